@@ -1,0 +1,47 @@
+/* Running other programs, always from an argument vector. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/strv.h"
+
+struct process {
+    struct strv argv; /* argv[0] is looked up in our own PATH */
+    struct strv env;  /* NAME=VALUE; empty means our own environment */
+    const char *folder;
+    const char *log;    /* append both streams to this file instead of collecting them */
+    double timeout;     /* seconds; 0 for none */
+    size_t max_output;  /* of standard output; 0 means 64 MiB */
+    bool interruptible; /* give up when a request to stop arrives (see signals.h) */
+
+    /* Filled by process_run(). */
+    int status;        /* the exit code, or 128+N after signal N */
+    struct buf output; /* standard output */
+    struct buf errors; /* the first 64 KiB of standard error */
+};
+
+/* Runs the program to its end, without input and in a process group that is killed if we give up.
+ * It dies with us. Returns 0 whatever its status; -1 with errno ETIMEDOUT, EINTR or EFBIG when we
+ * gave up on it, and with another errno when it never started. */
+int process_run(struct process *process, struct error *err);
+/* The same, but a status other than 0 is an error too, in the program's own words. */
+int process_check(struct process *process, struct error *err);
+void process_clear(struct process *process);
+
+/* The program's path, found as a shell would, or NULL. */
+char *process_find(const char *name);
+/* The shell's form of a wait status. */
+int process_status(int wait_status);
+
+/* Names this process in a way that a reboot or a reused pid does not repeat. */
+char *process_identity(void);
+
+enum liveness {
+    PROCESS_GONE,
+    PROCESS_ALIVE,
+    PROCESS_ELSEWHERE
+};
+/* Whether that process still runs; ELSEWHERE if this host cannot tell. */
+enum liveness process_liveness(const char *identity);

@@ -1,0 +1,50 @@
+#include "base/strmap.h"
+
+#include <string.h>
+
+static struct pair *find(const struct strmap *map, const char *key)
+{
+    VEC_EACH (pair, map)
+        if (strcmp(pair->key, key) == 0)
+            return pair;
+    return NULL;
+}
+
+void strmap_set(struct strmap *map, const char *key, const char *value)
+{
+    struct pair *pair = find(map, key);
+
+    if (pair && value) {
+        replace(&pair->value, xstrdup(value));
+    } else if (value) {
+        *VEC_PUSH(map) = (struct pair){xstrdup(key), xstrdup(value)};
+    } else if (pair) {
+        free(pair->key);
+        free(pair->value);
+        map->count--;
+        memmove(pair, pair + 1, (size_t)(map->items + map->count - pair) * sizeof(*pair));
+    }
+}
+
+const char *strmap_get(const struct strmap *map, const char *key)
+{
+    const struct pair *pair = find(map, key);
+
+    return pair ? pair->value : NULL;
+}
+
+void strmap_merge(struct strmap *map, const struct strmap *over)
+{
+    VEC_EACH (pair, over)
+        strmap_set(map, pair->key, pair->value);
+}
+
+void strmap_clear(struct strmap *map)
+{
+    VEC_EACH (pair, map) {
+        free(pair->key);
+        free(pair->value);
+    }
+    free(map->items);
+    *map = (struct strmap){0};
+}
