@@ -1,0 +1,90 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS) $(CMOCKA_CFLAGS) \
+	-DINSTALL_PREFIX='"$(prefix)"' -DINSTALL_BINDIR='"$(bindir)"' \
+	-DINSTALL_LIBEXECDIR='"$(pkglibexecdir)"' -DINSTALL_SYSCONFDIR='"$(sysconfdir)"'
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
+LDADD = libslurmci.a $(DEPS_LIBS) -lm
+
+# The program. All but main.c is in a library, which the unit tests link too.
+
+bin_PROGRAMS = slurm-ci
+slurm_ci_SOURCES = src/main.c
+noinst_LIBRARIES = libslurmci.a
+nodist_libslurmci_a_SOURCES = templates.c
+libslurmci_a_SOURCES = $(sources)
+
+templates.c: $(srcdir)/build-aux/embed $(templates) Makefile
+	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $(srcdir) $(template_names) >$@.new && mv $@.new $@
+
+templates = $(template_names:%=$(srcdir)/%)
+EXTRA_DIST = $(template_names) $(other_files)
+CLEANFILES = templates.c
+
+# Tests
+
+if HAVE_CMOCKA
+check_PROGRAMS = tests/run-unit
+tests_run_unit_SOURCES = $(unit_sources)
+tests_run_unit_CPPFLAGS = $(AM_CPPFLAGS) -DTESTS_SOURCE_DIR='"$(abs_srcdir)/tests"'
+tests_run_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
+endif
+
+# The files
+
+sources = \
+	src/archive/pack.h \
+	src/base/alloc.c src/base/alloc.h \
+	src/base/buf.c src/base/buf.h \
+	src/base/clock.c src/base/clock.h \
+	src/base/digest.c src/base/digest.h \
+	src/base/dir.c src/base/dir.h \
+	src/base/error.c src/base/error.h \
+	src/base/file.c src/base/file.h \
+	src/base/install.c src/base/install.h \
+	src/base/process.c src/base/process.h \
+	src/base/quote.c src/base/quote.h \
+	src/base/random.c src/base/random.h \
+	src/base/shape.c src/base/shape.h \
+	src/base/shape_json.c \
+	src/base/signals.c src/base/signals.h \
+	src/base/strmap.c src/base/strmap.h \
+	src/base/strv.c src/base/strv.h \
+	src/base/template.c src/base/template.h \
+	src/base/text.c src/base/text.h \
+	src/checks/checks.h \
+	src/cli/args.c src/cli/args.h \
+	src/cli/command.h \
+	src/cli/context.h \
+	src/cli/help.c src/cli/help.h \
+	src/cli/launch.h \
+	src/cli/say.c src/cli/say.h \
+	src/cli/watch.h \
+	src/engine/budget.h \
+	src/engine/engine.h \
+	src/engine/lease.h \
+	src/plan/plan.c src/plan/plan.h \
+	src/plan/planner.h \
+	src/plan/resources.h \
+	src/plan/site.h \
+	src/result/result.c src/result/result.h \
+	src/result/verdict.c src/result/verdict.h \
+	src/slurm/cluster.h \
+	src/slurm/reason.h \
+	src/slurm/sbatch.h \
+	src/store/evidence.h \
+	src/store/history.c src/store/history.h \
+	src/store/run.c src/store/run.h \
+	src/store/store.c src/store/store.h
+
+template_names =
+
+unit_sources = \
+	tests/unit/unit.c tests/unit/unit.h
+
+other_files = \
+	.clang-format \
+	.clang-tidy \
+	LICENSE \
+	build-aux/embed

@@ -1,0 +1,29 @@
+/* Judging what a step left behind: JUnit files, values in its output, metrics and GPU use. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/buf.h"
+#include "plan/plan.h"
+#include "result/result.h"
+
+/* Where the evidence of one step lies. All of it is untrusted, and any file may be missing. */
+struct evidence {
+    const char *log;
+    /* The copies that the script took of files written during the step: a list for `junit`, and
+     * one for each metric's `file`, in the order of the step's metrics. */
+    struct strv junit;
+    const struct strv *metric_files;
+    const struct strmap *variables; /* the values of step_variables() in the step's environment */
+    const char *gpu_samples;        /* written by templates/gpu.sh while the step ran */
+    const char *workspace;
+};
+
+/* Adds the names of the variables that the step's bounds refer to. */
+void step_variables(const struct step *step, struct strv *names);
+
+/* Fills the tests and metrics of `outcome`, adds them to `job` (with failed tests, GPU peaks and
+ * notes), and writes a line for each test to `tests` unless that is NULL. Returns NULL if every
+ * expectation held, else a new string that says which did not, without the step's name. */
+char *step_check(const struct step *step, const struct evidence *evidence,
+                 struct step_result *outcome, struct job_result *job, FILE *tests);

@@ -1,0 +1,10 @@
+/* The site's GPU-hours for a day. */
+#pragma once
+
+#include "plan/site.h"
+#include "store/run.h"
+
+/* Fails with errno EDQUOT unless the last 24 hours' runs, all that unfinished runs could still
+ * cost, and this plan fit in the limit together. */
+int budget_check(const struct store *store, const struct limits *limits, const struct plan *plan,
+                 struct error *err);

@@ -1,0 +1,35 @@
+/* Moving a run on. Any number of processes may do so at once, and any may die at any moment. */
+#pragma once
+
+#include "plan/site.h"
+#include "slurm/cluster.h"
+#include "store/run.h"
+
+struct engine_hooks {
+    struct notifier notifier;
+    /* A log has begun (`open`), or is complete. A job's logs come in order. `step` is its name. */
+    void (*log)(void *context, size_t job, const char *step, const char *path, bool open);
+    /* Writes the page that the archive holds as report.html. */
+    int (*page)(void *context, const struct result *result, int fd);
+    void *context;
+};
+
+/* Borrows its arguments, and reads what the run's folder says so far. */
+struct engine *engine_create(const struct run *run, const struct site *site,
+                             struct cluster *cluster, const struct engine_hooks *hooks);
+/* Accepts NULL. */
+void engine_destroy(struct engine *engine);
+
+/* Does what is due: reads records, submits, asks Slurm, judges, retries, and at the end packs.
+ * Returns the seconds until it is worth calling again. */
+double engine_step(struct engine *engine);
+/* Only reads the records again. */
+void engine_look(struct engine *engine);
+/* The run as it stands, good until the next call of the engine. */
+const struct result *engine_result(struct engine *engine);
+/* Rises whenever that may have changed. */
+unsigned engine_version(const struct engine *engine);
+
+/* Cancels the caller's jobs that belong to finished or removed runs of this store. One request to
+ * Slurm. Returns how many there were. */
+int engine_sweep(const struct store *store, struct cluster *cluster, struct error *err);

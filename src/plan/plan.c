@@ -1,0 +1,73 @@
+#include "plan/plan.h"
+
+const char *const better_names[3] = {NULL, "higher", "lower"};
+static const char *const runtime_names[] = {"apptainer", "pyxis"};
+
+#define SHAPE_OF struct value_check
+static const struct field value_check_fields[] = {
+    FIELD(TEXT, match), FIELD(TEXT, min),      FIELD(TEXT, max),
+    FIELD(TEXT, count), FIELD(TEXT, distinct),
+};
+const struct shape value_check_shape = SHAPE(value_check_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct metric
+static const struct field metric_fields[] = {
+    FIELD(TEXT, name),      FIELD(TEXT, match), FIELD(TEXT, file),
+    FIELD(TEXT, benchmark), FIELD(TEXT, field), FIELD(ENUM, better, NAMES(better_names)),
+    FIELD(REAL, tolerance), FIELD(TEXT, min),   FIELD(TEXT, max),
+};
+const struct shape metric_shape = SHAPE(metric_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct step
+static const struct field step_fields[] = {
+    FIELD(TEXT, name),
+    FIELD(TEXT, run),
+    FIELD(STRV, argv),
+    FIELD(TEXT, script),
+    FIELD(STRV, interpreter),
+    FIELD(BOOL, srun),
+    FIELD(BOOL, always),
+    FIELD(LONG, timeout),
+    FIELD(STRMAP, env),
+    FIELD(STRV, junit),
+    FIELD(TEXT, min_tests),
+    FIELD(TEXT, max_skipped),
+    FIELD(BOOL, gpu_used),
+    FIELD(VEC, values, .shape = &value_check_shape),
+    FIELD(VEC, metrics, .shape = &metric_shape),
+};
+const struct shape step_shape = SHAPE(step_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct job
+static const struct field job_fields[] = {
+    FIELD(TEXT, name),          FIELD(TEXT, base),
+    FIELD(TEXT, group),         FIELD(TEXT, variant),
+    FIELD(LONG, shard),         FIELD(TEXT, shard_name),
+    FIELD(LONG, shards),        FIELD(TEXT, target),
+    FIELD(TEXT, workspace),     FIELD(STRMAP, slurm),
+    FIELD(STRV, modules),       FIELD(STRMAP, env),
+    FIELD(TEXT, setup),         FIELD(TEXT, prepare),
+    FIELD(TEXT, container),     FIELD(VEC, steps, .shape = &step_shape),
+    FIELD(STRV, artifacts),     FIELD(STRV, needs),
+    FIELD(BOOL, allow_failure), FIELD(LONG, infra_retries),
+    FIELD(LONG, max_parallel),
+};
+const struct shape job_shape = SHAPE(job_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct plan
+static const struct field plan_fields[] = {
+    FIELD(TEXT, mode),
+    FIELD(ENUM, container_runtime, NAMES(runtime_names)),
+    FIELD(VEC, jobs, .shape = &job_shape),
+};
+const struct shape plan_shape = SHAPE(plan_fields);
+#undef SHAPE_OF
+
+void plan_clear(struct plan *plan)
+{
+    shape_clear(&plan_shape, plan);
+}

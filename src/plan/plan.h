@@ -1,0 +1,94 @@
+/* A plan: the jobs of one run, with every overlay applied. It is plain data, stored in the run's
+ * folder, and is all that is needed to write the scripts and judge the jobs. */
+#pragma once
+
+#include "base/shape.h"
+#include "base/strmap.h"
+#include "base/strv.h"
+
+/* Bounds are text, or NULL, because $NAME in them expands from the job's environment. */
+struct value_check {
+    char *match;
+    char *min;
+    char *max;
+    char *count;
+    char *distinct;
+};
+
+enum better {
+    BETTER_NEITHER,
+    BETTER_HIGHER,
+    BETTER_LOWER
+};
+extern const char *const better_names[3];
+
+/* Read from the step's output with `match`, or from a Google Benchmark file. */
+struct metric {
+    char *name;
+    char *match;
+    char *file;      /* a pattern like those of `junit` */
+    char *benchmark; /* its name in that file */
+    char *field;     /* as in real_time */
+    enum better better;
+    double tolerance; /* a fraction; NAN for none */
+    char *min;
+    char *max;
+};
+
+/* A step runs `run`, or else `argv`. With `script`, it runs `interpreter FILE argv`. */
+struct step {
+    char *name;
+    char *run;
+    struct strv argv;
+    char *script;
+    struct strv interpreter;
+    bool srun;
+    bool always;
+    long timeout; /* seconds, or UNKNOWN */
+    struct strmap env;
+    struct strv junit;
+    char *min_tests;
+    char *max_skipped;
+    bool gpu_used;
+    VEC(struct value_check) values;
+    VEC(struct metric) metrics;
+};
+
+struct job {
+    char *name;       /* JOB, JOB/VARIANT, JOB/SHARD or JOB/VARIANT/SHARD */
+    char *base;       /* JOB */
+    char *group;      /* the name without its shard */
+    char *variant;    /* or NULL */
+    long shard;       /* from 0; UNKNOWN without shards, as is `shards` */
+    char *shard_name; /* or NULL */
+    long shards;
+    char *target;        /* or NULL */
+    char *workspace;     /* the name of a copy of the workspace to work in; NULL for the run's */
+    struct strmap slurm; /* sbatch's long options without dashes; a flag's value is "" */
+    struct strv modules;
+    struct strmap env;
+    char *setup;
+    char *prepare;
+    char *container;
+    VEC(struct step) steps;
+    struct strv artifacts;
+    struct strv needs; /* the `base` of other jobs: all jobs with that base must pass */
+    bool allow_failure;
+    long infra_retries;
+    long max_parallel; /* among the jobs with this base; UNKNOWN for no limit */
+};
+
+enum container_runtime {
+    RUNTIME_APPTAINER,
+    RUNTIME_PYXIS
+};
+
+struct plan {
+    char *mode;
+    enum container_runtime container_runtime;
+    VEC(struct job) jobs; /* in the file's order; empty when no job applies */
+};
+
+extern const struct shape value_check_shape, metric_shape, step_shape, job_shape, plan_shape;
+
+void plan_clear(struct plan *plan);

@@ -1,0 +1,40 @@
+/* Event + job file + site file + options -> plan. Asks neither Slurm nor GitHub. */
+#pragma once
+
+#include "plan/plan.h"
+#include "plan/site.h"
+
+/* What `on` is matched against. */
+struct event {
+    char *name;   /* as GitHub names it; NULL for a run by hand */
+    char *branch; /* the pushed branch, or a pull request's base; may be NULL */
+    char *tag;    /* the pushed tag, or NULL */
+    bool paths_known;
+    struct strv paths;
+};
+
+void event_clear(struct event *event);
+
+/* What the user asked for. Borrows everything; what is NULL or empty was not given. */
+struct plan_request {
+    const char *file;    /* the job file, used unless there is a command or a script */
+    const char *script;  /* the path of a user's sbatch script */
+    struct strv command; /* with `script`, its arguments */
+    struct strv jobs;
+    const char *target;
+    const char *mode;
+    bool mode_optional;  /* a mode that no job has is no error */
+    struct strmap slurm; /* by sbatch's long names */
+    struct strv sbatch;  /* raw arguments of sbatch, as in --exclusive or -w gpu1 */
+    struct strv modules;
+    struct strv artifacts;
+    struct strv junit;
+    const char *min_tests;
+    const char *infra_retries;
+    const struct event *event; /* NULL for a run by hand */
+    struct notifier notifier;
+};
+
+/* Fills `plan`, which is all zeros, and enforces the site's limits on one run. */
+int plan_make(struct plan *plan, const struct plan_request *request, const struct site *site,
+              struct error *err);

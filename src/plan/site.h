@@ -1,0 +1,50 @@
+/* The site file: where and how much. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strv.h"
+
+/* Each is UNKNOWN or NAN where the site sets none. */
+struct limits {
+    long nodes;
+    long gpus; /* for one job */
+    long time; /* seconds */
+    double gpu_hours_per_run;
+    double gpu_hours_per_day;
+};
+
+/* Paths have ~ expanded. Each may be NULL. */
+struct github_settings {
+    char *api_url;
+    char *server_url;
+    char *token_file;
+    char *app_id;
+    char *key_file;
+    char *ca_file;
+};
+
+struct repository {
+    char *name; /* OWNER/NAME */
+    char *url;  /* to fetch from; NULL for GitHub's */
+    struct strv branches;
+    bool pull_requests;
+    bool tracking_issue;
+};
+
+/* Durations are seconds, with their defaults filled in. */
+struct site {
+    char *path; /* NULL without a file */
+    struct limits limits;
+    double min_query_interval; /* default 0 */
+    double poll_interval;      /* between looks at a job's files; default 0.05 */
+    long file_delay;           /* how late the file system may show a file; default 90 */
+    long avoid_failed_nodes;   /* default 1 hour */
+    long keep;                 /* default 30 days */
+    struct github_settings github;
+    VEC(struct repository) repositories;
+    struct site_layers *layers; /* defaults and targets, for the planner */
+};
+
+/* Loads $SLURM_CI_CONFIG, else the user's file, else the installation's. None is fine. */
+int site_load(struct site *site, struct error *err);
+void site_clear(struct site *site);

@@ -1,0 +1,256 @@
+#include "result/result.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+const char *const state_names[4] = {"waiting", "queued", "running", "finished"};
+static const char *const test_status_names[] = {"passed", "failed", "skipped"};
+
+#define SHAPE_OF struct origin
+static const struct field origin_fields[] = {
+    FIELD(TEXT, name),           FIELD(TEXT, trigger),
+    FIELD(TEXT, event),          FIELD(TEXT, repository),
+    FIELD(TEXT, commit),         FIELD(TEXT, branch),
+    FIELD(BOOL, default_branch), FIELD(LONG, pull_request),
+    FIELD(TEXT, workflow_run),   FIELD(LONG, workflow_attempt),
+    FIELD(TEXT, command),
+};
+const struct shape origin_shape = SHAPE(origin_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct test_totals
+static const struct field totals_fields[] = {
+    FIELD(LONG, total),
+    FIELD(LONG, failed),
+    FIELD(LONG, skipped),
+};
+static const struct shape totals_shape = SHAPE(totals_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct test_case
+static const struct field test_case_fields[] = {
+    FIELD(TEXT, name),    FIELD(TEXT, step),    FIELD(ENUM, status, NAMES(test_status_names)),
+    FIELD(REAL, seconds), FIELD(TEXT, message), FIELD(TEXT, file),
+    FIELD(LONG, line),    FIELD(TEXT, output),
+};
+const struct shape test_case_shape = SHAPE(test_case_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct step_result
+static const struct field step_fields[] = {
+    FIELD(TEXT, name),
+    FIELD(LONG, exit_code),
+    FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(TEXT, reason),
+    FIELD(REAL, started),
+    FIELD(REAL, seconds),
+    FIELD(STRUCT, tests, .shape = &totals_shape),
+    FIELD(NUMBERS, metrics),
+};
+const struct shape step_result_shape = SHAPE(step_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct metric_result
+static const struct field metric_fields[] = {
+    FIELD(TEXT, name),      FIELD(REAL, value),    FIELD(ENUM, better, NAMES(better_names)),
+    FIELD(REAL, tolerance), FIELD(REAL, baseline), FIELD(LONG, baseline_runs),
+    FIELD(BOOL, regressed),
+};
+const struct shape metric_result_shape = SHAPE(metric_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct gpu_result
+static const struct field gpu_fields[] = {
+    FIELD(TEXT, model),           FIELD(TEXT, driver),
+    FIELD(LONG, found),           FIELD(REAL, peak_utilization),
+    FIELD(REAL, peak_memory_mib),
+};
+static const struct shape gpu_shape = SHAPE(gpu_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct attempt_result
+static const struct field attempt_fields[] = {
+    FIELD(TEXT, slurm_id),    FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(TEXT, reason),      FIELD(TEXT, nodes),
+    FIELD(REAL, submitted),   FIELD(REAL, queue_seconds),
+    FIELD(REAL, run_seconds), FIELD(TEXT, folder),
+};
+const struct shape attempt_result_shape = SHAPE(attempt_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct slurm_result
+static const struct field slurm_fields[] = {
+    FIELD(TEXT, id),
+    FIELD(TEXT, state),
+    FIELD(TEXT, nodes),
+    FIELD(TEXT, partition),
+};
+static const struct shape slurm_shape = SHAPE(slurm_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct job_result
+static const struct field job_fields[] = {
+    FIELD(TEXT, name),
+    FIELD(TEXT, base),
+    FIELD(TEXT, group),
+    FIELD(TEXT, variant),
+    FIELD(TEXT, target),
+    FIELD(ENUM, state, NAMES(state_names)),
+    FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(LONG, exit_code),
+    FIELD(TEXT, reason),
+    FIELD(TEXT, estimated_start),
+    FIELD(BOOL, allow_failure),
+    FIELD(TEXT, blocked_by),
+    FIELD(STRUCT, slurm, .shape = &slurm_shape),
+    FIELD(VEC, attempts, .shape = &attempt_result_shape),
+    FIELD(LONG, gpus),
+    FIELD(REAL, queue_seconds),
+    FIELD(REAL, run_seconds),
+    FIELD(REAL, gpu_seconds),
+    FIELD(VEC, steps, .shape = &step_result_shape),
+    FIELD(STRUCT, tests, .shape = &totals_shape),
+    FIELD(VEC, failed_tests, .shape = &test_case_shape),
+    FIELD(NUMBERS, metrics),
+    FIELD(VEC, metric_details, .shape = &metric_result_shape),
+    FIELD(STRUCT, gpu, .shape = &gpu_shape),
+    FIELD(STRV, notes),
+};
+const struct shape job_result_shape = SHAPE(job_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct result
+static const struct field result_fields[] = {
+    FIELD(LONG, format),
+    FIELD(TEXT, run),
+    FIELD(ENUM, state, NAMES(state_names)),
+    FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(LONG, exit_code),
+    FIELD(TEXT, reason),
+    {.kind = FIELD_STRUCT, .offset = offsetof(struct result, origin), .shape = &origin_shape},
+    FIELD(TEXT, mode),
+    FIELD(TEXT, created),
+    FIELD(TEXT, finished),
+    FIELD(REAL, gpu_seconds),
+    FIELD(TEXT, archive),
+    FIELD(VEC, jobs, .shape = &job_result_shape),
+};
+const struct shape result_shape = SHAPE(result_fields);
+#undef SHAPE_OF
+
+static enum verdict as_loaded(enum state state, enum verdict verdict)
+{
+    return state == STATE_FINISHED && verdict == VERDICT_NONE ? VERDICT_REFUSED : verdict;
+}
+
+int result_load(struct result *result, const char *path, struct error *err)
+{
+    int found = shape_load(&result_shape, result, path, err);
+
+    if (found <= 0)
+        return found;
+    if (result->format != RESULT_FORMAT || !result->run)
+        return fail(err, "cannot read '%s': it has format %ld, and this slurm-ci reads format %d",
+                    path, result->format, RESULT_FORMAT);
+    result->verdict = as_loaded(result->state, result->verdict);
+    VEC_EACH (job, &result->jobs)
+        job->verdict = as_loaded(job->state, job->verdict);
+    return 1;
+}
+
+char *result_format(const struct result *result)
+{
+    return shape_format(&result_shape, result, SHAPE_PUBLIC);
+}
+
+void result_clear(struct result *result)
+{
+    shape_clear(&result_shape, result);
+}
+
+void origin_clear(struct origin *origin)
+{
+    shape_clear(&origin_shape, origin);
+}
+
+void test_case_clear(struct test_case *test)
+{
+    shape_clear(&test_case_shape, test);
+}
+
+void job_result_clear(struct job_result *job)
+{
+    shape_clear(&job_result_shape, job);
+}
+
+void test_totals_add(struct test_totals *sum, const struct test_totals *more)
+{
+    if (more->total == UNKNOWN)
+        return;
+    sum->total = MAX(sum->total, 0) + more->total;
+    sum->failed = MAX(sum->failed, 0) + more->failed;
+    sum->skipped = MAX(sum->skipped, 0) + more->skipped;
+}
+
+/* `allow-failure` forgives the code, not a job that was refused or cancelled. */
+static bool is_forgiven(const struct job_result *job)
+{
+    return job->allow_failure && verdict_is_bad(job->verdict) && job->verdict != VERDICT_REFUSED &&
+           job->verdict != VERDICT_CANCELLED;
+}
+
+static char *passing_reason(const struct result *result)
+{
+    size_t passed = 0;
+    size_t forgiven = 0;
+
+    VEC_EACH (job, &result->jobs) {
+        passed += job->verdict == VERDICT_PASSED;
+        forgiven += is_forgiven(job);
+    }
+    if (passed == 1 && result->jobs.count == 1)
+        return xstrdup(result->jobs.items[0].reason);
+    if (passed == result->jobs.count)
+        return xasprintf("all %zu jobs passed", passed);
+    return xasprintf("%zu of %zu jobs passed; %zu did not, which allow-failure permits", passed,
+                     result->jobs.count, forgiven);
+}
+
+static void decide(struct result *result)
+{
+    const struct job_result *worst = NULL;
+
+    VEC_EACH (job, &result->jobs)
+        if (verdict_is_bad(job->verdict) && !is_forgiven(job) &&
+            (!worst || job->verdict < worst->verdict))
+            worst = job;
+    result->exit_code = worst ? worst->exit_code : 0;
+    if (worst) {
+        result->verdict = worst->verdict;
+        replace(&result->reason, result->jobs.count > 1
+                                     ? xasprintf("job '%s': %s", worst->name, worst->reason)
+                                     : xstrdup(worst->reason));
+    } else if (result->jobs.count) {
+        result->verdict = VERDICT_PASSED;
+        replace(&result->reason, passing_reason(result));
+    } else {
+        result->verdict = VERDICT_SKIPPED;
+        replace(&result->reason, xstrdup("no job applies to this event, so nothing was tested"));
+    }
+}
+
+void result_conclude(struct result *result)
+{
+    enum state furthest = STATE_WAITING;
+    bool finished = true;
+
+    result->gpu_seconds = 0;
+    VEC_EACH (job, &result->jobs) {
+        finished &= job->state == STATE_FINISHED;
+        furthest = MAX(furthest, MIN(job->state, STATE_RUNNING));
+        result->gpu_seconds += isnan(job->gpu_seconds) ? 0 : job->gpu_seconds;
+    }
+    result->state = finished ? STATE_FINISHED : furthest;
+    if (finished)
+        decide(result);
+}

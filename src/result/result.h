@@ -1,0 +1,173 @@
+/* result.json as a struct: all that reporters know of a run, finished or not. Text in it may come
+ * from the job and is untrusted. Times are text as clock_format() writes it. */
+#pragma once
+
+#include "base/shape.h"
+#include "plan/plan.h"
+#include "result/verdict.h"
+
+enum {
+    RESULT_FORMAT = 1
+};
+
+/* WAITING: not yet handed to Slurm, or between two attempts. */
+enum state {
+    STATE_WAITING,
+    STATE_QUEUED,
+    STATE_RUNNING,
+    STATE_FINISHED
+};
+extern const char *const state_names[4];
+
+/* Where a run comes from. Whatever is not known is NULL or UNKNOWN. */
+struct origin {
+    char *name;    /* --name */
+    char *trigger; /* manual, workflow, nightly, poll, compare, bisect or doctor */
+    char *event;
+    char *repository; /* OWNER/NAME, or a remote's address without credentials */
+    char *commit;
+    char *branch;
+    bool default_branch; /* a commit of the default branch, and no pull request's */
+    long pull_request;
+    char *workflow_run;
+    long workflow_attempt;
+    char *command; /* shell text that runs it again */
+};
+
+/* `total` includes the other two; all are UNKNOWN where no JUnit file was asked for. */
+struct test_totals {
+    long total;
+    long failed;
+    long skipped;
+};
+
+enum test_status {
+    TEST_PASSED,
+    TEST_FAILED,
+    TEST_SKIPPED
+};
+
+/* One line of tests.jsonl; also a failed test in a job's result, there without its output. */
+struct test_case {
+    char *name;
+    char *step;
+    enum test_status status;
+    double seconds;
+    char *message;
+    char *file; /* relative to the workspace where it lies inside */
+    long line;
+    char *output; /* of a failed test: its last few KiB */
+};
+
+struct step_result {
+    char *name;
+    long exit_code;       /* UNKNOWN if it did not run, or has not ended */
+    enum verdict verdict; /* PASSED, FAILED or TIMEOUT; NONE if it did not run to its own end */
+    char *reason;         /* why it did not pass */
+    double started;       /* seconds after the job's start */
+    double seconds;
+    struct test_totals tests;
+    struct numbers metrics;
+};
+
+struct metric_result {
+    char *name;
+    double value;
+    enum better better;
+    double tolerance;
+    double baseline;    /* NAN without one */
+    long baseline_runs; /* how many runs gave it */
+    bool regressed;
+};
+
+struct gpu_result {
+    char *model;
+    char *driver;
+    long found;              /* working GPUs on all the job's nodes */
+    double peak_utilization; /* percent */
+    double peak_memory_mib;
+};
+
+struct attempt_result {
+    char *slurm_id;
+    enum verdict verdict;
+    char *reason;
+    char *nodes;
+    double submitted; /* seconds after the run was created */
+    double queue_seconds;
+    double run_seconds;
+    char *folder; /* in the archive */
+};
+
+struct slurm_result {
+    char *id;
+    char *state; /* NULL when Slurm has forgotten the job */
+    char *nodes;
+    char *partition;
+};
+
+/* Of the latest attempt, except for `attempts` and `gpu_seconds`. */
+struct job_result {
+    char *name;
+    char *base;
+    char *group;
+    char *variant;
+    char *target;
+    enum state state;
+    enum verdict verdict;
+    long exit_code;
+    char *reason; /* while unfinished, what it waits for, in plain words */
+    char *estimated_start;
+    bool allow_failure;
+    char *blocked_by;
+    struct slurm_result slurm;
+    VEC(struct attempt_result) attempts;
+    long gpus;
+    double queue_seconds;
+    double run_seconds;
+    double gpu_seconds;
+    VEC(struct step_result) steps;
+    struct test_totals tests;
+    VEC(struct test_case) failed_tests; /* the first FAILED_TESTS_MAX */
+    struct numbers metrics;
+    VEC(struct metric_result) metric_details;
+    struct gpu_result gpu;
+    struct strv notes; /* worth saying, but no part of the verdict */
+};
+
+enum {
+    FAILED_TESTS_MAX = 100
+};
+
+struct result {
+    long format;
+    char *run;
+    enum state state;
+    enum verdict verdict;
+    long exit_code;
+    char *reason;
+    struct origin origin; /* its keys stand at the top level */
+    char *mode;
+    char *created;
+    char *finished;
+    double gpu_seconds;
+    char *archive;               /* NULL until it exists, or if it could not be written */
+    VEC(struct job_result) jobs; /* in the plan's order */
+};
+
+extern const struct shape origin_shape, test_case_shape, step_result_shape, metric_result_shape,
+    attempt_result_shape, job_result_shape, result_shape;
+
+/* Returns 1, or 0 where there is no such file. Refuses a newer format. */
+int result_load(struct result *result, const char *path, struct error *err);
+/* The text of result.json. */
+char *result_format(const struct result *result);
+void result_clear(struct result *result);
+void origin_clear(struct origin *origin);
+void test_case_clear(struct test_case *test);
+void job_result_clear(struct job_result *job);
+
+/* Sets the run's state and cost from its jobs, and once all are finished its verdict. */
+void result_conclude(struct result *result);
+/* Adds `more` to `sum`, where it is known. */
+void test_totals_add(struct test_totals *sum, const struct test_totals *more);

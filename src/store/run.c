@@ -1,0 +1,158 @@
+#include "store/run.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/random.h"
+
+#define SHAPE_OF struct run_spec
+static const struct field spec_fields[] = {
+    FIELD(LONG, format),
+    FIELD(STRUCT, origin, .shape = &origin_shape),
+    FIELD(STRUCT, plan, .shape = &plan_shape),
+    FIELD(TEXT, workspace),
+    FIELD(STRMAP, inherited),
+    FIELD(LONG, lease),
+    FIELD(LONG, queue_timeout),
+    FIELD(LONG, file_delay),
+    FIELD(BOOL, report),
+    FIELD(BOOL, accept_metrics),
+    FIELD(TEXT, artifact_name),
+};
+const struct shape run_spec_shape = SHAPE(spec_fields);
+#undef SHAPE_OF
+
+static void locate(struct run *run, const struct store *store, const char *id)
+{
+    run_clear(run);
+    run->store.home = xstrdup(store->home);
+    run->id = xstrdup(id);
+    run->folder = store_path(store, "runs/%s", id);
+}
+
+int run_begin(struct run *run, const struct store *store, struct error *err)
+{
+    if (store_make(store, "runs", err) < 0 || store_make(store, "active", err) < 0)
+        return -1;
+    for (;;) {
+        time_t now = time(NULL);
+        struct tm parts;
+        char stamp[32];
+
+        strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
+        AUTO_FREE char *suffix = random_token(4);
+        AUTO_FREE char *id = xasprintf("%s-%s", stamp, suffix);
+        locate(run, store, id);
+        run->spec.format = RUN_FORMAT;
+        if (mkdir(run->folder, 0700) == 0)
+            return 0;
+        if (errno != EEXIST)
+            return store_fail_unwritable(store, err);
+    }
+}
+
+int run_publish(const struct run *run, struct error *err)
+{
+    AUTO_FREE char *marker = store_path(&run->store, "active/%s", run->id);
+    AUTO_FREE char *path = run_path(run, "run.json");
+
+    if (file_replace(marker, "", NULL) < 0 ||
+        shape_save(&run_spec_shape, &run->spec, path, NULL) < 0)
+        return store_fail_unwritable(&run->store, err);
+    return 0;
+}
+
+int run_open(struct run *run, const struct store *store, const char *id, struct error *err)
+{
+    locate(run, store, id);
+    AUTO_FREE char *path = run_path(run, "run.json");
+    int found = shape_load(&run_spec_shape, &run->spec, path, err);
+
+    if (found == 0)
+        return fail(err, "run %s is still being created, or its creation was cut short", id);
+    if (found > 0 && run->spec.format != RUN_FORMAT)
+        return fail(err, "run %s has format %ld, and this slurm-ci reads format %d; upgrade it", id,
+                    run->spec.format, RUN_FORMAT);
+    return found < 0 ? -1 : 0;
+}
+
+int run_remove(const struct store *store, const char *id, struct error *err)
+{
+    AUTO_FREE char *folder = store_path(store, "runs/%s", id);
+    AUTO_FREE char *spec = path_join(folder, "run.json");
+    AUTO_FREE char *marker = store_path(store, "active/%s", id);
+
+    /* First, so that a half-removed run is never taken for an unfinished one. */
+    unlink(spec);
+    unlink(marker);
+    return dir_remove(folder, err);
+}
+
+void run_clear(struct run *run)
+{
+    store_clear(&run->store);
+    replace(&run->id, NULL);
+    replace(&run->folder, NULL);
+    shape_clear(&run_spec_shape, &run->spec);
+}
+
+char *run_path(const struct run *run, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *path = path_vprintf(run->folder, format, args);
+    va_end(args);
+    return path;
+}
+
+char *run_workspace(const struct run *run, const struct job *job)
+{
+    if (job->workspace)
+        return run_path(run, "copies/%s", job->workspace);
+    return xstrdup(run->spec.workspace);
+}
+
+char *run_archive_path(const struct run *run)
+{
+    return run_path(run, "logs.tar.gz");
+}
+
+int run_result(const struct run *run, struct result *result, struct error *err)
+{
+    AUTO_FREE char *path = run_path(run, "result.json");
+    int found = result_load(result, path, err);
+
+    /* The state folder may have been moved since. */
+    if (found > 0 && result->archive)
+        replace(&result->archive, run_archive_path(run));
+    return found;
+}
+
+int run_request_cancel(const struct run *run, const char *reason, struct error *err)
+{
+    AUTO_FREE char *path = run_path(run, "cancel");
+
+    /* A link needs no free block, so this works on a full disk. */
+    if (symlink(reason, path) < 0 && errno != EEXIST)
+        return fail_errno(err, "cannot write '%s'", path);
+    return 0;
+}
+
+char *run_cancel_reason(const struct run *run)
+{
+    AUTO_FREE char *path = run_path(run, "cancel");
+
+    return file_link_text(path);
+}
+
+void run_retire(const struct run *run)
+{
+    AUTO_FREE char *marker = store_path(&run->store, "active/%s", run->id);
+
+    unlink(marker);
+}

@@ -1,0 +1,59 @@
+/* A run's folder: the only state there is. docs/architecture.md has its layout. */
+#pragma once
+
+#include "plan/plan.h"
+#include "result/result.h"
+#include "store/store.h"
+
+enum {
+    RUN_FORMAT = 1
+};
+
+/* What is fixed when a run is created. */
+struct run_spec {
+    long format;
+    struct origin origin;
+    struct plan plan;
+    char *workspace;         /* absolute: where jobs without a copy of their own work */
+    struct strmap inherited; /* PATH and the like, as the submitter had them */
+    long lease;              /* seconds; UNKNOWN for a run that outlives its watchers */
+    long queue_timeout;      /* seconds, or UNKNOWN */
+    long file_delay;
+    bool report;         /* whether it reports on its commit */
+    bool accept_metrics; /* its metrics start a new baseline */
+    char *artifact_name; /* or NULL for the usual one */
+};
+
+struct run {
+    struct store store;
+    char *id;
+    char *folder;
+    struct run_spec spec;
+};
+
+extern const struct shape run_spec_shape;
+
+/* Takes a new id and makes its folder, leaving `spec` to be filled. Until run_publish() no other
+ * process acts on the run. */
+int run_begin(struct run *run, const struct store *store, struct error *err);
+int run_publish(const struct run *run, struct error *err);
+int run_open(struct run *run, const struct store *store, const char *id, struct error *err);
+/* Deletes the folder of the run, but not its entry in the history. */
+int run_remove(const struct store *store, const char *id, struct error *err);
+/* Accepts all zeros. */
+void run_clear(struct run *run);
+
+/* The path of something in the run's folder. */
+char *run_path(const struct run *run, const char *format, ...) PRINTF_LIKE(2);
+/* The folder that the job works in. */
+char *run_workspace(const struct run *run, const struct job *job);
+char *run_archive_path(const struct run *run);
+
+/* Returns 1 with the final result, or 0 while the run is unfinished. */
+int run_result(const struct run *run, struct result *result, struct error *err);
+/* Asks whoever moves the run on to cancel it. The first reason stays. */
+int run_request_cancel(const struct run *run, const char *reason, struct error *err);
+/* That reason, or NULL. */
+char *run_cancel_reason(const struct run *run);
+/* Takes a finished run that owes nothing off the list of active ones. */
+void run_retire(const struct run *run);
