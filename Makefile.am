@@ -64,6 +64,13 @@ sources = \
 	src/engine/budget.h \
 	src/engine/engine.h \
 	src/engine/lease.h \
+	src/github/client.h \
+	src/github/comment.h \
+	src/github/credentials.h \
+	src/github/forge.h \
+	src/github/http.h \
+	src/github/json.h \
+	src/github/url.h \
 	src/plan/plan.c src/plan/plan.h \
 	src/plan/planner.h \
 	src/plan/resources.h \

@@ -1,0 +1,70 @@
+/* GitHub's REST API for one repository. Gitea answers the same calls.
+ *
+ * Hosts come from GITHUB_API_URL and GITHUB_SERVER_URL, else the site file, else github.com.
+ * Credentials are GITHUB_TOKEN, else GH_TOKEN, else the site file's token-file, else its App. */
+#pragma once
+
+#include <jansson.h>
+
+#include "github/credentials.h"
+#include "github/http.h"
+#include "plan/site.h"
+
+struct client {
+    char *api_url;    /* without a final '/', as is */
+    char *server_url; /* the one for browsers and git */
+    char *repository; /* OWNER/NAME */
+    double budget;    /* seconds for each request; starts as 30 */
+    double deadline;  /* by clock_now(), for all requests together; 0 for none */
+    struct credentials credentials;
+    struct http http;
+};
+
+/* Whether `text` is OWNER/NAME, and fit to stand in a URL. Accepts NULL. */
+bool repository_is_valid(const char *text);
+
+/* Reads no file and asks nothing. Having no credentials is no error: see credentials.kind. A NULL
+ * repository means $GITHUB_REPOSITORY. Borrows the site. */
+int client_open(struct client *client, const struct site *site, const char *repository,
+                struct error *err);
+/* Accepts all zeros. */
+void client_clear(struct client *client);
+
+/* A token that is good for some minutes at least, as for git. It is NULL without credentials, and
+ * lasts until the next call on this client. */
+int client_token(struct client *client, const char **token, struct error *err);
+
+struct call {
+    const char *method; /* NULL for GET */
+    json_t *body;       /* owned; may be NULL */
+    bool once;          /* see struct http_request */
+    /* A folder, made on demand, that keeps each URL's latest reply with its ETag, so that a GET is
+     * conditional. Its files may be deleted at any time. */
+    const char *cache;
+    const struct http_sink *sink; /* takes the body instead of `json` */
+
+    /* Filled by client_call(), also when it fails. */
+    struct http_reply reply;
+    json_t *json;   /* NULL for an empty reply */
+    bool unchanged; /* the reply was 304, and `json` comes from the cache */
+};
+
+/* The path is below the repository ("pulls/7", or "" for itself), or below the API's root where it
+ * starts with '/'. Text in it needs url_escape(). Any status but 2xx is an error in GitHub's words,
+ * with a cure where we know one. errno is then EACCES (401, 403), ENOENT (404, 410) or EINVAL, or
+ * as http_send() left it: only EAGAIN and EINTR are worth another try. */
+int client_call(struct client *client, struct call *call, struct error *err, const char *format,
+                ...) PRINTF_LIKE(4);
+void call_clear(struct call *call);
+
+struct listing {
+    const char *key;   /* the member that holds a page's items; NULL where the page is an array */
+    const char *cache; /* as in struct call */
+    /* Takes each item, which it borrows. Returns 0 to go on, 1 to stop, or -1 to fail. */
+    int (*each)(void *context, json_t *item, struct error *err);
+    void *context;
+};
+
+/* GETs every page, adding the page size to the path's query. Refuses more than 1000 pages. */
+int client_list(struct client *client, const struct listing *listing, struct error *err,
+                const char *format, ...) PRINTF_LIKE(4);

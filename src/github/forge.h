@@ -1,0 +1,54 @@
+/* What we ask of GitHub and tell it, as typed calls. Errors and errno are client_call()'s. */
+#pragma once
+
+#include "github/client.h"
+
+/* Whether `text` is a whole commit id in lower case. Accepts NULL. */
+bool commit_is_valid(const char *text);
+
+struct pull_request {
+    long number;
+    bool open;
+    bool draft;
+    bool fork; /* its head is in another repository, or in one that is gone */
+    char *head;
+    char *head_branch;
+    char *base_branch;
+    char *author;
+    long changed_files; /* UNKNOWN in a list */
+};
+
+/* From GitHub's JSON, as in a list or an event. `pull` must own nothing. */
+int pull_request_read(struct pull_request *pull, const json_t *json, struct error *err);
+void pull_request_clear(struct pull_request *pull);
+
+int forge_pull_request(struct client *client, long number, struct pull_request *pull,
+                       struct error *err);
+char *forge_default_branch(struct client *client, struct error *err);
+
+/* Both append the changed paths, with both names of a renamed file. They return 1, or 0 where
+ * GitHub cannot name them all: past its limits, for a new branch, or when the head has moved on. */
+int forge_pull_request_paths(struct client *client, const struct pull_request *pull,
+                             struct strv *paths, struct error *err);
+int forge_push_paths(struct client *client, const char *before, const char *after,
+                     struct strv *paths, struct error *err);
+
+/* 1 if the user may write to the repository, else 0. */
+int forge_may_write(struct client *client, const char *user, struct error *err);
+/* `content` is one of GitHub's names, as "rocket" or "confused". Doing it twice is harmless. */
+int forge_react(struct client *client, long comment, const char *content, struct error *err);
+
+struct commit_status {
+    const char *context;
+    const char *state;       /* pending, success, failure or error */
+    const char *description; /* any text: it is cut and cleaned to what GitHub takes */
+    const char *url;         /* may be NULL */
+};
+
+int forge_set_status(struct client *client, const char *commit, const struct commit_status *status,
+                     struct error *err);
+
+/* Keeps one comment on an issue or pull request: makes it, or rewrites the one that we made with
+ * this `marker` (a slug). The Markdown is cut to GitHub's limit. */
+int forge_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
+                       struct error *err);
