@@ -64,6 +64,12 @@ sources = \
 	src/engine/budget.h \
 	src/engine/engine.h \
 	src/engine/lease.h \
+	src/git/checkout.c src/git/checkout.h \
+	src/git/commits.c src/git/commits.h \
+	src/git/invoke.c src/git/invoke.h \
+	src/git/mirror.c src/git/mirror.h \
+	src/git/tree.c src/git/tree.h \
+	src/git/url.c src/git/url.h \
 	src/github/client.h \
 	src/github/comment.h \
 	src/github/credentials.h \
@@ -88,6 +94,7 @@ sources = \
 template_names =
 
 unit_sources = \
+	tests/unit/git.c \
 	tests/unit/unit.c tests/unit/unit.h
 
 other_files = \
