@@ -34,7 +34,9 @@ endif
 # The files
 
 sources = \
-	src/archive/pack.h \
+	src/archive/copy.c src/archive/copy.h \
+	src/archive/pack.c src/archive/pack.h \
+	src/archive/tree.c src/archive/tree.h \
 	src/base/alloc.c src/base/alloc.h \
 	src/base/buf.c src/base/buf.h \
 	src/base/clock.c src/base/clock.h \
@@ -70,6 +72,7 @@ sources = \
 	src/git/mirror.c src/git/mirror.h \
 	src/git/tree.c src/git/tree.h \
 	src/git/url.c src/git/url.h \
+	src/github/artifact_name.c src/github/artifact_name.h \
 	src/github/client.h \
 	src/github/comment.h \
 	src/github/credentials.h \
@@ -94,7 +97,10 @@ sources = \
 template_names =
 
 unit_sources = \
+	tests/unit/artifact_name.c \
+	tests/unit/copy.c \
 	tests/unit/git.c \
+	tests/unit/pack.c \
 	tests/unit/unit.c tests/unit/unit.h
 
 other_files = \

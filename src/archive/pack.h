@@ -16,7 +16,9 @@ long pack_tree(struct pack *pack, const char *name, const char *root, const char
                struct error *err);
 /* The same for all that matches `pattern` below `root`, each as `name`/its path and only once. A
  * pattern has * ? [] within a name and ** for any folders; a matching folder is stored whole.
- * Nothing below the folder `except` is stored. */
+ * As in a shell, no wildcard matches a leading '.'. What an earlier call stored is counted too.
+ * Left out are `.git`, where a checkout may keep a token, and the folder `except` (or NULL) where
+ * it lies inside `root`. */
 long pack_matching(struct pack *pack, const char *name, const char *root, const char *pattern,
                    const char *except, struct error *err);
 int pack_finish(struct pack *pack, struct error *err);

@@ -1,0 +1,67 @@
+#include "archive/tree.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+int tree_open_folder(int parent, const char *name)
+{
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+int tree_open_file(int parent, const char *name, struct stat *status)
+{
+    int fd = openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    if (fd >= 0 && (fstat(fd, status) < 0 || !S_ISREG(status->st_mode))) {
+        close(fd);
+        errno = EINVAL;
+        return -1;
+    }
+    return fd;
+}
+
+char *tree_link_text(int parent, const char *name)
+{
+    char text[PATH_MAX];
+    ssize_t length = readlinkat(parent, name, text, sizeof(text));
+
+    return length < 0 ? NULL : xstrndup(text, (size_t)length);
+}
+
+int tree_names(int folder, struct strv *names)
+{
+    int fd = tree_open_folder(folder, ".");
+
+    if (fd < 0)
+        return -1;
+    DIR *listing = must(fdopendir(fd));
+    const struct dirent *entry;
+
+    for (errno = 0; (entry = readdir(listing)); errno = 0)
+        if (!text_same(entry->d_name, ".") && !text_same(entry->d_name, ".."))
+            strv_push(names, entry->d_name);
+    int cause = errno;
+    closedir(listing);
+    strv_sort(names);
+    errno = cause;
+    return cause ? -1 : 0;
+}
+
+struct tree_mark tree_mark(const char *path)
+{
+    struct stat status;
+
+    if (!path || stat(path, &status) < 0)
+        return (struct tree_mark){0};
+    return (struct tree_mark){true, status.st_dev, status.st_ino};
+}
+
+bool tree_is_marked(const struct tree_mark *mark, const struct stat *status)
+{
+    return mark->set && mark->device == status->st_dev && mark->inode == status->st_ino;
+}
