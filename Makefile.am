@@ -63,6 +63,7 @@ sources = \
 	src/cli/launch.h \
 	src/cli/say.c src/cli/say.h \
 	src/cli/watch.h \
+	src/cmd/sandbox.c \
 	src/engine/budget.h \
 	src/engine/engine.h \
 	src/engine/lease.h \
@@ -86,6 +87,12 @@ sources = \
 	src/plan/site.h \
 	src/result/result.c src/result/result.h \
 	src/result/verdict.c src/result/verdict.h \
+	src/sandbox/conf.c src/sandbox/conf.h \
+	src/sandbox/daemons.c src/sandbox/daemons.h \
+	src/sandbox/family.c src/sandbox/family.h \
+	src/sandbox/files.c src/sandbox/files.h \
+	src/sandbox/layout.c src/sandbox/layout.h \
+	src/sandbox/sandbox.c src/sandbox/sandbox.h \
 	src/slurm/cluster.h \
 	src/slurm/reason.h \
 	src/slurm/sbatch.h \
@@ -94,7 +101,14 @@ sources = \
 	src/store/run.c src/store/run.h \
 	src/store/store.c src/store/store.h
 
-template_names =
+template_names = \
+	templates/sandbox/accounting.conf \
+	templates/sandbox/gres.conf \
+	templates/sandbox/mariadb.conf \
+	templates/sandbox/site.yml \
+	templates/sandbox/slurm.conf \
+	templates/sandbox/slurmdbd.conf \
+	templates/sandbox/task-prolog.sh
 
 unit_sources = \
 	tests/unit/artifact_name.c \
@@ -107,4 +121,6 @@ other_files = \
 	.clang-format \
 	.clang-tidy \
 	LICENSE \
-	build-aux/embed
+	build-aux/embed \
+	tests/support/common.bash \
+	tests/support/hold

@@ -11,6 +11,7 @@
 
 /* clang-format off */
 #define EACH_COMMAND(X) \
+    X(sandbox) \
     /* end */
 /* clang-format on */
 

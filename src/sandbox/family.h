@@ -1,0 +1,7 @@
+/* All the processes that descend from this one. */
+#pragma once
+
+/* From now on a descendant whose parent ends becomes our child, so that none can slip away. */
+void family_adopt_orphans(void);
+/* Kills them all and waits for them. */
+void family_kill(void);

@@ -1,0 +1,198 @@
+#include "sandbox/files.h"
+
+#include <limits.h>
+#include <netdb.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/random.h"
+#include "base/template.h"
+#include "base/text.h"
+#include "sandbox/conf.h"
+
+static bool belongs_to_slurm(const char *variable)
+{
+    static const char *const prefixes[] = {
+        "SLURM_",   "SLURMD_",   "SBATCH_", "SRUN_",  "SALLOC_", "SACCT_", "SACCTMGR_",
+        "SCANCEL_", "SCONTROL_", "SQUEUE_", "SINFO_", "PMI_",    "PMIX_",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts(variable, prefixes[i]))
+            return !text_starts(variable, "SLURM_CI_");
+    return false;
+}
+
+void files_enter(const struct layout *layout)
+{
+    AUTO(strv) struct strv foreign = {0};
+    AUTO_FREE char *conf = layout_path(layout, "slurm.conf");
+    AUTO_FREE char *site = layout_path(layout, "site.yml");
+    const char *outer = getenv("SLURM_CI_SANDBOX");
+    const char *chosen = getenv("SLURM_CI_CONFIG");
+
+    for (char **variable = environ; *variable; variable++)
+        if (belongs_to_slurm(*variable))
+            strv_push_owned(&foreign, xstrndup(*variable, strcspn(*variable, "=")));
+    VEC_EACH (name, &foreign)
+        unsetenv(*name);
+    /* The user's usual site file describes another cluster. */
+    if (!chosen || !*chosen || (outer && path_below(chosen, outer)))
+        setenv("SLURM_CI_CONFIG", site, 1);
+    setenv("SLURM_CONF", conf, 1);
+    setenv("SLURM_CI_SANDBOX", layout->folder, 1);
+}
+
+bool host_name_is_loopback(void)
+{
+    struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *found = NULL;
+    char name[HOST_NAME_MAX + 1] = "";
+
+    if (gethostname(name, sizeof(name) - 1) < 0 || getaddrinfo(name, NULL, &hints, &found) != 0)
+        return false;
+    in_addr_t address = ((struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr;
+    freeaddrinfo(found);
+    return address == htonl(INADDR_LOOPBACK);
+}
+
+static int write_file(const struct layout *layout, const char *name, const char *text,
+                      struct error *err)
+{
+    AUTO_FREE char *path = layout_path(layout, "%s", name);
+
+    if (file_replace(path, text, err) < 0)
+        return -1;
+    if (text_starts(text, "#!") && chmod(path, 0700) < 0)
+        return fail_errno(err, "cannot make '%s' executable", path);
+    return 0;
+}
+
+static int write_template(const struct layout *layout, const char *name,
+                          const struct strmap *values, struct error *err)
+{
+    AUTO_FREE char *source = xasprintf("sandbox/%s", name);
+    AUTO(buf) struct buf text = {0};
+
+    template_render(&text, source, values);
+    return write_file(layout, name, buf_text(&text), err);
+}
+
+static int write_slurm_conf(const struct layout *layout, const struct strmap *values,
+                            struct error *err)
+{
+    AUTO(buf) struct buf text = {0};
+    AUTO(strv) struct strv given = {0};
+    AUTO(strv) struct strv lines = {0};
+
+    template_render(&text, "sandbox/slurm.conf", values);
+    if (layout->options->accounting)
+        template_render(&text, "sandbox/accounting.conf", values);
+    VEC_EACH (node, &layout->nodes) {
+        buf_printf(&text, "NodeName=%s NodeHostname=localhost NodeAddr=127.0.0.1 Port=%d",
+                   node->name, node->port);
+        if (node->has_gpus)
+            buf_printf(&text, " Gres=gpu:v100:%zu", layout->gpus.count);
+        buf_putc(&text, '\n');
+    }
+    VEC_EACH (line, &layout->options->conf)
+        buf_printf(&text, "%s\n", *line);
+
+    strv_split(&given, buf_text(&text), "\n");
+    VEC_EACH (line, &given)
+        conf_overlay(&lines, *line);
+    strv_push(&lines, "");
+    AUTO_FREE char *conf = strv_join(&lines, "\n");
+    return write_file(layout, "slurm.conf", conf, err);
+}
+
+/* Slurm tells GPUs apart by their files' names, and numbers them by those. */
+static int make_nodes(const struct layout *layout, struct error *err)
+{
+    for (size_t i = 0; i < layout->gpus.count; i++) {
+        AUTO_FREE char *link = layout_path(layout, "nvidia%zu", i);
+
+        if (symlink(layout->gpus.items[i], link) < 0)
+            return fail_errno(err, "cannot make '%s'", link);
+    }
+    VEC_EACH (node, &layout->nodes) {
+        AUTO_FREE char *scratch = layout_path(layout, "%s/tmp", node->name);
+
+        if (dir_make(scratch, 0700, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* All that `srun OPTION` prints. */
+static char *ask_srun(const char *option)
+{
+    AUTO(process) struct process srun = {.timeout = 30};
+
+    strv_push_all(&srun.argv, "srun", option, NULL);
+    process_run(&srun, NULL);
+    return xasprintf("%s%s", buf_text(&srun.output), buf_text(&srun.errors));
+}
+
+/* On a cgroup v2 host slurmd asks systemd for a scope, which only root gets, although we use no
+ * cgroup. Before 24.05 the way out is to name version 1, which does nothing until it is used. */
+static const char *cgroup_conf(void)
+{
+    AUTO_FREE char *words = ask_srun("--version");
+    const char *version = words + strcspn(words, "0123456789");
+
+    if (strverscmp(version, "24.05") >= 0)
+        return "CgroupPlugin=disabled\n";
+    return strverscmp(version, "21.08") >= 0 ? "CgroupPlugin=cgroup/v1\n" : "";
+}
+
+/* A default that cannot be loaded would break every srun. */
+static const char *mpi_default(void)
+{
+    AUTO_FREE char *plugins = ask_srun("--mpi=list");
+
+    return strstr(plugins, "pmix_v") && !strstr(plugins, "error") ? "pmix" : "none";
+}
+
+static void set_number(struct strmap *values, const char *key, size_t number)
+{
+    AUTO_FREE char *text = xasprintf("%zu", number);
+
+    strmap_set(values, key, text);
+}
+
+int files_write(const struct layout *layout, struct error *err)
+{
+    static const char *const templates[] = {"gres.conf", "slurmdbd.conf", "mariadb.conf",
+                                            "site.yml", "task-prolog.sh"};
+    AUTO(strmap) struct strmap values = {0};
+    AUTO_FREE char *key = random_token(128);
+
+    strmap_set(&values, "FOLDER", layout->folder);
+    strmap_set(&values, "USER", layout->user);
+    strmap_set(&values, "GPUS", layout->options->real_gpus ? "real" : "stand-in");
+    strmap_set(&values, "LISTEN",
+               host_name_is_loopback() ? "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny"
+                                       : "");
+    strmap_set(&values, "MPI", "none");
+    set_number(&values, "CONTROLLER_PORT", (size_t)layout->controller_port);
+    set_number(&values, "ACCOUNTING_PORT", (size_t)layout->accounting_port);
+    set_number(&values, "CPU_NODES", LAYOUT_CPU_NODES);
+    set_number(&values, "GPU_NODES", layout->nodes.count - LAYOUT_CPU_NODES);
+    set_number(&values, "LAST_GPU", layout->gpus.count - 1);
+
+    for (size_t i = 0; i < COUNT_OF(templates); i++)
+        if (write_template(layout, templates[i], &values, err) < 0)
+            return -1;
+    /* srun answers nothing without a slurm.conf, so that is written twice. */
+    if (make_nodes(layout, err) < 0 || write_file(layout, "munge.key", key, err) < 0 ||
+        write_slurm_conf(layout, &values, err) < 0 ||
+        write_file(layout, "cgroup.conf", cgroup_conf(), err) < 0)
+        return -1;
+    strmap_set(&values, "MPI", mpi_default());
+    return write_slurm_conf(layout, &values, err);
+}

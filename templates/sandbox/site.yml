@@ -1,0 +1,5 @@
+targets:
+  cpu:
+    slurm: {partition: cpu}
+  v100:
+    slurm: {partition: v100}
