@@ -74,13 +74,14 @@ sources = \
 	src/git/tree.c src/git/tree.h \
 	src/git/url.c src/git/url.h \
 	src/github/artifact_name.c src/github/artifact_name.h \
-	src/github/client.h \
-	src/github/comment.h \
-	src/github/credentials.h \
-	src/github/forge.h \
-	src/github/http.h \
-	src/github/json.h \
-	src/github/url.h \
+	src/github/client.c src/github/client.h \
+	src/github/comment.c src/github/comment.h \
+	src/github/credentials.c src/github/credentials.h \
+	src/github/forge.c src/github/forge.h \
+	src/github/http.c src/github/http.h \
+	src/github/json.c src/github/json.h \
+	src/github/transfer.c src/github/transfer.h \
+	src/github/url.c src/github/url.h \
 	src/plan/plan.c src/plan/plan.h \
 	src/plan/planner.h \
 	src/plan/resources.h \
@@ -122,5 +123,6 @@ other_files = \
 	.clang-tidy \
 	LICENSE \
 	build-aux/embed \
+	tests/package.json \
 	tests/support/common.bash \
 	tests/support/hold

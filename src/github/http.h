@@ -55,8 +55,8 @@ struct http_request {
     size_t body_length;         /* 0 means that `body` is a string */
     const struct http_source *source;
     const struct http_sink *sink;
-    /* Seconds for all attempts and waits. With a source or a sink it counts only time in which no
-     * bytes move, so a transfer may take as long as it needs. */
+    /* Seconds for all attempts and waits. With a source or a sink they start anew whenever bytes
+     * move, so a transfer may take as long as it needs. */
     double budget;
     /* Doing it twice would harm: it is repeated only where it surely had no effect. */
     bool once;

@@ -16,3 +16,5 @@ long json_count_at(const json_t *json, const char *path);
 
 /* Sets a member to text that is mended to be UTF-8. NULL sets nothing. */
 void json_set_text(json_t *object, const char *key, const char *text);
+/* The same, cut between two characters to at most `max` bytes. */
+void json_set_cut(json_t *object, const char *key, const char *text, size_t max);

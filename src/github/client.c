@@ -1,0 +1,436 @@
+#include "github/client.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "github/json.h"
+#include "github/transfer.h"
+#include "github/url.h"
+
+enum {
+    DEFAULT_BUDGET = 30,
+    PAGES_MAX = 1000,
+    APP_TOKEN_SECONDS = 3600,
+    RENEWAL_MARGIN = 600,
+};
+
+#define PUBLIC_SERVER "https://github.com"
+#define PUBLIC_API "https://api.github.com"
+
+static size_t name_length(const char *text)
+{
+    size_t length =
+        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+
+    return length > 100 || strspn(text, ".") == length ? 0 : length;
+}
+
+bool repository_is_valid(const char *text)
+{
+    size_t owner = text ? name_length(text) : 0;
+    size_t name = owner && text[owner] == '/' ? name_length(text + owner + 1) : 0;
+
+    return name && !text[owner + 1 + name];
+}
+
+static char *without_slash(const char *url)
+{
+    size_t length = strlen(url);
+
+    while (length > 0 && url[length - 1] == '/')
+        length--;
+    return xstrndup(url, length);
+}
+
+static char *api_of(const char *server_url)
+{
+    AUTO_FREE char *server = without_slash(server_url);
+
+    if (url_same_origin(server, PUBLIC_SERVER))
+        return xstrdup(PUBLIC_API);
+    if (text_starts(server, "https://") && text_ends(server, ".ghe.com"))
+        return xasprintf("https://api.%s", server + strlen("https://"));
+    return xasprintf("%s/api/v3", server);
+}
+
+static char *server_of(const char *api)
+{
+    if (text_ends(api, "/api/v3") || text_ends(api, "/api/v1"))
+        return xstrndup(api, strlen(api) - strlen("/api/v3"));
+    if (text_starts(api, "https://api."))
+        return xasprintf("https://%s", api + strlen("https://api."));
+    return xstrdup(api);
+}
+
+/* Either may be NULL, and follows from the other. */
+static int set_hosts(struct client *client, const char *api, const char *server, struct error *err)
+{
+    client->api_url = api ? without_slash(api) : api_of(text_or(server, PUBLIC_SERVER));
+    client->server_url = server ? without_slash(server) : server_of(client->api_url);
+    if (!url_same_origin(client->api_url, client->api_url) ||
+        !url_same_origin(client->server_url, client->server_url))
+        return fail(err, "GitHub's address must be an http or https URL without a user's name; "
+                         "check GITHUB_API_URL, GITHUB_SERVER_URL and the site file");
+    return 0;
+}
+
+/* A site file that names its host keeps its credentials for that host. */
+static bool settings_apply(const struct github_settings *settings, const char *api_url)
+{
+    AUTO_FREE char *implied = settings->server_url ? api_of(settings->server_url) : NULL;
+    const char *named = text_or(settings->api_url, implied);
+
+    return !named || url_same_origin(named, api_url);
+}
+
+int client_open(struct client *client, const struct site *site, const char *repository,
+                struct error *err)
+{
+    const struct github_settings *settings = &site->github;
+    const char *api = text_or(getenv("GITHUB_API_URL"), NULL);
+    const char *server = text_or(getenv("GITHUB_SERVER_URL"), NULL);
+
+    *client = (struct client){.budget = DEFAULT_BUDGET, .http.ca_file = settings->ca_file};
+    repository = text_or(repository, text_or(getenv("GITHUB_REPOSITORY"), NULL));
+    if (!repository)
+        return fail(err, "cannot tell the repository on GitHub; set GITHUB_REPOSITORY=OWNER/NAME");
+    if (!repository_is_valid(repository)) {
+        AUTO_FREE char *shown = text_inert(repository, 200);
+
+        return fail(err, "'%s' is no repository on GitHub; write it as OWNER/NAME", shown);
+    }
+    client->repository = xstrdup(repository);
+    if (!api && !server) {
+        api = settings->api_url;
+        server = settings->server_url;
+    }
+    if (set_hosts(client, api, server, err) < 0)
+        return -1;
+    credentials_find(&client->credentials,
+                     settings_apply(settings, client->api_url) ? settings : NULL);
+    return 0;
+}
+
+void client_clear(struct client *client)
+{
+    free(client->api_url);
+    free(client->server_url);
+    free(client->repository);
+    credentials_forget(&client->credentials);
+    http_clear(&client->http);
+    *client = (struct client){0};
+}
+
+void call_clear(struct call *call)
+{
+    json_release(&call->body);
+    json_release(&call->json);
+    http_reply_clear(&call->reply);
+}
+
+/* A file of the cache has the ETag on its first line, the Link header on its second, and then the
+ * body. */
+struct cached {
+    char *path;
+    struct buf text;
+    const char *etag; /* NULL where there is none */
+    const char *link;
+    const char *body;
+};
+
+static void cached_clear(struct cached *cached)
+{
+    free(cached->path);
+    buf_clear(&cached->text);
+}
+
+static void cached_load(struct cached *cached, const char *folder, const char *url)
+{
+    AUTO_FREE char *name = digest_of(url);
+    char *rest;
+
+    cached->path = path_join(folder, name);
+    if (file_read(cached->path, (size_t)2 * HTTP_BODY_MAX, &cached->text, NULL) < 0)
+        return;
+    rest = cached->text.data;
+    cached->etag = strsep(&rest, "\n");
+    cached->link = strsep(&rest, "\n");
+    cached->body = rest;
+    if (!rest || strchr(cached->etag, '\r'))
+        cached->etag = NULL;
+}
+
+/* A cache that cannot be written only costs time. */
+static void cached_store(const struct cached *cached, const char *folder,
+                         const struct http_reply *reply)
+{
+    const char *etag = strmap_get(&reply->headers, "etag");
+    AUTO_FREE char *text = NULL;
+
+    if (!etag || dir_make(folder, 0700, NULL) < 0)
+        return;
+    text = xasprintf("%s\n%s\n%s", etag, text_or(strmap_get(&reply->headers, "link"), ""),
+                     buf_text(&reply->body));
+    file_replace(cached->path, text, NULL);
+}
+
+static char *refusal_cure(const struct client *client, const struct http_reply *reply)
+{
+    const char *needed = strmap_get(&reply->headers, "x-accepted-github-permissions");
+    const struct credentials *credentials = &client->credentials;
+
+    if (credentials->kind == CREDENTIALS_NONE && reply->status >= 401 && reply->status <= 404)
+        return xstrdup("; there is no token: set GITHUB_TOKEN, or github in the site file");
+    if (reply->status == 401 && credentials->kind == CREDENTIALS_APP)
+        return xasprintf("; check github.app-id, the key in '%s' and this host's clock",
+                         credentials->source);
+    if (reply->status == 401)
+        return xasprintf("; the token in '%s' is wrong or has expired", credentials->source);
+    if (reply->status == 403 && needed && *needed)
+        return xasprintf("; the token needs %s", needed);
+    return xstrdup("");
+}
+
+static int refuse(const struct client *client, const struct call *call, const char *url,
+                  struct error *err)
+{
+    long status = call->reply.status;
+    const json_t *first = json_array_get(json_at(call->json, "errors"), 0);
+    const char *detail = text_or(json_text_at(first, "message"), json_string_value(first));
+    AUTO_FREE char *cure = refusal_cure(client, &call->reply);
+    AUTO_FREE char *words =
+        xasprintf("%.300s%s%.300s%s", text_or(json_text_at(call->json, "message"), "refused"),
+                  detail ? ": " : "", text_or(detail, ""), cure);
+    AUTO_FREE char *inert = text_inert(words, 1000);
+    AUTO_FREE char *shown = url_shown(url);
+
+    errno = EINVAL;
+    if (status == 401 || status == 403)
+        errno = EACCES;
+    else if (status == 404 || status == 410)
+        errno = ENOENT;
+    return fail(err, "%s %s: HTTP %ld: %s", text_or(call->method, "GET"), shown, status, inert);
+}
+
+static int send_call(struct client *client, struct call *call, const char *url, const char *token,
+                     const char *etag, struct error *err)
+{
+    AUTO_FREE char *body = call->body ? must(json_dumps(call->body, JSON_COMPACT)) : NULL;
+    AUTO(strv) struct strv headers = {0};
+    struct http_request request = {.method = call->method,
+                                   .url = url,
+                                   .token = token,
+                                   .body = body,
+                                   .sink = call->sink,
+                                   .budget = client->budget,
+                                   .once = call->once};
+
+    strv_push_all(&headers, "Accept: application/vnd.github+json, application/json",
+                  "X-GitHub-Api-Version: 2022-11-28", NULL);
+    if (body)
+        strv_push(&headers, "Content-Type: application/json");
+    if (etag)
+        strv_pushf(&headers, "If-None-Match: %s", etag);
+    request.headers = (const char *const *)headers.items;
+    if (client->deadline > 0)
+        request.budget = fmin(request.budget, client->deadline - clock_now());
+    return http_send(&client->http, &request, &call->reply, err);
+}
+
+static int call_with(struct client *client, struct call *call, const char *url, const char *token,
+                     struct error *err)
+{
+    AUTO(cached) struct cached cached = {0};
+    struct http_reply *reply = &call->reply;
+
+    json_release(&call->json);
+    if (call->cache)
+        cached_load(&cached, call->cache, url);
+    if (send_call(client, call, url, token, cached.etag, err) < 0)
+        return -1;
+    call->unchanged = reply->status == 304 && cached.etag;
+    if (call->unchanged) {
+        buf_puts(&reply->body, cached.body);
+        /* A full last page can gain a next one without changing. */
+        if (!strmap_get(&reply->headers, "link"))
+            strmap_set(&reply->headers, "link", cached.link);
+    }
+    call->json = json_loadb(buf_text(&reply->body), reply->body.length, JSON_ALLOW_NUL, NULL);
+    if (reply->status / 100 != 2 && !call->unchanged)
+        return refuse(client, call, url, err);
+    if (!call->json && reply->body.length > 0) {
+        AUTO_FREE char *shown = url_shown(url);
+
+        if (call->unchanged)
+            dir_remove(cached.path, NULL);
+        reply->doubtful = true;
+        errno = EAGAIN;
+        return fail(err, "the reply from %s is no JSON", shown);
+    }
+    if (call->cache && !call->unchanged)
+        cached_store(&cached, call->cache, reply);
+    return 0;
+}
+
+/* By the server's clock alone, as ours may be off. */
+static double token_lifetime(const struct call *call)
+{
+    double left = clock_parse(json_text_at(call->json, "expires_at")) -
+                  transfer_date(strmap_get(&call->reply.headers, "date"));
+
+    return isnan(left) ? APP_TOKEN_SECONDS : left;
+}
+
+static int renew_app_token(struct client *client, struct error *err)
+{
+    struct credentials *credentials = &client->credentials;
+    AUTO_FREE char *jwt = credentials_app_jwt(credentials, clock_wall(), err);
+    AUTO_FREE char *url =
+        xasprintf("%s/repos/%s/installation", client->api_url, client->repository);
+    AUTO(call) struct call find = {0};
+    AUTO(call) struct call ask = {.method = "POST"};
+
+    errno = EACCES;
+    if (!jwt)
+        return -1;
+    if (call_with(client, &find, url, jwt, err) < 0) {
+        if (errno != ENOENT)
+            return -1;
+        errno = EACCES;
+        return fail(err, "App %s is not installed on %s", credentials->app_id, client->repository);
+    }
+    replace(&url, xasprintf("%s/app/installations/%ld/access_tokens", client->api_url,
+                            json_count_at(find.json, "id")));
+    if (call_with(client, &ask, url, jwt, err) < 0)
+        return -1;
+    errno = EPROTO;
+    if (!text_or(json_text_at(ask.json, "token"), NULL))
+        return fail(err, "GitHub's reply to App %s holds no token", credentials->app_id);
+    credentials_forget(credentials);
+    credentials->token = xstrdup(json_text_at(ask.json, "token"));
+    credentials->renew_at = clock_now() + token_lifetime(&ask) - RENEWAL_MARGIN;
+    return 0;
+}
+
+int client_token(struct client *client, const char **token, struct error *err)
+{
+    struct credentials *credentials = &client->credentials;
+
+    if (credentials->kind == CREDENTIALS_APP) {
+        if ((!credentials->token || clock_now() >= credentials->renew_at) &&
+            renew_app_token(client, err) < 0)
+            return -1;
+    } else if (credentials->kind != CREDENTIALS_NONE && !credentials->token &&
+               credentials_read(credentials, err) < 0) {
+        errno = EACCES;
+        return -1;
+    }
+    *token = credentials->token;
+    return 0;
+}
+
+static int call_once(struct client *client, struct call *call, const char *url, struct error *err)
+{
+    const char *token;
+
+    http_reply_clear(&call->reply);
+    if (client_token(client, &token, err) < 0)
+        return -1;
+    return call_with(client, call, url, token, err);
+}
+
+static int call_url(struct client *client, struct call *call, const char *url, struct error *err)
+{
+    bool had_token = client->credentials.token != NULL;
+
+    if (call_once(client, call, url, err) == 0)
+        return 0;
+    if (call->reply.status != 401 || !had_token ||
+        client->credentials.kind == CREDENTIALS_ENVIRONMENT)
+        return -1;
+    /* The file may have a new token by now, and an App can get one. */
+    credentials_forget(&client->credentials);
+    return call_once(client, call, url, err);
+}
+
+__attribute__((format(printf, 2, 0))) static char *make_url(const struct client *client,
+                                                            const char *format, va_list args)
+{
+    AUTO_FREE char *path = NULL;
+
+    if (vasprintf(&path, format, args) < 0)
+        abort();
+    if (path[0] == '/')
+        return xasprintf("%s%s", client->api_url, path);
+    return xasprintf("%s/repos/%s%s%s", client->api_url, client->repository, path[0] ? "/" : "",
+                     path);
+}
+
+int client_call(struct client *client, struct call *call, struct error *err, const char *format,
+                ...)
+{
+    AUTO_FREE char *url = NULL;
+    va_list args;
+
+    va_start(args, format);
+    url = make_url(client, format, args);
+    va_end(args);
+    return call_url(client, call, url, err);
+}
+
+/* Replaces the URL with that of the next page, or with NULL. */
+static int list_page(struct client *client, const struct listing *listing, char **url,
+                     struct error *err)
+{
+    AUTO(call) struct call call = {.cache = listing->cache};
+    AUTO_FREE char *shown = url_shown(*url);
+    json_t *items;
+    json_t *item;
+    size_t i;
+
+    if (call_url(client, &call, *url, err) < 0)
+        return -1;
+    items = listing->key ? json_at(call.json, listing->key) : call.json;
+    errno = EPROTO;
+    if (items ? !json_is_array(items) : !json_is_object(call.json))
+        return fail(err, "the reply from %s is no list", shown);
+    replace(url, NULL);
+    json_array_foreach (items, i, item) {
+        int status = listing->each(listing->context, item, err);
+
+        if (status != 0)
+            return status < 0 ? -1 : 0;
+    }
+    *url = url_next_link(strmap_get(&call.reply.headers, "link"));
+    errno = EPROTO;
+    if (*url && !url_same_origin(*url, client->api_url))
+        return fail(err, "the next page after %s is on another host", shown);
+    return 0;
+}
+
+int client_list(struct client *client, const struct listing *listing, struct error *err,
+                const char *format, ...)
+{
+    AUTO_FREE char *url = NULL;
+    va_list args;
+
+    va_start(args, format);
+    url = make_url(client, format, args);
+    va_end(args);
+    /* The second is Gitea's name for it. */
+    replace(&url, xasprintf("%s%cper_page=100&limit=100", url, strchr(url, '?') ? '&' : '?'));
+    for (int pages = 0; url; pages++) {
+        errno = EFBIG;
+        if (pages == PAGES_MAX)
+            return fail(err, "a list from GitHub has more than %d pages", PAGES_MAX);
+        if (list_page(client, listing, &url, err) < 0)
+            return -1;
+    }
+    return 0;
+}

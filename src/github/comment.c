@@ -1,0 +1,103 @@
+#include "github/comment.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+    LINE_MAX_BYTES = 4096,
+    PREFIX_MIN = 7,
+};
+
+#define USAGE "/slurm-ci run [JOB...] [mode=M] [sha=SHA]"
+
+void comment_command_clear(struct comment_command *command)
+{
+    strv_clear(&command->jobs);
+    replace(&command->mode, NULL);
+    replace(&command->sha, NULL);
+}
+
+static bool is_name(const char *word)
+{
+    for (const unsigned char *c = (const unsigned char *)word; *c; c++)
+        if (*c >= 0x80 || !(isalnum(*c) || strchr("._-/+", *c)))
+            return false;
+    return *word && *word != '-';
+}
+
+static int take_sha(struct comment_command *command, const char *digits, struct error *err)
+{
+    size_t length = strspn(digits, "0123456789abcdefABCDEF");
+
+    if (digits[length] || length < PREFIX_MIN || length > 64)
+        return fail(err, "sha= takes a commit id");
+    command->sha = xstrdup(digits);
+    for (char *c = command->sha; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return 0;
+}
+
+static int take_word(struct comment_command *command, const char *word, struct error *err)
+{
+    AUTO_FREE char *shown = text_inert(word, 60);
+
+    if (text_starts(word, "sha=") && !command->sha)
+        return take_sha(command, word + strlen("sha="), err);
+    if (text_starts(word, "mode=") && !command->mode && is_name(word + strlen("mode=")))
+        command->mode = xstrdup(word + strlen("mode="));
+    else if (!is_name(word))
+        return fail(err, "cannot use '%s'; write " USAGE, shown);
+    else if (!strv_has(&command->jobs, word))
+        strv_push(&command->jobs, word);
+    return 0;
+}
+
+int comment_parse(struct comment_command *command, const char *body, struct error *err)
+{
+    AUTO(strv) struct strv words = {0};
+    AUTO_FREE char *line = NULL;
+    size_t length;
+
+    body = text_or(body, "");
+    body += strspn(body, " \t\r\n");
+    length = strcspn(body, "\r\n");
+    line = xstrndup(body, length < LINE_MAX_BYTES ? length : LINE_MAX_BYTES);
+    strv_split(&words, line, " \t");
+    if (words.count == 0 || !text_same(words.items[0], "/slurm-ci"))
+        return 0;
+    if (length > LINE_MAX_BYTES)
+        return fail(err, "the command is longer than %d bytes", LINE_MAX_BYTES);
+    if (!text_same(words.items[1], "run"))
+        return fail(err, "the only command is " USAGE);
+    for (size_t i = 2; i < words.count; i++)
+        if (take_word(command, words.items[i], err) < 0)
+            return -1;
+    return 1;
+}
+
+char *comment_approval_hint(const char *head)
+{
+    return xasprintf("To test this fork, a maintainer comments: /slurm-ci run sha=%s", head);
+}
+
+bool comment_approves(const struct comment_command *command, const struct pull_request *pull,
+                      struct error *why)
+{
+    if (!pull->open)
+        fail(why, "pull request %ld is closed", pull->number);
+    else if (command->sha && !text_starts(pull->head, command->sha))
+        fail(why,
+             "%s is not the head of pull request %ld; review %.12s, then comment "
+             "'/slurm-ci run sha=%s'",
+             command->sha, pull->number, pull->head, pull->head);
+    else if (pull->fork && !text_same(command->sha, pull->head))
+        fail(why,
+             "pull request %ld comes from a fork, so its whole commit id must be named; "
+             "review it, then comment '/slurm-ci run sha=%s'",
+             pull->number, pull->head);
+    else
+        return true;
+    return false;
+}
