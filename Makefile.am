@@ -86,6 +86,16 @@ sources = \
 	src/plan/planner.h \
 	src/plan/resources.h \
 	src/plan/site.h \
+	src/report/excerpt.c src/report/excerpt.h \
+	src/report/markdown.c src/report/markdown.h \
+	src/report/scaling.c src/report/scaling.h \
+	src/report/sheet.c src/report/sheet.h \
+	src/report/tables.c src/report/tables.h \
+	src/report/terminal.c src/report/terminal.h \
+	src/report/usage.c src/report/usage.h \
+	src/report/view.c src/report/view.h \
+	src/report/words.c src/report/words.h \
+	src/report/workflow.c src/report/workflow.h \
 	src/result/result.c src/result/result.h \
 	src/result/verdict.c src/result/verdict.h \
 	src/sandbox/conf.c src/sandbox/conf.h \

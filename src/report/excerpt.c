@@ -1,0 +1,96 @@
+#include "report/excerpt.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "report/view.h"
+#include "store/evidence.h"
+
+#define SHAPE_OF struct excerpt
+static const struct field excerpt_fields[] = {FIELD(TEXT, step), FIELD(TEXT, text)};
+const struct shape excerpt_shape = SHAPE(excerpt_fields);
+#undef SHAPE_OF
+
+char *excerpt_clean(const char *bytes, size_t length)
+{
+    char *text = text_utf8(bytes, length);
+    char *line = text;
+    char *to = text;
+
+    for (const char *at = text; *at; at++) {
+        unsigned char c = (unsigned char)*at;
+
+        if (text_starts(at, "\033[")) {
+            at += 1 + strspn(at + 2, "0123456789;:?");
+            at += at[1] >= '@' && at[1] <= '~';
+        } else if (c == 0xc2 && (unsigned char)at[1] < 0xa0) { /* C1 controls */
+            at++;
+        } else if (c == '\r' && at[1] && !strchr("\r\n", at[1])) {
+            to = line;
+        } else if ((c >= ' ' && c != 0x7f) || c == '\t' || c == '\n') {
+            *to++ = *at;
+            line = c == '\n' ? to : line;
+        }
+    }
+    *to = '\0';
+    return text;
+}
+
+/* NULL if it is missing or blank. */
+static char *read_tail(const char *path, size_t lines, size_t bytes)
+{
+    AUTO_CLOSE int fd = file_open_untrusted(path);
+    off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    off_t from = size > (off_t)bytes ? size - (off_t)bytes : 0;
+    AUTO_FREE char *raw = xcalloc(bytes + 1, 1);
+    ssize_t got = size > 0 ? pread(fd, raw, bytes, from) : 0;
+    AUTO_FREE char *text = excerpt_clean(raw, got > 0 ? (size_t)got : 0);
+    size_t end = strlen(text);
+
+    while (end && strchr(" \t\n", text[end - 1]))
+        end--;
+    if (!end)
+        return NULL;
+    /* Mending bad bytes may have made it longer. */
+    size_t least = end > bytes ? end - bytes : 0;
+    size_t start = least;
+    for (size_t at = end; at > least && lines; at--) {
+        if (text[at - 1] == '\n') {
+            start = at;
+            lines--;
+        }
+    }
+    if (lines && !from && !least)
+        start = 0;
+    while ((text[start] & 0xc0) == 0x80)
+        start++;
+    return xstrndup(text + start, end - start);
+}
+
+bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct result *result,
+                  const struct job_result *job, size_t lines, size_t bytes)
+{
+    const struct step_result *step = job_telling_step(job);
+    size_t position = (size_t)(job - result->jobs.items);
+
+    excerpt_clear(excerpt);
+    if (step) {
+        AUTO_FREE char *path = evidence_step_log(run, position, (size_t)(step - job->steps.items));
+
+        excerpt->text = read_tail(path, lines, bytes);
+        excerpt->step = excerpt->text ? xstrdup(step->name) : NULL;
+    }
+    if (!excerpt->text) {
+        AUTO_FREE char *path = evidence_slurm_log(run, position);
+
+        excerpt->text = read_tail(path, lines, bytes);
+    }
+    return excerpt->text;
+}
+
+void excerpt_clear(struct excerpt *excerpt)
+{
+    shape_clear(&excerpt_shape, excerpt);
+}

@@ -1,0 +1,184 @@
+#include "report/view.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+#include "report/words.h"
+
+const char *job_group(const struct job_result *job)
+{
+    return text_or(job->group, text_or(job->name, ""));
+}
+
+bool job_is_allowed(const struct job_result *job)
+{
+    return job->allow_failure && verdict_is_bad(job->verdict) && job->verdict != VERDICT_REFUSED &&
+           job->verdict != VERDICT_CANCELLED;
+}
+
+const struct step_result *job_telling_step(const struct job_result *job)
+{
+    const struct step_result *last = NULL;
+
+    VEC_EACH (step, &job->steps) {
+        if (verdict_is_bad(step->verdict))
+            return step;
+        if (!isnan(step->started) || step->exit_code != UNKNOWN)
+            last = step;
+    }
+    return last;
+}
+
+static void tally(struct buf *out, size_t count, const char *word)
+{
+    if (count)
+        buf_printf(out, "%s%zu %s", out->length ? ", " : "", count, word);
+}
+
+char *view_tally(const struct view *view)
+{
+    size_t states[STATE_FINISHED + 1] = {0};
+    size_t verdicts[VERDICT_COUNT] = {0};
+    struct buf text = {0};
+
+    VEC_EACH (job, view) {
+        states[job->state]++;
+        verdicts[job->verdict] += job->state == STATE_FINISHED;
+    }
+    for (int state = STATE_RUNNING; state >= STATE_WAITING; state--)
+        tally(&text, states[state], state_names[state]);
+    for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        tally(&text, verdicts[verdict], verdict_word(verdict));
+    return buf_take(&text);
+}
+
+static void widen(struct span *span, double value)
+{
+    span->least = fmin(span->least, value);
+    span->most = fmax(span->most, value);
+}
+
+static void add_up(struct view *view)
+{
+    view->tests = (struct test_totals){UNKNOWN, UNKNOWN, UNKNOWN};
+    view->queue_seconds = view->run_seconds = (struct span){NAN, NAN};
+    VEC_EACH (job, view) {
+        test_totals_add(&view->tests, &job->tests);
+        widen(&view->queue_seconds, job->queue_seconds);
+        widen(&view->run_seconds, job->run_seconds);
+        view->gpu_seconds += isnan(job->gpu_seconds) ? 0 : job->gpu_seconds;
+    }
+}
+
+static char *waiting_reason(const struct view *view)
+{
+    const struct job_result *first = view->count == 1 ? view->items : NULL;
+    struct buf text = {0};
+
+    if (view->count > 1) {
+        AUTO_FREE char *counts = view_tally(view);
+
+        buf_puts(&text, counts);
+        VEC_EACH (job, view)
+            if (!first && view->state == STATE_QUEUED && job->state == STATE_QUEUED)
+                first = job;
+    }
+    if (first && first->reason)
+        buf_printf(&text, "%s%s", text.length ? ": " : "", first->reason);
+    if (first && first->state == STATE_QUEUED && *words_time(first->estimated_start).text)
+        buf_printf(&text, "%sestimated start %s", text.length ? "; " : "",
+                   words_time(first->estimated_start).text);
+    return buf_take(&text);
+}
+
+static bool is_worse(const struct job_result *job, const struct job_result *than)
+{
+    if (verdict_is_bad(job->verdict) && job_is_allowed(job) != job_is_allowed(than))
+        return job_is_allowed(than) || !verdict_is_bad(than->verdict);
+    return job->verdict < than->verdict;
+}
+
+static void conclude_group(struct view *view)
+{
+    const struct job_result *worst = view->items;
+    bool finished = true;
+
+    VEC_EACH (job, view) {
+        finished &= job->state == STATE_FINISHED;
+        view->state = MAX(view->state, MIN(job->state, STATE_RUNNING));
+        worst = is_worse(job, worst) ? job : worst;
+    }
+    view->exit_code = UNKNOWN;
+    if (!finished) {
+        view->reason = waiting_reason(view);
+        return;
+    }
+    view->state = STATE_FINISHED;
+    view->verdict = worst ? worst->verdict : VERDICT_SKIPPED;
+    view->exit_code = worst ? worst->exit_code : 0;
+    view->allowed = worst && job_is_allowed(worst);
+    AUTO_FREE char *counts = view_tally(view);
+    const char *reason = worst ? text_or(worst->reason, "") : "no job of that name";
+    if (view->count <= 1 || view->verdict == VERDICT_SKIPPED)
+        view->reason = xstrdup(reason);
+    else if (view->verdict == VERDICT_PASSED)
+        view->reason = xasprintf("of %zu shards, %s", view->count, counts);
+    else
+        view->reason = xasprintf("job '%s': %s (%s)", worst->name, reason, counts);
+}
+
+/* The shards of a group follow one another in a plan. */
+static void open_group(struct view *view, const struct result *result, size_t first)
+{
+    const struct job_result *jobs = result->jobs.items;
+    size_t end = first;
+
+    while (end < result->jobs.count && text_same(job_group(&jobs[end]), job_group(&jobs[first])))
+        end++;
+    *view = (struct view){
+        .result = result, .items = end > first ? jobs + first : NULL, .count = end - first};
+    add_up(view);
+    conclude_group(view);
+}
+
+void view_open(struct view *view, const struct result *result, const char *group)
+{
+    if (group) {
+        size_t first = 0;
+
+        while (first < result->jobs.count &&
+               !text_same(job_group(&result->jobs.items[first]), group))
+            first++;
+        open_group(view, result, first);
+        return;
+    }
+    *view = (struct view){.result = result,
+                          .items = result->jobs.items,
+                          .count = result->jobs.count,
+                          .whole = true,
+                          .state = result->state,
+                          .verdict = result->verdict,
+                          .exit_code = result->exit_code};
+    add_up(view);
+    view->reason =
+        view->state == STATE_FINISHED ? xstrdup(text_or(result->reason, "")) : waiting_reason(view);
+}
+
+bool view_next_group(struct view *group, const struct view *of)
+{
+    size_t done = group->items ? (size_t)(group->items - of->items) + group->count : 0;
+
+    view_clear(group);
+    if (done >= of->count)
+        return false;
+    open_group(group, of->result, (size_t)(of->items - of->result->jobs.items) + done);
+    return true;
+}
+
+void view_clear(struct view *view)
+{
+    free(view->reason);
+    *view = (struct view){0};
+}

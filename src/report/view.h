@@ -1,0 +1,40 @@
+/* Some jobs of a result, taken together: the whole run, or the shards of one group. */
+#pragma once
+
+#include "result/result.h"
+
+struct span {
+    double least;
+    double most; /* both NAN where nothing is known */
+};
+
+struct view {
+    const struct result *result;
+    const struct job_result *items; /* the result's own, so VEC_EACH walks a view */
+    size_t count;
+    bool whole;
+    enum state state;
+    enum verdict verdict; /* of a group, the worst, whatever allow-failure says */
+    long exit_code;
+    bool allowed; /* bad, but allow-failure keeps that from the run's verdict */
+    char *reason; /* never NULL */
+    struct test_totals tests;
+    struct span queue_seconds;
+    struct span run_seconds;
+    double gpu_seconds;
+};
+
+/* The jobs whose `group` is that, or with NULL the run. The result must outlive the view. */
+void view_open(struct view *view, const struct result *result, const char *group);
+/* Moves `group`, all zeros at first, to the next group within `of`. False after the last. */
+bool view_next_group(struct view *group, const struct view *of);
+void view_clear(struct view *view);
+
+/* As in "498 passed, 2 failed". */
+char *view_tally(const struct view *view);
+/* The name that its shards share. */
+const char *job_group(const struct job_result *job);
+/* Whether it ended badly, and allow-failure keeps that from the run's verdict. */
+bool job_is_allowed(const struct job_result *job);
+/* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
+const struct step_result *job_telling_step(const struct job_result *job);
