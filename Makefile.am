@@ -64,6 +64,9 @@ sources = \
 	src/cli/say.c src/cli/say.h \
 	src/cli/watch.h \
 	src/cmd/sandbox.c \
+	src/cron/pulse.c src/cron/pulse.h \
+	src/cron/state.c src/cron/state.h \
+	src/cron/turn.c src/cron/turn.h \
 	src/engine/budget.h \
 	src/engine/engine.h \
 	src/engine/lease.h \

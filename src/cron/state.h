@@ -1,0 +1,15 @@
+/* The files in which nightly and poll remember things, below cron/ in the state folder. */
+#pragma once
+
+#include "base/shape.h"
+
+enum {
+    CRON_FORMAT = 1
+};
+
+/* A file name for `subject` that people can read, and that `detail` (may be NULL) sets apart. */
+char *state_name(const char *subject, const char *detail);
+/* The object starts with `long format`. Loading returns 1, or 0 with nothing known where there is
+ * no such file, and refuses another format. Saving makes the folder. */
+int state_load(const struct shape *shape, void *object, const char *path, struct error *err);
+int state_save(const struct shape *shape, void *object, const char *path, struct error *err);
