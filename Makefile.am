@@ -116,6 +116,7 @@ sources = \
 	src/store/store.c src/store/store.h
 
 template_names = \
+	templates/container.sh \
 	templates/sandbox/accounting.conf \
 	templates/sandbox/gres.conf \
 	templates/sandbox/mariadb.conf \

@@ -1,0 +1,144 @@
+# shellcheck shell=bash
+# Containers. RUNTIME is apptainer or pyxis.
+
+container_fail() {
+    printf 'slurm-ci: %s\n' "$1" >&2
+    return 1
+}
+
+# Whether IMAGE is a file or a folder here rather than a name in a registry. "python" is a name
+# even beside a folder of that name, unless the folder looks like a root file system.
+container_is_local() {
+    case $1 in
+    *://*) return 1 ;;
+    /* | ./* | ../* | \~/* | *.sif | *.simg | *.sqsh | *.squashfs) return 0 ;;
+    *) [[ -d $1/etc && -e $1/bin ]] ;;
+    esac
+}
+
+# container_locate RUNTIME IMAGE CACHE_DIR: sets container_file to where the image is or will be.
+# A relative path starts at the working folder.
+container_locate() {
+    local name=${2#docker://} sum extension=sif
+
+    if container_is_local "$2"; then
+        case $2 in
+        /*) container_file=$2 ;;
+        \~/*) container_file=$HOME/${2#*/} ;;
+        *) container_file=$PWD/$2 ;;
+        esac
+        return
+    fi
+    [[ $1 == apptainer ]] || extension=sqsh
+    sum=$(printf %s "$name" | sha256sum) || return
+    name=$(LC_ALL=C tr -c 'A-Za-z0-9._-' _ < <(printf %s "${name##*/}"))
+    container_file=$3/${name:0:80}-${sum:0:16}.$extension
+}
+
+# container_check_paths RUNTIME PATH...: refuses what the runtime cannot mount.
+container_check_paths() {
+    local runtime=$1 path refused=$'[\n\r]' words='a line break'
+    shift
+    # Pyxis splits its list at some of these, and writes each path unquoted into a shell script.
+    if [[ $runtime == pyxis ]]; then
+        refused='[[:space:],:"$`\\#]'
+        words="white space or one of , : \" \$ \` \\ #"
+    fi
+    for path; do
+        [[ $path =~ $refused ]] || continue
+        container_fail "$runtime cannot mount $(printf %q "$path"); use a folder without $words"
+        return
+    done
+}
+
+# Apptainer was called Singularity, and still is at some sites.
+container_apptainer() {
+    type -P apptainer || type -P singularity ||
+        container_fail "cannot find apptainer on $HOSTNAME; load its module, or set \
+'container-runtime: pyxis' in the site file"
+}
+
+# container_fetch RUNTIME IMAGE FILE
+container_fetch() {
+    local uri=$2 program
+
+    [[ $uri == *://* ]] || uri=docker://$uri
+    if [[ $1 == apptainer ]]; then
+        program=$(container_apptainer) || return
+        # Its own cache would keep a second copy in the home folder.
+        "$program" pull --disable-cache "$3" "${uri/\#//}"
+        return
+    fi
+    type -P enroot >/dev/null ||
+        container_fail "cannot find enroot on $HOSTNAME; import the image where it is installed, \
+and name the .sqsh file as the container" || return
+    # Older releases of enroot know a registry only by a '#' after it.
+    if [[ $uri != *#* && $uri =~ ^docker://([^/]*[.:][^/]*|localhost)/(.*) ]]; then
+        uri=docker://${BASH_REMATCH[1]/#docker.io/registry-1.docker.io}#${BASH_REMATCH[2]}
+    fi
+    enroot import --output "$3" "$uri"
+}
+
+# container_pull RUNTIME IMAGE CACHE_DIR: on the submitting host, in the workspace, since compute
+# nodes may be offline.
+container_pull() (
+    container_check_paths "$1" "$PWD" && container_locate "$@" || exit
+    if [[ $1 == pyxis && -d $container_file ]]; then
+        container_fail "pyxis cannot run the folder '$2'; make a .sqsh file of it with mksquashfs"
+        exit
+    fi
+    [[ ! -e $container_file ]] || exit 0
+    if container_is_local "$2"; then
+        container_fail "there is no container image at '$container_file'"
+        exit
+    fi
+
+    printf 'slurm-ci: pulling %s\n' "$2" >&2
+    mkdir -p -- "$3" && draft=$(mktemp -d -- "$3/.pull.XXXXXX") || exit
+    trap 'rm -rf -- "$draft"' EXIT
+    container_fetch "$1" "$2" "$draft/image" >&2 </dev/null ||
+        container_fail "cannot pull the image '$2'" || exit
+    # A link never replaces a copy that another pull finished first, and that a job may be using.
+    ln -T -- "$draft/image" "$container_file" 2>/dev/null || [[ -e $container_file ]] ||
+        mv -T -- "$draft/image" "$container_file"
+)
+
+# container_command RUNTIME IMAGE CACHE_DIR USE_SRUN HAS_GPUS MOUNT...: sets the array `launcher`
+# to the words that run a command in the container. The first MOUNT is the workspace, and the
+# working folder of both the caller and the command.
+container_command() {
+    local runtime=$1 image=$2 cache=$3 use_srun=$4 has_gpus=$5 container_file path program mounts=
+    shift 5
+
+    container_check_paths "$runtime" "$@" && container_locate "$runtime" "$image" "$cache" || return
+    [[ -e $container_file ]] ||
+        container_fail "$HOSTNAME cannot see the container image '$container_file'" || return
+
+    if [[ $runtime == apptainer ]]; then
+        program=$(container_apptainer) || return
+        launcher=("$program" --silent exec --pwd "$1")
+        ((use_srun == 0)) || launcher=(srun "${launcher[@]}")
+        ((has_gpus == 0)) || launcher+=(--nv)
+        # Unlike --bind, this is a line of CSV, in which any character can be quoted.
+        for path; do
+            path=${path//\"/\"\"}
+            launcher+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
+        done
+        launcher+=("$container_file")
+        return
+    fi
+
+    # enroot brings the driver in when this is set. CUDA images set it, even on a node without one.
+    launcher=(env NVIDIA_VISIBLE_DEVICES=void)
+    ((has_gpus == 0)) || launcher=(env NVIDIA_VISIBLE_DEVICES=all
+        "NVIDIA_DRIVER_CAPABILITIES=${NVIDIA_DRIVER_CAPABILITIES:-compute,utility}")
+    launcher+=(srun)
+    # Only srun starts a Pyxis container: one task then, with all that the job has on one node.
+    ((use_srun)) || launcher+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none
+        --mpi=none ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"})
+    for path; do
+        mounts+=${mounts:+,}$path:$path
+    done
+    launcher+=("--container-image=$container_file" "--container-mounts=$mounts"
+        "--container-workdir=$1")
+}
