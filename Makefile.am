@@ -137,6 +137,8 @@ other_files = \
 	.clang-tidy \
 	LICENSE \
 	build-aux/embed \
+	contrib/action \
+	contrib/examples \
 	tests/package.json \
 	tests/support/common.bash \
 	tests/support/hold

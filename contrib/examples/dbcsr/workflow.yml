@@ -1,0 +1,35 @@
+# Save as .github/workflows/gpu.yml. OWNER is where you got slurm-ci.
+# Smoke tests on pull requests and pushes, full coverage every night.
+name: GPU tests
+
+on:
+  pull_request:
+  push:
+    branches: [develop]
+  schedule:
+    - cron: "17 2 * * *"
+
+permissions:
+  contents: read
+  checks: write
+  statuses: write
+  pull-requests: read
+
+# A newer push to a pull request cancels the older run, which frees its GPUs.
+concurrency:
+  group: gpu-${{ github.event_name }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+jobs:
+  v100:
+    runs-on: self-hosted
+    timeout-minutes: 720 # time in Slurm's queue counts
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          submodules: true
+          persist-credentials: false
+      - uses: OWNER/slurm-ci/contrib/action@v0.1.0
+        with:
+          mode: ${{ github.event_name == 'schedule' && 'full' || 'smoke' }}
+          key: dbcsr-${{ github.run_id }}
