@@ -22,6 +22,15 @@ templates = $(template_names:%=$(srcdir)/%)
 EXTRA_DIST = $(template_names) $(other_files)
 CLEANFILES = templates.c
 
+# The helper, which starts for every query and so links nothing that it can do without.
+
+if HAVE_LIBSLURM
+pkglibexec_PROGRAMS = slurm-ci-libslurm
+slurm_ci_libslurm_SOURCES = src/slurm/helper/main.c
+slurm_ci_libslurm_CPPFLAGS = $(SLURM_CPPFLAGS) $(AM_CPPFLAGS)
+slurm_ci_libslurm_LDADD = libslurmci.a $(SLURM_LIBS) $(JANSSON_LIBS)
+endif
+
 # Tests
 
 if HAVE_CMOCKA
@@ -107,9 +116,13 @@ sources = \
 	src/sandbox/files.c src/sandbox/files.h \
 	src/sandbox/layout.c src/sandbox/layout.h \
 	src/sandbox/sandbox.c src/sandbox/sandbox.h \
-	src/slurm/cluster.h \
-	src/slurm/reason.h \
-	src/slurm/sbatch.h \
+	src/slurm/answers.c src/slurm/answers.h \
+	src/slurm/client.c src/slurm/client.h \
+	src/slurm/cluster.c src/slurm/cluster.h \
+	src/slurm/job.c src/slurm/job.h \
+	src/slurm/partitions.c \
+	src/slurm/reason.c src/slurm/reason.h \
+	src/slurm/sbatch.c src/slurm/sbatch.h \
 	src/store/evidence.h \
 	src/store/history.c src/store/history.h \
 	src/store/run.c src/store/run.h \

@@ -16,9 +16,13 @@ PKG_PROG_PKG_CONFIG
 
 # Libraries, at the versions of RHEL 8
 PKG_CHECK_MODULES([DEPS], [jansson >= 2.11 libarchive >= 3.3 libcurl >= 7.61
-                           libcrypto >= 1.1.1 yaml-0.1 expat])
+                           libcrypto >= 1.1.1 yaml-0.1 expat zlib])
+PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+# Slurm's library, for the helper
+SLURM_CI_LIBSLURM
 
 # Options
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
@@ -27,3 +31,19 @@ AC_SUBST([WERROR])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test "$have_libslurm" = yes],
+      [watching="libslurm, else squeue"],
+      [watching="squeue ($libslurm_problem; see --with-slurm)"])
+AS_IF([test "$have_cmocka" = yes], [unit_tests=yes], [unit_tests="no (cmocka is missing)"])
+AS_IF([test "$silent" != yes], [cat <<END
+
+$PACKAGE_STRING
+
+  installs under:     $prefix
+  compiler:           $CC $CFLAGS $WERROR
+  watches jobs with:  $watching
+  unit tests:         $unit_tests
+
+END
+])

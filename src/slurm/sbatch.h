@@ -1,7 +1,7 @@
 /* Submitting, through the sbatch program and whatever a site has wrapped around it. */
 #pragma once
 
-#include "base/error.h"
+#include "base/process.h"
 #include "base/strmap.h"
 #include "base/strv.h"
 
@@ -25,10 +25,13 @@ enum sbatch_answer {
 
 /* The command, starting with "sbatch". */
 void sbatch_command(const struct sbatch_request *request, struct strv *argv);
-/* Runs it with a clean environment. QUEUED sets *id; the others fill `err` with sbatch's own
- * words. Gives up, as UNCLEAR, when a request to stop arrives. */
+/* Runs it with a clean environment. QUEUED sets *id, unless with test_only; the others fill
+ * `err` with sbatch's own words. Gives up, as UNCLEAR, when a request to stop arrives. */
 enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id,
                                  struct error *err);
+/* The second half of that: what an sbatch that has run meant. */
+enum sbatch_answer sbatch_interpret(const struct process *sbatch, bool test_only, char **id,
+                                    struct error *err);
 
 /* Adds the few variables of our own environment that a job inherits. */
 void sbatch_inherited(struct strmap *env);
