@@ -64,7 +64,15 @@ sources = \
 	src/base/strv.c src/base/strv.h \
 	src/base/template.c src/base/template.h \
 	src/base/text.c src/base/text.h \
-	src/checks/checks.h \
+	src/checks/benchmark.c src/checks/benchmark.h \
+	src/checks/checks.c src/checks/checks.h \
+	src/checks/failure.c src/checks/failure.h \
+	src/checks/gpu.c src/checks/gpu.h \
+	src/checks/junit.c src/checks/junit.h \
+	src/checks/number.c src/checks/number.h \
+	src/checks/search.c src/checks/search.h \
+	src/checks/suite.c src/checks/suite.h \
+	src/checks/values.c src/checks/values.h \
 	src/cli/args.c src/cli/args.h \
 	src/cli/command.h \
 	src/cli/context.h \
@@ -130,6 +138,7 @@ sources = \
 
 template_names = \
 	templates/container.sh \
+	templates/gpu.sh \
 	templates/sandbox/accounting.conf \
 	templates/sandbox/gres.conf \
 	templates/sandbox/mariadb.conf \

@@ -1,0 +1,110 @@
+#include "checks/failure.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/dir.h"
+#include "base/text.h"
+
+enum {
+    PLACES_TRIED = 8, /* each costs requests to a file server */
+    LAST_WORDS = 300
+};
+
+/* The path from the workspace to a file that exists in it, or NULL. */
+static char *source_file(const char *workspace, const char *name)
+{
+    /* A compiler that ran in a build folder knows the file as ../src/file.c. */
+    while (text_starts(name, "../"))
+        name += 3;
+
+    AUTO_FREE char *path = path_join(workspace, name);
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *root = real ? realpath(workspace, NULL) : NULL;
+    struct stat status;
+
+    if (!root || stat(real, &status) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return xstrdup(path_below(real, root));
+}
+
+/* Finds the first line of `text` that starts with FILE:LINE, and returns what follows. */
+static const char *find_place(struct test_case *test, const char *text, const char *workspace)
+{
+    int tried = 0;
+
+    for (; workspace && text && *text && tried < PLACES_TRIED; text = strchrnul(text, '\n')) {
+        text += strspn(text, "\n");
+
+        size_t length = strcspn(text, ":\n");
+        size_t digits = text[length] == ':' ? strspn(text + length + 1, "0123456789") : 0;
+        if (!digits || digits > 9 || length >= PATH_MAX || !memchr(text, '.', length))
+            continue;
+
+        const char *rest = text + length + 1 + digits;
+        if (*rest && *rest != ':' && *rest != '\n')
+            continue;
+
+        AUTO_FREE char *name = xstrndup(text, length);
+        char *file = source_file(workspace, name);
+        if (file) {
+            replace(&test->file, file);
+            test->line = strtol(text + length + 1, NULL, 10);
+            return rest + strspn(rest, ": \n");
+        }
+        tried++;
+    }
+    return NULL;
+}
+
+/* Both give NULL for blank text. */
+static char *head(const char *text, size_t max)
+{
+    AUTO_FREE char *kept = text_trim(text_utf8(text, strnlen(text, max)));
+
+    return *kept ? STEAL(kept) : NULL;
+}
+
+/* From the start of a line, where that leaves something. */
+static char *tail(const char *text, size_t max)
+{
+    size_t length = strlen(text);
+
+    if (length > max) {
+        const char *line = strchr(text += length - max, '\n');
+
+        if (line && line[strspn(line, " \t\n")])
+            text = line;
+    }
+    return head(text, max);
+}
+
+void failure_describe(struct test_case *test, const char *details, const char *output,
+                      const char *workspace)
+{
+    AUTO_FREE char *all = xasprintf("%s%s%s", output, *output && *details ? "\n" : "", details);
+    const char *said = find_place(test, test->message, workspace);
+
+    test->output = tail(all, FAILURE_OUTPUT_MAX);
+    if (said) {
+        replace(&test->message, head(said, FAILURE_MESSAGE_MAX));
+    } else {
+        said = find_place(test, details, workspace);
+        if (!said)
+            said = find_place(test, output, workspace);
+    }
+    /* ctest gives no message at all. */
+    if (!test->message && said)
+        test->message = head(said, LAST_WORDS);
+    if (!test->message)
+        test->message = tail(all, LAST_WORDS);
+}
+
+void failure_relative_file(struct test_case *test, const char *workspace)
+{
+    const char *inside = workspace ? path_below(test->file, workspace) : NULL;
+
+    if (inside)
+        replace(&test->file, xstrdup(inside));
+}

@@ -1,0 +1,126 @@
+#include "checks/number.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+
+#define DIGITS "0123456789"
+#define BLANKS " \t"
+
+static const char *after_sign(const char *text)
+{
+    return text + (*text == '+' || *text == '-');
+}
+
+double number_parse(const char *text)
+{
+    const char *start = text + strspn(text, BLANKS);
+    const char *at = after_sign(start);
+    size_t whole = strspn(at, DIGITS);
+    bool point = at[whole] == '.';
+    size_t fraction = point ? strspn(at + whole + 1, DIGITS) : 0;
+    const char *mantissa_end = at + whole + point + fraction;
+
+    if (!whole && !fraction)
+        return NAN;
+
+    bool letter = *mantissa_end && strchr("eEdDqQ", *mantissa_end);
+    const char *exponent = mantissa_end + letter;
+    size_t digits = strspn(after_sign(exponent), DIGITS);
+    const char *end = after_sign(exponent) + digits;
+
+    /* Fortran drops the letter to make room for a third digit, and never otherwise. */
+    if (letter ? !digits : end > exponent && !(point && digits >= 3))
+        return NAN;
+    if (end[strspn(end, BLANKS)])
+        return NAN;
+
+    AUTO_FREE char *plain = xasprintf("%.*se%s", (int)(mantissa_end - start), start, exponent);
+    errno = 0;
+    double value = strtod(plain, NULL);
+    /* Quadruple precision goes below a double's range, and that must not pass for zero. */
+    if (errno == ERANGE && value == 0)
+        return copysign(DBL_TRUE_MIN, value);
+    return isfinite(value) ? value : NAN;
+}
+
+/* If *at points to $NAME or ${NAME}, moves past it and returns the name. */
+static char *take_variable(const char **at)
+{
+    if (**at != '$')
+        return NULL;
+
+    bool braces = (*at)[1] == '{';
+    const char *name = *at + 1 + braces;
+    size_t length = strspn(name, DIGITS "_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+
+    if (!length || strchr(DIGITS, *name) || (braces && name[length] != '}'))
+        return NULL;
+    *at = name + length + braces;
+    return xstrndup(name, length);
+}
+
+void bound_variables(const char *bound, struct strv *names)
+{
+    while (bound && *bound) {
+        AUTO_FREE char *name = take_variable(&bound);
+
+        if (!name)
+            bound++;
+        else if (!strv_has(names, name))
+            strv_push(names, name);
+    }
+}
+
+static char *expand(const char *key, const char *bound, const struct strmap *variables,
+                    struct error *err)
+{
+    AUTO(buf) struct buf text = {0};
+
+    while (*bound) {
+        AUTO_FREE char *name = take_variable(&bound);
+        const char *value = name && variables ? strmap_get(variables, name) : NULL;
+
+        if (!name) {
+            buf_putc(&text, *bound++);
+        } else if (value && *value) {
+            buf_puts(&text, value);
+        } else {
+            fail(err, "'%s' needs $%s, which is not set in the step's environment", key, name);
+            return NULL;
+        }
+    }
+    return text_line(buf_text(&text), 400);
+}
+
+int bound_number(const char *key, const char *bound, const struct strmap *variables, double *value,
+                 struct error *err)
+{
+    *value = NAN;
+    if (!bound)
+        return 0;
+
+    AUTO_FREE char *text = expand(key, bound, variables, err);
+    if (!text)
+        return -1;
+    *value = number_parse(text);
+    return isnan(*value) ? fail(err, "'%s' is '%s', which is no number", key, text) : 0;
+}
+
+int bound_count(const char *key, const char *bound, const struct strmap *variables, long *value,
+                struct error *err)
+{
+    *value = UNKNOWN;
+    if (!bound)
+        return 0;
+
+    AUTO_FREE char *text = expand(key, bound, variables, err);
+    if (!text)
+        return -1;
+    *value = text_count(text_trim(text));
+    return *value == UNKNOWN ? fail(err, "'%s' is '%s', which is no whole number", key, text) : 0;
+}

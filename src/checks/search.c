@@ -1,0 +1,172 @@
+#include "checks/search.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+    SHORT_LINE = 256,
+    QUOTED_BEFORE = 120
+};
+
+enum escape {
+    ESCAPE_NONE,
+    ESCAPE_BEGUN,
+    ESCAPE_CONTROL /* after ESC [ */
+};
+
+struct window {
+    struct searches *searches;
+    char text[SEARCH_WINDOW + 1];
+    size_t length;
+    enum escape escape;
+    bool after_return;
+};
+
+int searches_add(struct searches *searches, const char *pattern,
+                 void (*found)(void *context, const struct match *match), void *context,
+                 struct error *err)
+{
+    AUTO_FREE struct search *search = xcalloc(1, sizeof(*search));
+    AUTO_FREE char *anchored = xasprintf("^.*%s", pattern);
+    int code = regcomp(&search->regex, pattern, REG_EXTENDED);
+
+    if (!code && (code = regcomp(&search->sieve, anchored, REG_EXTENDED | REG_NOSUB)))
+        regfree(&search->regex);
+    if (code) {
+        char why[200];
+
+        regerror(code, NULL, why, sizeof(why));
+        return fail(err, "it is no regular expression: %s", why);
+    }
+    search->found = found;
+    search->context = context;
+    *VEC_PUSH(&searches->list) = STEAL(search);
+    return 0;
+}
+
+void searches_clear(struct searches *searches)
+{
+    VEC_EACH (search, &searches->list) {
+        regfree(&(*search)->regex);
+        regfree(&(*search)->sieve);
+        free(*search);
+    }
+    free(searches->list.items);
+    *searches = (struct searches){0};
+}
+
+static void report(const struct search *search, const char *text, const regmatch_t groups[2])
+{
+    regmatch_t group = groups[search->regex.re_nsub ? 1 : 0];
+    AUTO_FREE char *value =
+        group.rm_so < 0 ? xstrdup("") : xstrndup(text + group.rm_so, group.rm_eo - group.rm_so);
+    regoff_t from = groups[0].rm_so > QUOTED_BEFORE ? groups[0].rm_so - QUOTED_BEFORE : 0;
+
+    search->found(search->context, &(struct match){value, text + from});
+}
+
+/* Reports the matches that start before `limit`. */
+static void search_window(struct search *search, const struct window *window, size_t limit,
+                          int flags)
+{
+    /* regexec() starts afresh at each byte, which is quadratic for '([^ ]+) GB/s' on a long word.
+     * The anchored form says in one pass whether there is anything to find. */
+    if (window->length > SHORT_LINE && regexec(&search->sieve, window->text, 0, NULL, flags))
+        return;
+    while (search->resume < limit) {
+        regmatch_t groups[2] = {{(regoff_t)search->resume, (regoff_t)window->length}};
+
+        if (regexec(&search->regex, window->text, 2, groups, flags | REG_STARTEND) ||
+            (size_t)groups[0].rm_so >= limit)
+            return;
+
+        bool empty = groups[0].rm_so == groups[0].rm_eo;
+        if (!empty || !search->resume)
+            report(search, window->text, groups);
+        search->resume = (size_t)groups[0].rm_eo + empty;
+    }
+}
+
+static void end_line(struct window *window)
+{
+    window->text[window->length] = '\0';
+    VEC_EACH (search, &window->searches->list) {
+        search_window(*search, window, window->length + 1, 0);
+        (*search)->resume = 0;
+    }
+    window->length = 0;
+}
+
+/* Keeps the overlap, and one byte before it so that '^' does not match there. */
+static void slide(struct window *window)
+{
+    size_t dropped = SEARCH_WINDOW - SEARCH_OVERLAP - 1;
+
+    window->text[window->length] = '\0';
+    VEC_EACH (each, &window->searches->list) {
+        struct search *search = *each;
+
+        search_window(search, window, dropped + 1, REG_NOTEOL);
+        search->resume = search->resume > dropped ? search->resume - dropped : 1;
+    }
+    window->length -= dropped;
+    memmove(window->text, window->text + dropped, window->length);
+}
+
+/* Follows ECMA-48's sequences, and says whether the byte is part of one. */
+static bool is_escape(enum escape *state, unsigned char byte)
+{
+    enum escape before = *state;
+
+    *state = byte == '\033' ? ESCAPE_BEGUN : ESCAPE_NONE;
+    if (before == ESCAPE_NONE || byte < ' ' || byte > '~')
+        return byte == '\033';
+    if (before == ESCAPE_BEGUN && byte == '[')
+        *state = ESCAPE_CONTROL;
+    else if (byte < (before == ESCAPE_CONTROL ? '@' : '0'))
+        *state = before;
+    return true;
+}
+
+static void take(struct window *window, char byte)
+{
+    if (is_escape(&window->escape, (unsigned char)byte))
+        return;
+    if (byte == '\r' || byte == '\n') {
+        if (!window->after_return)
+            end_line(window);
+    } else {
+        if (window->length == SEARCH_WINDOW)
+            slide(window);
+        window->text[window->length++] = byte ? byte : ' ';
+    }
+    window->after_return = byte == '\r';
+}
+
+int searches_run(struct searches *searches, const char *log, long tail, struct error *err)
+{
+    if (!searches->list.count)
+        return 0;
+
+    AUTO_CLOSE int fd = file_open_untrusted(log);
+    struct window window = {.searches = searches};
+    char bytes[64 * 1024];
+    ssize_t length;
+
+    if (fd < 0)
+        return fail_errno(err, "cannot read the step's output");
+    if (tail)
+        lseek(fd, -tail, SEEK_END); /* a shorter log is read from its start */
+    while ((length = read(fd, bytes, sizeof(bytes)))) {
+        if (length < 0 && errno != EINTR)
+            return fail_errno(err, "cannot read the step's output");
+        for (ssize_t i = 0; i < length; i++)
+            take(&window, bytes[i]);
+    }
+    if (window.length)
+        end_line(&window);
+    return 0;
+}

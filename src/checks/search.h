@@ -1,0 +1,40 @@
+/* Trying regular expressions on each line of a log, in one pass and in constant memory.
+ *
+ * A line ends at LF, CR or both. Terminal escape sequences are left out and NUL reads as a space.
+ * On a line longer than SEARCH_WINDOW, a match may be cut once it is longer than SEARCH_OVERLAP. */
+#pragma once
+
+#include <regex.h>
+
+#include "base/error.h"
+
+enum {
+    SEARCH_WINDOW = 16 * 1024,
+    SEARCH_OVERLAP = 2 * 1024
+};
+
+struct match {
+    const char *value; /* group 1, or the whole match if there is no group */
+    const char *line;  /* from shortly before the match, if the line is long */
+};
+
+struct search {
+    regex_t regex;
+    regex_t sieve;
+    size_t resume; /* where the next match may start in the window */
+    void (*found)(void *context, const struct match *match);
+    void *context;
+};
+
+/* All zeros is an empty one. */
+struct searches {
+    VEC(struct search *) list;
+};
+
+/* Has `found` called for every match of a POSIX extended expression; matches do not overlap. */
+int searches_add(struct searches *searches, const char *pattern,
+                 void (*found)(void *context, const struct match *match), void *context,
+                 struct error *err);
+/* Reads the last `tail` bytes of the log, or all of it for 0. Without searches it reads nothing. */
+int searches_run(struct searches *searches, const char *log, long tail, struct error *err);
+void searches_clear(struct searches *searches);
