@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.24)
+set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "The GPUs to build for")
+project(heat LANGUAGES CXX CUDA)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+add_executable(heat heat.cu)
+target_link_libraries(heat PRIVATE MPI::MPI_CXX)
+
+enable_testing()
+foreach(ranks 1 2)
+  set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:heat>)
+  add_test(NAME even_${ranks}_ranks COMMAND ${launch} 1048576 100)
+  add_test(NAME uneven_${ranks}_ranks COMMAND ${launch} 1001 100)
+endforeach()
