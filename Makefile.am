@@ -163,4 +163,7 @@ other_files = \
 	contrib/examples \
 	tests/package.json \
 	tests/support/common.bash \
-	tests/support/hold
+	tests/support/cut_openapi.py \
+	tests/support/forge.bash \
+	tests/support/hold \
+	tests/support/mock_github.py
