@@ -31,6 +31,16 @@ slurm_ci_libslurm_CPPFLAGS = $(SLURM_CPPFLAGS) $(AM_CPPFLAGS)
 slurm_ci_libslurm_LDADD = libslurmci.a $(SLURM_LIBS) $(JANSSON_LIBS)
 endif
 
+# The sandbox preloads this into Slurm's daemons, which bring no sanitizer's library with them.
+
+preloaddir = $(pkglibexecdir)
+preload_DATA = sandbox-loopback.so
+CLEANFILES += sandbox-loopback.so
+
+sandbox-loopback.so: $(srcdir)/preload/sandbox-loopback.c
+	$(AM_V_CCLD)$(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -fPIC \
+		-o $@ $(srcdir)/preload/sandbox-loopback.c
+
 # Tests
 
 if HAVE_CMOCKA
@@ -161,6 +171,9 @@ other_files = \
 	build-aux/embed \
 	contrib/action \
 	contrib/examples \
+	preload/sandbox-loopback.c \
+	slurm-1.out \
+	tests/cli/sandbox.bats \
 	tests/package.json \
 	tests/support/common.bash \
 	tests/support/cut_openapi.py \

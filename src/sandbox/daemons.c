@@ -11,10 +11,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/install.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "sandbox/files.h"
 
 enum {
     START_SECONDS = 120,
@@ -30,7 +28,6 @@ struct daemon {
 struct startup {
     const struct layout *layout;
     int stop_fd;
-    char *preload; /* NULL where Slurm's own setting keeps it on loopback */
     VEC(struct daemon) daemons;
 };
 
@@ -39,7 +36,6 @@ static void startup_clear(struct startup *startup)
     VEC_EACH (daemon, &startup->daemons)
         free(daemon->name);
     free(startup->daemons.items);
-    free(startup->preload);
 }
 
 /* An ordinary user's PATH often lacks the daemons' folder. */
@@ -93,6 +89,7 @@ static void become(const struct startup *startup, const char *path, const struct
                    const char *log)
 {
     AUTO_FREE char *database = layout_path(startup->layout, "mariadb.socket");
+    AUTO_FREE char *preload = layout_path(startup->layout, "loopback.so");
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     int output = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     sigset_t none;
@@ -104,8 +101,8 @@ static void become(const struct startup *startup, const char *path, const struct
         signal(number, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setenv("MYSQL_UNIX_PORT", database, 1);
-    if (startup->preload)
-        setenv("LD_PRELOAD", startup->preload, 1);
+    if (file_exists(preload))
+        setenv("LD_PRELOAD", preload, 1);
     if (dup2(nothing, 0) >= 0 && dup2(output, 1) >= 0 && dup2(output, 2) >= 0 &&
         chdir(startup->layout->folder) == 0)
         execv(path, argv->items);
@@ -214,6 +211,8 @@ static bool nodes_are_ready(const struct layout *layout)
         if (!is_listening(node->port))
             return false;
     strv_push_all(&sinfo.argv, "sinfo", "--all", "--noheader", "--Node", "--format=%T", NULL);
+    strv_pushf(&sinfo.argv, "--nodes=cpu[1-%d],gpu[1-%zu]", LAYOUT_CPU_NODES,
+               layout->nodes.count - LAYOUT_CPU_NODES);
     return process_check(&sinfo, NULL) == 0 && sinfo.output.length > 0 &&
            !strstr(sinfo.output.data, "unk") && !strchr(sinfo.output.data, '*');
 }
@@ -279,12 +278,6 @@ int daemons_start(const struct layout *layout, int stop_fd, struct error *err)
 {
     AUTO(startup) struct startup startup = {.layout = layout, .stop_fd = stop_fd};
 
-    if (!host_name_is_loopback()) {
-        startup.preload = install_libexec("sandbox-loopback.so");
-        if (!file_exists(startup.preload))
-            return fail(err, "cannot keep the sandbox off the network without '%s'",
-                        startup.preload);
-    }
     if (start_munge(&startup, err) < 0 ||
         (layout->options->accounting && start_accounting(&startup, err) < 0))
         return -1;

@@ -8,11 +8,17 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/install.h"
 #include "base/process.h"
 #include "base/random.h"
 #include "base/template.h"
 #include "base/text.h"
 #include "sandbox/conf.h"
+
+enum {
+    ANSWER_SECONDS = 30,
+    CONF_MAX = 16 * 1024 * 1024
+};
 
 static bool belongs_to_slurm(const char *variable)
 {
@@ -47,7 +53,7 @@ void files_enter(const struct layout *layout)
     setenv("SLURM_CI_SANDBOX", layout->folder, 1);
 }
 
-bool host_name_is_loopback(void)
+static bool host_name_is_loopback(void)
 {
     struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
     struct addrinfo *found = NULL;
@@ -58,6 +64,24 @@ bool host_name_is_loopback(void)
     in_addr_t address = ((struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr;
     freeaddrinfo(found);
     return address == htonl(INADDR_LOOPBACK);
+}
+
+/* Slurm can be told to listen on the address of the host's name, and on no other single one. Where
+ * that is not 127.0.0.1 the daemons get a library instead: a copy, since LD_PRELOAD cannot spell
+ * every path. */
+static int keep_on_loopback(const struct layout *layout, struct strmap *values, struct error *err)
+{
+    AUTO_FREE char *library = install_libexec("sandbox-loopback.so");
+    AUTO_FREE char *copy = layout_path(layout, "loopback.so");
+
+    if (host_name_is_loopback()) {
+        strmap_set(values, "LISTEN", "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny");
+        return 0;
+    }
+    strmap_set(values, "LISTEN", "");
+    if (file_copy(library, copy, err) < 0)
+        return fail_context(err, "cannot keep the sandbox off the network");
+    return 0;
 }
 
 static int write_file(const struct layout *layout, const char *name, const char *text,
@@ -82,12 +106,27 @@ static int write_template(const struct layout *layout, const char *name,
     return write_file(layout, name, buf_text(&text), err);
 }
 
+/* Writes `text` and the lines of `more` as slurm.conf. */
+static int write_lines(const struct layout *layout, const struct buf *text, const char *more,
+                       struct error *err)
+{
+    AUTO(strv) struct strv given = {0};
+    AUTO(strv) struct strv lines = {0};
+
+    strv_split(&given, buf_text(text), "\n");
+    strv_split(&given, more, "\n");
+    VEC_EACH (line, &given)
+        conf_overlay(&lines, *line);
+    strv_push(&lines, "");
+    AUTO_FREE char *conf = strv_join(&lines, "\n");
+    return write_file(layout, "slurm.conf", conf, err);
+}
+
 static int write_slurm_conf(const struct layout *layout, const struct strmap *values,
                             struct error *err)
 {
     AUTO(buf) struct buf text = {0};
-    AUTO(strv) struct strv given = {0};
-    AUTO(strv) struct strv lines = {0};
+    AUTO_FREE char *more = strv_join(&layout->options->conf, "\n");
 
     template_render(&text, "sandbox/slurm.conf", values);
     if (layout->options->accounting)
@@ -99,15 +138,7 @@ static int write_slurm_conf(const struct layout *layout, const struct strmap *va
             buf_printf(&text, " Gres=gpu:v100:%zu", layout->gpus.count);
         buf_putc(&text, '\n');
     }
-    VEC_EACH (line, &layout->options->conf)
-        buf_printf(&text, "%s\n", *line);
-
-    strv_split(&given, buf_text(&text), "\n");
-    VEC_EACH (line, &given)
-        conf_overlay(&lines, *line);
-    strv_push(&lines, "");
-    AUTO_FREE char *conf = strv_join(&lines, "\n");
-    return write_file(layout, "slurm.conf", conf, err);
+    return write_lines(layout, &text, more, err);
 }
 
 /* Slurm tells GPUs apart by their files' names, and numbers them by those. */
@@ -128,34 +159,20 @@ static int make_nodes(const struct layout *layout, struct error *err)
     return 0;
 }
 
-/* All that `srun OPTION` prints. */
-static char *ask_srun(const char *option)
-{
-    AUTO(process) struct process srun = {.timeout = 30};
-
-    strv_push_all(&srun.argv, "srun", option, NULL);
-    process_run(&srun, NULL);
-    return xasprintf("%s%s", buf_text(&srun.output), buf_text(&srun.errors));
-}
-
 /* On a cgroup v2 host slurmd asks systemd for a scope, which only root gets, although we use no
  * cgroup. Before 24.05 the way out is to name version 1, which does nothing until it is used. */
 static const char *cgroup_conf(void)
 {
-    AUTO_FREE char *words = ask_srun("--version");
+    AUTO(process) struct process sinfo = {.timeout = ANSWER_SECONDS};
+
+    strv_push_all(&sinfo.argv, "sinfo", "--version", NULL);
+    process_run(&sinfo, NULL);
+    const char *words = buf_text(&sinfo.output);
     const char *version = words + strcspn(words, "0123456789");
 
     if (strverscmp(version, "24.05") >= 0)
         return "CgroupPlugin=disabled\n";
     return strverscmp(version, "21.08") >= 0 ? "CgroupPlugin=cgroup/v1\n" : "";
-}
-
-/* A default that cannot be loaded would break every srun. */
-static const char *mpi_default(void)
-{
-    AUTO_FREE char *plugins = ask_srun("--mpi=list");
-
-    return strstr(plugins, "pmix_v") && !strstr(plugins, "error") ? "pmix" : "none";
 }
 
 static void set_number(struct strmap *values, const char *key, size_t number)
@@ -175,24 +192,36 @@ int files_write(const struct layout *layout, struct error *err)
     strmap_set(&values, "FOLDER", layout->folder);
     strmap_set(&values, "USER", layout->user);
     strmap_set(&values, "GPUS", layout->options->real_gpus ? "real" : "stand-in");
-    strmap_set(&values, "LISTEN",
-               host_name_is_loopback() ? "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny"
-                                       : "");
-    strmap_set(&values, "MPI", "none");
     set_number(&values, "CONTROLLER_PORT", (size_t)layout->controller_port);
     set_number(&values, "ACCOUNTING_PORT", (size_t)layout->accounting_port);
     set_number(&values, "CPU_NODES", LAYOUT_CPU_NODES);
     set_number(&values, "GPU_NODES", layout->nodes.count - LAYOUT_CPU_NODES);
     set_number(&values, "LAST_GPU", layout->gpus.count - 1);
 
+    if (keep_on_loopback(layout, &values, err) < 0)
+        return -1;
     for (size_t i = 0; i < COUNT_OF(templates); i++)
         if (write_template(layout, templates[i], &values, err) < 0)
             return -1;
-    /* srun answers nothing without a slurm.conf, so that is written twice. */
     if (make_nodes(layout, err) < 0 || write_file(layout, "munge.key", key, err) < 0 ||
-        write_slurm_conf(layout, &values, err) < 0 ||
-        write_file(layout, "cgroup.conf", cgroup_conf(), err) < 0)
+        write_slurm_conf(layout, &values, err) < 0)
         return -1;
-    strmap_set(&values, "MPI", mpi_default());
-    return write_slurm_conf(layout, &values, err);
+    /* Last, since without a slurm.conf Slurm does not even tell its version. */
+    return write_file(layout, "cgroup.conf", cgroup_conf(), err);
+}
+
+int files_settle_mpi(const struct layout *layout, struct error *err)
+{
+    AUTO(process) struct process srun = {.timeout = ANSWER_SECONDS};
+    AUTO_FREE char *path = layout_path(layout, "slurm.conf");
+    AUTO(buf) struct buf conf = {0};
+
+    /* Only an srun that is about to ask for nodes loads the plugin. This one then gets none. */
+    strv_push_all(&srun.argv, "srun", "--test-only", "--partition=-", "true", NULL);
+    process_run(&srun, NULL);
+    if (!strstr(buf_text(&srun.errors), "MPI type 'pmix'"))
+        return 0;
+    return file_read(path, CONF_MAX, &conf, err) < 0
+               ? -1
+               : write_lines(layout, &conf, "MpiDefault=none", err);
 }

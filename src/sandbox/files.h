@@ -7,6 +7,6 @@
 void files_enter(const struct layout *layout);
 /* Fills the folder. Call files_enter() first: this asks Slurm's programs what they can do. */
 int files_write(const struct layout *layout, struct error *err);
-/* Whether this host's name stands for 127.0.0.1. Slurm can be told to listen on that name alone,
- * and on no other single address. */
-bool host_name_is_loopback(void);
+/* Once the cluster is up: takes PMIx back as the default where Slurm cannot load it, since that
+ * would break every srun. */
+int files_settle_mpi(const struct layout *layout, struct error *err);

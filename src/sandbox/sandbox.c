@@ -125,7 +125,8 @@ static int keep(const struct sandbox *sandbox, struct error *err)
     prctl(PR_SET_NAME, "sandbox-keeper");
 
     bool up = files_write(sandbox->layout, err) == 0 &&
-              daemons_start(sandbox->layout, sandbox->line, err) == 0;
+              daemons_start(sandbox->layout, sandbox->line, err) == 0 &&
+              files_settle_mpi(sandbox->layout, err) == 0;
     if (recv(sandbox->line, &message, sizeof(message), MSG_DONTWAIT) == sizeof(message))
         return EXIT_SIGNALLED + message.number;
     if (!up)
