@@ -172,7 +172,6 @@ other_files = \
 	contrib/action \
 	contrib/examples \
 	preload/sandbox-loopback.c \
-	slurm-1.out \
 	tests/cli/sandbox.bats \
 	tests/package.json \
 	tests/support/common.bash \
