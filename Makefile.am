@@ -112,10 +112,27 @@ sources = \
 	src/github/json.c src/github/json.h \
 	src/github/transfer.c src/github/transfer.h \
 	src/github/url.c src/github/url.h \
+	src/plan/amounts.c src/plan/amounts.h \
+	src/plan/document.c src/plan/document.h \
+	src/plan/expression.c src/plan/expression.h \
+	src/plan/gpu_spelling.c src/plan/gpu_spelling.h \
+	src/plan/job_file.c src/plan/job_file.h \
+	src/plan/layer.c src/plan/layer.h \
+	src/plan/names.c src/plan/names.h \
+	src/plan/needs.c src/plan/needs.h \
+	src/plan/node.c src/plan/node.h \
+	src/plan/option_table.c src/plan/option_table.h \
+	src/plan/options.c src/plan/options.h \
+	src/plan/pattern.c src/plan/pattern.h \
 	src/plan/plan.c src/plan/plan.h \
-	src/plan/planner.h \
-	src/plan/resources.h \
-	src/plan/site.h \
+	src/plan/planner.c src/plan/planner.h \
+	src/plan/resources.c src/plan/resources.h \
+	src/plan/site.c src/plan/site.h \
+	src/plan/site_layers.h \
+	src/plan/site_limits.c src/plan/site_limits.h \
+	src/plan/steps.c src/plan/steps.h \
+	src/plan/trigger.c src/plan/trigger.h \
+	src/plan/user_script.c src/plan/user_script.h \
 	src/report/excerpt.c src/report/excerpt.h \
 	src/report/markdown.c src/report/markdown.h \
 	src/report/scaling.c src/report/scaling.h \

@@ -67,6 +67,11 @@ static const struct field plan_fields[] = {
 const struct shape plan_shape = SHAPE(plan_fields);
 #undef SHAPE_OF
 
+void job_clear(struct job *job)
+{
+    shape_clear(&job_shape, job);
+}
+
 void plan_clear(struct plan *plan)
 {
     shape_clear(&plan_shape, plan);

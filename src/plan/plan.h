@@ -91,4 +91,5 @@ struct plan {
 
 extern const struct shape value_check_shape, metric_shape, step_shape, job_shape, plan_shape;
 
+void job_clear(struct job *job);
 void plan_clear(struct plan *plan);

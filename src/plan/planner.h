@@ -21,6 +21,7 @@ struct plan_request {
     const char *script;  /* the path of a user's sbatch script */
     struct strv command; /* with `script`, its arguments */
     struct strv jobs;
+    bool every_job; /* whatever their `on` says, and though no one run could afford them all */
     const char *target;
     const char *mode;
     bool mode_optional;  /* a mode that no job has is no error */
@@ -38,3 +39,5 @@ struct plan_request {
 /* Fills `plan`, which is all zeros, and enforces the site's limits on one run. */
 int plan_make(struct plan *plan, const struct plan_request *request, const struct site *site,
               struct error *err);
+/* Appends the modes of a job file, starting with "smoke". */
+int plan_modes(const char *file, struct strv *modes, struct error *err);

@@ -7,7 +7,11 @@
 long job_nodes(const struct job *job);
 /* GPUs on all its nodes together. */
 long job_gpus(const struct job *job);
+/* The same at the upper end of a range of nodes, as in --nodes=2-4. */
+long job_most_nodes(const struct job *job);
+long job_most_gpus(const struct job *job);
 /* Its time limit in seconds, or UNKNOWN where it sets none. */
 long job_time_limit(const struct job *job);
 /* The most that the jobs cost if none is retried; INFINITY when a GPU job has no time limit. */
+double job_gpu_hours(const struct job *job);
 double plan_gpu_hours(const struct plan *plan);

@@ -39,6 +39,7 @@ struct site {
     double poll_interval;      /* between looks at a job's files; default 0.05 */
     long file_delay;           /* how late the file system may show a file; default 90 */
     long avoid_failed_nodes;   /* default 1 hour */
+    long controller_timeout;   /* how long a run bears a silent controller; default 5 minutes */
     long keep;                 /* default 30 days */
     struct github_settings github;
     VEC(struct repository) repositories;
@@ -47,4 +48,7 @@ struct site {
 
 /* Loads $SLURM_CI_CONFIG, else the user's file, else the installation's. None is fine. */
 int site_load(struct site *site, struct error *err);
+/* Loads that file, or the defaults for NULL. Both fill a site that owns nothing, and leave it to
+ * be cleared also when they fail. */
+int site_load_file(struct site *site, const char *path, struct error *err);
 void site_clear(struct site *site);

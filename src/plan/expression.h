@@ -1,0 +1,7 @@
+/* The regular expressions of `match`. */
+#pragma once
+
+#include "base/error.h"
+
+/* Fails for what is no POSIX extended expression, or would take long to compile. */
+int expression_check(const char *text, bool needs_group, struct error *err);

@@ -1,0 +1,153 @@
+#include "plan/job_file.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/document.h"
+#include "plan/names.h"
+#include "plan/needs.h"
+#include "plan/trigger.h"
+
+int job_file_parse(struct job_file *file, const char *bytes, size_t length, struct error *err)
+{
+    if (document_parse(&file->root, bytes, length, err) < 0 ||
+        node_map(&file->root, "jobs", err) < 0)
+        return -1;
+    const struct node *jobs = node_get(&file->root, "jobs");
+    if (layers_check(jobs, LAYER_JOB, err) < 0)
+        return -1;
+    if (!jobs || !jobs->children.count)
+        return fail(err, "it has no 'jobs'; 'slurm-ci init' writes a first job file");
+    return 0;
+}
+
+void job_file_modes(const struct job_file *file, struct strv *modes)
+{
+    AUTO(strv) struct strv all = {0};
+
+    VEC_EACH (job, &node_get(&file->root, "jobs")->children)
+        node_keys(node_get(job, "modes"), &all);
+    strv_sort(&all);
+    strv_push(modes, DEFAULT_MODE);
+    VEC_EACH (mode, &all)
+        if (strcmp(*mode, DEFAULT_MODE) != 0 && strcmp(*mode, modes->items[modes->count - 1]) != 0)
+            strv_push(modes, *mode);
+}
+
+/* *jobs counts the jobs so far. */
+static int add_group(struct job_file *file, const struct stack *stack, size_t *jobs,
+                     struct error *err)
+{
+    const struct node *job = stack->layers[LAYER_JOB];
+    const struct node *variant = stack->layers[LAYER_VARIANT];
+    struct group *group = VEC_PUSH(&file->groups);
+
+    group->base = job->key;
+    group->variant = variant ? variant->key : NULL;
+    group->name = variant ? xasprintf("%s/%s", job->key, variant->key) : xstrdup(job->key);
+    group->stack = *stack;
+    if (!stack_get(stack, "steps"))
+        return node_fail(variant ? variant : job, err, "the job has no 'steps'");
+    if (shards_read(stack_get(stack, "shards"), &group->shards, err) < 0)
+        return -1;
+    *jobs += group->shards.count ? group->shards.count : 1;
+    if (*jobs > RUN_JOBS_MAX)
+        return node_fail(job, err, "more than %d jobs, with variants and shards", RUN_JOBS_MAX);
+    return 0;
+}
+
+/* Since 'a/b-c' and 'a-b/c' cannot both be, JOB-VARIANT is a unique name for a workspace. */
+static int check_names(const struct job_file *file, struct error *err)
+{
+    AUTO(strv) struct strv names = {0};
+
+    VEC_EACH (group, &file->groups)
+        strv_push(&names, group->name);
+    return names_distinct(&names, err) < 0 ? node_blame(node_get(&file->root, "jobs"), err) : 0;
+}
+
+int job_file_expand(struct job_file *file, const char *mode, struct error *err)
+{
+    size_t jobs = 0;
+
+    VEC_EACH (job, &node_get(&file->root, "jobs")->children) {
+        struct stack stack = {0};
+
+        stack.layers[LAYER_JOB] = job;
+        stack.layers[LAYER_MODE] = node_get(node_get(job, "modes"), mode);
+        const struct node *variants = stack_get(&stack, "variants");
+        if (!variants || !variants->children.count) {
+            if (add_group(file, &stack, &jobs, err) < 0)
+                return -1;
+            continue;
+        }
+        VEC_EACH (variant, &variants->children) {
+            stack.layers[LAYER_VARIANT] = variant;
+            if (add_group(file, &stack, &jobs, err) < 0)
+                return -1;
+        }
+    }
+    return check_names(file, err) < 0 ? -1 : needs_resolve(file, err);
+}
+
+/* Takes JOB, JOB/VARIANT, and either with /SHARD. */
+static int choose_named(struct job_file *file, const char *name, struct error *err)
+{
+    AUTO(strv) struct strv known = {0};
+    bool found = false;
+
+    VEC_EACH (group, &file->groups) {
+        size_t length = strlen(group->name);
+        bool below = text_starts(name, group->name) && name[length] == '/';
+
+        if (strcmp(name, group->base) == 0 || strcmp(name, group->name) == 0) {
+            group->chosen = found = true;
+        } else if (below && strv_has(&group->shards, name + length + 1)) {
+            strv_push(&group->picked, name + length + 1);
+            found = true;
+        }
+    }
+    if (found)
+        return 0;
+    node_keys(node_get(&file->root, "jobs"), &known);
+    VEC_EACH (group, &file->groups)
+        if (group->variant)
+            strv_push(&known, group->name);
+    return fail_unknown(err, "job", name, &known);
+}
+
+int job_file_choose(struct job_file *file, const struct plan_request *request, struct error *err)
+{
+    VEC_EACH (name, &request->jobs)
+        if (choose_named(file, *name, err) < 0)
+            return -1;
+    if (!request->jobs.count) {
+        const struct node *judged = NULL;
+        bool applies = true;
+
+        /* The variants of a job mostly share its `on`, and there may be thousands of paths. */
+        VEC_EACH (group, &file->groups) {
+            const struct node *on = stack_get(&group->stack, "on");
+
+            if (on != judged)
+                applies = trigger_applies(on, request->event);
+            judged = on;
+            group->chosen = applies || request->every_job;
+        }
+    }
+    needs_choose(file, request->jobs.count > 0, &request->notifier);
+    return 0;
+}
+
+void job_file_clear(struct job_file *file)
+{
+    VEC_EACH (group, &file->groups) {
+        free(group->name);
+        free(group->workspace);
+        strv_clear(&group->shards);
+        strv_clear(&group->picked);
+    }
+    free(file->groups.items);
+    node_clear(&file->root);
+    *file = (struct job_file){0};
+}

@@ -1,0 +1,189 @@
+#include "plan/layer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/amounts.h"
+#include "plan/names.h"
+#include "plan/options.h"
+#include "plan/steps.h"
+#include "plan/trigger.h"
+
+#define SHARED_KEYS "slurm modules env setup container infra-retries "
+#define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option slurm-by-gpus "
+#define VARIANT_KEYS SHARED_KEYS "target steps on prepare artifacts needs shards allow-failure "
+#define MODE_KEYS VARIANT_KEYS "variants max-parallel "
+
+static const char *const layer_keys[LAYER_COUNT] = {
+    [LAYER_DEFAULTS] = TARGET_KEYS "target", [LAYER_TARGET] = TARGET_KEYS,
+    [LAYER_JOB] = MODE_KEYS "modes",         [LAYER_MODE] = MODE_KEYS,
+    [LAYER_VARIANT] = VARIANT_KEYS,
+};
+
+static int apply_options(const struct node *map, struct strmap *options, struct error *err)
+{
+    AUTO(strmap) struct strmap layer = {0};
+
+    if (!map)
+        return 0;
+    if (map->kind == NODE_NULL)
+        strmap_clear(options);
+    if (options_from_node(&layer, map, err) < 0)
+        return -1;
+    options_overlay(options, &layer);
+    return 0;
+}
+
+/* Reads 4, 1-4 or 5+. */
+static bool gpu_range(const char *text, long *fewest, long *most)
+{
+    size_t length = strcspn(text, "-+");
+    AUTO_FREE char *first = xstrndup(text, length);
+
+    *fewest = amount_parse(first);
+    *most = !text[length]                     ? *fewest
+            : strcmp(text + length, "+") == 0 ? AMOUNT_MAX
+            : text[length] == '-'             ? amount_parse(text + length + 1)
+                                              : UNKNOWN;
+    return *fewest != UNKNOWN && *most >= *fewest;
+}
+
+static int apply_by_gpus(const struct node *map, struct job *job, long gpus, struct error *err)
+{
+    if (!map)
+        return 0;
+    if (node_map(map, NULL, err) < 0)
+        return -1;
+    VEC_EACH (entry, &map->children) {
+        AUTO(strmap) struct strmap layer = {0};
+        long fewest;
+        long most;
+
+        if (!gpu_range(entry->key, &fewest, &most))
+            return node_fail(entry, err, "expected a number of GPUs, as in 4, 1-4 or 5+");
+        if (options_from_node(&layer, entry, err) < 0)
+            return -1;
+        if (gpus >= fewest && gpus <= most)
+            options_overlay(&job->slurm, &layer);
+    }
+    return 0;
+}
+
+/* "gcc cuda" is two modules, as it is for `module load`. */
+static int apply_modules(const struct node *list, struct strv *modules, struct error *err)
+{
+    AUTO(strv) struct strv given = {0};
+
+    if (node_list(list, &given, err) < 0)
+        return -1;
+    if (list)
+        strv_clear(modules);
+    VEC_EACH (text, &given)
+        strv_split(modules, *text, " \t\n");
+    return 0;
+}
+
+int layer_apply(const struct node *map, struct job *job, long gpus, struct error *err)
+{
+    if (apply_options(node_get(map, "slurm"), &job->slurm, err) < 0 ||
+        apply_by_gpus(node_get(map, "slurm-by-gpus"), job, gpus, err) < 0 ||
+        apply_modules(node_get(map, "modules"), &job->modules, err) < 0 ||
+        env_read(node_get(map, "env"), &job->env, err) < 0 ||
+        node_text(node_get(map, "setup"), &job->setup, err) < 0 ||
+        node_text(node_get(map, "prepare"), &job->prepare, err) < 0 ||
+        node_text(node_get(map, "container"), &job->container, err) < 0 ||
+        steps_read(node_get(map, "steps"), job, err) < 0 ||
+        node_list(node_get(map, "artifacts"), &job->artifacts, err) < 0 ||
+        node_list(node_get(map, "needs"), &job->needs, err) < 0 ||
+        node_bool(node_get(map, "allow-failure"), &job->allow_failure, err) < 0 ||
+        node_count(node_get(map, "infra-retries"), 0, &job->infra_retries, err) < 0)
+        return -1;
+    return node_count(node_get(map, "max-parallel"), 1, &job->max_parallel, err);
+}
+
+int shards_read(const struct node *shards, struct strv *names, struct error *err)
+{
+    long count = 0;
+
+    if (!shards || shards->kind == NODE_NULL)
+        return 0;
+    if (shards->kind == NODE_TEXT && !isalpha((unsigned char)*shards->text)) {
+        if (node_count(shards, 1, &count, err) < 0)
+            return -1;
+    } else if (node_list(shards, names, err) < 0) {
+        return -1;
+    }
+    if (count > RUN_JOBS_MAX || names->count > RUN_JOBS_MAX || (!count && !names->count))
+        return node_fail(shards, err, "a job has from 1 to %d shards", RUN_JOBS_MAX);
+    VEC_EACH (name, names)
+        if (name_check(*name, err) < 0)
+            return node_blame(shards, err);
+    if (names_distinct(names, err) < 0)
+        return node_blame(shards, err);
+    for (long i = 0; i < count; i++)
+        strv_pushf(names, "%ld", i);
+    return 0;
+}
+
+static int check_name(const struct node *node, struct error *err)
+{
+    AUTO_FREE char *name = NULL;
+
+    if (node_text(node, &name, err) < 0)
+        return -1;
+    return name && name_check(name, err) < 0 ? node_blame(node, err) : 0;
+}
+
+int layers_check(const struct node *map, enum layer layer, struct error *err)
+{
+    AUTO(strv) struct strv names = {0};
+
+    if (!map)
+        return 0;
+    if (node_map(map, NULL, err) < 0)
+        return -1;
+    VEC_EACH (entry, &map->children) {
+        if (name_check(entry->key, err) < 0)
+            return fail_context(err, "line %ld", entry->line);
+        if (layer_check(entry, layer, err) < 0)
+            return -1;
+    }
+    node_keys(map, &names);
+    return names_distinct(&names, err) < 0 ? node_blame(map, err) : 0;
+}
+
+int layer_check(const struct node *map, enum layer layer, struct error *err)
+{
+    AUTO(job) struct job job = {0};
+    AUTO(strv) struct strv shards = {0};
+    long choice;
+
+    if (node_map(map, layer_keys[layer], err) < 0 || layer_apply(map, &job, UNKNOWN, err) < 0 ||
+        check_name(node_get(map, "target"), err) < 0 ||
+        check_name(node_get(map, "gpu-type"), err) < 0 ||
+        node_choice(node_get(map, "gpu-option"), "gres gpus-per-node", &choice, err) < 0 ||
+        shards_read(node_get(map, "shards"), &shards, err) < 0 ||
+        trigger_check(node_get(map, "on"), err) < 0 ||
+        layers_check(node_get(map, "variants"), LAYER_VARIANT, err) < 0)
+        return -1;
+    return layers_check(node_get(map, "modes"), LAYER_MODE, err);
+}
+
+const struct node *stack_get(const struct stack *stack, const char *key)
+{
+    for (size_t i = LAYER_COUNT; i--;) {
+        const struct node *node = node_get(stack->layers[i], key);
+
+        if (node)
+            return node->kind == NODE_NULL ? NULL : node;
+    }
+    return NULL;
+}
+
+const char *stack_text(const struct stack *stack, const char *key)
+{
+    const struct node *node = stack_get(stack, key);
+
+    return node ? node->text : NULL;
+}

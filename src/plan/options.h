@@ -1,0 +1,20 @@
+/* Layers of sbatch options. Every option passes through here, so none that is reserved slips by.
+ *
+ * A layer is a map from long names to values, as in job.slurm, where a value may also be
+ * OPTION_UNSET. */
+#pragma once
+
+#include "base/strmap.h"
+#include "plan/node.h"
+
+/* No real value holds a control character. */
+#define OPTION_UNSET "\n"
+
+/* Adds sbatch's arguments to the layer. With `overridden`, the everyday reserved options are no
+ * error, and are collected there with the reason. *at ends as the index of a bad word. */
+int options_from_words(struct strmap *layer, const struct strv *words, struct strmap *overridden,
+                       size_t *at, struct error *err);
+/* Adds the entries of a `slurm` map. */
+int options_from_node(struct strmap *layer, const struct node *map, struct error *err);
+/* Lays the layer over `options`, and removes from them what clashes with it. */
+void options_overlay(struct strmap *options, const struct strmap *layer);

@@ -1,0 +1,284 @@
+#include "plan/planner.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "plan/document.h"
+#include "plan/gpu_spelling.h"
+#include "plan/job_file.h"
+#include "plan/names.h"
+#include "plan/options.h"
+#include "plan/resources.h"
+#include "plan/site_layers.h"
+#include "plan/site_limits.h"
+#include "plan/steps.h"
+#include "plan/user_script.h"
+
+enum {
+    DEFAULT_INFRA_RETRIES = 1,
+    PLAN_BYTES_MAX = 16 << 20,
+};
+
+struct planner {
+    struct plan *plan;
+    const struct plan_request *request;
+    const struct site *site;
+    struct strmap script_options;
+    struct strmap line_options; /* from the command line */
+    size_t bytes;
+};
+
+static void planner_clear(struct planner *planner)
+{
+    strmap_clear(&planner->script_options);
+    strmap_clear(&planner->line_options);
+}
+
+static int read_command_line(struct planner *planner, struct error *err)
+{
+    const struct plan_request *request = planner->request;
+    AUTO(strv) struct strv words = {0};
+    size_t at;
+
+    VEC_EACH (option, &request->slurm)
+        strv_pushf(&words, "--%s=%s", option->key, option->value);
+    strv_extend(&words, &request->sbatch);
+    if (options_from_words(&planner->line_options, &words, NULL, &at, err) < 0)
+        return -1;
+    if (request->mode && name_check(request->mode, err) < 0)
+        return fail_context(err, "'--mode'");
+    if (request->target && name_check(request->target, err) < 0)
+        return fail_context(err, "'--target'");
+    if (request->min_tests && bound_check(request->min_tests, true, err) < 0)
+        return fail_context(err, "'--min-tests'");
+    if (request->infra_retries && text_count(request->infra_retries) == UNKNOWN)
+        return fail(err, "'--infra-retries': expected a whole number");
+    return 0;
+}
+
+/* Puts the site's defaults and the job's target at the bottom of the stack. */
+static int add_site(const struct planner *planner, struct stack *stack, struct job *job,
+                    struct error *err)
+{
+    const struct site_layers *site = planner->site->layers;
+    const struct node *targets = node_get(&site->root, "targets");
+    AUTO(strv) struct strv known = {0};
+
+    stack->layers[LAYER_DEFAULTS] = node_get(&site->root, "defaults");
+    job->target = xstrdup(text_or(planner->request->target, stack_text(stack, "target")));
+    if (!job->target)
+        return 0;
+    stack->layers[LAYER_TARGET] = node_get(targets, job->target);
+    node_keys(targets, &known);
+    if (stack->layers[LAYER_TARGET] || site->in_sandbox || !known.count)
+        return 0;
+    fail_unknown(err, "target", job->target, &known);
+    return fail_context(err, "in '%s'", planner->site->path);
+}
+
+static int lay(const struct planner *planner, const struct stack *stack, const char *target,
+               long gpus, struct job *job, struct error *err)
+{
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+        if (layer == LAYER_TARGET && target && !stack->layers[layer])
+            strmap_set(&job->slurm, "partition", target);
+        if (layer_apply(stack->layers[layer], job, gpus, err) < 0)
+            return -1;
+    }
+    options_overlay(&job->slurm, &planner->script_options);
+    options_overlay(&job->slurm, &planner->line_options);
+    return 0;
+}
+
+static void replace_list(struct strv *list, const struct strv *given)
+{
+    if (given->count)
+        strv_clear(list);
+    strv_extend(list, given);
+}
+
+/* Where --junit and --min-tests belong: the last step that has `junit`, else the last that is not
+ * there to tidy up, else the last. */
+static struct step *test_step(const struct job *job)
+{
+    struct step *best = job->steps.items;
+
+    VEC_EACH (step, &job->steps)
+        if (step->junit.count || (!best->junit.count && (!step->always || best->always)))
+            best = step;
+    return best;
+}
+
+static int expect_tests(const struct plan_request *request, struct job *job, struct error *err)
+{
+    struct step *step = test_step(job);
+
+    replace_list(&step->junit, &request->junit);
+    if (request->min_tests && !step->junit.count)
+        return fail(err, "--min-tests counts the tests in JUnit files: give --junit too");
+    if (request->min_tests)
+        replace(&step->min_tests, xstrdup(request->min_tests));
+    return 0;
+}
+
+/* Lays all layers over the job. */
+static int build(const struct planner *planner, const struct group *group, struct job *job,
+                 struct error *err)
+{
+    const struct plan_request *request = planner->request;
+    struct stack stack = group->stack;
+    AUTO(job) struct job trial = {0};
+
+    /* The site's options may depend on the GPUs, which only the upper layers tell. */
+    if (add_site(planner, &stack, job, err) < 0 ||
+        lay(planner, &stack, job->target, UNKNOWN, &trial, err) < 0 ||
+        lay(planner, &stack, job->target, job_most_gpus(&trial), job, err) < 0 ||
+        gpu_spelling_apply(job, stack_text(&stack, "gpu-type"), stack_text(&stack, "gpu-option"),
+                           err) < 0)
+        return -1;
+    replace_list(&job->modules, &request->modules);
+    replace_list(&job->artifacts, &request->artifacts);
+    if (request->infra_retries)
+        job->infra_retries = text_count(request->infra_retries);
+    if (job->infra_retries == UNKNOWN)
+        job->infra_retries = DEFAULT_INFRA_RETRIES;
+    if (!group->only_needed && expect_tests(request, job, err) < 0)
+        return -1;
+    return limits_hold_job(planner->site, job, err);
+}
+
+/* Adds the group's job, or its shards. `job` has at most the step of a command or script. */
+static int add_jobs(struct planner *planner, const struct group *group, struct job *job,
+                    struct error *err)
+{
+    job->name = xstrdup(group->name);
+    job->group = xstrdup(group->name);
+    job->base = xstrdup(group->base);
+    job->variant = xstrdup(group->variant);
+    job->workspace = xstrdup(group->workspace);
+    if (build(planner, group, job, err) < 0)
+        return fail_context(err, "job '%s'", group->name);
+    AUTO_FREE char *stored = shape_format(&job_shape, job, SHAPE_PRIVATE);
+    planner->bytes += strlen(stored) * (group->shards.count ? group->shards.count : 1);
+    if (planner->bytes > PLAN_BYTES_MAX)
+        return fail(err, "the jobs of this run hold more than %d MiB; move long steps into scripts",
+                    PLAN_BYTES_MAX >> 20);
+    if (!group->shards.count)
+        shape_copy(&job_shape, VEC_PUSH(&planner->plan->jobs), job);
+    VEC_EACH (name, &group->shards) {
+        if (!group->chosen && !strv_has(&group->picked, *name))
+            continue;
+        struct job *shard = VEC_PUSH(&planner->plan->jobs);
+        shape_copy(&job_shape, shard, job);
+        replace(&shard->name, xasprintf("%s/%s", group->name, *name));
+        shard->shard = name - group->shards.items;
+        shard->shard_name = xstrdup(*name);
+        shard->shards = (long)group->shards.count;
+    }
+    return 0;
+}
+
+static int plan_command(struct planner *planner, struct error *err)
+{
+    const struct plan_request *request = planner->request;
+    char name[] = "test";
+    AUTO(buf) struct buf text = {0};
+    AUTO(job) struct job job;
+
+    shape_init(&job_shape, &job);
+    struct step *step = shape_push(&step_shape, &job.steps);
+    step->name = xstrdup(name);
+    strv_extend(&step->argv, &request->command);
+    if (request->jobs.count)
+        return fail(err, "'%s' would name a job of the job file, which a %s replaces",
+                    request->jobs.items[0], request->script ? "script" : "command");
+    if (request->script) {
+        if (file_read(request->script, USER_SCRIPT_BYTES_MAX, &text, err) < 0)
+            return -1;
+        if (user_script_parse(buf_text(&text), text.length, step, &planner->script_options,
+                              &request->notifier, err) < 0)
+            return fail_context(err, "cannot read '%s'", request->script);
+    }
+    return add_jobs(planner, &(struct group){.base = name, .name = name}, &job, err);
+}
+
+static int load_file(struct job_file *file, const char *path, struct error *err)
+{
+    AUTO(buf) struct buf text = {0};
+
+    if (!file_exists(path))
+        return fail(err,
+                    "there is no job file '%s': write one with 'slurm-ci init', or give a "
+                    "command after '--'",
+                    path);
+    if (file_read(path, DOCUMENT_BYTES_MAX, &text, err) < 0)
+        return -1;
+    if (job_file_parse(file, buf_text(&text), text.length, err) < 0)
+        return fail_context(err, "cannot read '%s'", path);
+    return 0;
+}
+
+int plan_modes(const char *file, struct strv *modes, struct error *err)
+{
+    AUTO(job_file) struct job_file loaded = {0};
+
+    if (load_file(&loaded, file, err) < 0)
+        return -1;
+    job_file_modes(&loaded, modes);
+    return 0;
+}
+
+/* A workflow gets an output JOB_STEP_rc for each step. */
+static int check_outputs(const struct plan *plan, struct error *err)
+{
+    AUTO(strv) struct strv names = {0};
+
+    VEC_EACH (job, &plan->jobs)
+        VEC_EACH (step, &job->steps)
+            strv_pushf(&names, "%s:%s", job->name, step->name);
+    return names_distinct(&names, err) < 0 ? fail_context(err, "two steps would share an output")
+                                           : 0;
+}
+
+static int plan_file(struct planner *planner, struct error *err)
+{
+    const struct plan_request *request = planner->request;
+    const char *mode = planner->plan->mode;
+    AUTO(job_file) struct job_file file = {0};
+    AUTO(strv) struct strv modes = {0};
+
+    if (load_file(&file, request->file, err) < 0)
+        return -1;
+    job_file_modes(&file, &modes);
+    if (!request->mode_optional && !strv_has(&modes, mode)) {
+        fail_unknown(err, "mode", mode, &modes);
+        return fail_context(err, "in '%s'", request->file);
+    }
+    if (job_file_expand(&file, mode, err) < 0)
+        return fail_context(err, "cannot read '%s'", request->file);
+    if (job_file_choose(&file, request, err) < 0)
+        return fail_context(err, "in '%s'", request->file);
+    VEC_EACH (group, &file.groups) {
+        AUTO(job) struct job job;
+
+        shape_init(&job_shape, &job);
+        if ((group->chosen || group->picked.count) && add_jobs(planner, group, &job, err) < 0)
+            return -1;
+    }
+    return check_outputs(planner->plan, err);
+}
+
+int plan_make(struct plan *plan, const struct plan_request *request, const struct site *site,
+              struct error *err)
+{
+    AUTO(planner) struct planner planner = {.plan = plan, .request = request, .site = site};
+    bool has_command = request->script || request->command.count;
+
+    plan->mode = xstrdup(text_or(request->mode, DEFAULT_MODE));
+    plan->container_runtime = site->layers->container_runtime;
+    if (read_command_line(&planner, err) < 0 ||
+        (has_command ? plan_command(&planner, err) : plan_file(&planner, err)) < 0)
+        return -1;
+    return request->every_job ? 0 : limits_hold_plan(site, plan, err);
+}

@@ -1,0 +1,9 @@
+/* The site's limits on one run. */
+#pragma once
+
+#include "plan/plan.h"
+#include "plan/site.h"
+
+/* Holds a job against them. One without a time limit gets the site's. */
+int limits_hold_job(const struct site *site, struct job *job, struct error *err);
+int limits_hold_plan(const struct site *site, const struct plan *plan, struct error *err);

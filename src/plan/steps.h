@@ -1,0 +1,12 @@
+/* The steps of a job, with what is expected of each. */
+#pragma once
+
+#include "plan/node.h"
+#include "plan/plan.h"
+
+/* Replaces the job's steps, unless `list` is NULL. */
+int steps_read(const struct node *list, struct job *job, struct error *err);
+/* Lays an `env` map, which may be NULL, over `env`. */
+int env_read(const struct node *map, struct strmap *env, struct error *err);
+/* Checks a number, or a whole one, unless it holds a $NAME to be expanded later. */
+int bound_check(const char *text, bool whole, struct error *err);

@@ -1,0 +1,155 @@
+#include "plan/trigger.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/pattern.h"
+
+#define BRANCH_AND_PATH_FILTERS "branches branches-ignore paths paths-ignore"
+
+static const char events[] =
+    "manual push pull_request pull_request_target merge_group schedule workflow_dispatch "
+    "issue_comment pull_request_review pull_request_review_comment release create deployment "
+    "repository_dispatch workflow_run";
+
+void event_clear(struct event *event)
+{
+    free(event->name);
+    free(event->branch);
+    free(event->tag);
+    strv_clear(&event->paths);
+    *event = (struct event){0};
+}
+
+/* One of branches, tags and paths, in either of its forms. */
+struct filter {
+    bool given;
+    bool ignore;
+    struct patterns patterns;
+};
+
+static void filter_clear(struct filter *filter)
+{
+    patterns_clear(&filter->patterns);
+}
+
+static int filter_read(struct filter *filter, const struct node *filters, const char *key,
+                       struct error *err)
+{
+    AUTO_FREE char *ignore_key = xasprintf("%s-ignore", key);
+    const struct node *ignored = node_get(filters, ignore_key);
+    const struct node *list = node_get(filters, key);
+    bool positive = false;
+
+    if (list && ignored)
+        return node_fail(ignored, err, "cannot stand beside '%s'; use a pattern with '!' there",
+                         key);
+    list = ignored ? ignored : list;
+    if (!list || list->kind == NODE_NULL)
+        return 0;
+    *filter = (struct filter){.given = true, .ignore = ignored != NULL};
+    struct node_span items = node_items(list);
+    VEC_EACH (item, &items) {
+        if (node_scalar(item, err) < 0)
+            return -1;
+        if (patterns_add(&filter->patterns, item->text, err) < 0)
+            return node_blame(item, err);
+        positive |= *item->text != '!';
+    }
+    return positive ? 0 : node_fail(list, err, "needs a pattern that does not start with '!'");
+}
+
+static bool filter_passes(const struct filter *filter, const char *name)
+{
+    return !filter->given || patterns_match(&filter->patterns, name) != filter->ignore;
+}
+
+static int check_filters(const struct node *filters, struct error *err)
+{
+    static const char *const keys[] = {"branches", "tags", "paths"};
+    bool push = strcmp(filters->key, "push") == 0;
+    struct node_span items = node_items(filters);
+
+    if (items.count && node_get(items.items, "cron"))
+        return node_fail(filters, err, "the time belongs in the workflow or the crontab");
+    if (node_map(filters,
+                 push ? BRANCH_AND_PATH_FILTERS " tags tags-ignore" : BRANCH_AND_PATH_FILTERS,
+                 err) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        AUTO(filter) struct filter filter = {0};
+
+        if (filter_read(&filter, filters, keys[i], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int trigger_check(const struct node *on, struct error *err)
+{
+    struct node_span names = node_items(on);
+    long index;
+
+    if (!on || on->kind == NODE_NULL)
+        return 0;
+    if (!names.count || (on->kind == NODE_MAP && !on->children.count))
+        return node_fail(on, err, "name an event, or 'manual'");
+    if (on->kind != NODE_MAP) {
+        VEC_EACH (name, &names)
+            if (node_scalar(name, err) < 0 || node_choice(name, events, &index, err) < 0)
+                return -1;
+        return 0;
+    }
+    if (node_map(on, events, err) < 0)
+        return -1;
+    VEC_EACH (filters, &on->children)
+        if (check_filters(filters, err) < 0)
+            return -1;
+    return 0;
+}
+
+static const struct node *find_event(const struct node *on, const char *name)
+{
+    struct node_span names = node_items(on);
+
+    VEC_EACH (item, &names)
+        if (text_same(item->text, name))
+            return item;
+    return node_get(on, name);
+}
+
+static bool passes(const struct node *filters, const struct event *event)
+{
+    AUTO(filter) struct filter branches = {0};
+    AUTO(filter) struct filter tags = {0};
+    AUTO(filter) struct filter paths = {0};
+
+    filter_read(&branches, filters, "branches", NULL);
+    filter_read(&tags, filters, "tags", NULL);
+    filter_read(&paths, filters, "paths", NULL);
+    /* A filter on one kind of ref shuts out the other kind, and paths do not count for a tag. */
+    if (event->tag)
+        return tags.given ? filter_passes(&tags, event->tag) : !branches.given;
+    if (event->branch && (branches.given ? !filter_passes(&branches, event->branch) : tags.given))
+        return false;
+    if (!paths.given || !event->paths_known)
+        return true;
+    VEC_EACH (path, &event->paths)
+        if (filter_passes(&paths, *path))
+            return true;
+    return false;
+}
+
+bool trigger_applies(const struct node *on, const struct event *event)
+{
+    if (node_is_empty(on))
+        return true;
+    if (!event || !event->name)
+        return on->children.count > 1 || !find_event(on, "manual");
+    const struct node *filters = find_event(on, event->name);
+    /* These test a pull request too, and are how one from a fork gets its run. */
+    if (!filters && (strcmp(event->name, "pull_request_target") == 0 ||
+                     strcmp(event->name, "issue_comment") == 0))
+        filters = find_event(on, "pull_request");
+    return filters && passes(filters, event);
+}
