@@ -50,6 +50,24 @@ tests_run_unit_CPPFLAGS = $(AM_CPPFLAGS) -DTESTS_SOURCE_DIR='"$(abs_srcdir)/test
 tests_run_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 endif
 
+check-local:
+	BUILD_DIR='$(abs_builddir)' $(srcdir)/tests/run $(SUITES)
+
+bench: all
+	@for bench in '$(abs_srcdir)'/tests/bench/*; do \
+		test -f "$$bench" && test -x "$$bench" || continue; \
+		printf '\n## %s\n\n' "$${bench##*/}"; \
+		PATH="$(abs_builddir):$$PATH" SLURM_CONF=/dev/null "$$bench" || exit; \
+	done
+
+fuzz:
+	$(srcdir)/tests/fuzz/run $(TARGETS)
+
+clean-local:
+	rm -rf fuzz
+
+.PHONY: bench fuzz
+
 # The files
 
 sources = \
@@ -187,10 +205,16 @@ other_files = \
 	LICENSE \
 	build-aux/embed \
 	contrib/action \
+	contrib/check \
+	contrib/chroot-check \
+	contrib/deps.sh \
 	contrib/examples \
+	contrib/lint \
 	preload/sandbox-loopback.c \
 	tests/cli/sandbox.bats \
+	tests/fuzz/run \
 	tests/package.json \
+	tests/run \
 	tests/support/common.bash \
 	tests/support/cut_openapi.py \
 	tests/support/forge.bash \

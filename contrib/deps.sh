@@ -1,0 +1,165 @@
+# shellcheck shell=bash
+# Installs what is missing to build and test slurm-ci, on Debian and Ubuntu. To be sourced:
+#
+#   deps_install build|demo|check|lint   each includes those before it
+#   deps_build DIR [CONFIGURE-ARG...]    builds in DIR
+
+deps_source=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# For the tests' tools that Debian does not have.
+deps_cache=${SLURM_CI_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/slurm-ci-tests}
+
+# PACKAGE, or PACKAGE:PROGRAM where that program will do from any source.
+deps_for_build=(gcc:gcc libc6-dev make:make autoconf:autoconf automake:automake
+    pkg-config:pkg-config libjansson-dev libarchive-dev libcurl4-openssl-dev:curl-config libssl-dev
+    libyaml-dev libexpat1-dev zlib1g-dev libslurm-dev)
+deps_for_demo=(slurm-client slurmctld slurmd munge cmake:cmake git:git)
+deps_for_check=(bats libcmocka-dev jq:jq curl:curl ca-certificates procps iproute2 openssl:openssl
+    unzip:unzip zip:zip python3 python3-yaml python3-jsonschema nodejs:node npm:npm lmod
+    slurmdbd mariadb-server-core:mariadb-install-db openmpi-bin libopenmpi-dev libpmix-dev g++:g++
+    squashfs-tools zsh:zsh man-db:man)
+deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
+deps_from_conda=(act=0.2 actionlint=1.7 apptainer=1.4 gitea=1.25)
+
+deps_say() {
+    echo "deps: $*" >&2
+}
+
+deps_have() {
+    command -v "$1" >/dev/null
+}
+
+deps_installed() {
+    [[ $(dpkg-query -W -f ' ${db:Status-Status}' "$1" 2>/dev/null) == *' installed'* ]]
+}
+
+# Whether this host belongs to a cluster, or has a Slurm that is not Debian's.
+deps_has_own_slurm() {
+    [[ -e /etc/slurm/slurm.conf || -e /run/slurm/conf/slurm.conf ]] ||
+        { deps_have sbatch && ! deps_installed slurm-client; }
+}
+
+# Runs as root. The packages would start their daemons, now and at each boot; the sandbox starts
+# its own.
+deps_apt_as_root() {
+    local policy=/usr/sbin/policy-rc.d unit new_units=()
+
+    set -e
+    for unit in munge slurmctld slurmd slurmdbd; do
+        [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
+    done
+    if [[ ! -e $policy ]]; then
+        trap 'rm -f /usr/sbin/policy-rc.d' EXIT
+        printf '#!/bin/sh\nexit 101\n' >"$policy"
+        chmod 755 "$policy"
+    fi
+    export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+    # One broken source among the host's should not stop us.
+    apt-get -qq update || true
+    apt-get -qq install --no-install-recommends --no-remove -o DPkg::Lock::Timeout=120 "$@" >/dev/null
+    for unit in "${new_units[@]}"; do
+        if [[ -e /lib/systemd/system/$unit.service && -d /run/systemd/system ]]; then
+            systemctl --quiet disable --now "$unit"
+        fi
+    done
+}
+
+deps_apt() {
+    local entry package missing=() withheld=() as_root=()
+
+    if ! deps_have apt-get; then
+        deps_say "this is not Debian or Ubuntu, so nothing is installed; see docs/install.md"
+        return
+    fi
+    for entry; do
+        package=${entry%:*}
+        if deps_installed "$package" || { [[ $entry == *:* ]] && deps_have "${entry#*:}"; }; then
+            continue
+        elif [[ $package == *slurm* || $package == munge ]] && deps_has_own_slurm; then
+            withheld+=("$package")
+        else
+            missing+=("$package")
+        fi
+    done
+    ((${#withheld[@]} == 0)) ||
+        deps_say "this host has a Slurm of its own, so these are not installed: ${withheld[*]}"
+    ((${#missing[@]})) || return 0
+
+    ((EUID == 0)) || as_root=(sudo)
+    if ((EUID != 0)) && ! deps_have sudo; then
+        deps_say "there is no sudo; as root, run: apt-get install ${missing[*]}"
+        return 1
+    fi
+    deps_say "installing with ${as_root[*]:+sudo }apt-get, starting no daemon: ${missing[*]}"
+    "${as_root[@]}" bash -c "$(declare -f deps_apt_as_root); deps_apt_as_root \"\$@\"" - \
+        "${missing[@]}"
+}
+
+# Lets the tests find the tools in the cache.
+deps_use_cache() {
+    [[ :$PATH: == *:"$deps_cache/bin":* ]] || export PATH=$PATH:$deps_cache/bin
+    export SLURM_CI_NODE_MODULES=${SLURM_CI_NODE_MODULES:-$deps_cache/npm/node_modules}
+}
+
+deps_conda() {
+    local spec missing=() verb=create
+
+    for spec in "${deps_from_conda[@]}"; do
+        deps_have "${spec%=*}" || missing+=("$spec")
+    done
+    ((${#missing[@]})) || return 0
+    if ! deps_have micromamba; then
+        deps_say "there is no micromamba, so the tests that need these are skipped: ${missing[*]%=*}"
+        return
+    fi
+    deps_say "installing from conda-forge into $deps_cache: ${missing[*]}"
+    [[ ! -d $deps_cache/conda/conda-meta ]] || verb=install
+    micromamba "$verb" --yes --quiet --root-prefix "$deps_cache/mamba" --prefix "$deps_cache/conda" \
+        --override-channels --channel conda-forge "${missing[@]}" >/dev/null || return
+    # Only these, not the programs of their dependencies.
+    mkdir -p "$deps_cache/bin"
+    for spec in "${missing[@]}"; do
+        ln -sf "$deps_cache/conda/bin/${spec%=*}" "$deps_cache/bin/"
+    done
+}
+
+deps_npm() {
+    local wanted=$deps_source/tests/package.json folder=$deps_cache/npm
+
+    [[ $SLURM_CI_NODE_MODULES == "$folder/node_modules" ]] || return 0
+    ! cmp -s "$wanted" "$folder/installed.json" || return 0
+    deps_say "installing the npm packages of tests/package.json into $folder"
+    mkdir -p "$folder" && cp -f "$wanted" "$folder/" &&
+        (cd "$folder" && npm install --ignore-scripts --no-audit --no-fund --loglevel=error) \
+            >/dev/null &&
+        cp -f "$wanted" "$folder/installed.json"
+}
+
+deps_install() {
+    local packages=("${deps_for_build[@]}")
+
+    [[ $1 == build ]] || packages+=("${deps_for_demo[@]}")
+    [[ $1 == build || $1 == demo ]] || packages+=("${deps_for_check[@]}")
+    [[ $1 != lint ]] || packages+=("${deps_for_lint[@]}")
+    deps_apt "${packages[@]}" || return
+    [[ $1 == check || $1 == lint ]] || return 0
+
+    deps_use_cache
+    deps_conda || deps_say "that failed, so the tests that need them are skipped"
+    deps_npm || deps_say "that failed, so the tests that need them are skipped"
+}
+
+deps_configure() {
+    local folder=$1
+
+    shift
+    [[ -x $deps_source/configure ]] || autoreconf --install "$deps_source" || return
+    mkdir -p "$folder"
+    if (($#)) || [[ ! -f $folder/Makefile ]]; then
+        (cd "$folder" && "$deps_source/configure" --quiet "$@")
+    fi
+}
+
+deps_build() {
+    deps_say "building in $1"
+    deps_configure "$@" && make -s -C "$1" -j"$(nproc)"
+}
