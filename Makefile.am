@@ -194,9 +194,12 @@ template_names = \
 
 unit_sources = \
 	tests/unit/artifact_name.c \
+	tests/unit/checks.c \
 	tests/unit/copy.c \
 	tests/unit/git.c \
+	tests/unit/junit.c \
 	tests/unit/pack.c \
+	tests/unit/search.c \
 	tests/unit/unit.c tests/unit/unit.h
 
 other_files = \
@@ -212,6 +215,8 @@ other_files = \
 	contrib/lint \
 	preload/sandbox-loopback.c \
 	tests/cli/sandbox.bats \
+	tests/data \
+	tests/fuzz/junit.c \
 	tests/fuzz/run \
 	tests/package.json \
 	tests/run \

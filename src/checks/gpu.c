@@ -15,8 +15,8 @@ enum {
     FIELDS_MAX = 6,
     GPUS_MAX = 64,
     TEXT_MAX = 300,
-    /* Loading the driver takes a few MiB; the smallest CUDA context takes several tens. */
-    CONTEXT_MIB = 24,
+    /* Counting the devices takes 4 MiB of an H200, and a CUDA context takes 527. */
+    CONTEXT_MIB = 32,
     /* Utilization is an average that can still show the step before for this long. */
     AFTERGLOW_SECONDS = 2,
 };
