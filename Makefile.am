@@ -108,6 +108,8 @@ sources = \
 	src/cli/launch.h \
 	src/cli/say.c src/cli/say.h \
 	src/cli/watch.h \
+	src/cmd/check.c \
+	src/cmd/init.c \
 	src/cmd/sandbox.c \
 	src/cron/pulse.c src/cron/pulse.h \
 	src/cron/state.c src/cron/state.h \
@@ -148,6 +150,7 @@ sources = \
 	src/plan/site.c src/plan/site.h \
 	src/plan/site_layers.h \
 	src/plan/site_limits.c src/plan/site_limits.h \
+	src/plan/starter.c src/plan/starter.h \
 	src/plan/steps.c src/plan/steps.h \
 	src/plan/trigger.c src/plan/trigger.h \
 	src/plan/user_script.c src/plan/user_script.h \
@@ -172,9 +175,11 @@ sources = \
 	src/slurm/answers.c src/slurm/answers.h \
 	src/slurm/client.c src/slurm/client.h \
 	src/slurm/cluster.c src/slurm/cluster.h \
+	src/slurm/fit.c src/slurm/fit.h \
 	src/slurm/job.c src/slurm/job.h \
 	src/slurm/partitions.c \
 	src/slurm/reason.c src/slurm/reason.h \
+	src/slurm/review.c src/slurm/review.h \
 	src/slurm/sbatch.c src/slurm/sbatch.h \
 	src/store/evidence.h \
 	src/store/history.c src/store/history.h \
@@ -184,6 +189,12 @@ sources = \
 template_names = \
 	templates/container.sh \
 	templates/gpu.sh \
+	templates/init/cmake.yml \
+	templates/init/job.yml \
+	templates/init/make.yml \
+	templates/init/plain-steps.yml \
+	templates/init/pytest.yml \
+	templates/init/workflow.yml \
 	templates/sandbox/accounting.conf \
 	templates/sandbox/gres.conf \
 	templates/sandbox/mariadb.conf \
@@ -216,8 +227,11 @@ other_files = \
 	preload/sandbox-loopback.c \
 	tests/cli/sandbox.bats \
 	tests/data \
+	tests/fuzz/job_file.c \
 	tests/fuzz/junit.c \
+	tests/fuzz/path_pattern.c \
 	tests/fuzz/run \
+	tests/fuzz/sbatch_lines.c \
 	tests/package.json \
 	tests/run \
 	tests/support/common.bash \

@@ -11,6 +11,8 @@
 
 /* clang-format off */
 #define EACH_COMMAND(X) \
+    X(init) \
+    X(check) \
     X(sandbox) \
     /* end */
 /* clang-format on */

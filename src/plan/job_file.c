@@ -8,8 +8,14 @@
 #include "plan/needs.h"
 #include "plan/trigger.h"
 
+enum {
+    MODES_MAX = 32
+};
+
 int job_file_parse(struct job_file *file, const char *bytes, size_t length, struct error *err)
 {
+    AUTO(strv) struct strv modes = {0};
+
     if (document_parse(&file->root, bytes, length, err) < 0 ||
         node_map(&file->root, "jobs", err) < 0)
         return -1;
@@ -18,6 +24,9 @@ int job_file_parse(struct job_file *file, const char *bytes, size_t length, stru
         return -1;
     if (!jobs || !jobs->children.count)
         return fail(err, "it has no 'jobs'; 'slurm-ci init' writes a first job file");
+    job_file_modes(file, &modes);
+    if (modes.count > MODES_MAX)
+        return node_fail(jobs, err, "more than %d modes", MODES_MAX);
     return 0;
 }
 

@@ -147,8 +147,6 @@ static int read_tolerance(const struct node *node, struct metric *metric, struct
     }
     if (!(metric->tolerance >= 0))
         return node_fail(node, err, "expected a percentage, as in 10%%, found '%s'", node->text);
-    if (metric->better == BETTER_NEITHER)
-        return node_fail(node, err, "needs 'better: higher' or 'better: lower' beside it");
     return 0;
 }
 
@@ -172,8 +170,6 @@ static int read_metric(const struct node *map, struct metric *metric, struct err
     if (metric->match ? metric->file || metric->benchmark || metric->field
                       : !metric->file || !metric->benchmark)
         return node_fail(map, err, "a metric has either 'match', or 'file' and 'benchmark'");
-    if (metric->file && !metric->field)
-        metric->field = xstrdup("real_time");
     return read_tolerance(node_get(map, "tolerance"), metric, err);
 }
 

@@ -1,0 +1,40 @@
+# NanoVDB (AcademySoftwareFoundation/openvdb): the CUDA unit tests, every night and on request.
+# Checked and rendered by slurm-ci's tests; not run against NanoVDB itself.
+x-shared: &shared
+  target: v100
+  modules: [gcc, cuda/12, cmake]
+  on: [schedule, issue_comment]
+
+jobs:
+  build:
+    <<: *shared
+    slurm: {cpus-per-task: 16, time: 30m}
+    prepare: >- # configuring downloads dependencies, and the nodes are offline
+      cmake -S nanovdb/nanovdb -B build -DCMAKE_BUILD_TYPE=Release -DNANOVDB_BUILD_UNITTESTS=ON
+      -DNANOVDB_USE_OPENVDB=OFF -DNANOVDB_USE_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=70
+    steps:
+      - {name: build, run: cmake --build build -j 16}
+
+  cuda:
+    <<: *shared
+    needs: build
+    slurm: {gpus-per-node: 1, time: 20m}
+    steps:
+      - name: test
+        run: ctest --test-dir build -V -R cuda --output-junit "$SLURM_CI_OUT/ctest.xml"
+        junit: $SLURM_CI_OUT/ctest.xml
+        expect: {min-tests: 1, gpu-used: true}
+        metrics:
+          seconds: {match: 'Total Test time \(real\) = +([0-9.]+)', better: lower, tolerance: 25%}
+    artifacts: build/Testing/Temporary/*.log # the tests leave hundreds of MB of data in build/
+
+  mgpu: # one process that needs two GPUs and does not check for them
+    <<: *shared
+    on: manual
+    needs: build
+    slurm: {gpus-per-node: 2, time: 20m}
+    steps:
+      - name: test
+        run: ctest --test-dir build -V -R mgpu --output-junit "$SLURM_CI_OUT/ctest.xml"
+        junit: $SLURM_CI_OUT/ctest.xml
+        expect: {min-tests: 1, gpu-used: true}
