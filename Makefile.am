@@ -224,6 +224,7 @@ other_files = \
 	contrib/deps.sh \
 	contrib/examples \
 	contrib/lint \
+	docs/sandbox.md \
 	preload/sandbox-loopback.c \
 	tests/cli/sandbox.bats \
 	tests/data \

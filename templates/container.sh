@@ -82,15 +82,17 @@ and name the .sqsh file as the container" || return
 # container_pull RUNTIME IMAGE CACHE_DIR: on the submitting host, in the workspace, since compute
 # nodes may be offline.
 container_pull() (
-    container_check_paths "$1" "$PWD" && container_locate "$@" || exit
+    container_check_paths "$1" "$PWD" "$3" && container_locate "$@" || exit
     if [[ $1 == pyxis && -d $container_file ]]; then
         container_fail "pyxis cannot run the folder '$2'; make a .sqsh file of it with mksquashfs"
         exit
     fi
-    [[ ! -e $container_file ]] || exit 0
     if container_is_local "$2"; then
-        container_fail "there is no container image at '$container_file'"
+        [[ -e $container_file ]] || container_fail "there is no container image at '$container_file'"
         exit
+    elif [[ -e $container_file ]]; then
+        touch -c -- "$container_file" # gc goes by this
+        exit 0
     fi
 
     printf 'slurm-ci: pulling %s\n' "$2" >&2
@@ -103,42 +105,64 @@ container_pull() (
         mv -T -- "$draft/image" "$container_file"
 )
 
+# USE_SRUN HAS_GPUS MOUNT...
+container_enter_apptainer() {
+    local program path
+
+    program=$(container_apptainer) || return
+    launcher=("$program" --silent exec --pwd "$3")
+    (($1 == 0)) || launcher=(srun --kill-on-bad-exit=1 "${launcher[@]}")
+    (($2 == 0)) || launcher+=(--nv)
+    # Unlike --bind, this is a line of CSV, in which any character can be quoted.
+    for path in "${@:3}"; do
+        path=${path//\"/\"\"}
+        launcher+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
+    done
+    launcher+=("$container_file")
+}
+
+# USE_SRUN HAS_GPUS MOUNT...
+container_enter_pyxis() {
+    local path mounts=''
+
+    # enroot brings the driver in when this is set. CUDA images set it, even on a node without one.
+    launcher=(env NVIDIA_VISIBLE_DEVICES=void)
+    (($2 == 0)) || launcher=(env NVIDIA_VISIBLE_DEVICES=all
+        "NVIDIA_DRIVER_CAPABILITIES=${NVIDIA_DRIVER_CAPABILITIES:-compute,utility}")
+    launcher+=(srun --kill-on-bad-exit=1)
+    # Only srun starts a Pyxis container: one task then, with all that the job has on one node.
+    (($1)) || launcher+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none
+        --mpi=none ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"})
+    for path in "${@:3}"; do
+        mounts+=${mounts:+,}$path:$path
+    done
+    launcher+=("--container-image=$container_file" "--container-mounts=$mounts"
+        "--container-workdir=$3")
+}
+
+# Both runtimes let the image's ENV beat what is inherited, so the variables that the array
+# container_variables names are set again inside. Their values stay off the command line.
+container_keep_variables() {
+    local container_name
+
+    export SLURM_CI_EXPORTS='unset SLURM_CI_EXPORTS'
+    # shellcheck disable=SC2154 # the caller sets it
+    for container_name in "${container_variables[@]}"; do
+        [[ ! -v $container_name ]] || printf -v SLURM_CI_EXPORTS '%s; export %s=%q' \
+            "$SLURM_CI_EXPORTS" "$container_name" "${!container_name}"
+    done
+    # shellcheck disable=SC2016
+    launcher+=(bash -c 'eval "$SLURM_CI_EXPORTS" && exec -- "$@"' slurm-ci)
+}
+
 # container_command RUNTIME IMAGE CACHE_DIR USE_SRUN HAS_GPUS MOUNT...: sets the array `launcher`
 # to the words that run a command in the container. The first MOUNT is the workspace, and the
 # working folder of both the caller and the command.
 container_command() {
-    local runtime=$1 image=$2 cache=$3 use_srun=$4 has_gpus=$5 container_file path program mounts=
-    shift 5
+    local container_file
 
-    container_check_paths "$runtime" "$@" && container_locate "$runtime" "$image" "$cache" || return
+    container_check_paths "$1" "${@:6}" && container_locate "$@" || return
     [[ -e $container_file ]] ||
         container_fail "$HOSTNAME cannot see the container image '$container_file'" || return
-
-    if [[ $runtime == apptainer ]]; then
-        program=$(container_apptainer) || return
-        launcher=("$program" --silent exec --pwd "$1")
-        ((use_srun == 0)) || launcher=(srun "${launcher[@]}")
-        ((has_gpus == 0)) || launcher+=(--nv)
-        # Unlike --bind, this is a line of CSV, in which any character can be quoted.
-        for path; do
-            path=${path//\"/\"\"}
-            launcher+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
-        done
-        launcher+=("$container_file")
-        return
-    fi
-
-    # enroot brings the driver in when this is set. CUDA images set it, even on a node without one.
-    launcher=(env NVIDIA_VISIBLE_DEVICES=void)
-    ((has_gpus == 0)) || launcher=(env NVIDIA_VISIBLE_DEVICES=all
-        "NVIDIA_DRIVER_CAPABILITIES=${NVIDIA_DRIVER_CAPABILITIES:-compute,utility}")
-    launcher+=(srun)
-    # Only srun starts a Pyxis container: one task then, with all that the job has on one node.
-    ((use_srun)) || launcher+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none
-        --mpi=none ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"})
-    for path; do
-        mounts+=${mounts:+,}$path:$path
-    done
-    launcher+=("--container-image=$container_file" "--container-mounts=$mounts"
-        "--container-workdir=$1")
+    "container_enter_$1" "${@:4}" && container_keep_variables
 }

@@ -148,17 +148,22 @@ urgent gpu1 gpu:v100:1 infinite"
 }
 
 @test "the daemons listen on loopback alone, whatever the host's name stands for" {
-    need ss unshare
+    need ss python3
     local list='srun true && cat "$SLURM_CI_SANDBOX"/slurm*.pid | while read -r pid; do
         ss --no-header --listening --tcp --numeric --processes | grep -F "pid=$pid,"; done |
         grep -oE "[^ ]+:[0-9]+" | sed "s/:[0-9]*$//" | uniq -c | tr -d " "'
     run --separate-stderr slurm-ci sandbox -- bash -c "$list"
     assert_equal "$output" 5127.0.0.1
 
-    unshare --uts true 2>/dev/null || skip "needs root to change the host's name"
-    run --separate-stderr unshare --uts bash -c \
-        'echo 127.0.1.1 >/proc/sys/kernel/hostname && slurm-ci sandbox -- bash -c "$1"' - "$list"
-    assert_equal "$output" 5127.0.0.1
+    # Only root can change the name. Anyone can try the library that the daemons then get.
+    if unshare --uts true 2>/dev/null; then
+        run --separate-stderr unshare --uts bash -c \
+            'echo 127.0.1.1 >/proc/sys/kernel/hostname && slurm-ci sandbox -- bash -c "$1"' - "$list"
+        assert_equal "$output" 5127.0.0.1
+    fi
+    run env LD_PRELOAD="$BUILD_DIR/sandbox-loopback.so" python3 -c \
+        'import socket; s = socket.socket(); s.bind(("", 0)); print(s.getsockname()[0])'
+    assert_equal "$output" 127.0.0.1
 }
 
 is_accounted() {
