@@ -239,4 +239,6 @@ other_files = \
 	tests/support/cut_openapi.py \
 	tests/support/forge.bash \
 	tests/support/hold \
-	tests/support/mock_github.py
+	tests/support/mock_github.py \
+	tests/support/stand-in-gpu/nvidia-smi \
+	tests/support/stand-in-gpu/use-gpu

@@ -20,7 +20,6 @@ gpu_probe() {
 
     IFS=, read -r -a granted < <(echo "$ids")
     ((${#granted[@]} == 0)) || wanted=${#granted[@]}
-    gpu_record format 1
     gpu_record granted "$wanted" "$ids"
     gpu_record modules "${LOADEDMODULES:-}"
     if [[ ${SLURM_CI_STAND_IN_GPUS:-} == 1 ]]; then
@@ -85,22 +84,28 @@ gpu_probe() {
     fi
 }
 
-# The same for all the job's nodes.
-gpu_probe_nodes() {
-    local nodes=${SLURM_JOB_NUM_NODES:-1}
-
-    if ((nodes == 1)); then
+# gpu_probe_task GPUS_PER_NODE FIRST_NODE
+# One task speaks for its node, unless Slurm has dealt the GPUs out among the tasks.
+gpu_probe_task() {
+    if [[ $SLURMD_NODENAME == "$2" ]]; then
+        return 0
+    elif [[ -n ${SLURM_GPUS_PER_TASK:-}${SLURM_NTASKS_PER_GPU:-} ]]; then
+        gpu_probe 0
+    elif [[ $SLURM_LOCALID == 0 ]]; then
         gpu_probe "$1"
-        return
     fi
-    # One task has to get all of its node's GPUs, and must not inherit this node's numbers.
-    unset SLURM_JOB_GPUS CUDA_VISIBLE_DEVICES SLURM_GPUS_PER_TASK SLURM_TRES_PER_TASK \
-        SLURM_NTASKS_PER_GPU SLURM_NTASKS_PER_TRES SLURM_GPU_BIND SLURM_TRES_BIND SLURM_DISTRIBUTION
-    printf '%s\ngpu_probe %d\n' "$(declare -f gpu_probe)" "$1" |
+}
+
+# Probes the job's other nodes. Only a step with all the job's tasks is sure to get all its GPUs.
+gpu_probe_others() {
+    local here=${SLURMD_NODENAME:-$HOSTNAME}
+
+    ((${SLURM_JOB_NUM_NODES:-1} > 1)) || return 0
+    unset SLURM_JOB_GPUS CUDA_VISIBLE_DEVICES SLURM_GPU_BIND SLURM_TRES_BIND
+    printf '%s\ngpu_probe_task %d %q\n' "$(declare -f gpu_probe gpu_probe_task)" "$1" "$here" |
         timeout -k 5 "$((${SLURM_CI_GPU_TIMEOUT:-30} + 60))" srun --job-name=gpu-inventory \
-            --nodes="$nodes" --ntasks="$nodes" --ntasks-per-node=1 --mpi=none --export=ALL \
-            --input=all --quiet "$BASH" -s ||
-        printf '%s\tnote\tsrun did not reach every node\n' "${SLURMD_NODENAME:-$HOSTNAME}"
+            --mpi=none --export=ALL --input=all --quiet "$BASH" -s ||
+        printf '%s\tnote\tsrun did not reach the other nodes\n' "$here"
 }
 
 # gpu_inventory DIR GPUS_PER_NODE
@@ -111,12 +116,16 @@ gpu_inventory() {
     local -A files=()
 
     gpu_own="" gpu_blind="nvidia-smi shows none of the job's GPUs on its first node"
-    records=$(gpu_probe_nodes "$2")
+    records=$(
+        gpu_probe "$2"
+        gpu_probe_others "$2"
+    )
     while IFS=$'\t' read -r node kind rest; do
         # A site's task prolog may print too.
         [[ $node =~ ^[[:alnum:]][[:alnum:]._-]*$ && -n $kind ]] || continue
         [[ -n ${files[$node]:-} ]] || files[$node]=$'format\t1\n'
-        [[ $kind == format ]] || files[$node]+=$kind$'\t'$rest$'\n'
+        [[ ${files[$node]} != *$'\n'"$kind"$'\t'"$rest"$'\n'* ]] || continue
+        files[$node]+=$kind$'\t'$rest$'\n'
         case $kind:$node in
         fault:*) fault=${fault:-$node$'\t'$rest} ;;
         "gpu:$here") gpu_own+=${gpu_own:+,}${rest%%$'\t'*} ;;
