@@ -43,6 +43,9 @@ sandbox-loopback.so: $(srcdir)/preload/sandbox-loopback.c
 
 # Tests
 
+noinst_PROGRAMS = slurm-probe
+slurm_probe_SOURCES = tests/support/slurm-probe.c
+
 if HAVE_CMOCKA
 check_PROGRAMS = tests/run-unit
 tests_run_unit_SOURCES = $(unit_sources)
@@ -211,6 +214,7 @@ unit_sources = \
 	tests/unit/junit.c \
 	tests/unit/pack.c \
 	tests/unit/search.c \
+	tests/unit/slurm.c \
 	tests/unit/unit.c tests/unit/unit.h
 
 other_files = \
@@ -227,12 +231,16 @@ other_files = \
 	docs/sandbox.md \
 	preload/sandbox-loopback.c \
 	tests/cli/sandbox.bats \
+	tests/cli/slurm-accounting.bats \
+	tests/cli/slurm-backends.bats \
+	tests/cli/slurm-submit.bats \
 	tests/data \
 	tests/fuzz/job_file.c \
 	tests/fuzz/junit.c \
 	tests/fuzz/path_pattern.c \
 	tests/fuzz/run \
 	tests/fuzz/sbatch_lines.c \
+	tests/fuzz/slurm.c \
 	tests/package.json \
 	tests/run \
 	tests/support/common.bash \
@@ -240,5 +248,7 @@ other_files = \
 	tests/support/forge.bash \
 	tests/support/hold \
 	tests/support/mock_github.py \
+	tests/support/probe.bash \
+	tests/support/slurm-probe.c \
 	tests/support/stand-in-gpu/nvidia-smi \
 	tests/support/stand-in-gpu/use-gpu

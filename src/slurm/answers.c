@@ -1,5 +1,6 @@
 #include "slurm/answers.h"
 
+#include <stdint.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -18,6 +19,9 @@ enum column {
     START,
     END,
     NAME,
+    /* Only from squeue. */
+    PREEMPTED,
+    TIME_USED,
     COLUMNS
 };
 
@@ -36,24 +40,45 @@ static const struct {
     [START] = {"StartTime", "Start"},
     [END] = {"EndTime", "End"},
     [NAME] = {"Name", "JobName"},
+    [PREEMPTED] = {"PreemptTime"},
+    [TIME_USED] = {"TimeUsed"},
 };
 
-char *squeue_format(const char *separator)
+static size_t column_count(enum table_source source)
+{
+    return source == FROM_SQUEUE ? COLUMNS : PREEMPTED;
+}
+
+char *answer_format_option(enum table_source source, const char *separator)
 {
     struct buf option = {0};
 
-    for (size_t i = 0; i < COLUMNS; i++)
-        buf_printf(&option, "%s%s:0%s", i ? "," : "--Format=", columns[i].squeue, separator);
+    for (size_t i = 0; i < column_count(source); i++) {
+        if (source == FROM_SQUEUE)
+            buf_printf(&option, "%s%s:0%s", i ? "," : "--Format=", columns[i].squeue, separator);
+        else
+            buf_printf(&option, "%s%s", i ? "," : "--format=", columns[i].sacct);
+    }
     return buf_take(&option);
 }
 
-char *sacct_format(void)
+long answer_read_duration(const char *text)
 {
-    struct buf option = {0};
+    static const long units[] = {1, 60, 3600, 86400};
+    AUTO(strv) struct strv parts = {0};
+    long seconds = 0;
 
-    for (size_t i = 0; i < COLUMNS; i++)
-        buf_printf(&option, "%s%s", i ? "," : "--format=", columns[i].sacct);
-    return buf_take(&option);
+    strv_split(&parts, text_or(text, ""), "-:");
+    if (parts.count < 2 || parts.count > COUNT_OF(units))
+        return UNKNOWN;
+    for (size_t i = 0; i < parts.count; i++) {
+        long count = text_count(parts.items[parts.count - 1 - i]);
+
+        if (count == UNKNOWN || count > INT32_MAX)
+            return UNKNOWN;
+        seconds += count * units[i];
+    }
+    return seconds;
 }
 
 /* The commands print a flag in place of the state that it goes with. Behind COMPLETING and
@@ -116,16 +141,22 @@ static int read_row(char **row, const char *part, struct slurm_jobs *jobs, struc
     job->end_time = slurm_job_is_live(job) ? UNKNOWN : text_count(row[END]);
     read_status(job, row[STATUS]);
     slurm_job_set_gpus(job, job->nodes ? row[RESOURCES] : NULL);
+    if (text_count(row[PREEMPTED]) > 0 && job->start_time != UNKNOWN && job->end_time != UNKNOWN) {
+        long used = answer_read_duration(row[TIME_USED]);
+
+        /* Time spent suspended is not used. */
+        slurm_job_note_preemption(job, used < job->end_time - job->start_time);
+    }
     return 0;
 }
 
-int answer_read_table(const char *text, const char *separator, const char *part,
-                      struct slurm_jobs *jobs, struct error *err)
+int answer_read_table(enum table_source source, const char *text, const char *separator,
+                      const char *part, struct slurm_jobs *jobs, struct error *err)
 {
     AUTO_FREE char *copy = xstrdup(text);
     const char *limit = copy + strlen(text);
     size_t width = strlen(separator);
-    char *row[COLUMNS];
+    char *row[COLUMNS] = {0};
     char *rest = copy;
     size_t column = 0;
     char *end;
@@ -134,9 +165,11 @@ int answer_read_table(const char *text, const char *separator, const char *part,
         *end = '\0';
         row[column++] = rest;
         rest = end + width;
-        if (column == COLUMNS && read_row(row, part, jobs, err) < 0)
+        if (column < column_count(source))
+            continue;
+        if (read_row(row, part, jobs, err) < 0)
             return -1;
-        column %= COLUMNS;
+        column = 0;
     }
     if (column)
         return fail(err, "the last job is cut short");

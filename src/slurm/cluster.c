@@ -59,10 +59,11 @@ static char *new_separator(void)
     return xasprintf("|%s|", token);
 }
 
-static int read_table(const struct process *process, const char *separator, const char *part,
-                      struct slurm_jobs *jobs, struct error *err)
+static int read_table(enum table_source source, const struct process *process,
+                      const char *separator, const char *part, struct slurm_jobs *jobs,
+                      struct error *err)
 {
-    if (answer_read_table(buf_text(&process->output), separator, part, jobs, err) == 0)
+    if (answer_read_table(source, buf_text(&process->output), separator, part, jobs, err) == 0)
         return 0;
     slurm_jobs_clear(jobs);
     return fail_context(err, "cannot read the answer of %s", process->argv.items[0]);
@@ -76,10 +77,10 @@ static int ask_squeue(const struct cluster *cluster, const char *part, struct sl
 
     strv_push_all(&squeue.argv, "squeue", "--me", "--all", "--local", "--states=all", "--noheader",
                   "--sort=i", NULL);
-    strv_push_owned(&squeue.argv, squeue_format(separator));
+    strv_push_owned(&squeue.argv, answer_format_option(FROM_SQUEUE, separator));
     if (client_check(&squeue, cluster->timeout, err) < 0)
         return -1;
-    return read_table(&squeue, separator, part, jobs, err);
+    return read_table(FROM_SQUEUE, &squeue, separator, part, jobs, err);
 }
 
 /* On failure, *broken says whether squeue might do better. */
@@ -147,11 +148,11 @@ int cluster_recall(struct cluster *cluster, const struct strv *ids, const char *
     strv_pushf(&sacct.argv, "--delimiter=%s", separator);
     strv_pushf(&sacct.argv, "--user=%u", getuid());
     strv_pushf(&sacct.argv, "--jobs=%s", list);
-    strv_push_owned(&sacct.argv, sacct_format());
+    strv_push_owned(&sacct.argv, answer_format_option(FROM_SACCT, separator));
     if (client_run(&sacct, cluster->timeout, err) < 0)
         return -1;
     if (sacct.status == 0)
-        return read_table(&sacct, separator, part, jobs, err);
+        return read_table(FROM_SACCT, &sacct, separator, part, jobs, err);
     if (strstr(buf_text(&sacct.errors), "accounting storage is disabled"))
         return 0;
     return client_fail(&sacct, err);

@@ -37,7 +37,8 @@ void partitions_clear(struct partitions *partitions);
 /* Fails, with the cure, where this host has no sbatch or SLURM_CONF names no file. Asks nothing. */
 int cluster_present(struct error *err);
 /* The caller's jobs that the controller remembers, ended ones too, whose name contains `part`.
- * squeue hides the final state of a job that is completing, so from there it is still RUNNING. */
+ * squeue hides the final state of a job that is completing, so from there it is still RUNNING;
+ * and an older squeue makes a second, small request for the partitions. */
 int cluster_jobs(struct cluster *cluster, const char *part, struct slurm_jobs *jobs,
                  struct error *err);
 /* The same from the accounting database, for jobs of these ids. Without accounting, none. */

@@ -65,6 +65,13 @@ void slurm_job_set_gpus(struct slurm_job *job, const char *resources)
         job->gpus = typed;
 }
 
+void slurm_job_note_preemption(struct slurm_job *job, bool was_suspended)
+{
+    if (!was_suspended && (text_same(job->state, "FAILED") || text_same(job->state, "COMPLETED") ||
+                           text_same(job->state, "TIMEOUT")))
+        replace(&job->state, xstrdup("PREEMPTED"));
+}
+
 char *slurm_job_text(const char *text)
 {
     static const char *const nothing[] = {"", "None", "None assigned", "(null)", "N/A"};

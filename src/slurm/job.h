@@ -38,5 +38,8 @@ bool slurm_job_is_live(const struct slurm_job *job);
 void slurm_job_set_status(struct slurm_job *job, long status);
 /* Sets `gpus` from a list such as cpu=4,gres/gpu=2, which may be NULL. */
 void slurm_job_set_gpus(struct slurm_job *job, const char *resources);
+/* For a job that has a time of preemption. One that ends within its grace time, as of the warning
+ * signal, has a state that hides the cause; one that was only suspended ran on undisturbed. */
+void slurm_job_note_preemption(struct slurm_job *job, bool was_suspended);
 /* A copy of one of Slurm's texts, or NULL for each of its ways to say "none". */
 char *slurm_job_text(const char *text);

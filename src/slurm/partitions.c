@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "slurm/answers.h"
 #include "slurm/client.h"
 #include "slurm/cluster.h"
 
@@ -15,26 +16,6 @@ void partitions_clear(struct partitions *partitions)
     }
     free(partitions->items);
     *partitions = (struct partitions){0};
-}
-
-/* [DAYS-]HH:MM:SS, or UNKNOWN for anything else, such as UNLIMITED. */
-static long read_time(const char *text)
-{
-    static const long units[] = {1, 60, 3600, 86400};
-    AUTO(strv) struct strv parts = {0};
-    long seconds = 0;
-
-    strv_split(&parts, text_or(text, ""), "-:");
-    if (parts.count < 3 || parts.count > COUNT_OF(units))
-        return UNKNOWN;
-    for (size_t i = 0; i < parts.count; i++) {
-        long count = text_count(parts.items[parts.count - 1 - i]);
-
-        if (count == UNKNOWN || count > INT32_MAX)
-            return UNKNOWN;
-        seconds += count * units[i];
-    }
-    return seconds;
 }
 
 /* A line of scontrol's KEY=VALUE words. */
@@ -53,7 +34,7 @@ static void read_partition(char *line, struct partitions *partitions)
         .name = xstrdup(strmap_get(&values, "PartitionName")),
         .is_default = text_same(strmap_get(&values, "Default"), "YES"),
         .state = xstrdup(text_or(strmap_get(&values, "State"), "UP")),
-        .max_time = read_time(strmap_get(&values, "MaxTime")),
+        .max_time = answer_read_duration(strmap_get(&values, "MaxTime")),
         .max_nodes = text_count(strmap_get(&values, "MaxNodes")),
         .nodes = text_count(strmap_get(&values, "TotalNodes")),
     };

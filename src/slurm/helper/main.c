@@ -62,6 +62,8 @@ static void print_job(const slurm_job_info_t *info)
 
     slurm_job_set_status(&job, info->exit_code);
     slurm_job_set_gpus(&job, job.nodes ? info->tres_alloc_str : NULL);
+    if (known_time(info->preempt_time) != UNKNOWN)
+        slurm_job_note_preemption(&job, info->suspend_time != 0);
     AUTO_FREE char *line = shape_format(&slurm_job_shape, &job, SHAPE_PRIVATE);
     fputs(line, stdout);
 }
