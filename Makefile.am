@@ -75,8 +75,13 @@ clean-local:
 
 sources = \
 	src/archive/copy.c src/archive/copy.h \
+	src/archive/envelope.c src/archive/envelope.h \
+	src/archive/extract.c src/archive/extract.h \
+	src/archive/gunzip.c src/archive/gunzip.h \
 	src/archive/pack.c src/archive/pack.h \
+	src/archive/staging.c src/archive/staging.h \
 	src/archive/tree.c src/archive/tree.h \
+	src/archive/unpack.c src/archive/unpack.h \
 	src/base/alloc.c src/base/alloc.h \
 	src/base/buf.c src/base/buf.h \
 	src/base/clock.c src/base/clock.h \
@@ -111,6 +116,7 @@ sources = \
 	src/cli/launch.h \
 	src/cli/say.c src/cli/say.h \
 	src/cli/watch.h \
+	src/cmd/artifacts.c \
 	src/cmd/check.c \
 	src/cmd/init.c \
 	src/cmd/sandbox.c \
@@ -126,7 +132,12 @@ sources = \
 	src/git/mirror.c src/git/mirror.h \
 	src/git/tree.c src/git/tree.h \
 	src/git/url.c src/git/url.h \
+	src/github/artifact.c src/github/artifact.h \
+	src/github/artifact_download.c src/github/artifact_download.h \
+	src/github/artifact_find.c src/github/artifact_find.h \
 	src/github/artifact_name.c src/github/artifact_name.h \
+	src/github/artifact_service.c src/github/artifact_service.h \
+	src/github/artifact_upload.c src/github/artifact_upload.h \
 	src/github/client.c src/github/client.h \
 	src/github/comment.c src/github/comment.h \
 	src/github/credentials.c src/github/credentials.h \
@@ -215,7 +226,8 @@ unit_sources = \
 	tests/unit/pack.c \
 	tests/unit/search.c \
 	tests/unit/slurm.c \
-	tests/unit/unit.c tests/unit/unit.h
+	tests/unit/unit.c tests/unit/unit.h \
+	tests/unit/unpack.c
 
 other_files = \
 	.clang-format \
@@ -230,6 +242,9 @@ other_files = \
 	contrib/lint \
 	docs/sandbox.md \
 	preload/sandbox-loopback.c \
+	tests/bench/artifacts \
+	tests/cli/artifacts-github.bats \
+	tests/cli/artifacts-local.bats \
 	tests/cli/sandbox.bats \
 	tests/cli/slurm-accounting.bats \
 	tests/cli/slurm-backends.bats \
@@ -241,8 +256,10 @@ other_files = \
 	tests/fuzz/run \
 	tests/fuzz/sbatch_lines.c \
 	tests/fuzz/slurm.c \
+	tests/fuzz/unpack.c \
 	tests/package.json \
 	tests/run \
+	tests/support/artifacts.bash \
 	tests/support/common.bash \
 	tests/support/cut_openapi.py \
 	tests/support/forge.bash \

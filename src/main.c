@@ -11,6 +11,9 @@
 
 /* clang-format off */
 #define EACH_COMMAND(X) \
+    X(artifacts_list) \
+    X(artifacts_download) \
+    X(artifacts_upload) \
     X(init) \
     X(check) \
     X(sandbox) \

@@ -1,5 +1,6 @@
 #include "github/artifact_name.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -74,4 +75,11 @@ bool artifact_name_matches(const char *name, const char *wanted)
     size_t length = strlen(wanted);
 
     return text_starts(name, wanted) && (!name[length] || name[length] == '-');
+}
+
+bool artifact_name_is(const char *name, const char *wanted)
+{
+    const char *rest = text_starts(name, wanted) ? name + strlen(wanted) : NULL;
+
+    return rest && (!*rest || fnmatch("-[0-9][0-9][0-9][0-9][0-9][0-9]-????", rest, 0) == 0);
 }

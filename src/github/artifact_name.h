@@ -11,3 +11,5 @@ char *artifact_name(const struct run *run);
 const char *artifact_tag(const struct run *run);
 /* Whether `wanted` is that name, or its first parts. */
 bool artifact_name_matches(const char *name, const char *wanted);
+/* Whether `wanted` is that name, or all of it but a TAG. */
+bool artifact_name_is(const char *name, const char *wanted);

@@ -56,6 +56,8 @@ TEST(a_name_is_found_by_whole_parts)
     assert_true(artifact_name_matches("dbcsr-v100-12", "dbcsr-v100"));
     assert_false(artifact_name_matches("dbcsr-v100-12", "dbcsr-v100-1"));
     assert_false(artifact_name_matches("dbcsr", "dbcsr-v100"));
+    assert_true(artifact_name_is("logs-114210-k3x9", "logs"));
+    assert_false(artifact_name_is("logs-debug", "logs"));
 }
 
 UNIT_TESTS(artifact_name,

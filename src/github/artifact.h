@@ -1,0 +1,43 @@
+/* An archive of logs, on GitHub or in the local store. */
+#pragma once
+
+#include "base/shape.h"
+
+/* Whatever is not known is NULL or UNKNOWN. */
+struct artifact {
+    char *name;
+    long id; /* GitHub's */
+    long bytes;
+    char *digest; /* as in sha256:HEX */
+    char *created;
+    char *expires;
+    bool expired;
+    char *workflow_run;
+    char *commit;
+    char *branch;
+    bool fork;
+    char *url; /* for a browser */
+
+    /* In the local store. */
+    char *run;
+    char *verdict;
+    char *path;
+};
+
+struct artifacts {
+    long format;
+    VEC(struct artifact) artifacts; /* newest first */
+};
+
+extern const struct shape artifact_shape, artifacts_shape;
+
+void artifact_clear(struct artifact *artifact);
+void artifacts_clear(struct artifacts *list);
+
+/* Told how far a transfer is; `total` may be UNKNOWN. May be all zeros. */
+struct progress {
+    void (*call)(void *context, long done, long total);
+    void *context;
+};
+
+void progress_tell(const struct progress *progress, long done, long total);
