@@ -245,6 +245,9 @@ other_files = \
 	tests/bench/artifacts \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
+	tests/cli/checks.bats \
+	tests/cli/gpu-script.bats \
+	tests/cli/gpu.bats \
 	tests/cli/sandbox.bats \
 	tests/cli/slurm-accounting.bats \
 	tests/cli/slurm-backends.bats \

@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Finding and watching the job's GPUs. Records are lines with tabs between their fields.
 
-gpu_own=""   # nvidia-smi's indexes of our GPUs on this node, with commas
-gpu_blind="" # or why they cannot be watched
+gpu_patience=30 # seconds for nvidia-smi to answer; it may have to start the driver
+gpu_own=""      # its indexes of our GPUs on this node, with commas
+gpu_blind=""    # why they cannot be watched if there are none; empty until we have looked
 gpu_sampler=""
 
 # Prints this node's records, each after the node's name. $1 is the number of GPUs that was asked
@@ -10,6 +11,7 @@ gpu_sampler=""
 gpu_probe() {
     local node=${SLURMD_NODENAME:-$HOSTNAME} answer="" line said="" ours id
     local ids=${SLURM_STEP_GPUS:-${SLURM_JOB_GPUS:-${CUDA_VISIBLE_DEVICES:-}}}
+    local query=index,uuid,name,driver_version,memory.total,mig.mode.current,utilization.gpu
     local -a granted=() rows=() field=()
     local -i wanted=$1 working=0
 
@@ -31,13 +33,11 @@ gpu_probe() {
     fi
 
     # A process that is stuck in the driver outlives any signal, so we do not wait for its end.
-    local patience=${SLURM_CI_GPU_TIMEOUT:-30}
-    read -r -d '' -t "$patience" answer < <(
-        exec timeout -s KILL "$((patience + 1))" nvidia-smi --format=csv,noheader,nounits \
-            --query-gpu=index,uuid,name,driver_version,memory.total,mig.mode.current,utilization.gpu \
-            </dev/null 2>&1
+    read -r -d '' -t "$gpu_patience" answer < <(
+        exec timeout -s KILL "$((gpu_patience + 1))" nvidia-smi --query-gpu="$query" \
+            --format=csv,noheader,nounits </dev/null 2>&1
     ) || if (($? > 128)); then
-        gpu_record note "nvidia-smi did not answer in $patience s"
+        gpu_record note "nvidia-smi did not answer in $gpu_patience s"
         return
     fi
     while read -r line; do
@@ -102,8 +102,12 @@ gpu_probe_others() {
 
     ((${SLURM_JOB_NUM_NODES:-1} > 1)) || return 0
     unset SLURM_JOB_GPUS CUDA_VISIBLE_DEVICES SLURM_GPU_BIND SLURM_TRES_BIND
-    printf '%s\ngpu_probe_task %d %q\n' "$(declare -f gpu_probe gpu_probe_task)" "$1" "$here" |
-        timeout -k 5 "$((${SLURM_CI_GPU_TIMEOUT:-30} + 60))" srun --job-name=gpu-inventory \
+    {
+        declare -p gpu_patience
+        declare -f gpu_probe gpu_probe_task
+        printf 'gpu_probe_task %d %q\n' "$1" "$here"
+    } |
+        timeout -k 5 "$((gpu_patience + 60))" srun --job-name=gpu-inventory \
             --mpi=none --export=ALL --input=all --quiet "$BASH" -s ||
         printf '%s\tnote\tsrun did not reach the other nodes\n' "$here"
 }
@@ -112,10 +116,9 @@ gpu_probe_others() {
 # Writes DIR/NODE.txt for each node. If one has fewer working GPUs than it was granted, prints
 # NODE<TAB>reason and returns 1.
 gpu_inventory() {
-    local here=${SLURMD_NODENAME:-$HOSTNAME} records node kind rest fault=""
+    local records node kind rest fault=""
     local -A files=()
 
-    gpu_own="" gpu_blind="nvidia-smi shows none of the job's GPUs on its first node"
     records=$(
         gpu_probe "$2"
         gpu_probe_others "$2"
@@ -126,11 +129,7 @@ gpu_inventory() {
         [[ -n ${files[$node]:-} ]] || files[$node]=$'format\t1\n'
         [[ ${files[$node]} != *$'\n'"$kind"$'\t'"$rest"$'\n'* ]] || continue
         files[$node]+=$kind$'\t'$rest$'\n'
-        case $kind:$node in
-        fault:*) fault=${fault:-$node$'\t'$rest} ;;
-        "gpu:$here") gpu_own+=${gpu_own:+,}${rest%%$'\t'*} ;;
-        "note:$here") gpu_blind=$rest ;;
-        esac
+        [[ $kind != fault ]] || fault=${fault:-$node$'\t'$rest}
     done < <(echo "$records")
     [[ -d $1 ]] || mkdir -p -- "$1"
     for node in "${!files[@]}"; do
@@ -144,7 +143,7 @@ gpu_inventory() {
 # and closes its output once it knows how the GPUs were before the step.
 gpu_sample() {
     local index use memory clock
-    local -i now start=0 first=0 patience=10 count
+    local -i now start=0 first=0 count
     local -a due=() held_use=() held_memory=() top_use=() top_memory=()
     local commas=${gpu_own//[^,]/}
 
@@ -155,7 +154,7 @@ gpu_sample() {
     trap "kill -KILL $!" EXIT
     trap exit TERM
     echo "$BASHPID"
-    while IFS=', ' read -r -t "$patience" -u 3 index use memory && kill -0 $$; do
+    while IFS=', ' read -r -t "$gpu_patience" -u 3 index use memory && kill -0 $$; do
         [[ $index =~ ^[0-9]+$ ]] || continue
         [[ $use =~ ^[0-9]+$ ]] || use=-1
         [[ $memory =~ ^[0-9]+$ ]] || memory=-1
@@ -179,7 +178,6 @@ gpu_sample() {
         fi
         if ((first < count && ++first == count)); then
             exec >/dev/null
-            patience=60
         fi
     done
     printf 'blind\tnvidia-smi stopped answering during the step\n' >>"$1"
@@ -192,8 +190,20 @@ gpu_sample() {
     done
 }
 
+gpu_find_own() {
+    local records kind first
+
+    gpu_blind="nvidia-smi shows none of the job's GPUs on its first node"
+    records=$(gpu_probe 0)
+    while IFS=$'\t' read -r _ kind first _; do
+        [[ $kind != gpu ]] || gpu_own+=${gpu_own:+,}$first
+        [[ $kind != note ]] || gpu_blind=$first
+    done < <(echo "$records")
+}
+
 # gpu_sample_start FILE
 gpu_sample_start() {
+    [[ -n $gpu_blind ]] || gpu_find_own
     printf 'format\t1\nnodes\t%s\n' "${SLURM_JOB_NUM_NODES:-1}" >"$1"
     if [[ -z $gpu_own ]]; then
         printf 'blind\t%s\n' "$gpu_blind" >>"$1"

@@ -48,7 +48,8 @@ static void found_test(void *context, struct test_case *test)
 }
 
 /* Returns whether every file could be read. */
-static bool read_files(struct suite *suite, const struct evidence *evidence, struct strv *problems)
+static bool read_files(struct suite *suite, const struct evidence *evidence, const char *patterns,
+                       struct strv *problems)
 {
     const struct junit_reader reader = {evidence->workspace, found_test, suite};
     bool whole = true;
@@ -61,7 +62,8 @@ static bool read_files(struct suite *suite, const struct evidence *evidence, str
             fail(&err, "%s", strerror(errno));
         else if (junit_read(&reader, fd, &err) == 0)
             continue;
-        strv_pushf(problems, "cannot read the JUnit file '%s': %s", basename(*path), err.text);
+        strv_pushf(problems, "cannot read the JUnit file '%s' (kept as '%s'): %s", patterns,
+                   basename(*path), err.text);
         whole = false;
     }
     return whole;
@@ -116,13 +118,14 @@ void suite_check(const struct step *step, const struct evidence *evidence,
     if (!step->junit.count) {
         if (min_tests > 0 || max_skipped != UNKNOWN)
             strv_push(problems, "tests cannot be counted without 'junit'");
-        else if (min_tests != 0 && evidence->log)
+        else if (min_tests != 0)
             check_ctest_ran(evidence->log, problems);
         return;
     }
 
     struct suite suite = {step, job, tests};
-    bool whole = read_files(&suite, evidence, problems);
+    AUTO_FREE char *patterns = strv_join(&step->junit, "', '");
+    bool whole = read_files(&suite, evidence, patterns, problems);
     AUTO_FREE char *names = buf_take(&suite.failed_names);
 
     outcome->tests = suite.totals;
@@ -131,8 +134,6 @@ void suite_check(const struct step *step, const struct evidence *evidence,
         strv_pushf(problems, "%ld of %ld tests failed: %s%s", suite.totals.failed,
                    suite.totals.total, names, suite.totals.failed > NAMES_SHOWN ? ", ..." : "");
     if (!evidence->junit.count) {
-        AUTO_FREE char *patterns = strv_join(&step->junit, "', '");
-
         strv_pushf(problems, "it wrote no JUnit file '%s' (one from before it does not count)",
                    patterns);
     } else if (whole) {

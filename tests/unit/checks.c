@@ -157,7 +157,7 @@ TEST(tests_must_have_run)
     judge((struct step){JUNIT}, "", "skip.xml", "all were skipped");
     judge((struct step){JUNIT, .min_tests = "0"}, "", "none.xml", NULL);
     judge((struct step){JUNIT, .min_tests = "0"}, "", NULL, "wrote no JUnit file '*.xml'");
-    judge((struct step){JUNIT}, "", "cut.xml", "'cut.xml': it is cut short");
+    judge((struct step){JUNIT}, "", "cut.xml", "'cut.xml'): it is cut short");
     judge((struct step){.min_tests = "1"}, "", NULL, "without 'junit'");
 }
 

@@ -1,0 +1,93 @@
+# Checking and watching GPUs through submit, with what a real nvidia-smi printed.
+
+load ../support/common
+
+setup_file() {
+    sandbox_start
+}
+
+teardown_file() {
+    sandbox_stop
+}
+
+setup() {
+    common_setup
+    [[ ! -e /dev/nvidiactl ]] || skip "needs a machine without NVIDIA's driver"
+    # Of our variables only PATH reaches the job's script, so a wrapper carries the other.
+    mkdir bin
+    printf '#!/bin/bash\nGPU_STAND_IN=%q exec %q/"${0##*/}" "$@"\n' \
+        "$PWD" "$SUPPORT_DIR/stand-in-gpu" >bin/nvidia-smi
+    chmod +x bin/nvidia-smi
+    cp bin/nvidia-smi bin/use-gpu
+    PATH=$PWD/bin:$PATH
+}
+
+# job NAME FILTER
+job() {
+    jq -c -r ".jobs[] | select(.name == \"$1\") | $2" result.json
+}
+
+# expect_gpu_used SHELL_TEXT...: a job with a step for each
+expect_gpu_used() {
+    local text
+    echo 'jobs: {test: {target: v100, slurm: {gpus-per-node: 1}, steps: [' >.slurm-ci.yml
+    for text; do
+        echo "  {run: '$text', expect: {gpu-used: true}},"
+    done >>.slurm-ci.yml
+    echo ']}}' >>.slurm-ci.yml
+    run slurm-ci submit --result result.json
+}
+
+@test "gpu-used passes a busy kernel and an empty one, and the result has the peaks" {
+    expect_gpu_used "use-gpu 0 busy" "use-gpu 0 empty-kernel"
+    assert_status 0
+    assert_equal "$(job test '.gpu | [.model, .driver, .found]')" '["NVIDIA H200","580.178.04",1]'
+    assert_equal "$(job test '.gpu | [.peak_utilization, .peak_memory_mib]')" '[100,527]'
+    assert_contains "$(job test .notes)" "step 'step2' took GPU memory, but no kernel"
+}
+
+@test "gpu-used fails a step that only counts the devices, even after a busy one" {
+    expect_gpu_used "use-gpu 0 busy" "use-gpu 0 counts-devices"
+    assert_status 1
+    assert_contains "$(job test .reason)" "step 'step2': gpu-used: the job's GPUs stayed idle"
+}
+
+@test "another job's busy GPU does not count" {
+    expect_gpu_used "use-gpu 1 busy"
+    assert_status 1
+    assert_equal "$(job test .gpu.peak_utilization)" 0
+}
+
+@test "an unclear nvidia-smi is noted, and fails only a step that expects gpu-used" {
+    echo "Segmentation fault" | tee gpu1.answer >gpu2.answer
+    run slurm-ci submit --target v100 --gpus-per-node 1 --result result.json -- true
+    assert_status 0
+    assert_contains "$(job test .notes)" "GPUs were not checked"
+    expect_gpu_used true
+    assert_status 1
+    assert_contains "$output" "cannot see whether a GPU was used: nvidia-smi said"
+}
+
+@test "a node with fewer GPUs than were granted is infrastructure, and the job moves" {
+    echo 3 >gpu1.count
+    run slurm-ci submit --target v100 --gpus-per-node 4 --result result.json -- \
+        sh -c 'echo "$SLURMD_NODENAME" >>ran'
+    assert_status 0
+    assert_equal "$(job test '[.attempts[] | [.verdict, .nodes]]')" \
+        '[["infrastructure","gpu1"],["passed","gpu2"]]'
+    assert_contains "$(job test '.attempts[0].reason')" "3 of 4 granted GPUs work"
+    assert_equal "$(cat ran)" gpu2
+}
+
+@test "every node's GPUs are checked, also when they are bound to tasks" {
+    run slurm-ci submit --target v100 -N 2 -n 8 --sbatch=--gpus-per-task=1 --result result.json -- true
+    assert_status 0
+    assert_equal "$(job test .gpu.found)" 8
+
+    echo 3 >gpu2.count
+    run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --gpus-per-node 4 --infra-retries 0 \
+        --result result.json -- true
+    assert_status 125
+    assert_contains "$(job test .reason)" gpu2
+    assert_equal "$(job test .gpu.found)" 7
+}
