@@ -240,6 +240,8 @@ other_files = \
 	contrib/deps.sh \
 	contrib/examples \
 	contrib/lint \
+	docs/checks.md \
+	docs/metrics.md \
 	docs/sandbox.md \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
