@@ -222,10 +222,16 @@ unit_sources = \
 	tests/unit/checks.c \
 	tests/unit/copy.c \
 	tests/unit/git.c \
+	tests/unit/job_file.c \
 	tests/unit/junit.c \
 	tests/unit/pack.c \
+	tests/unit/planner.c \
+	tests/unit/planning.c tests/unit/planning.h \
+	tests/unit/sbatch_options.c \
 	tests/unit/search.c \
+	tests/unit/site.c \
 	tests/unit/slurm.c \
+	tests/unit/trigger.c \
 	tests/unit/unit.c tests/unit/unit.h \
 	tests/unit/unpack.c
 
