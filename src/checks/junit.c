@@ -12,6 +12,10 @@
 #include "checks/failure.h"
 #include "checks/number.h"
 
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#endif
+
 enum {
     CHUNK = 256 * 1024,
     NAME_KEPT = 1024,
@@ -246,7 +250,7 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 static int explain(const struct parse *parse, bool at_end)
 {
     enum XML_Error code = XML_GetErrorCode(parse->parser);
-    unsigned long line = XML_GetCurrentLineNumber(parse->parser);
+    unsigned long line = XML_GetCurrentLineNumber64(parse->parser);
 
     if (parse->refused)
         return -1;
