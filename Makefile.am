@@ -138,13 +138,20 @@ sources = \
 	src/github/artifact_name.c src/github/artifact_name.h \
 	src/github/artifact_service.c src/github/artifact_service.h \
 	src/github/artifact_upload.c src/github/artifact_upload.h \
+	src/github/check_run.c src/github/check_run.h \
 	src/github/client.c src/github/client.h \
 	src/github/comment.c src/github/comment.h \
 	src/github/credentials.c src/github/credentials.h \
+	src/github/event.c src/github/event.h \
 	src/github/forge.c src/github/forge.h \
 	src/github/http.c src/github/http.h \
 	src/github/json.c src/github/json.h \
+	src/github/ledger.c src/github/ledger.h \
+	src/github/posting.c src/github/posting.h \
+	src/github/reporter.c src/github/reporter.h \
+	src/github/rights.c src/github/rights.h \
 	src/github/transfer.c src/github/transfer.h \
+	src/github/trigger.c src/github/trigger.h \
 	src/github/url.c src/github/url.h \
 	src/plan/amounts.c src/plan/amounts.h \
 	src/plan/document.c src/plan/document.h \
@@ -261,6 +268,7 @@ other_files = \
 	tests/cli/slurm-backends.bats \
 	tests/cli/slurm-submit.bats \
 	tests/data \
+	tests/fuzz/event.c \
 	tests/fuzz/job_file.c \
 	tests/fuzz/junit.c \
 	tests/fuzz/path_pattern.c \

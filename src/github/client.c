@@ -68,9 +68,17 @@ static char *server_of(const char *api)
     return xstrdup(api);
 }
 
-/* Either may be NULL, and follows from the other. */
-static int set_hosts(struct client *client, const char *api, const char *server, struct error *err)
+/* Each of the two follows from the other where it is not given. */
+static int set_hosts(struct client *client, const struct github_settings *settings,
+                     struct error *err)
 {
+    const char *api = text_or(getenv("GITHUB_API_URL"), NULL);
+    const char *server = text_or(getenv("GITHUB_SERVER_URL"), NULL);
+
+    if (!api && !server) {
+        api = settings->api_url;
+        server = settings->server_url;
+    }
     client->api_url = api ? without_slash(api) : api_of(text_or(server, PUBLIC_SERVER));
     client->server_url = server ? without_slash(server) : server_of(client->api_url);
     if (!url_same_origin(client->api_url, client->api_url) ||
@@ -78,6 +86,13 @@ static int set_hosts(struct client *client, const char *api, const char *server,
         return fail(err, "GitHub's address must be an http or https URL without a user's name; "
                          "check GITHUB_API_URL, GITHUB_SERVER_URL and the site file");
     return 0;
+}
+
+char *client_server_url(const struct site *site)
+{
+    AUTO(client) struct client client = {0};
+
+    return set_hosts(&client, &site->github, NULL) < 0 ? NULL : STEAL(client.server_url);
 }
 
 /* A site file that names its host keeps its credentials for that host. */
@@ -93,8 +108,6 @@ int client_open(struct client *client, const struct site *site, const char *repo
                 struct error *err)
 {
     const struct github_settings *settings = &site->github;
-    const char *api = text_or(getenv("GITHUB_API_URL"), NULL);
-    const char *server = text_or(getenv("GITHUB_SERVER_URL"), NULL);
 
     *client = (struct client){.budget = DEFAULT_BUDGET, .http.ca_file = settings->ca_file};
     repository = text_or(repository, text_or(getenv("GITHUB_REPOSITORY"), NULL));
@@ -106,11 +119,7 @@ int client_open(struct client *client, const struct site *site, const char *repo
         return fail(err, "'%s' is no repository on GitHub; write it as OWNER/NAME", shown);
     }
     client->repository = xstrdup(repository);
-    if (!api && !server) {
-        api = settings->api_url;
-        server = settings->server_url;
-    }
-    if (set_hosts(client, api, server, err) < 0)
+    if (set_hosts(client, settings, err) < 0)
         return -1;
     credentials_find(&client->credentials,
                      settings_apply(settings, client->api_url) ? settings : NULL);
@@ -222,14 +231,16 @@ static int send_call(struct client *client, struct call *call, const char *url, 
                      const char *etag, struct error *err)
 {
     AUTO_FREE char *body = call->body ? must(json_dumps(call->body, JSON_COMPACT)) : NULL;
+    AUTO_FREE char *bearer = xstrdup(token); /* an inquiry may renew the client's */
     AUTO(strv) struct strv headers = {0};
     struct http_request request = {.method = call->method,
                                    .url = url,
-                                   .token = token,
+                                   .token = bearer,
                                    .body = body,
                                    .sink = call->sink,
                                    .budget = client->budget,
-                                   .once = call->once};
+                                   .once = call->once,
+                                   .happened = call->happened};
 
     strv_push_all(&headers, "Accept: application/vnd.github+json, application/json",
                   "X-GitHub-Api-Version: 2022-11-28", NULL);
@@ -248,12 +259,14 @@ static int call_with(struct client *client, struct call *call, const char *url, 
 {
     AUTO(cached) struct cached cached = {0};
     struct http_reply *reply = &call->reply;
+    int status;
 
     json_release(&call->json);
     if (call->cache)
         cached_load(&cached, call->cache, url);
-    if (send_call(client, call, url, token, cached.etag, err) < 0)
-        return -1;
+    status = send_call(client, call, url, token, cached.etag, err);
+    if (status != 0)
+        return status < 0 ? -1 : 0;
     call->unchanged = reply->status == 304 && cached.etag;
     if (call->unchanged) {
         buf_puts(&reply->body, cached.body);

@@ -23,6 +23,9 @@ struct client {
 /* Whether `text` is OWNER/NAME, and fit to stand in a URL. Accepts NULL. */
 bool repository_is_valid(const char *text);
 
+/* The address of GitHub for browsers and git, or NULL where it is set wrongly. */
+char *client_server_url(const struct site *site);
+
 /* Reads no file and asks nothing. Having no credentials is no error: see credentials.kind. A NULL
  * repository means $GITHUB_REPOSITORY. Borrows the site. */
 int client_open(struct client *client, const struct site *site, const char *repository,
@@ -37,7 +40,9 @@ int client_token(struct client *client, const char **token, struct error *err);
 struct call {
     const char *method; /* NULL for GET */
     json_t *body;       /* owned; may be NULL */
-    bool once;          /* see struct http_request */
+    /* See struct http_request. Where `happened` says so, the call succeeds without `json`. */
+    bool once;
+    struct http_inquiry happened;
     /* A folder, made on demand, that keeps each URL's latest reply with its ETag, so that a GET is
      * conditional. Its files may be deleted at any time. */
     const char *cache;

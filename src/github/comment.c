@@ -6,8 +6,7 @@
 #include "base/text.h"
 
 enum {
-    LINE_MAX_BYTES = 4096,
-    PREFIX_MIN = 7,
+    LINE_MAX_BYTES = 4096
 };
 
 #define USAGE "/slurm-ci run [JOB...] [mode=M] [sha=SHA]"
@@ -29,14 +28,8 @@ static bool is_name(const char *word)
 
 static int take_sha(struct comment_command *command, const char *digits, struct error *err)
 {
-    size_t length = strspn(digits, "0123456789abcdefABCDEF");
-
-    if (digits[length] || length < PREFIX_MIN || length > 64)
-        return fail(err, "sha= takes a commit id");
-    command->sha = xstrdup(digits);
-    for (char *c = command->sha; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return 0;
+    command->sha = commit_prefix(digits);
+    return command->sha ? 0 : fail(err, "sha= takes a commit id");
 }
 
 static int take_word(struct comment_command *command, const char *word, struct error *err)

@@ -1,5 +1,6 @@
 #include "github/forge.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -21,6 +22,16 @@ bool commit_is_valid(const char *text)
     return (length == 40 || length == 64) && !text[length] && strspn(text, "0") < length;
 }
 
+char *commit_prefix(const char *text)
+{
+    size_t length = strspn(text, "0123456789abcdefABCDEF");
+    char *prefix = text[length] || length < COMMIT_PREFIX_MIN || length > 64 ? NULL : xstrdup(text);
+
+    for (char *c = prefix; c && *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return prefix;
+}
+
 int pull_request_read(struct pull_request *pull, const json_t *json, struct error *err)
 {
     long head_repository = json_count_at(json, "head.repo.id");
@@ -32,6 +43,7 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
         .fork =
             head_repository == UNKNOWN || head_repository != json_count_at(json, "base.repo.id"),
         .head = xstrdup(json_text_at(json, "head.sha")),
+        .merge = xstrdup(json_text_at(json, "merge_commit_sha")),
         .head_branch = xstrdup(json_text_at(json, "head.ref")),
         .base_branch = xstrdup(json_text_at(json, "base.ref")),
         .author = xstrdup(json_text_at(json, "user.login")),
@@ -46,6 +58,7 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
 void pull_request_clear(struct pull_request *pull)
 {
     free(pull->head);
+    free(pull->merge);
     free(pull->head_branch);
     free(pull->base_branch);
     free(pull->author);
@@ -220,12 +233,53 @@ static char *status_text(const char *text, size_t max)
     return line;
 }
 
+struct status_inquiry {
+    struct client *client;
+    const char *commit;
+    const json_t *wanted;
+    long newest;
+    bool same;
+};
+
+static bool same_text_at(const json_t *a, const json_t *b, const char *key)
+{
+    return text_same(text_or(json_text_at(a, key), ""), text_or(json_text_at(b, key), ""));
+}
+
+static int take_status(void *context, json_t *status, struct error *err)
+{
+    struct status_inquiry *inquiry = context;
+    /* The second is Gitea's name for it. */
+    const char *state = text_or(json_text_at(status, "state"), json_text_at(status, "status"));
+
+    (void)err;
+    if (same_text_at(status, inquiry->wanted, "context") &&
+        json_count_at(status, "id") > inquiry->newest) {
+        inquiry->newest = json_count_at(status, "id");
+        inquiry->same = text_same(state, json_text_at(inquiry->wanted, "state")) &&
+                        same_text_at(status, inquiry->wanted, "description");
+    }
+    return 0;
+}
+
+static int status_is_there(void *context, struct error *err)
+{
+    struct status_inquiry inquiry = *(struct status_inquiry *)context;
+    struct listing listing = {.each = take_status, .context = &inquiry};
+
+    /* Better to say it twice than not at all. */
+    if (client_list(inquiry.client, &listing, err, "commits/%s/statuses", inquiry.commit) < 0)
+        return errno == EINTR ? -1 : 0;
+    return inquiry.same;
+}
+
 int forge_set_status(struct client *client, const char *commit, const struct commit_status *status,
                      struct error *err)
 {
-    AUTO(call) struct call call = {.method = "POST", .body = must(json_object())};
+    AUTO(call) struct call call = {.method = "POST", .body = must(json_object()), .once = true};
     AUTO_FREE char *context = status_text(status->context, 255);
     AUTO_FREE char *description = status_text(text_or(status->description, ""), DESCRIPTION_MAX);
+    struct status_inquiry inquiry = {client, commit, call.body, UNKNOWN, false};
 
     errno = EINVAL;
     if (!commit_is_valid(commit))
@@ -234,6 +288,7 @@ int forge_set_status(struct client *client, const char *commit, const struct com
     json_set_text(call.body, "context", context);
     json_set_text(call.body, "description", description);
     json_set_text(call.body, "target_url", status->url);
+    call.happened = (struct http_inquiry){status_is_there, &inquiry};
     return client_call(client, &call, err, "statuses/%s", commit);
 }
 
@@ -286,36 +341,41 @@ static int find_own_comment(struct client *client, long issue, const char *marke
     return 0;
 }
 
-static int write_comment(struct client *client, long issue, const char *marker, struct call *call,
-                         struct error *err)
+struct comment_inquiry {
+    struct client *client;
+    long issue;
+    const char *marker;
+};
+
+static int comment_is_there(void *context, struct error *err)
 {
+    const struct comment_inquiry *inquiry = context;
     AUTO_JSON json_t *own = NULL;
 
-    http_reply_clear(&call->reply);
-    if (find_own_comment(client, issue, marker, &own, err) < 0)
+    if (find_own_comment(inquiry->client, inquiry->issue, inquiry->marker, &own, err) < 0)
         return -1;
-    if (own && json_equal(json_at(own, "body"), json_at(call->body, "body")))
-        return 0;
-    call->method = own ? "PATCH" : "POST";
-    call->once = !own;
-    if (own)
-        return client_call(client, call, err, "issues/comments/%ld", json_count_at(own, "id"));
-    return client_call(client, call, err, "issues/%ld/comments", issue);
+    return own != NULL;
 }
 
 int forge_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
                        struct error *err)
 {
-    AUTO(call) struct call call = {.body = must(json_object())};
+    AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
     AUTO_FREE char *slug = text_slug(marker);
     AUTO_FREE char *hidden = xasprintf("<!-- slurm-ci:%s -->", slug);
     AUTO_FREE char *body = xasprintf("%s\n%s", hidden, markdown);
+    AUTO_JSON json_t *own = NULL;
+    struct comment_inquiry inquiry = {client, issue, hidden};
 
     json_set_cut(call.body, "body", body, COMMENT_MAX);
-    if (write_comment(client, issue, hidden, &call, err) == 0)
+    if (find_own_comment(client, issue, hidden, &own, err) < 0)
+        return -1;
+    if (own && same_text_at(own, call.body, "body"))
         return 0;
-    /* After an unclear reply, look for the comment before making it again. */
-    if (errno == EAGAIN && call.once && call.reply.doubtful)
-        return write_comment(client, issue, hidden, &call, err);
-    return -1;
+    if (own)
+        return client_call(client, &call, err, "issues/comments/%ld", json_count_at(own, "id"));
+    call.method = "POST";
+    call.once = true;
+    call.happened = (struct http_inquiry){comment_is_there, &inquiry};
+    return client_call(client, &call, err, "issues/%ld/comments", issue);
 }

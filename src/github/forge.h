@@ -6,12 +6,20 @@
 /* Whether `text` is a whole commit id in lower case. Accepts NULL. */
 bool commit_is_valid(const char *text);
 
+enum {
+    COMMIT_PREFIX_MIN = 7
+};
+
+/* `text` in lower case if it could be a commit id or the start of one, else NULL. */
+char *commit_prefix(const char *text);
+
 struct pull_request {
     long number;
     bool open;
     bool draft;
     bool fork; /* its head is in another repository, or in one that is gone */
     char *head;
+    char *merge; /* GitHub's test merge, which may be of an older head; or NULL */
     char *head_branch;
     char *base_branch;
     char *author;

@@ -166,11 +166,17 @@ static int send_and_retry(struct http *http, const struct http_request *request,
             return -1;
         next = clock_now() + fmax(reply->wait, pause * spread);
         if (attempts == ATTEMPTS_MAX || next >= transfer.deadline ||
-            (request->once && reply->doubtful))
+            (request->once && reply->doubtful && !request->happened.ask))
             return -1;
         if (pause_until(next, transfer.signals, err) < 0)
             return -1;
         pause *= 3;
+        if (request->once && reply->doubtful) {
+            int happened = request->happened.ask(request->happened.context, err);
+
+            if (happened != 0)
+                return happened;
+        }
     }
 }
 
@@ -178,12 +184,14 @@ int http_send(struct http *http, const struct http_request *request, struct http
               struct error *err)
 {
     AUTO_FREE char *shown = NULL;
+    int status;
 
     http_reply_clear(reply);
     if (check_request(request, err) < 0)
         return -1;
     shown = url_shown(request->url);
-    if (send_and_retry(http, request, reply, err) < 0)
+    status = send_and_retry(http, request, reply, err);
+    if (status < 0)
         return fail_context(err, "%s %s", text_or(request->method, "GET"), shown);
-    return 0;
+    return status;
 }

@@ -45,6 +45,13 @@ struct http_sink {
     void *context;
 };
 
+/* Finds out whether a request whose reply was lost has taken effect: 1 if so, 0 if not, or -1. It
+ * may send requests of its own. */
+struct http_inquiry {
+    int (*ask)(void *context, struct error *err);
+    void *context;
+};
+
 /* Borrows everything. */
 struct http_request {
     const char *method; /* NULL for GET */
@@ -60,11 +67,12 @@ struct http_request {
     double budget;
     /* Doing it twice would harm: it is repeated only where it surely had no effect. */
     bool once;
+    struct http_inquiry happened; /* for such a request; may be all zeros */
 };
 
 /* Replaces `reply`, which is all zeros or valid. Returns 0 for any status that trying again would
- * not change, 4xx too. Else -1, with errno EINTR when signals_count() changed, EAGAIN when it may
- * work later, and another when it will not. */
+ * not change, 4xx too, and 1, with no reply, where `happened` said so. Else -1, with errno EINTR
+ * when signals_count() changed, EAGAIN when it may work later, and another when it will not. */
 int http_send(struct http *http, const struct http_request *request, struct http_reply *reply,
               struct error *err);
 void http_reply_clear(struct http_reply *reply);

@@ -74,3 +74,34 @@ char *url_next_link(const char *header)
     }
     return NULL;
 }
+
+/* Returns the host, and points *path at what follows it and its port. */
+static char *split_address(const char *address, const char **path)
+{
+    const char *scheme_end = strstr(address, "://");
+    const char *host = scheme_end ? scheme_end + strlen("://") : address;
+    const char *user_end = memrchr(host, '@', strcspn(host, "/"));
+
+    host = user_end ? user_end + 1 : host;
+    *path = host + strcspn(host, scheme_end ? "/" : ":/");
+    *path += strspn(*path, ":/");
+    return xstrndup(host, strcspn(host, ":/"));
+}
+
+char *url_repository(const char *remote, const char *server)
+{
+    const char *path;
+    const char *root;
+    AUTO_FREE char *host = split_address(remote, &path);
+    AUTO_FREE char *server_host = split_address(server, &root);
+    size_t length;
+
+    if (strcasecmp(host, server_host) != 0)
+        return NULL;
+    if (*root && text_starts(path, root) && path[strlen(root)] == '/')
+        path += strlen(root) + 1;
+    length = strlen(path) - text_ends(path, "/");
+    if (length > strlen(".git") && text_starts(path + length - strlen(".git"), ".git"))
+        length -= strlen(".git");
+    return xstrndup(path, length);
+}

@@ -13,3 +13,6 @@ char *url_shown(const char *url);
 char *url_escape(const char *text);
 /* The target of rel="next" in a Link header, or NULL. Accepts NULL. */
 char *url_next_link(const char *header);
+/* The path of a git remote (https, ssh or USER@HOST:PATH) on the server's host, as OWNER/NAME if it
+ * is that; NULL for a remote elsewhere. */
+char *url_repository(const char *remote, const char *server);

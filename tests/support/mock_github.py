@@ -136,7 +136,7 @@ class GitHub:
         text = request["json"].get("description", "")
         if len(text) > 140 or max(text, default="") > "\uffff" or "state" not in request["json"]:
             return refusal(422, "Validation Failed")
-        self.statuses.append(dict(request["json"], sha=commit))
+        self.statuses.append(dict(request["json"], sha=commit, id=len(self.statuses) + 1))
         return {"status": 201, "json": request["json"]}
 
     def list_statuses(self, request, token, commit):

@@ -1,0 +1,21 @@
+/* Bringing one check run up to date. Intent is written to the ledger before each request that must
+ * not happen twice, so that any process can carry on. */
+#pragma once
+
+#include "github/client.h"
+#include "github/ledger.h"
+#include "github/posting.h"
+
+/* Borrows everything. */
+struct check_run {
+    struct client *client;
+    const struct run *run;
+    struct ledger *ledger;
+    struct entry *entry;
+    const struct view *view;
+    const struct posting *posting;
+    const char *url; /* of the details; may be NULL */
+};
+
+/* Creates or updates it, with the annotations once it is final. errno is client_call()'s. */
+int check_run_send(struct check_run *check, struct error *err);

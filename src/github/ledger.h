@@ -1,0 +1,44 @@
+/* What has been sent to GitHub about a run. It lies in the run's folder:
+ *
+ *   github/sent.json  the ledger, written only by the holder of
+ *   github/lock       the identity of the process that is sending
+ *   github/settled    there once nothing more will be sent
+ *
+ * A folder that cannot be written must not keep a verdict from GitHub, so then the ledger lives in
+ * memory alone, and nothing here fails. */
+#pragma once
+
+#include "store/run.h"
+
+/* One check run or status context. */
+struct entry {
+    char *name;
+    long check;      /* its id, or UNKNOWN */
+    bool creating;   /* a request to create it may have gone out */
+    bool annotating; /* the same for its annotations */
+    char *phase;     /* as last delivered: queued, in_progress, or the conclusion */
+    char *title;     /* as last delivered */
+    bool final;      /* the conclusion has been delivered */
+    long rewordings; /* how often only the title has changed */
+};
+
+struct ledger {
+    long format;
+    long version;  /* rises with each change */
+    char *host;    /* a digest of the API's address, only ever compared */
+    bool statuses; /* check runs are not to be had */
+    bool warned;
+    VEC(struct entry) entries;
+};
+
+/* Takes the lock and brings `ledger` (all zeros at first) up to date. False if another holds it. */
+bool ledger_lock(struct ledger *ledger, const struct run *run);
+void ledger_unlock(const struct run *run);
+/* Also shows that the lock's holder is alive. */
+void ledger_save(struct ledger *ledger, const struct run *run);
+/* The entry of that name, made if need be; good until the next call. */
+struct entry *ledger_entry(struct ledger *ledger, const char *name);
+void ledger_clear(struct ledger *ledger);
+
+void ledger_settle(const struct run *run);
+bool ledger_is_settled(const struct run *run);

@@ -1,0 +1,22 @@
+/* What GitHub should show for some jobs, in its own terms. Asks nothing. */
+#pragma once
+
+#include <jansson.h>
+
+#include "report/view.h"
+
+struct posting {
+    char *name;        /* of the check run, or the status's context */
+    const char *group; /* NULL for the whole run */
+    bool final;
+    const char *phase; /* a check run's status, or once final its conclusion */
+    const char *state; /* a commit status's */
+    char *title;
+};
+
+/* For a group's view, or the whole run's. `posting` must own nothing, and borrows the result. */
+void posting_make(struct posting *posting, const struct view *view);
+void posting_clear(struct posting *posting);
+
+/* The failed tests that have a place in the repository: at most the 50 that fit one request. */
+json_t *posting_annotations(const struct view *view);

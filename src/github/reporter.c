@@ -1,0 +1,299 @@
+#include "github/reporter.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "github/check_run.h"
+#include "github/forge.h"
+#include "github/url.h"
+
+/* In seconds. A workflow's token may make 1000 requests an hour, and the runner kills a cancelled
+ * step after ten seconds. */
+enum {
+    PASS_GAP = 1,
+    PASS_BUDGET = 2,
+    FINAL_BUDGET = 4,
+    BACKOFF_MIN = 10,
+    BACKOFF_MAX = 600,
+    REWORDING_GAP_MIN = 2,
+    REWORDING_GAP_MAX = 600,
+    OWED_MAX = 3 * 24 * 3600,
+};
+
+enum {
+    REWORDINGS_MAX = 500 /* GitHub takes 1000 statuses for one context */
+};
+
+struct reporter {
+    const struct run *run;
+    const struct site *site;
+    struct notifier notifier;
+    struct client client;
+    struct ledger ledger;
+    char *url;
+    bool sums_up;
+    bool finishing; /* it has been given the finished result */
+    /* By clock_now(). */
+    double next_pass;
+    double next_rewording;
+    double backoff;
+    double rewording_gap;
+};
+
+/* One walk over the groups. */
+struct pass {
+    struct reporter *reporter;
+    const struct result *result;
+    bool may_reword;
+    bool reworded;
+    bool moved; /* some group has reached another phase */
+};
+
+static bool is_reportable(const struct run *run)
+{
+    return run && run->spec.report && run->spec.plan.jobs.count > 0 &&
+           commit_is_valid(run->spec.origin.commit) &&
+           repository_is_valid(run->spec.origin.repository);
+}
+
+static char *sum_up_path(const struct run *run)
+{
+    return run_path(run, "github/sum-up");
+}
+
+int reporter_sum_up(const struct run *run, struct error *err)
+{
+    AUTO_FREE char *path = sum_up_path(run);
+    AUTO_FREE char *folder = path_folder(path);
+
+    return dir_make(folder, 0700, err) < 0 ? -1 : file_replace(path, "", err);
+}
+
+struct reporter *reporter_create(const struct run *run, const struct site *site,
+                                 const struct notifier *notifier)
+{
+    AUTO(client) struct client client = {0};
+    AUTO_FREE char *sum_up = NULL;
+    const struct origin *origin;
+    struct reporter *reporter;
+
+    if (!is_reportable(run))
+        return NULL;
+    origin = &run->spec.origin;
+    if (client_open(&client, site, origin->repository, NULL) < 0 ||
+        client.credentials.kind == CREDENTIALS_NONE)
+        return NULL;
+    sum_up = sum_up_path(run);
+    reporter = xcalloc(1, sizeof(*reporter));
+    *reporter = (struct reporter){
+        .run = run, .site = site, .client = client, .sums_up = file_exists(sum_up)};
+    if (notifier)
+        reporter->notifier = *notifier;
+    if (text_count(origin->workflow_run) != UNKNOWN)
+        reporter->url = xasprintf("%s/%s/actions/runs/%s", client.server_url, client.repository,
+                                  origin->workflow_run);
+    client = (struct client){0};
+    return reporter;
+}
+
+void reporter_destroy(struct reporter *reporter)
+{
+    if (!reporter)
+        return;
+    client_clear(&reporter->client);
+    ledger_clear(&reporter->ledger);
+    free(reporter->url);
+    free(reporter);
+}
+
+bool reporter_owes(const struct run *run)
+{
+    AUTO_FREE char *result = NULL;
+
+    if (!is_reportable(run) || ledger_is_settled(run))
+        return false;
+    result = run_path(run, "result.json");
+    return !(clock_wall() - file_time(result) > OWED_MAX);
+}
+
+static bool is_passing_trouble(int cause)
+{
+    return cause == EAGAIN || cause == EINTR;
+}
+
+static int deliver(struct reporter *reporter, struct entry *entry, const struct view *view,
+                   const struct posting *posting, struct error *err)
+{
+    struct check_run check = {&reporter->client, reporter->run, &reporter->ledger, entry, view,
+                              posting,           reporter->url};
+    struct commit_status status = {posting->name, posting->state, posting->title, reporter->url};
+    bool wants_check = !view->whole && (entry->check != UNKNOWN || !reporter->ledger.statuses);
+
+    if (wants_check) {
+        if (check_run_send(&check, err) == 0)
+            return 0;
+        if (is_passing_trouble(errno))
+            return -1;
+    }
+    if (forge_set_status(&reporter->client, reporter->run->spec.origin.commit, &status, err) < 0)
+        return -1;
+    /* Only now: a token that can do neither says nothing about the next one. */
+    reporter->ledger.statuses |= wants_check && entry->check == UNKNOWN;
+    return 0;
+}
+
+/* The verdicts of many groups may take long, as long as nobody has asked us to stop. */
+static void note_progress(struct reporter *reporter)
+{
+    if (reporter->finishing && signals_count() == 0)
+        reporter->client.deadline = clock_now() + FINAL_BUDGET;
+}
+
+static int send_view(struct pass *pass, const struct view *view, struct error *err)
+{
+    struct reporter *reporter = pass->reporter;
+    AUTO(posting) struct posting posting = {0};
+    struct entry *entry;
+    bool moved;
+
+    posting_make(&posting, view);
+    entry = ledger_entry(&reporter->ledger, posting.name);
+    moved = !text_same(entry->phase, posting.phase);
+    /* Another process may have seen more of the run than we have. */
+    if (entry->final && !(moved && pass->result->state == STATE_FINISHED))
+        return 0;
+    if (!moved && (text_same(entry->title, posting.title) || !pass->may_reword ||
+                   entry->rewordings >= REWORDINGS_MAX))
+        return 0;
+    if (deliver(reporter, entry, view, &posting, err) < 0)
+        return -1;
+    replace(&entry->phase, xstrdup(posting.phase));
+    replace(&entry->title, STEAL(posting.title));
+    entry->final = posting.final;
+    entry->rewordings += !moved;
+    ledger_save(&reporter->ledger, reporter->run);
+    pass->moved |= moved;
+    pass->reworded |= !moved;
+    note_progress(reporter);
+    return 0;
+}
+
+static int bind_to_host(struct reporter *reporter, struct error *err)
+{
+    const struct run_spec *spec = &reporter->run->spec;
+    struct ledger *ledger = &reporter->ledger;
+    AUTO_FREE char *origin = url_origin(reporter->client.api_url);
+    AUTO_FREE char *host = digest_of(origin);
+
+    if (!ledger->host) {
+        ledger->host = xstrdup(host);
+        /* Only its maker can end a check run, and a workflow's token ends with the workflow. */
+        ledger->statuses = spec->lease == UNKNOWN && text_same(spec->origin.trigger, "workflow") &&
+                           reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
+    }
+    errno = EXDEV;
+    if (!text_same(ledger->host, host))
+        return fail(err, "the run reports to another host than %s; name that one in the site file",
+                    origin);
+    return 0;
+}
+
+static int send_all(struct pass *pass, struct error *err)
+{
+    AUTO(view) struct view whole = {0};
+    AUTO(view) struct view group = {0};
+
+    if (bind_to_host(pass->reporter, err) < 0)
+        return -1;
+    view_open(&whole, pass->result, NULL);
+    while (view_next_group(&group, &whole))
+        if (send_view(pass, &group, err) < 0)
+            return -1;
+    return pass->reporter->sums_up ? send_view(pass, &whole, err) : 0;
+}
+
+/* Whether `poll` may fare better. It has the site file's credentials, which can be mended. */
+static bool may_work_later(const struct reporter *reporter, int cause)
+{
+    const struct github_settings *settings = &reporter->site->github;
+
+    return is_passing_trouble(cause) || cause == EXDEV || settings->token_file || settings->app_id;
+}
+
+static void note_failure(struct reporter *reporter, int cause, const struct error *why)
+{
+    bool later = may_work_later(reporter, cause);
+
+    /* Trouble that may pass is worth no word before the verdict is held up by it. */
+    if (!reporter->ledger.warned && (reporter->finishing || !is_passing_trouble(cause))) {
+        notify(&reporter->notifier, "cannot report run %s to GitHub: %s%s", reporter->run->id,
+               why->text, reporter->finishing && later ? "; 'slurm-ci poll' will try again" : "");
+        reporter->ledger.warned = true;
+    }
+    ledger_save(&reporter->ledger, reporter->run);
+    if (reporter->finishing && !later)
+        ledger_settle(reporter->run);
+    reporter->backoff = fmin(fmax(2 * reporter->backoff, BACKOFF_MIN), BACKOFF_MAX);
+    reporter->next_pass =
+        clock_now() + (is_passing_trouble(cause) ? reporter->backoff : BACKOFF_MAX);
+}
+
+/* New words in the same phase, such as another estimate of the start, go out ever more rarely. */
+static void note_success(struct reporter *reporter, const struct pass *pass)
+{
+    if (pass->moved)
+        reporter->rewording_gap = REWORDING_GAP_MIN;
+    else if (pass->reworded)
+        reporter->rewording_gap =
+            fmin(fmax(2 * reporter->rewording_gap, REWORDING_GAP_MIN), REWORDING_GAP_MAX);
+    if (pass->moved || pass->reworded)
+        reporter->next_rewording = clock_now() + reporter->rewording_gap;
+    reporter->backoff = 0;
+    if (reporter->finishing)
+        ledger_settle(reporter->run);
+}
+
+static bool take_lock(struct reporter *reporter)
+{
+    while (!ledger_lock(&reporter->ledger, reporter->run)) {
+        if (!reporter->finishing || clock_now() > reporter->client.deadline)
+            return false;
+        clock_sleep(0.05);
+    }
+    note_progress(reporter);
+    return true;
+}
+
+void reporter_update(struct reporter *reporter, const struct result *result)
+{
+    struct pass pass = {.reporter = reporter, .result = result};
+    bool finished = result && result->state == STATE_FINISHED;
+    struct error why;
+    int status;
+
+    if (!reporter || !result ||
+        (finished == reporter->finishing && clock_now() < reporter->next_pass))
+        return;
+    reporter->finishing = finished;
+    reporter->client.deadline = clock_now() + (finished ? FINAL_BUDGET : PASS_BUDGET);
+    reporter->next_pass = clock_now() + PASS_GAP;
+    pass.may_reword = clock_now() >= reporter->next_rewording;
+    if (ledger_is_settled(reporter->run) || !take_lock(reporter))
+        return;
+    do
+        status = send_all(&pass, &why);
+    while (status < 0 && errno == EINTR && finished);
+    /* Running out of time while making headway is no failure. */
+    if (status == 0 || (!finished && (pass.moved || pass.reworded)))
+        note_success(reporter, &pass);
+    else
+        note_failure(reporter, errno, &why);
+    reporter->next_pass = fmax(reporter->next_pass, clock_now() + PASS_GAP);
+    ledger_unlock(reporter->run);
+}

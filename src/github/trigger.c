@@ -1,0 +1,420 @@
+#include "github/trigger.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "git/commits.h"
+#include "git/tree.h"
+#include "github/comment.h"
+#include "github/event.h"
+#include "github/json.h"
+#include "github/url.h"
+#include "report/markdown.h"
+
+enum {
+    PAYLOAD_MAX = 32 * 1024 * 1024, /* GitHub's own limit is 25 MB */
+    /* Seconds for a request that the run cannot do without, and for one that it can. */
+    NEEDED_BUDGET = 15,
+    OPTIONAL_BUDGET = 3,
+};
+
+/* All that is known while a trigger is resolved. */
+struct inquest {
+    struct trigger *trigger;
+    const struct trigger_request *request;
+    const struct site *site;
+    bool in_workflow;
+    struct git_tree tree;
+    struct workflow_event event; /* by hand, what --pr and --sha say */
+    char *named;                 /* the commit that --sha or a comment names, maybe a prefix */
+    struct client client;
+    struct error no_client; /* why it could not be opened; else empty */
+};
+
+static void inquest_clear(struct inquest *inquest)
+{
+    git_tree_clear(&inquest->tree);
+    workflow_event_clear(&inquest->event);
+    free(inquest->named);
+    client_clear(&inquest->client);
+}
+
+static const char *variable(const char *name)
+{
+    return text_or(getenv(name), NULL);
+}
+
+/* The client, or NULL. */
+static struct client *github(struct inquest *inquest, double budget, struct error *err)
+{
+    if (*inquest->no_client.text) {
+        fail(err, "%s", inquest->no_client.text);
+        return NULL;
+    }
+    inquest->client.budget = budget;
+    return &inquest->client;
+}
+
+static bool has_credentials(const struct inquest *inquest)
+{
+    return inquest->client.credentials.kind != CREDENTIALS_NONE;
+}
+
+static char *find_repository(const struct inquest *inquest)
+{
+    AUTO_FREE char *server = client_server_url(inquest->site);
+    const char *remote = inquest->tree.remote;
+    AUTO_FREE char *name = remote && server ? url_repository(remote, server) : NULL;
+
+    if (variable("GITHUB_REPOSITORY"))
+        return xstrdup(variable("GITHUB_REPOSITORY"));
+    return xstrdup(repository_is_valid(name) ? name : remote);
+}
+
+static int read_payload(json_t **payload, struct error *err)
+{
+    const char *path = variable("GITHUB_EVENT_PATH");
+    AUTO(buf) struct buf text = {0};
+    json_error_t why;
+
+    if (!path)
+        return 0;
+    if (file_read(path, PAYLOAD_MAX, &text, err) < 0)
+        return -1;
+    *payload = json_loadb(buf_text(&text), text.length, JSON_ALLOW_NUL, &why);
+    if (!*payload)
+        return fail(err, "'%s', line %d: %s", path, why.line, why.text);
+    return 0;
+}
+
+static int read_event(struct inquest *inquest, struct error *err)
+{
+    struct origin *origin = &inquest->trigger->origin;
+    struct event_source source = {variable("GITHUB_EVENT_NAME"), variable("GITHUB_SHA"),
+                                  variable("GITHUB_REF"), NULL};
+    AUTO_JSON json_t *payload = NULL;
+    int status = read_payload(&payload, err);
+
+    source.payload = payload;
+    if (status < 0 || workflow_event_read(&inquest->event, &source, err) < 0)
+        return fail_context(err, "cannot read the workflow's event from GITHUB_EVENT_PATH");
+    origin->event = xstrdup(source.name);
+    origin->workflow_run = xstrdup(variable("GITHUB_RUN_ID"));
+    origin->workflow_attempt = text_count(variable("GITHUB_RUN_ATTEMPT"));
+    inquest->trigger->event.name = xstrdup(source.name);
+    inquest->trigger->skipped = STEAL(inquest->event.skipped);
+    inquest->trigger->mode = STEAL(inquest->event.mode);
+    strv_extend(&inquest->trigger->jobs, &inquest->event.jobs);
+    return 0;
+}
+
+/* Makes that pull request's present head the commit to test. */
+static int look_up_pull(struct inquest *inquest, long number, struct error *err)
+{
+    struct workflow_event *event = &inquest->event;
+    struct client *client = github(inquest, NEEDED_BUDGET, err);
+
+    pull_request_clear(&event->pull);
+    if (!client || forge_pull_request(client, number, &event->pull, err) < 0)
+        return -1;
+    replace(&event->commit, xstrdup(event->pull.head));
+    replace(&event->merge, NULL);
+    replace(&event->before, NULL);
+    event->fork = event->pull.fork;
+    event->default_branch = false;
+    return 0;
+}
+
+/* The commenter sees a reaction and, where there is more to say, a reply. */
+static void answer_comment(struct inquest *inquest, const char *reaction, const char *reply)
+{
+    struct client *client = github(inquest, OPTIONAL_BUDGET, NULL);
+    AUTO_FREE char *marker = xasprintf("reply-%ld", inquest->event.comment);
+    AUTO(buf) struct buf markdown = {0};
+    struct error why;
+
+    if (!client || inquest->request->dry_run)
+        return;
+    buf_puts(&markdown, "Nothing was run:\n\n");
+    markdown_block(&markdown, text_or(reply, ""));
+    if (forge_react(client, inquest->event.comment, reaction, &why) < 0 ||
+        (reply &&
+         forge_keep_comment(client, inquest->event.pull.number, marker, markdown.data, &why) < 0))
+        notify(&inquest->request->notifier, "cannot answer the comment: %s", why.text);
+}
+
+/* Sets *heard once the comment is known to be a command from someone who may give one. */
+static int obey_comment(struct inquest *inquest, bool *heard, struct error *err)
+{
+    AUTO(comment_command) struct comment_command command = {0};
+    struct workflow_event *event = &inquest->event;
+    struct trigger *trigger = inquest->trigger;
+    struct client *client;
+    struct error why;
+    int parsed = comment_parse(&command, event->comment_text, &why);
+    int may_write;
+
+    if (parsed == 0) {
+        trigger->skipped = xstrdup("the comment does not start with '/slurm-ci run'");
+        return 0;
+    }
+    client = github(inquest, NEEDED_BUDGET, err);
+    may_write = client ? forge_may_write(client, event->commenter, err) : -1;
+    if (may_write < 0)
+        return -1;
+    if (!may_write) {
+        trigger->skipped = xasprintf("'%s' has no write permission on %s, and cannot start a run",
+                                     event->commenter, client->repository);
+        return 0;
+    }
+    if (look_up_pull(inquest, event->pull.number, err) < 0)
+        return -1;
+    *heard = true;
+    if (parsed < 0)
+        return fail(err, "cannot follow the comment: %s", why.text);
+    if (!comment_approves(&command, &event->pull, &why))
+        trigger->skipped = xstrdup(why.text);
+    inquest->named = STEAL(command.sha);
+    trigger->mode = STEAL(command.mode);
+    strv_extend(&trigger->jobs, &command.jobs);
+    return 0;
+}
+
+/* Whether the checkout is GitHub's test merge of the commit. Its parents alone prove nothing: a
+ * fork can push a merge of its own. */
+static bool is_test_merge(struct inquest *inquest)
+{
+    AUTO(pull_request) struct pull_request now = {0};
+    const struct workflow_event *event = &inquest->event;
+    const struct git_tree *tree = &inquest->tree;
+    struct client *client;
+
+    if (!event->pull.head || !tree->commit || !text_same(event->commit, event->pull.head))
+        return false;
+    if (text_same(tree->commit, event->merge))
+        return true;
+    if (tree->parents.count != 2 || !text_same(tree->parents.items[1], event->commit))
+        return false;
+    if (text_same(tree->commit, event->pull.merge))
+        return true;
+    client = github(inquest, NEEDED_BUDGET, NULL);
+    return client && forge_pull_request(client, event->pull.number, &now, NULL) == 0 &&
+           text_same(tree->commit, now.merge);
+}
+
+static int obey_sha(struct inquest *inquest, struct error *err)
+{
+    struct workflow_event *event = &inquest->event;
+    const char *checkout = inquest->tree.commit;
+    const char *given = inquest->request->sha;
+    AUTO_FREE char *sha = commit_prefix(given);
+
+    if (!sha)
+        return fail(err, "--sha takes a commit id of %d digits or more, not '%s'",
+                    COMMIT_PREFIX_MIN, given);
+    /* A status on the test merge would hide those of the head from branch protection. */
+    if ((event->commit && text_starts(event->commit, sha)) ||
+        (checkout && text_starts(checkout, sha) && is_test_merge(inquest))) {
+        if (!inquest->named)
+            inquest->named = STEAL(sha);
+        return 0;
+    }
+    if (inquest->request->pull_request > 0)
+        return fail(err, "--sha %s is not the head of pull request %ld, which is %s", sha,
+                    event->pull.number, event->commit);
+    replace(&event->commit, xstrdup(checkout && text_starts(checkout, sha) ? checkout : sha));
+    replace(&event->before, NULL);
+    replace(&inquest->named, STEAL(sha));
+    event->default_branch = false;
+    return 0;
+}
+
+static void hold_back_fork(struct inquest *inquest)
+{
+    const struct workflow_event *event = &inquest->event;
+
+    if (!event->fork || (event->commit && text_same(inquest->named, event->commit)))
+        return;
+    inquest->trigger->skipped = xasprintf(
+        "the code comes from a fork, and runs only when someone with write permission names its "
+        "whole commit id; review it, then %s%s'",
+        inquest->in_workflow ? "comment '/slurm-ci run sha=" : "add '--sha ",
+        text_or(event->commit, "SHA"));
+}
+
+static char *checkout_cure(const struct inquest *inquest)
+{
+    const struct workflow_event *event = &inquest->event;
+
+    if (!inquest->in_workflow)
+        return xasprintf("run 'git fetch origin %s && git checkout %s'", event->commit,
+                         event->commit);
+    if (event->comment != UNKNOWN)
+        return xstrdup("give the checkout step 'ref: refs/pull/${{ github.event.issue.number "
+                       "}}/head', or comment again if the head has moved");
+    if (text_same(event->commit, event->pull.head))
+        return xstrdup("give the checkout step 'ref: ${{ github.event.pull_request.head.sha }}', "
+                       "or name the checkout's commit with --sha to report on that");
+    return xstrdup("check that commit out, or name the checkout's commit with --sha to report on "
+                   "that");
+}
+
+static int check_checkout(struct inquest *inquest, struct error *err)
+{
+    const struct workflow_event *event = &inquest->event;
+    const struct git_tree *tree = &inquest->tree;
+    AUTO_FREE char *cure = NULL;
+
+    if (!event->commit)
+        return 0;
+    /* Without git, the checkout step downloads the files of the event's own commit. */
+    if (!tree->commit && inquest->in_workflow &&
+        (text_same(event->commit, variable("GITHUB_SHA")) ||
+         (event->merge && text_same(event->commit, event->pull.head))))
+        return 0;
+    cure = checkout_cure(inquest);
+    if (!tree->commit)
+        return fail(err, "the report is for commit %.12s, but '%s' is no git checkout; %s",
+                    event->commit, inquest->request->folder, cure);
+    if (!text_same(tree->commit, event->commit) && !is_test_merge(inquest))
+        return fail(err, "the report is for commit %.12s, but the checkout is at %.12s; %s",
+                    event->commit, tree->commit, cure);
+    /* A workflow's earlier steps are as much a part of the test as the job file is. */
+    if (!tree->clean && !inquest->in_workflow)
+        return fail(err,
+                    "the report is for commit %.12s, but tracked files differ from it; commit or "
+                    "stash the changes, or leave out --sha and --pr",
+                    event->commit);
+    return 0;
+}
+
+static int decide(struct inquest *inquest, bool *heard, struct error *err)
+{
+    const struct trigger_request *request = inquest->request;
+    const struct workflow_event *event = &inquest->event;
+    struct trigger *trigger = inquest->trigger;
+
+    if (!trigger->skipped && event->comment != UNKNOWN && obey_comment(inquest, heard, err) < 0)
+        return -1;
+    if (trigger->skipped)
+        return 0;
+    if (request->pull_request > 0 && request->pull_request != event->pull.number &&
+        look_up_pull(inquest, request->pull_request, err) < 0)
+        return -1;
+    if (request->sha && obey_sha(inquest, err) < 0)
+        return -1;
+    hold_back_fork(inquest);
+    return trigger->skipped ? 0 : check_checkout(inquest, err);
+}
+
+static bool paths_from_git(struct inquest *inquest, struct strv *paths)
+{
+    const struct workflow_event *event = &inquest->event;
+    const char *folder = inquest->request->folder;
+    AUTO_FREE char *base = NULL;
+
+    if (!event->before || !inquest->tree.commit)
+        return false;
+    base = event->pull.head ? git_merge_base(folder, event->before, event->commit, NULL)
+                            : xstrdup(event->before);
+    return base && git_changed_paths(folder, base, event->commit, paths, NULL) == 0;
+}
+
+/* Where they cannot be learnt, every job runs, which is no cause for a warning. */
+static bool find_paths(struct inquest *inquest, struct strv *paths)
+{
+    const struct workflow_event *event = &inquest->event;
+    struct client *client = github(inquest, OPTIONAL_BUDGET, NULL);
+
+    if (paths_from_git(inquest, paths))
+        return true;
+    strv_clear(paths);
+    if (!client || !(has_credentials(inquest) || variable("GITHUB_API_URL")))
+        return false;
+    if (event->pull.head)
+        return text_same(event->commit, event->pull.head) &&
+               forge_pull_request_paths(client, &event->pull, paths, NULL) == 1;
+    return forge_push_paths(client, event->before, event->commit, paths, NULL) == 1;
+}
+
+static void describe(struct inquest *inquest)
+{
+    const struct workflow_event *event = &inquest->event;
+    const struct git_tree *tree = &inquest->tree;
+    struct trigger *trigger = inquest->trigger;
+    struct origin *origin = &trigger->origin;
+    const char *own_branch = inquest->in_workflow ? event->branch : tree->branch;
+
+    origin->commit = xstrdup(text_or(event->commit, tree->commit));
+    origin->branch = xstrdup(event->pull.head ? event->pull.head_branch : own_branch);
+    origin->pull_request = event->pull.number > 0 ? event->pull.number : UNKNOWN;
+    if (!inquest->in_workflow) {
+        origin->default_branch = !event->pull.head && tree->clean && tree->pushed && tree->branch &&
+                                 text_same(tree->branch, tree->default_branch);
+        return;
+    }
+    origin->default_branch = event->default_branch;
+    trigger->event.branch = xstrdup(event->pull.head ? event->pull.base_branch : event->branch);
+    trigger->event.tag = xstrdup(event->pull.head ? NULL : event->tag);
+    if (!trigger->skipped && event->commit)
+        trigger->event.paths_known = find_paths(inquest, &trigger->event.paths);
+}
+
+static void choose_report(struct inquest *inquest)
+{
+    const struct trigger_request *request = inquest->request;
+    bool asked = request->sha || request->pull_request > 0;
+
+    if (inquest->trigger->skipped || !inquest->event.commit)
+        return;
+    if (*inquest->no_client.text && (asked || variable("GITHUB_TOKEN")))
+        notify(&request->notifier, "nothing will be reported: %s", inquest->no_client.text);
+    else if (!has_credentials(inquest) && asked)
+        notify(&request->notifier, "nothing will be reported: there is no token; set GITHUB_TOKEN, "
+                                   "or github in the site file");
+    inquest->trigger->report = has_credentials(inquest);
+}
+
+int trigger_resolve(struct trigger *trigger, const struct trigger_request *request,
+                    const struct site *site, struct error *err)
+{
+    AUTO(inquest)
+    struct inquest inquest = {
+        .trigger = trigger,
+        .request = request,
+        .site = site,
+        .in_workflow =
+            variable("GITHUB_EVENT_NAME") || text_same(variable("GITHUB_ACTIONS"), "true"),
+        .event.comment = UNKNOWN,
+    };
+    struct origin *origin = shape_init(&origin_shape, &trigger->origin);
+    struct error why;
+    bool heard = false;
+
+    origin->trigger = xstrdup(inquest.in_workflow ? "workflow" : "manual");
+    git_describe(&inquest.tree, request->folder);
+    origin->repository = find_repository(&inquest);
+    client_open(&inquest.client, site,
+                repository_is_valid(origin->repository) ? origin->repository : NULL,
+                &inquest.no_client);
+    if (inquest.in_workflow && read_event(&inquest, err) < 0)
+        return -1;
+    if (decide(&inquest, &heard, &why) < 0) {
+        if (heard)
+            answer_comment(&inquest, "confused", why.text);
+        return fail(err, "%s", why.text);
+    }
+    if (heard)
+        answer_comment(&inquest, trigger->skipped ? "confused" : "rocket", trigger->skipped);
+    describe(&inquest);
+    choose_report(&inquest);
+    return 0;
+}
+
+void trigger_clear(struct trigger *trigger)
+{
+    event_clear(&trigger->event);
+    origin_clear(&trigger->origin);
+    strv_clear(&trigger->jobs);
+    replace(&trigger->mode, NULL);
+    replace(&trigger->skipped, NULL);
+}
