@@ -185,6 +185,7 @@ sources = \
 	src/report/view.c src/report/view.h \
 	src/report/words.c src/report/words.h \
 	src/report/workflow.c src/report/workflow.h \
+	src/result/comparison.c src/result/comparison.h \
 	src/result/result.c src/result/result.h \
 	src/result/verdict.c src/result/verdict.h \
 	src/sandbox/conf.c src/sandbox/conf.h \
@@ -202,8 +203,11 @@ sources = \
 	src/slurm/reason.c src/slurm/reason.h \
 	src/slurm/review.c src/slurm/review.h \
 	src/slurm/sbatch.c src/slurm/sbatch.h \
-	src/store/evidence.h \
+	src/store/attempt.c src/store/attempt.h \
+	src/store/evidence.c src/store/evidence.h \
 	src/store/history.c src/store/history.h \
+	src/store/key.c src/store/key.h \
+	src/store/nodes.c src/store/nodes.h \
 	src/store/run.c src/store/run.h \
 	src/store/store.c src/store/store.h
 

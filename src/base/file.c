@@ -191,26 +191,42 @@ int file_claim(const char *path, const char *text, struct error *err)
     return draft_of_text(&draft, path, text, err) < 0 ? -1 : draft_claim(&draft, err);
 }
 
-int file_copy(const char *from, const char *to, struct error *err)
+static int fill(int fd, int source, const char *text)
 {
-    AUTO_CLOSE int source = open(from, O_RDONLY | O_CLOEXEC);
+    return text ? fd_write(fd, text, strlen(text)) : fd_copy(source, fd);
+}
+
+static int export(const char *to, int source, const char *text, struct error *err)
+{
     AUTO(draft) struct draft draft = {0};
     struct stat status;
 
-    if (source < 0)
-        return fail_errno(err, "cannot read '%s'", from);
     if (lstat(to, &status) == 0 && !S_ISREG(status.st_mode)) {
-        AUTO_CLOSE int target = open(to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        /* Reopening would empty a file that standard output is appended to. */
+        int mode = strncmp(to, "/dev/", 5) == 0 ? O_APPEND : O_CREAT | O_TRUNC;
+        AUTO_CLOSE int target = open(to, O_WRONLY | O_CLOEXEC | mode, 0666);
 
-        if (target < 0 || fd_copy(source, target) < 0)
+        if (target < 0 || fill(target, source, text) < 0)
             return fail_errno(err, "cannot write '%s'", to);
         return 0;
     }
     if (draft_open(&draft, to, 0666, err) < 0)
         return -1;
-    if (fd_copy(source, draft.fd) < 0)
+    if (fill(draft.fd, source, text) < 0)
         return fail_errno(err, "cannot write '%s'", to);
     return draft_replace(&draft, err);
+}
+
+int file_export(const char *to, const char *text, struct error *err)
+{
+    return export(to, -1, text, err);
+}
+
+int file_copy(const char *from, const char *to, struct error *err)
+{
+    AUTO_CLOSE int source = open(from, O_RDONLY | O_CLOEXEC);
+
+    return source < 0 ? fail_errno(err, "cannot read '%s'", from) : export(to, source, NULL, err);
 }
 
 double file_time(const char *path)

@@ -41,7 +41,9 @@ void draft_clear(struct draft *draft);
 /* The same in one call, readable by the owner alone. */
 int file_replace(const char *path, const char *text, struct error *err);
 int file_claim(const char *path, const char *text, struct error *err);
-/* Copies to a place that the user named: whole or not at all, unless it is a device or a link. */
+/* Both write to a place that the user named: whole or not at all, unless it is a device or a link.
+ */
+int file_export(const char *to, const char *text, struct error *err);
 int file_copy(const char *from, const char *to, struct error *err);
 
 /* When `path` itself was last written, by its file server's clock; NAN if it is missing. */

@@ -8,6 +8,8 @@
 
 static volatile sig_atomic_t count;
 static volatile sig_atomic_t last;
+static volatile sig_atomic_t orphaned;
+static pid_t parent;
 
 static void note(int number)
 {
@@ -27,13 +29,27 @@ void signals_catch(void)
         sigaction(SIGHUP, &action, NULL);
 }
 
+/* The kernel also signals when only the thread that started us has ended, as the runner's do. */
+static void check_parent(int number)
+{
+    (void)number;
+    if (getppid() != parent && !orphaned) {
+        orphaned = 1;
+        note(SIGTERM);
+    }
+}
+
 void signals_follow_parent(void)
 {
-    pid_t parent = getppid();
+    struct sigaction action = {.sa_handler = check_parent};
 
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() != parent)
-        raise(SIGTERM);
+    if (parent)
+        return;
+    parent = getppid();
+    sigfillset(&action.sa_mask);
+    sigaction(SIGRTMIN, &action, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGRTMIN);
+    check_parent(0);
 }
 
 int signals_count(void)

@@ -6,7 +6,7 @@
 /* From now on they are counted instead of ending the process, and they interrupt blocking calls.
  * A SIGHUP that was ignored, as under nohup, stays so. */
 void signals_catch(void);
-/* Makes the death of the parent process a SIGTERM. */
+/* Counts the death of the parent process as a SIGTERM. */
 void signals_follow_parent(void);
 /* How many have come. Slow work gives up when this changes. */
 int signals_count(void);

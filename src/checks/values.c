@@ -172,29 +172,19 @@ static int begin_metric(struct tally *tally, const struct metric *metric, const 
     return 0;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* NAN if there are none, or if one is NAN. */
-static double median(struct samples *samples)
+static double median_of(struct samples *samples)
 {
-    size_t count = samples->count;
-
     VEC_EACH (value, samples)
         if (isnan(*value))
             return NAN;
-    if (!count || !samples->items)
-        return NAN;
-    qsort(samples->items, count, sizeof(double), compare_numbers);
-    return samples->items[(count - 1) / 2] / 2 + samples->items[count / 2] / 2;
+    return median(samples->items, samples->count);
 }
 
 static void record_metric(const struct metric *metric, struct samples *samples,
                           struct step_result *outcome, struct job_result *job)
 {
-    double value = median(samples);
+    double value = median_of(samples);
 
     if (isnan(value))
         return;

@@ -1,7 +1,8 @@
 #include "plan/plan.h"
 
 const char *const better_names[3] = {NULL, "higher", "lower"};
-static const char *const runtime_names[] = {"apptainer", "pyxis"};
+const char *const side_names[3] = {NULL, "before", "after"};
+const char *const runtime_names[2] = {"apptainer", "pyxis"};
 
 #define SHAPE_OF struct value_check
 static const struct field value_check_fields[] = {
@@ -37,6 +38,7 @@ static const struct field step_fields[] = {
     FIELD(BOOL, gpu_used),
     FIELD(VEC, values, .shape = &value_check_shape),
     FIELD(VEC, metrics, .shape = &metric_shape),
+    FIELD(BOOL, repeat),
 };
 const struct shape step_shape = SHAPE(step_fields);
 #undef SHAPE_OF
@@ -53,7 +55,8 @@ static const struct field job_fields[] = {
     FIELD(TEXT, container),     FIELD(VEC, steps, .shape = &step_shape),
     FIELD(STRV, artifacts),     FIELD(STRV, needs),
     FIELD(BOOL, allow_failure), FIELD(LONG, infra_retries),
-    FIELD(LONG, max_parallel),
+    FIELD(LONG, max_parallel),  FIELD(ENUM, side, NAMES(side_names)),
+    FIELD(TEXT, partner),
 };
 const struct shape job_shape = SHAPE(job_fields);
 #undef SHAPE_OF
@@ -62,6 +65,8 @@ const struct shape job_shape = SHAPE(job_fields);
 static const struct field plan_fields[] = {
     FIELD(TEXT, mode),
     FIELD(ENUM, container_runtime, NAMES(runtime_names)),
+    FIELD(TEXT, base_commit),
+    FIELD(BOOL, expect_red_green),
     FIELD(VEC, jobs, .shape = &job_shape),
 };
 const struct shape plan_shape = SHAPE(plan_fields);

@@ -52,7 +52,16 @@ struct step {
     bool gpu_used;
     VEC(struct value_check) values;
     VEC(struct metric) metrics;
+    bool repeat; /* a further round of an earlier step, in a comparison */
 };
+
+/* In a comparison each job exists twice, and its name, base and group start with its side's. */
+enum side {
+    SIDE_NONE,
+    SIDE_BEFORE,
+    SIDE_AFTER
+};
+extern const char *const side_names[3];
 
 struct job {
     char *name;       /* JOB, JOB/VARIANT, JOB/SHARD or JOB/VARIANT/SHARD */
@@ -76,6 +85,8 @@ struct job {
     bool allow_failure;
     long infra_retries;
     long max_parallel; /* among the jobs with this base; UNKNOWN for no limit */
+    enum side side;
+    char *partner; /* the job of the other side that it takes turns with in one allocation */
 };
 
 enum container_runtime {
@@ -83,9 +94,13 @@ enum container_runtime {
     RUNTIME_PYXIS
 };
 
+extern const char *const runtime_names[2];
+
 struct plan {
     char *mode;
     enum container_runtime container_runtime;
+    char *base_commit; /* of a comparison, else NULL */
+    bool expect_red_green;
     VEC(struct job) jobs; /* in the file's order; empty when no job applies */
 };
 

@@ -8,11 +8,18 @@ static const char *const test_status_names[] = {"passed", "failed", "skipped"};
 
 #define SHAPE_OF struct origin
 static const struct field origin_fields[] = {
-    FIELD(TEXT, name),           FIELD(TEXT, trigger),
-    FIELD(TEXT, event),          FIELD(TEXT, repository),
-    FIELD(TEXT, commit),         FIELD(TEXT, branch),
-    FIELD(BOOL, default_branch), FIELD(LONG, pull_request),
-    FIELD(TEXT, workflow_run),   FIELD(LONG, workflow_attempt),
+    FIELD(TEXT, name),
+    FIELD(TEXT, trigger),
+    FIELD(TEXT, event),
+    FIELD(TEXT, repository),
+    FIELD(TEXT, commit),
+    FIELD(TEXT, branch),
+    FIELD(BOOL, default_branch),
+    FIELD(LONG, pull_request),
+    FIELD(TEXT, workflow_run),
+    FIELD(LONG, workflow_attempt),
+    FIELD(BOOL, accepts_metrics),
+    FIELD(BOOL, sandbox),
     FIELD(TEXT, command),
 };
 const struct shape origin_shape = SHAPE(origin_fields);
@@ -95,6 +102,7 @@ static const struct field job_fields[] = {
     FIELD(TEXT, group),
     FIELD(TEXT, variant),
     FIELD(TEXT, target),
+    FIELD(ENUM, side, NAMES(side_names)),
     FIELD(ENUM, state, NAMES(state_names)),
     FIELD(ENUM, verdict, NAMES(verdict_names)),
     FIELD(LONG, exit_code),
@@ -133,6 +141,7 @@ static const struct field result_fields[] = {
     FIELD(TEXT, finished),
     FIELD(REAL, gpu_seconds),
     FIELD(TEXT, archive),
+    FIELD(STRUCT, comparison, .shape = &comparison_shape),
     FIELD(VEC, jobs, .shape = &job_result_shape),
 };
 const struct shape result_shape = SHAPE(result_fields);
@@ -192,28 +201,34 @@ void test_totals_add(struct test_totals *sum, const struct test_totals *more)
     sum->skipped = MAX(sum->skipped, 0) + more->skipped;
 }
 
-/* `allow-failure` forgives the code, not a job that was refused or cancelled. */
+/* A job that was refused or cancelled is never forgiven. */
 static bool is_forgiven(const struct job_result *job)
 {
-    return job->allow_failure && verdict_is_bad(job->verdict) && job->verdict != VERDICT_REFUSED &&
-           job->verdict != VERDICT_CANCELLED;
+    return (job->allow_failure || job->side == SIDE_BEFORE) && verdict_is_bad(job->verdict) &&
+           job->verdict != VERDICT_REFUSED && job->verdict != VERDICT_CANCELLED;
 }
 
 static char *passing_reason(const struct result *result)
 {
+    const struct job_result *last = NULL;
+    size_t count = 0;
     size_t passed = 0;
     size_t forgiven = 0;
 
     VEC_EACH (job, &result->jobs) {
+        if (job->side == SIDE_BEFORE)
+            continue;
+        last = job;
+        count++;
         passed += job->verdict == VERDICT_PASSED;
         forgiven += is_forgiven(job);
     }
-    if (passed == 1 && result->jobs.count == 1)
-        return xstrdup(result->jobs.items[0].reason);
-    if (passed == result->jobs.count)
+    if (passed == 1 && count == 1)
+        return xstrdup(last->reason);
+    if (passed == count)
         return xasprintf("all %zu jobs passed", passed);
     return xasprintf("%zu of %zu jobs passed; %zu did not, which allow-failure permits", passed,
-                     result->jobs.count, forgiven);
+                     count, forgiven);
 }
 
 static void decide(struct result *result)

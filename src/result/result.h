@@ -4,6 +4,7 @@
 
 #include "base/shape.h"
 #include "plan/plan.h"
+#include "result/comparison.h"
 #include "result/verdict.h"
 
 enum {
@@ -31,7 +32,9 @@ struct origin {
     long pull_request;
     char *workflow_run;
     long workflow_attempt;
-    char *command; /* shell text that runs it again */
+    bool accepts_metrics; /* its metrics start a new baseline */
+    bool sandbox;         /* it ran on the throwaway cluster */
+    char *command;        /* shell text that runs it again */
 };
 
 /* `total` includes the other two; all are UNKNOWN where no JUnit file was asked for. */
@@ -113,6 +116,7 @@ struct job_result {
     char *group;
     char *variant;
     char *target;
+    enum side side;
     enum state state;
     enum verdict verdict;
     long exit_code;
@@ -151,7 +155,8 @@ struct result {
     char *created;
     char *finished;
     double gpu_seconds;
-    char *archive;               /* NULL until it exists, or if it could not be written */
+    char *archive; /* NULL until it exists, or if it could not be written */
+    struct comparison comparison;
     VEC(struct job_result) jobs; /* in the plan's order */
 };
 
@@ -167,7 +172,8 @@ void origin_clear(struct origin *origin);
 void test_case_clear(struct test_case *test);
 void job_result_clear(struct job_result *job);
 
-/* Sets the run's state and cost from its jobs, and once all are finished its verdict. */
+/* Sets the run's state and cost from its jobs, and once all are finished its verdict. In a
+ * comparison the jobs of the side "before" do not count. */
 void result_conclude(struct result *result);
 /* Adds `more` to `sum`, where it is known. */
 void test_totals_add(struct test_totals *sum, const struct test_totals *more);

@@ -6,7 +6,8 @@
 #include "store/run.h"
 
 char *evidence_step_log(const struct run *run, size_t job, size_t step);
-/* Slurm's own words and the script's, outside any step. */
+/* What was said outside any step: by Slurm and the script, or by `prepare` if it came no further.
+ */
 char *evidence_slurm_log(const struct run *run, size_t job);
 /* A test_case_shape on each line, once the job is finished. */
 char *evidence_tests(const struct run *run, size_t job);

@@ -8,6 +8,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/random.h"
+#include "base/text.h"
 
 #define SHAPE_OF struct run_spec
 static const struct field spec_fields[] = {
@@ -16,11 +17,13 @@ static const struct field spec_fields[] = {
     FIELD(STRUCT, plan, .shape = &plan_shape),
     FIELD(TEXT, workspace),
     FIELD(STRMAP, inherited),
+    FIELD(BOOL, named_variables),
+    FIELD(TEXT, sandbox),
     FIELD(LONG, lease),
     FIELD(LONG, queue_timeout),
     FIELD(LONG, file_delay),
     FIELD(BOOL, report),
-    FIELD(BOOL, accept_metrics),
+    FIELD(TEXT, skip_reason),
     FIELD(TEXT, artifact_name),
 };
 const struct shape run_spec_shape = SHAPE(spec_fields);
@@ -32,6 +35,11 @@ static void locate(struct run *run, const struct store *store, const char *id)
     run->store.home = xstrdup(store->home);
     run->id = xstrdup(id);
     run->folder = store_path(store, "runs/%s", id);
+}
+
+void run_imagine(struct run *run, const struct store *store)
+{
+    locate(run, store, "RUN");
 }
 
 int run_begin(struct run *run, const struct store *store, struct error *err)
@@ -47,7 +55,6 @@ int run_begin(struct run *run, const struct store *store, struct error *err)
         AUTO_FREE char *suffix = random_token(4);
         AUTO_FREE char *id = xasprintf("%s-%s", stamp, suffix);
         locate(run, store, id);
-        run->spec.format = RUN_FORMAT;
         if (mkdir(run->folder, 0700) == 0)
             return 0;
         if (errno != EEXIST)
@@ -55,11 +62,13 @@ int run_begin(struct run *run, const struct store *store, struct error *err)
     }
 }
 
-int run_publish(const struct run *run, struct error *err)
+int run_publish(struct run *run, struct error *err)
 {
     AUTO_FREE char *marker = store_path(&run->store, "active/%s", run->id);
     AUTO_FREE char *path = run_path(run, "run.json");
 
+    run->spec.format = RUN_FORMAT;
+    replace(&run->spec.sandbox, xstrdup(current_sandbox()));
     if (file_replace(marker, "", NULL) < 0 ||
         shape_save(&run_spec_shape, &run->spec, path, NULL) < 0)
         return store_fail_unwritable(&run->store, err);
@@ -92,12 +101,17 @@ int run_remove(const struct store *store, const char *id, struct error *err)
     return dir_remove(folder, err);
 }
 
+void run_spec_clear(struct run_spec *spec)
+{
+    shape_clear(&run_spec_shape, spec);
+}
+
 void run_clear(struct run *run)
 {
     store_clear(&run->store);
     replace(&run->id, NULL);
     replace(&run->folder, NULL);
-    shape_clear(&run_spec_shape, &run->spec);
+    run_spec_clear(&run->spec);
 }
 
 char *run_path(const struct run *run, const char *format, ...)
@@ -120,6 +134,11 @@ char *run_workspace(const struct run *run, const struct job *job)
 char *run_archive_path(const struct run *run)
 {
     return run_path(run, "logs.tar.gz");
+}
+
+const char *current_sandbox(void)
+{
+    return text_or(getenv("SLURM_CI_SANDBOX"), NULL);
 }
 
 int run_result(const struct run *run, struct result *result, struct error *err)

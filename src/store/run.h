@@ -16,11 +16,13 @@ struct run_spec {
     struct plan plan;
     char *workspace;         /* absolute: where jobs without a copy of their own work */
     struct strmap inherited; /* PATH and the like, as the submitter had them */
+    bool named_variables;    /* the folder has a file `env` with the values of --env */
+    char *sandbox;           /* the folder of the sandbox that it was created in, or NULL */
     long lease;              /* seconds; UNKNOWN for a run that outlives its watchers */
     long queue_timeout;      /* seconds, or UNKNOWN */
     long file_delay;
     bool report;         /* whether it reports on its commit */
-    bool accept_metrics; /* its metrics start a new baseline */
+    char *skip_reason;   /* why the plan is empty, if not for lack of a job that applies */
     char *artifact_name; /* or NULL for the usual one */
 };
 
@@ -32,11 +34,14 @@ struct run {
 };
 
 extern const struct shape run_spec_shape;
+void run_spec_clear(struct run_spec *spec);
 
 /* Takes a new id and makes its folder, leaving `spec` to be filled. Until run_publish() no other
  * process acts on the run. */
 int run_begin(struct run *run, const struct store *store, struct error *err);
-int run_publish(const struct run *run, struct error *err);
+/* The same for a dry run: the id is "RUN", and nothing is made. */
+void run_imagine(struct run *run, const struct store *store);
+int run_publish(struct run *run, struct error *err);
 int run_open(struct run *run, const struct store *store, const char *id, struct error *err);
 /* Deletes the folder of the run, but not its entry in the history. */
 int run_remove(const struct store *store, const char *id, struct error *err);
@@ -48,6 +53,9 @@ char *run_path(const struct run *run, const char *format, ...) PRINTF_LIKE(2);
 /* The folder that the job works in. */
 char *run_workspace(const struct run *run, const struct job *job);
 char *run_archive_path(const struct run *run);
+
+/* The folder of the sandbox that this process is in, or NULL. */
+const char *current_sandbox(void);
 
 /* Returns 1 with the final result, or 0 while the run is unfinished. */
 int run_result(const struct run *run, struct result *result, struct error *err);

@@ -1,0 +1,49 @@
+/* The folder of one attempt to run a job, and the claims in it. */
+#pragma once
+
+#include "store/run.h"
+
+/* Written before sbatch is called. */
+struct intent {
+    char *name;  /* the Slurm job's, with a token that no other attempt has */
+    char *owner; /* process_identity() of the submitter */
+    bool avoids; /* nodes were excluded */
+};
+
+enum sequel {
+    SEQUEL_FINAL,
+    SEQUEL_RETRY, /* the cluster was at fault, and there is a further attempt */
+    /* The script never ran and never will. These do not count as attempts. */
+    SEQUEL_BUSY,
+    SEQUEL_UNCLEAR,
+    SEQUEL_WIDEN, /* Slurm could not do without the excluded nodes */
+};
+
+/* Written once, when the attempt is over. */
+struct outcome {
+    enum sequel sequel;
+    char *bad_nodes; /* a host list, or NULL */
+    struct job_result job;
+};
+
+extern const struct shape intent_shape, outcome_shape;
+void outcome_clear(struct outcome *outcome);
+
+/* `job` is its position in the plan, from 0; attempts are numbered from 1. */
+char *attempt_folder(const struct run *run, size_t job, long attempt);
+/* The numbers of the job's attempts in which its script ran or could have, in order. */
+void attempt_numbers(const struct run *run, size_t job, struct strv *numbers);
+/* Where `prepare` runs for the job, and for the other shards of its group. */
+char *attempt_prepare_folder(const struct run *run, size_t job);
+
+/* A mark is a short text that is set once, as a symbolic link: atomic on NFS, and possible on a
+ * full disk. Returns whether the mark is now there, ours or an earlier one. */
+bool mark_set(const char *folder, const char *name, const char *text);
+/* Its text, or NULL. */
+char *mark_get(const char *folder, const char *name);
+
+/* The right to run is one mark, which the script sets to its Slurm id before it does anything.
+ * Taking it ourselves makes sure that the script never runs: returns whether that is so. */
+bool attempt_fence(const char *folder);
+/* The id of the Slurm job that has taken it, or NULL. */
+char *attempt_holder(const char *folder);

@@ -1,0 +1,75 @@
+#include "store/key.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "store/attempt.h"
+
+/* How long a process on another host may take to copy a workspace. */
+enum {
+    FOREIGN_PATIENCE = 600
+};
+
+long key_runs(const struct store *store, const char *key, struct strv *ids)
+{
+    AUTO_FREE char *folder = store_path(store, "keys");
+    AUTO(strv) struct strv names = {0};
+    long next = 0;
+
+    dir_list(folder, &names, NULL);
+    for (size_t i = names.count; i-- > 0;) {
+        if (!text_starts(names.items[i], key) || !names.items[i][strlen(key)])
+            continue;
+        AUTO_FREE char *target = mark_get(folder, names.items[i]);
+        next = MAX(next, text_count(names.items[i] + strlen(key) + 1) + 1);
+        if (target && text_starts(target, "../runs/") && run_id_is_valid(strrchr(target, '/') + 1))
+            strv_push(ids, strrchr(target, '/') + 1);
+    }
+    return next;
+}
+
+int key_claim(const struct run *run, const char *key, long slot, struct error *err)
+{
+    AUTO_FREE char *path = store_path(&run->store, "keys/%s.%06ld", key, slot);
+    AUTO_FREE char *target = xasprintf("../runs/%s", run->id);
+    AUTO_FREE char *identity = process_identity();
+
+    if (store_make(&run->store, "keys", err) < 0)
+        return -1;
+    if (!mark_set(run->folder, "creator", identity) ||
+        (symlink(target, path) < 0 && errno != EEXIST))
+        return store_fail_unwritable(&run->store, err);
+    AUTO_FREE char *winner = file_link_text(path);
+    return text_same(winner, target);
+}
+
+bool key_is_pending(const struct store *store, const char *id)
+{
+    AUTO_FREE char *spec = store_path(store, "runs/%s/run.json", id);
+    AUTO_FREE char *mark = store_path(store, "runs/%s/creator", id);
+    AUTO_FREE char *creator = file_link_text(mark);
+
+    if (!creator || file_exists(spec))
+        return false;
+    enum liveness liveness = process_liveness(creator);
+    return liveness == PROCESS_ALIVE ||
+           (liveness == PROCESS_ELSEWHERE && file_age(mark) < FOREIGN_PATIENCE);
+}
+
+void key_collect(const struct run *run)
+{
+    mark_set(run->folder, "collected", "-");
+}
+
+bool key_is_collected(const struct run *run)
+{
+    AUTO_FREE char *mark = mark_get(run->folder, "collected");
+
+    return mark;
+}
