@@ -194,6 +194,9 @@ sources = \
 	src/sandbox/files.c src/sandbox/files.h \
 	src/sandbox/layout.c src/sandbox/layout.h \
 	src/sandbox/sandbox.c src/sandbox/sandbox.h \
+	src/script/pattern.c src/script/pattern.h \
+	src/script/records.c src/script/records.h \
+	src/script/script.c src/script/script.h \
 	src/slurm/answers.c src/slurm/answers.h \
 	src/slurm/client.c src/slurm/client.h \
 	src/slurm/cluster.c src/slurm/cluster.h \
@@ -220,6 +223,9 @@ template_names = \
 	templates/init/plain-steps.yml \
 	templates/init/pytest.yml \
 	templates/init/workflow.yml \
+	templates/job-pair.sh \
+	templates/job-step.sh \
+	templates/job.sh \
 	templates/sandbox/accounting.conf \
 	templates/sandbox/gres.conf \
 	templates/sandbox/mariadb.conf \

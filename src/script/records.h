@@ -1,0 +1,44 @@
+/* Reading what a job's script has recorded. The file is untrusted: a bad line is passed over. */
+#pragma once
+
+#include "base/strmap.h"
+
+/* Times are by the node's clock, and mean something only as differences. */
+struct step_record {
+    double started; /* NAN if it has not */
+    double ended;
+    long exit_code; /* UNKNOWN until it has ended */
+    bool timed_out;
+    bool interrupted; /* the script had been told to stop by then */
+    char *unready;    /* why its setup or a module failed */
+};
+
+struct announced_file {
+    char *name; /* in the attempt's steps/ */
+    long size;
+};
+
+struct records {
+    double started; /* NAN until the script has */
+    double ended;
+    char *nodes;
+    char *first_node;
+    char *signal; /* that told the script itself to stop */
+    bool lease_expired;
+    bool requeued;
+    char *fault; /* the cluster is at fault, in plain words */
+    char *faulty_node;
+    VEC(struct step_record) steps; /* one for each step of the job */
+    VEC(struct announced_file) files;
+    long consumed; /* bytes of the file */
+};
+
+void records_init(struct records *records, size_t steps);
+/* Takes in the whole lines of `text`, and returns their length. */
+size_t records_parse(struct records *records, const char *text, size_t length);
+/* Takes in what the file has gained. Returns whether there was anything. */
+bool records_read(struct records *records, const char *path);
+void records_clear(struct records *records);
+
+/* Adds the variables that the script kept for step `number`, from 1, in the attempt's folder. */
+void records_variables(const char *folder, size_t number, struct strmap *variables);

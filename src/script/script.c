@@ -1,0 +1,249 @@
+#include "script/script.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/digest.h"
+#include "base/quote.h"
+#include "base/template.h"
+#include "base/text.h"
+#include "checks/checks.h"
+#include "plan/resources.h"
+#include "script/pattern.h"
+
+/* Appends `COMMAND` with the text as its standard input, and a final newline. */
+static void put_with_input(struct buf *out, const char *command, const char *text)
+{
+    if (strchr(text, '\r')) { /* sbatch would take it for a DOS file */
+        buf_printf(out, "%s <<<", command);
+        quote_word(out, text);
+        buf_putc(out, '\n');
+        return;
+    }
+    /* No text holds its own digest. */
+    AUTO_FREE char *digest = strstr(text, "END") ? digest_of(text) : NULL;
+    AUTO_FREE char *mark = xasprintf("END%.32s", text_or(digest, ""));
+    buf_printf(out, "%s <<'%s'\n%s%s%s\n", command, mark, text, text_ends(text, "\n") ? "" : "\n",
+               mark);
+}
+
+static void put_setting(struct buf *out, const char *name, const char *value)
+{
+    buf_printf(out, "%s=", name);
+    quote_word(out, text_or(value, ""));
+    buf_putc(out, '\n');
+}
+
+static void put_exports(struct buf *out, const char *indent, const struct strmap *variables)
+{
+    VEC_EACH (pair, variables) {
+        buf_printf(out, "%sexport ", indent);
+        put_setting(out, pair->key, pair->value);
+    }
+}
+
+/* In a container these must be set again, or the image's own values would win. */
+static void put_container_variables(struct buf *out, const char *indent,
+                                    const struct strmap *variables)
+{
+    if (!variables->count)
+        return;
+    buf_printf(out, "%scontainer_variables+=(", indent);
+    VEC_EACH (pair, variables)
+        buf_printf(out, "%s%s", pair == variables->items ? "" : " ", pair->key);
+    buf_puts(out, ")\n");
+}
+
+static void put_call(struct buf *out, const char *function, const struct strv *words)
+{
+    buf_printf(out, "    %s%s", function, words->count ? " " : "");
+    quote_words(out, words);
+    buf_putc(out, '\n');
+}
+
+static void put_own_variables(struct buf *out, const struct plan *plan, const struct job *job,
+                              const struct script_place *place)
+{
+    AUTO(strmap) struct strmap own = {0};
+    AUTO_FREE char *shard = xasprintf("%ld", MAX(job->shard, 0));
+    AUTO_FREE char *shards = xasprintf("%ld", MAX(job->shards, 1));
+    size_t side = job->side ? strlen(side_names[job->side]) + 1 : 0;
+
+    strmap_merge(&own, place->inherited);
+    strmap_set(&own, "CI", "true");
+    strmap_set(&own, "SLURM_CI_RUN", place->run);
+    strmap_set(&own, "SLURM_CI_JOB", job->name + side);
+    strmap_set(&own, "SLURM_CI_MODE", plan->mode);
+    strmap_set(&own, "SLURM_CI_VARIANT", text_or(job->variant, ""));
+    strmap_set(&own, "SLURM_CI_SHARD", shard);
+    strmap_set(&own, "SLURM_CI_SHARD_NAME", text_or(job->shard_name, shard));
+    strmap_set(&own, "SLURM_CI_SHARDS", shards);
+    strmap_set(&own, "SLURM_CI_SIDE", side_names[job->side]);
+    put_exports(out, "", &own);
+    buf_puts(out, "export SLURM_CI_OUT=$ci_dir/out SLURM_SUBMIT_DIR=$ci_workspace\n");
+}
+
+static void put_settings(struct buf *out, const struct plan *plan, const struct job *job,
+                         const struct script_place *place)
+{
+    long lease = MAX(place->lease, 0);
+    long gpus = job_gpus(job);
+
+    put_setting(out, "ci_run_dir", place->run_folder);
+    put_setting(out, "ci_dir", place->folder);
+    put_setting(out, "ci_workspace", place->workspace);
+    buf_printf(out, "ci_lease=%ld ci_guard_period=%ld ci_file_delay=%ld\n", lease,
+               lease ? MAX(MIN(lease / 5, 10), 1) : 10, place->file_delay);
+    /* A total, as with --gpus, may be spread unevenly. */
+    buf_printf(out, "ci_gpus=%d ci_gpus_per_node=%ld\n", gpus > 0,
+               strmap_get(&job->slurm, "gpus-per-node") ? gpus / MAX(job_nodes(job), 1) : 0);
+    put_setting(out, "ci_image", job->container);
+    if (job->container) {
+        put_setting(out, "ci_images", place->images);
+        put_setting(out, "ci_runtime", runtime_names[plan->container_runtime]);
+    }
+    put_own_variables(out, plan, job, place);
+}
+
+static void put_environment(struct buf *out, const struct job *job,
+                            const struct script_place *place)
+{
+    AUTO(buf) struct buf variables = {0};
+
+    put_exports(&variables, "    ", &job->env);
+    if (place->named_variables)
+        buf_puts(&variables, "    ci_named_variables\n");
+    buf_printf(out, "\nci_environment() {\n%s", buf_text(&variables));
+    if (job->setup)
+        put_with_input(out, "    ci_setup", job->setup);
+    if (job->modules.count) {
+        put_call(out, "ci_modules", &job->modules);
+        buf_puts(out, buf_text(&variables)); /* what the user sets beats a module's */
+    }
+    buf_puts(out, "    launcher=()\n}\n");
+}
+
+static void put_prepare(struct buf *out, const struct job *job)
+{
+    if (!job->prepare && !job->container)
+        return;
+    buf_puts(out, "\nci_step_prepare() {\n    ci_number=0\n    ci_environment\n");
+    if (job->prepare) /* first, since it may build the image */
+        put_with_input(out, "    (ci_shell)", job->prepare);
+    if (job->container)
+        buf_puts(out,
+                 "    ci_status=$?\n    ((ci_status == 0)) || exit \"$ci_status\"\n    ci_pull\n");
+    buf_puts(out, "}\n");
+}
+
+/* Appends a call of ci_files, and adds the variables that it needs. */
+static void put_files(struct buf *out, const char *kind, const char *pattern, struct strv *names)
+{
+    buf_printf(out, "    ci_files %s ", kind);
+    pattern_quote(out, pattern);
+    buf_putc(out, '\n');
+    pattern_variables(pattern, names);
+}
+
+static void put_step(struct buf *out, const struct job *job, size_t number)
+{
+    const struct step *step = &job->steps.items[number - 1];
+    AUTO_FREE char *title = text_line(step->name, 200);
+    AUTO(buf) struct buf files = {0};
+    AUTO(strv) struct strv names = {0};
+
+    VEC_EACH (pattern, &step->junit)
+        put_files(&files, "junit", *pattern, &names);
+    VEC_EACH (metric, &step->metrics) {
+        AUTO_FREE char *kind = xasprintf("metric%td", metric - step->metrics.items);
+
+        if (metric->file)
+            put_files(&files, kind, metric->file, &names);
+    }
+    VEC_EACH (pattern, &job->artifacts)
+        pattern_variables(*pattern, &names);
+    step_variables(step, &names);
+
+    buf_printf(out, "\n# Step '%s'\n", title);
+    if (files.length)
+        buf_printf(out, "ci_files_%zu() {\n%s}\n", number, files.data);
+    buf_printf(out, "ci_step_%zu() {\n    ci_environment\n", number);
+    if (number == 1 && job_gpus(job) > 0)
+        buf_puts(out, "    ci_check_gpus\n");
+    put_exports(out, "    ", &step->env);
+    if (files.length || names.count)
+        put_call(out, "ci_keep_variables", &names);
+    if (job->container) {
+        put_container_variables(out, "    ", &job->env);
+        put_container_variables(out, "    ", &step->env);
+    }
+    if (step->srun || job->container)
+        buf_printf(out, "    ci_launcher %d\n", step->srun);
+    if (step->run) {
+        put_with_input(out, "    ci_shell", step->run);
+    } else if (step->script) {
+        put_with_input(out, "    ci_save script", step->script);
+        buf_puts(out, "    ci_exec ");
+        quote_words(out, &step->interpreter);
+        put_call(out, "\"$ci_dir/steps/script\"", &step->argv);
+    } else {
+        put_call(out, "ci_exec", &step->argv);
+    }
+    buf_puts(out, "}\n");
+}
+
+char *script_render(const struct plan *plan, const struct job *job,
+                    const struct script_place *place)
+{
+    AUTO(strmap) struct strmap values = {0};
+    AUTO(buf) struct buf library = {0};
+    AUTO(buf) struct buf settings = {0};
+    AUTO(buf) struct buf steps = {0};
+    AUTO_FREE char *title = text_line(job->name, 200);
+    struct buf script = {0};
+
+    buf_puts(&library, template_text("job-step.sh"));
+    if (job_gpus(job) > 0)
+        buf_printf(&library, "\n%s", template_text("gpu.sh"));
+    if (job->container)
+        buf_printf(&library, "\n%s", template_text("container.sh"));
+    put_settings(&settings, plan, job, place);
+    put_environment(&settings, job, place);
+    put_prepare(&settings, job);
+    for (size_t i = 0; i < job->steps.count; i++) {
+        const struct step *step = &job->steps.items[i];
+
+        put_step(&settings, job, i + 1);
+        buf_printf(&steps, "%sci_run %zu %ld %s", i ? "\n" : "", i + 1, MAX(step->timeout, 0),
+                   step->always ? "always" : "normally");
+    }
+    strmap_set(&values, "LIBRARY", library.data);
+    strmap_set(&values, "RUN", place->run);
+    strmap_set(&values, "JOB", title);
+    strmap_set(&values, "SETTINGS", settings.data);
+    strmap_set(&values, "STEPS", buf_text(&steps));
+    template_render(&script, "job.sh", &values);
+    return buf_take(&script);
+}
+
+char *script_pair(const char *first, const char *second)
+{
+    AUTO(strmap) struct strmap values = {0};
+    AUTO(buf) struct buf scripts = {0};
+    struct buf script = {0};
+
+    put_with_input(&scripts, "cat >\"$work/1.sh\"", first);
+    put_with_input(&scripts, "cat >\"$work/2.sh\"", second);
+    strmap_set(&values, "SCRIPTS", scripts.data);
+    template_render(&script, "job-pair.sh", &values);
+    return buf_take(&script);
+}
+
+char *script_exports(const struct strmap *variables)
+{
+    struct buf text = {0};
+
+    put_exports(&text, "", variables);
+    put_container_variables(&text, "", variables);
+    return buf_take(&text);
+}

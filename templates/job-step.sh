@@ -1,0 +1,143 @@
+# shellcheck shell=bash disable=SC2154 # the job's script sets the ci_ variables
+
+# REASON: the cluster is at fault.
+ci_fault() {
+    ci_record fault '' "$1"
+    exit 125
+}
+
+# STATUS REASON: the job is at fault.
+ci_give_up() {
+    echo "slurm-ci: $2" >&2
+    ci_record unready "$ci_number" "$2"
+    exit "$1"
+}
+
+# NAME; the text is on standard input
+ci_save() {
+    cat >"$ci_dir/steps/$1" ||
+        ci_fault 'the state folder could not be written (is the disk or the quota full?)'
+}
+
+# Login files do not survive strict mode, so that is off until the step itself runs.
+ci_setup() {
+    ci_save setup.sh
+    # shellcheck source=/dev/null
+    source "$ci_dir/steps/setup.sh" </dev/null || ci_give_up $? "'setup' failed"
+}
+
+# The values of --env are kept apart, so that neither the controller nor the archive gets them.
+ci_named_variables() {
+    # shellcheck source=/dev/null
+    source "$ci_run_dir/env" || ci_fault 'the node cannot read the values of --env'
+}
+
+ci_find_module() {
+    local ci_file ci_path=${MODULEPATH-}
+    for ci_file in /etc/profile.d/{modules,lmod,z00_lmod}.sh \
+        /usr/share/{lmod/lmod,modules,Modules}/init/bash /etc/profile; do
+        type module &>/dev/null && break
+        # shellcheck source=/dev/null
+        [[ ! -r $ci_file ]] || source "$ci_file"
+    done
+    [[ ! $ci_path || ${MODULEPATH-} == "$ci_path" ]] || export MODULEPATH=$ci_path:${MODULEPATH-}
+    type module &>/dev/null
+}
+
+ci_modules() {
+    local ci_module ci_here=$PWD
+    ci_find_module || ci_give_up 127 "the node has no 'module' command; define it in 'setup'"
+    for ci_module; do
+        module load "$ci_module" || ci_give_up $? "module '$ci_module' did not load"
+    done
+    cd "$ci_here" || exit
+}
+
+ci_check_gpus() {
+    local finding
+    finding=$(gpu_inventory "$ci_dir/nodes" "$ci_gpus_per_node") && return
+    ci_record fault "$finding"
+    exit 125
+}
+
+# Keeps the values of the variables that the step's patterns and bounds refer to.
+ci_keep_variables() {
+    local ci_name
+    for ci_name in SLURM_CI_OUT "$@"; do
+        [[ ! -v $ci_name ]] || printf '%s=%s\0' "$ci_name" "${!ci_name}"
+    done >"$ci_dir/steps/$ci_number.variables"
+    ci_announce "$ci_number.variables"
+    ci_each_file ci_note_old
+}
+
+# ACTION: calls `ACTION KIND FILE` for the files that the step's patterns match now.
+ci_each_file() (
+    set +euf
+    cd "$ci_workspace" || exit
+    shopt -s globstar nullglob
+    ci_action=$1 ci_count=0
+    declare -A ci_seen
+    ! declare -F "ci_files_$ci_number" >/dev/null || "ci_files_$ci_number"
+)
+
+# KIND FILE...
+ci_files() {
+    local ci_file
+    for ci_file in "${@:2}"; do
+        [[ -f $ci_file && ! -L $ci_file && ! ${ci_seen[$1$ci_file]-} ]] || continue
+        ci_seen[$1$ci_file]=1
+        ci_stamp=$(stat -c '%d:%i %s %y %z' -- "$ci_file") && "$ci_action" "$1" "$ci_file"
+    done
+}
+
+ci_note_old() {
+    echo "$ci_stamp" >>"$ci_dir/steps/$ci_number.old"
+}
+
+# A file that is as it was before the step is no evidence. A copy is safe from later steps.
+ci_keep_new() {
+    local copy=$ci_number.$1.$((++ci_count))
+    [[ $ci_old != *"$ci_stamp"* ]] || return
+    ci_save "$copy" <"$2"
+    ci_announce "$copy"
+}
+
+# STEP
+ci_collect() {
+    local ci_pair ci_path=$PATH
+    ci_number=$1 ci_old=$(cat "$ci_dir/steps/$1.old" 2>/dev/null)
+    while IFS= read -r -d '' ci_pair; do
+        declare -g "$ci_pair" 2>/dev/null
+    done <"$ci_dir/steps/$1.variables"
+    PATH=$ci_path ci_each_file ci_keep_new
+}
+
+ci_pull() {
+    container_pull "$ci_runtime" "$ci_image" "$ci_images" || ci_fault 'the image could not be pulled'
+}
+
+# Sets `launcher` to the words that start a step's program: USE_SRUN
+ci_launcher() {
+    if (($1)); then
+        launcher=(srun --kill-on-bad-exit=1)
+        # Some releases of srun do not inherit it.
+        [[ ! ${SLURM_CPUS_PER_TASK-} ]] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
+    fi
+    [[ ! $ci_image ]] || container_command "$ci_runtime" "$ci_image" "$ci_images" "$1" "$ci_gpus" \
+        "$ci_workspace" "$ci_dir" || ci_fault 'the node could not start the container'
+}
+
+# Runs the shell text on standard input: here, where the functions of `setup` are, if it can.
+ci_shell() {
+    ci_save "$ci_number.sh"
+    exec </dev/null
+    ((${#launcher[@]} == 0)) || exec "${launcher[@]}" bash -eo pipefail "$ci_dir/steps/$ci_number.sh"
+    unset launcher
+    set -eo pipefail
+    # shellcheck source=/dev/null
+    source "$ci_dir/steps/$ci_number.sh"
+}
+
+ci_exec() {
+    exec -- "${launcher[@]}" "$@" </dev/null
+}

@@ -1,0 +1,193 @@
+#!/bin/bash
+# A job of slurm-ci; what it runs is at the end. Slurm starts this script without arguments, and the
+# script starts itself again for each step. Its own names begin with ci_, to keep clear of yours.
+
+# The watcher knows the job by these lines alone.
+ci_record() {
+    local IFS=$'\t'
+    printf '%s\n' "$*" >>"$ci_dir/records"
+}
+
+ci_now() {
+    if [[ ${EPOCHREALTIME-} ]]; then
+        ci_time=${EPOCHREALTIME/,/.}
+    else
+        ci_time=$(date +%s.%N)
+    fi
+}
+
+# Tells the watcher to wait for all of a file, which NFS may show late.
+ci_announce() {
+    local size
+    size=$(wc -c <"$ci_dir/steps/$1") && ci_record file "$1" "${size// /}"
+}
+
+# Only one Slurm job ever gets past this, and none once the watcher has given the attempt up.
+ci_claim() {
+    local waited=0
+    until [[ -e $ci_dir/intent.json ]]; do
+        ((waited++ < ci_file_delay)) || return
+        sleep 1
+        ls "$ci_dir" "${ci_dir%/*}" >/dev/null 2>&1
+    done
+    ln -sT "$SLURM_JOB_ID" "$ci_dir/claim" 2>/dev/null
+    [[ $(readlink "$ci_dir/claim") == "$SLURM_JOB_ID" ]] || return
+    if [[ -e $ci_dir/records ]]; then
+        ci_record requeued
+        return 1
+    fi
+}
+
+# Ends the job when it is told to, or when its watcher's counter stands still.
+ci_guard() {
+    local seen='' now still=0
+    while sleep "$ci_guard_period" && [[ ! -L $ci_dir/stop ]]; do
+        if ((ci_lease)) && read -r now <"$ci_run_dir/lease" && [[ $now == "$seen" ]]; then
+            if (((still += ci_guard_period) >= ci_lease)); then
+                ci_record lease
+                break
+            fi
+        else
+            seen=${now-} still=0
+        fi
+    done 2>/dev/null
+    kill -TERM $$
+    sleep 5
+    kill -ALRM $$
+}
+
+# STEP SECONDS GROUP
+ci_timer() {
+    sleep "$2" || return
+    ci_record timeout "$1"
+    : >"$ci_dir/steps/$1.late"
+    kill -TERM -- "-$3"
+    sleep 5
+    kill -KILL -- "-$3"
+}
+
+ci_forward() {
+    ci_woken=1
+    [[ ! $ci_step ]] || kill "-$1" -- "-$ci_step" 2>/dev/null
+}
+
+ci_stop() {
+    [[ $ci_stopped ]] || ci_record signal "$1"
+    ci_stopped=1
+    ci_forward TERM
+}
+
+# A step writes to a pipe, as in a workflow: on a file, `>/dev/stderr` would empty the log.
+ci_copy_output() {
+    trap '' INT TERM HUP USR1 USR2
+    exec 8<&- 9>&-
+    cat >>"$ci_dir/steps/$1.log" && return
+    ci_record fault '' 'the log could not be written (is the disk or the quota full?)'
+    cat >/dev/null
+}
+
+# What a step leaves in the background may keep the pipe open, so this waits 3 s at most.
+ci_await_output() {
+    local pause
+    for pause in 0.001 0.002 0.005 0.01 0.02 0.05 0.1 0.3 0.5 1 1; do
+        kill -0 "$1" 2>/dev/null || return
+        sleep "$pause"
+    done
+}
+
+# STEP TIMEOUT WHEN, where WHEN is "always" or "normally"
+ci_run() {
+    local status output copier timer=''
+    [[ ! $ci_stopped && ($ci_status == 0 || $3 == always) ]] || return
+    [[ ! $ci_turns ]] || read -r -u 8
+    [[ ! $ci_stopped ]] || return
+
+    ci_now
+    ci_record step "$1" "$ci_time"
+    ((!ci_gpus)) || gpu_sample_start "$ci_dir/steps/$1.gpu" 8<&- 9>&-
+    exec {output}> >(ci_copy_output "$1")
+    copier=$!
+    set -m # a process group for each, so that it can be ended whole
+    "$BASH" "$0" step "$1" </dev/null >&"$output" 2>&1 {output}>&- 8<&- 9>&- &
+    ci_step=$!
+    exec {output}>&-
+    if (($2)); then
+        ci_timer "$1" "$2" "$ci_step" 2>/dev/null 8<&- 9>&- &
+        timer=$!
+        disown
+    fi
+    set +m
+    ci_groups+=("-$ci_step")
+    [[ ! $ci_stopped ]] || ci_forward TERM
+
+    while ci_woken=''; do
+        wait "$ci_step" 2>/dev/null
+        status=$?
+        [[ $ci_woken ]] || break
+    done
+    [[ ! $timer ]] || kill -KILL -- "-$timer" 2>/dev/null
+    ci_now
+    local ended=$ci_time
+    ((!ci_gpus)) || gpu_sample_stop
+    ci_await_output "$copier"
+    if [[ -e $ci_dir/steps/$1.late ]]; then
+        ci_forward KILL
+        status=124
+    fi
+    ci_step=''
+
+    ci_announce "$1.log"
+    [[ ! -e $ci_dir/steps/$1.gpu ]] || ci_announce "$1.gpu"
+    [[ ! -s $ci_dir/steps/$1.variables ]] || (ci_collect "$1")
+    ci_record exit "$1" "$ended" "$status"
+    ((ci_status)) || ci_status=$status
+    [[ ! $ci_turns ]] || (echo >&9) 2>/dev/null
+}
+
+ci_begin() {
+    ci_claim || exit 125
+    ci_status=0 ci_step='' ci_stopped='' ci_groups=()
+    trap 'ci_stop TERM' TERM
+    trap 'ci_stop INT' INT
+    trap 'ci_stop HUP' HUP
+    trap 'ci_forward KILL' ALRM
+    trap 'ci_forward USR1' USR1
+    trap 'ci_forward USR2' USR2
+    ci_now
+    ci_record start "$ci_time" "${SLURM_JOB_NODELIST-}" "${SLURMD_NODENAME-}"
+    set -m
+    ci_guard 8<&- 9>&- &
+    ci_groups+=("-$!")
+    disown
+    set +m
+    if ! cd "$ci_workspace"; then
+        ci_record fault '' "the node cannot see the workspace; submit from a shared folder, or use --snapshot"
+        ci_stopped=1 ci_status=125
+    fi
+}
+
+ci_end() {
+    kill -KILL -- "${ci_groups[@]}" 2>/dev/null
+    ci_now
+    ci_record end "$ci_time"
+    exit "$ci_status"
+}
+
+@LIBRARY@
+# Run @RUN@, job @JOB@.
+
+@SETTINGS@
+case ${1-} in
+step | prepare)
+    ci_number=${2-}
+    set --
+    "ci_step_${ci_number:-prepare}"
+    exit
+    ;;
+turns) ci_turns=1 ;;
+*) ci_turns='' ;;
+esac
+
+ci_begin
+@STEPS@
+ci_end
