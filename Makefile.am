@@ -111,21 +111,41 @@ sources = \
 	src/checks/values.c src/checks/values.h \
 	src/cli/args.c src/cli/args.h \
 	src/cli/command.h \
-	src/cli/context.h \
+	src/cli/context.c src/cli/context.h \
+	src/cli/display.c src/cli/display.h \
 	src/cli/help.c src/cli/help.h \
-	src/cli/launch.h \
+	src/cli/keyed.h \
+	src/cli/launch.c src/cli/launch.h \
+	src/cli/preview.c src/cli/preview.h \
+	src/cli/progress.c src/cli/progress.h \
+	src/cli/relay.c src/cli/relay.h \
 	src/cli/say.c src/cli/say.h \
+	src/cli/start.h \
 	src/cli/watch.h \
 	src/cmd/artifacts.c \
 	src/cmd/check.c \
 	src/cmd/init.c \
 	src/cmd/sandbox.c \
+	src/cmd/status.c \
 	src/cron/pulse.c src/cron/pulse.h \
 	src/cron/state.c src/cron/state.h \
 	src/cron/turn.c src/cron/turn.h \
-	src/engine/budget.h \
-	src/engine/engine.h \
-	src/engine/lease.h \
+	src/engine/baseline.c src/engine/baseline.h \
+	src/engine/budget.c src/engine/budget.h \
+	src/engine/bundle.c src/engine/bundle.h \
+	src/engine/contrast.c src/engine/contrast.h \
+	src/engine/decide.c src/engine/decide.h \
+	src/engine/engine.c src/engine/engine.h \
+	src/engine/finish.c \
+	src/engine/internal.h \
+	src/engine/judge.c \
+	src/engine/layout.c src/engine/layout.h \
+	src/engine/lease.c src/engine/lease.h \
+	src/engine/preflight.c src/engine/preflight.h \
+	src/engine/prepare.c \
+	src/engine/query.c \
+	src/engine/submit.c \
+	src/engine/task.c \
 	src/git/checkout.c src/git/checkout.h \
 	src/git/commits.c src/git/commits.h \
 	src/git/invoke.c src/git/invoke.h \

@@ -11,6 +11,7 @@
 
 /* clang-format off */
 #define EACH_COMMAND(X) \
+    X(status) \
     X(artifacts_list) \
     X(artifacts_download) \
     X(artifacts_upload) \

@@ -3,7 +3,7 @@
 
 #include "plan/site.h"
 #include "slurm/cluster.h"
-#include "store/store.h"
+#include "store/run.h"
 
 struct context {
     struct site site;
@@ -13,4 +13,11 @@ struct context {
 
 /* Reads the site file and finds the state folder. Asks Slurm nothing. */
 int context_load(struct context *context, struct error *err);
+/* Opens the run that `name` means: an id, a unique prefix of one, or "last". */
+int context_open_run(const struct context *context, const char *name, struct run *run,
+                     struct error *err);
+/* Whether this is a step of a GitHub workflow. */
+bool in_workflow(void);
+/* Whether what goes to that stream may have colours. */
+bool wants_colour(int fd);
 void context_clear(struct context *context);

@@ -15,6 +15,13 @@ void launch_request(struct plan_request *request, const struct args *args);
 /* Clears the lists and maps of such a request. */
 void plan_request_clear(struct plan_request *request);
 
+/* Adds to a spec that has its plan and origin what `args` (may be all zeros) and the site say.
+ * `variables` gets the values of --env. launch_publish() does this itself. */
+int launch_describe(struct run_spec *spec, const struct site *site, const struct args *args,
+                    struct strmap *variables, struct error *err);
+/* Shell text that repeats the command, less the values of --env and what is only about output. */
+char *launch_command_text(const char *command, const struct args *args);
+
 /* Publishes a run from run_begin() whose spec has its plan, origin, workspace, lease and report.
  * Adds what `args` (may be all zeros) and the site say, and first holds the plan against the
  * partitions and the day's budget: past the budget it fails with errno EDQUOT. Submits nothing. On

@@ -20,6 +20,18 @@ struct watch {
 int watch_run(struct run *run, struct context *context, const struct watch *how,
               struct result *result, struct error *err);
 
+/* Shows the logs so far of the jobs with that name, base or group, or with NULL of all. With
+ * `follow`, goes on until those jobs are finished or a request to stop arrives. */
+int watch_logs(struct run *run, struct context *context, const char *job, bool follow,
+               struct error *err);
+
+/* Writes the outputs of a workflow step, as far as they are known. */
+void watch_announce(const struct run *run, const struct result *result);
+/* From now on requests to stop are ours to handle; in a workflow, so is the end of the step. */
+void watch_signals(void);
+/* Fails now if --result or --archive could not be written later. */
+int watch_check_outputs(const struct args *args, struct error *err);
+
 /* Moves the run on as far as it goes without waiting, sends the reports that it owes, retires it
  * when nothing is left to do, and fills `result`. Prints only warnings. */
 int watch_once(struct run *run, struct context *context, struct result *result, struct error *err);

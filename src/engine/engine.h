@@ -7,7 +7,8 @@
 
 struct engine_hooks {
     struct notifier notifier;
-    /* A log has begun (`open`), or is complete. A job's logs come in order. `step` is its name. */
+    /* A log has begun (`open`), or is complete, which may be the first word of it. A job's logs
+     * come in order. `step` is NULL for Slurm's own. */
     void (*log)(void *context, size_t job, const char *step, const char *path, bool open);
     /* Writes the page that the archive holds as report.html. */
     int (*page)(void *context, const struct result *result, int fd);
@@ -23,12 +24,21 @@ void engine_destroy(struct engine *engine);
 /* Does what is due: reads records, submits, asks Slurm, judges, retries, and at the end packs.
  * Returns the seconds until it is worth calling again. */
 double engine_step(struct engine *engine);
+/* Whether this process may do that: a run of another cluster can only be looked at. */
+bool engine_can_step(const struct run *run);
+/* run_request_cancel(), which this engine obeys even if it cannot be written down. */
+void engine_cancel(struct engine *engine, const char *reason);
 /* Only reads the records again. */
 void engine_look(struct engine *engine);
+/* Only asks Slurm about the jobs that it has. */
+void engine_ask(struct engine *engine);
 /* The run as it stands, good until the next call of the engine. */
 const struct result *engine_result(struct engine *engine);
 /* Rises whenever that may have changed. */
 unsigned engine_version(const struct engine *engine);
+
+/* The job's script for running in `folder`. */
+char *engine_script(const struct run *run, const struct job *job, const char *folder);
 
 /* Cancels the caller's jobs that belong to finished or removed runs of this store. One request to
  * Slurm. Returns how many there were. */

@@ -1,0 +1,25 @@
+/* Saying what has changed in a run while it is watched. */
+#pragma once
+
+#include "base/strv.h"
+#include "cli/display.h"
+#include "result/result.h"
+
+struct told_job {
+    enum state state;
+    char *slurm_id;
+    char *reason;
+};
+
+/* All zeros has told nothing yet. */
+struct progress {
+    VEC(struct told_job) jobs;
+    struct strv reasons; /* told for some job, where there are many */
+    char *counts;
+    double counted_at;
+    double waiting_since;
+};
+
+/* Call it whenever the result may have changed, and about once a second. */
+void progress_tell(struct progress *progress, struct display *display, const struct result *result);
+void progress_clear(struct progress *progress);

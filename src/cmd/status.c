@@ -1,0 +1,132 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/context.h"
+#include "cli/say.h"
+#include "engine/engine.h"
+#include "report/terminal.h"
+#include "report/usage.h"
+
+enum {
+    RECENT_DEFAULT = 20
+};
+
+static const struct option_spec options[] = {
+    {"limit", 'n', OPTION_COUNT, "N", "how many recent runs to list (default: 20)"},
+    {"json", 0, OPTION_FLAG, NULL, "print JSON; for one run, its result.json"},
+    {0},
+};
+
+struct overview {
+    long format;
+    VEC(struct result) runs; /* newest first */
+    struct usage usage;
+};
+
+#define SHAPE_OF struct overview
+static const struct field overview_fields[] = {
+    FIELD(LONG, format),
+    FIELD(VEC, runs, .shape = &result_shape),
+    FIELD(STRUCT, usage, .shape = &usage_shape),
+};
+static const struct shape overview_shape = SHAPE(overview_fields);
+
+static void overview_clear(struct overview *overview)
+{
+    shape_clear(&overview_shape, overview);
+}
+
+static int describe(struct run *run, struct context *context, bool ask, struct result *result,
+                    struct error *err)
+{
+    int found = run_result(run, result, err);
+
+    if (found)
+        return found;
+    struct engine *engine =
+        engine_create(run, &context->site, &context->cluster, &(struct engine_hooks){0});
+    context->cluster.timeout = 3;
+    if (ask)
+        engine_ask(engine);
+    shape_copy(&result_shape, result, engine_result(engine));
+    engine_destroy(engine);
+    return 0;
+}
+
+static int show_run(struct context *context, const struct args *args, struct buf *text,
+                    struct error *err)
+{
+    AUTO(run) struct run run = {0};
+    AUTO(result) struct result result = {0};
+
+    if (context_open_run(context, args->operands.items[0], &run, err) < 0 ||
+        describe(&run, context, true, &result, err) < 0)
+        return -1;
+    AUTO_FREE char *json = args_has(args, "json") ? result_format(&result) : NULL;
+    if (json)
+        buf_puts(text, json);
+    else
+        terminal_summary(text, &result, wants_colour(1));
+    return 0;
+}
+
+static int show_recent(struct context *context, const struct args *args, struct buf *text,
+                       struct error *err)
+{
+    size_t limit = (size_t)args_number(args, "limit", RECENT_DEFAULT);
+    AUTO(overview) struct overview overview = {.format = 1};
+    AUTO(strv) struct strv ids = {0};
+
+    if (store_runs(&context->store, &ids, err) < 0 ||
+        usage_collect(&overview.usage, &context->store, err) < 0)
+        return -1;
+    for (size_t i = ids.count; i-- > 0 && overview.runs.count < limit;) {
+        AUTO(run) struct run run = {0};
+        struct result result = {0};
+
+        if (run_open(&run, &context->store, ids.items[i], NULL) == 0 &&
+            describe(&run, context, false, &result, NULL) >= 0)
+            *VEC_PUSH(&overview.runs) = result;
+        else
+            result_clear(&result);
+    }
+    if (args_has(args, "json")) {
+        AUTO_FREE char *json = shape_format(&overview_shape, &overview, SHAPE_PUBLIC);
+
+        buf_puts(text, json);
+        return 0;
+    }
+    if (overview.runs.count)
+        terminal_runs(text, overview.runs.items, overview.runs.count, wants_colour(1));
+    else
+        say("there is no run in '%s'", context->store.home);
+    usage_text(text, &overview.usage, wants_colour(1));
+    return 0;
+}
+
+static int run_status(const struct args *args, struct error *err)
+{
+    AUTO(context) struct context context = {0};
+    AUTO(buf) struct buf text = {0};
+
+    if (context_load(&context, err) < 0 ||
+        (args->operands.count ? show_run : show_recent)(&context, args, &text, err) < 0)
+        return -1;
+    fputs(buf_text(&text), stdout);
+    return 0;
+}
+
+const struct command status_command = {
+    .name = "status",
+    .summary = "show one run, or the recent ones and what they cost",
+    .usage = "[OPTIONS] [RUN]",
+    .description =
+        "Shows the state or the verdict of a run; without RUN, the recent runs, the last "
+        "nights and the GPU-hours used. It changes nothing, and exits with 0 whatever "
+        "the verdict.\n"
+        "RUN is an id, a unique prefix of one, or 'last'.",
+    .examples = "slurm-ci status\nslurm-ci status --json last | jq .verdict",
+    .groups = {{"Options", options}},
+    .max_operands = 1,
+    .run = run_status,
+};

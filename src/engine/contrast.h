@@ -1,0 +1,7 @@
+/* The two sides of a comparison, held against each other. */
+#pragma once
+
+#include "store/run.h"
+
+/* Fills the comparison of a concluded result, and fails a pass that it does not bear out. */
+void contrast_conclude(const struct run *run, struct result *result);

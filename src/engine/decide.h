@@ -1,0 +1,39 @@
+/* The verdict of one attempt, as a pure function of what is known about it. */
+#pragma once
+
+#include "plan/plan.h"
+#include "result/verdict.h"
+#include "script/records.h"
+#include "slurm/cluster.h"
+
+/* Our own reason for ending an attempt. */
+struct stop {
+    enum verdict verdict; /* NONE if we did not */
+    bool retry;
+    char *reason;
+};
+
+struct facts {
+    const struct job *job;
+    struct stop stop;
+    const struct slurm_job *slurm; /* its last record; NULL when Slurm has forgotten the job */
+    const struct records *records;
+    const char *missing_file; /* announced by the script, but never seen whole */
+    const char *unmet;        /* the first expectation that did not hold */
+};
+
+struct decision {
+    enum verdict verdict;
+    int exit_code;
+    char *reason;
+    bool retry;       /* another attempt could go better */
+    bool blames_node; /* and it should be elsewhere */
+};
+
+struct decision decide(const struct facts *facts);
+/* Why a step that ended by itself did not pass, without its name; NULL if it exited with 0. */
+char *step_failure(const struct step *step, const struct step_record *record);
+/* Whether Slurm's state is a final one that we know. */
+bool slurm_is_over(const struct slurm_job *job);
+/* Whether the script ended by itself, as far as Slurm knows. */
+bool slurm_ran_out(const struct slurm_job *job);

@@ -1,0 +1,250 @@
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/internal.h"
+
+/* How long a job that has recorded its end may keep its own verdict once the run is cancelled. */
+static const double CANCEL_GRACE = 1.5;
+static const double REFRESH_PAUSE = 1;
+
+static void start_result(struct engine *engine)
+{
+    const struct run *run = engine->run;
+    struct result *result = shape_init(&result_shape, &engine->result);
+
+    result->format = RESULT_FORMAT;
+    result->run = xstrdup(run->id);
+    shape_copy(&origin_shape, &result->origin, &run->spec.origin);
+    result->mode = xstrdup(run->spec.plan.mode);
+    result->created = clock_format(run_id_time(run->id));
+    result->comparison.base = xstrdup(run->spec.plan.base_commit);
+    result->comparison.expect_red_green = run->spec.plan.expect_red_green;
+    while (result->jobs.count < engine->count)
+        shape_push(&job_result_shape, &result->jobs);
+}
+
+struct engine *engine_create(const struct run *run, const struct site *site,
+                             struct cluster *cluster, const struct engine_hooks *hooks)
+{
+    struct engine *engine = xcalloc(1, sizeof(*engine));
+    AUTO_FREE char *spec = run_path(run, "run.json");
+    double age = file_age(spec);
+
+    *engine = (struct engine){run, site, cluster, *hooks, .count = run->spec.plan.jobs.count};
+    engine->created = file_time(spec);
+    engine->file_clock = clock_now() - (isnan(age) ? clock_wall() : engine->created + age);
+    engine->tasks = xcalloc(engine->count, sizeof(*engine->tasks));
+    start_result(engine);
+    for (size_t i = 0; i < engine->count; i++) {
+        engine->tasks[i] =
+            (struct task){i, &run->spec.plan.jobs.items[i], &engine->result.jobs.items[i]};
+        prepare_look(engine, &engine->tasks[i]);
+        task_load(engine, &engine->tasks[i]);
+    }
+    engine_look(engine);
+    return engine;
+}
+
+void engine_destroy(struct engine *engine)
+{
+    if (!engine)
+        return;
+    EACH_TASK (task, engine)
+        task_clear(task);
+    free(engine->tasks);
+    free(engine->cancel_reason);
+    free(engine->busy_reason);
+    result_clear(&engine->result);
+    slurm_jobs_clear(&engine->listing);
+    strv_clear(&engine->retired);
+    free(engine);
+}
+
+void engine_look(struct engine *engine)
+{
+    AUTO_FREE char *result = run_path(engine->run, "result.json");
+
+    if (engine->finished)
+        return;
+    /* Looked for first, so that every job's outcome is there if it is. */
+    bool finished = file_exists(result);
+    EACH_TASK (task, engine)
+        task_load(engine, task);
+    if (finished)
+        finish_load(engine);
+}
+
+void engine_ask(struct engine *engine)
+{
+    if (!engine->finished && text_same(engine->run->spec.sandbox, current_sandbox()) &&
+        isfinite(query_due(engine)))
+        query_slurm(engine);
+}
+
+static void cancel_tasks(struct engine *engine, enum verdict verdict, const char *reason)
+{
+    EACH_TASK (task, engine) {
+        const struct attempt *attempt = &task->attempt;
+
+        if (task_is_waiting(task))
+            task_load(engine, task);
+        if (task_is_waiting(task))
+            task_abandon(engine, task, verdict, verdict_exit_code(verdict), reason, NULL);
+        else if (attempt->live && (isnan(attempt->records.ended) ||
+                                   clock_now() - engine->cancelled_at > CANCEL_GRACE))
+            task_stop(task, verdict, false, reason);
+    }
+}
+
+static void notice_cancel(struct engine *engine)
+{
+    if (engine->cancelled_at)
+        return;
+    engine->cancel_reason = run_cancel_reason(engine->run);
+    EACH_TASK (task, engine)
+        if (task->result->verdict == VERDICT_REFUSED && !engine->cancel_reason)
+            engine->cancel_reason = xasprintf("Slurm refused job '%s'", task->job->name);
+    if (engine->cancel_reason)
+        engine->cancelled_at = clock_now();
+}
+
+void engine_cancel(struct engine *engine, const char *reason)
+{
+    run_request_cancel(engine->run, reason, NULL);
+    notice_cancel(engine);
+    if (!engine->cancelled_at) {
+        engine->cancel_reason = xstrdup(reason);
+        engine->cancelled_at = clock_now();
+    }
+}
+
+static void ask_if_due(struct engine *engine)
+{
+    double timeout = engine->cluster->timeout;
+
+    if (clock_now() < query_due(engine))
+        return;
+    if (engine->cancelled_at)
+        engine->cluster->timeout = 1.5;
+    query_slurm(engine);
+    engine->cluster->timeout = timeout;
+}
+
+/* Returns whether there is more to do at once. */
+static bool move_tasks(struct engine *engine)
+{
+    bool refresh = clock_now() - engine->refreshed_at > REFRESH_PAUSE;
+    bool waiting = false;
+
+    if (refresh)
+        engine->refreshed_at = clock_now();
+    EACH_TASK (task, engine)
+        if (task->attempt.live && (refresh || isnan(task->attempt.records.ended)))
+            task_look(engine, task, refresh);
+    notice_cancel(engine);
+    if (engine->cancelled_at) {
+        cancel_tasks(engine, VERDICT_CANCELLED, engine->cancel_reason);
+        query_cancel(engine);
+    }
+    ask_if_due(engine);
+    EACH_TASK (task, engine) {
+        if (task->attempt.live && !task->attempt.id && !task->attempt.stopped_at)
+            submit_settle(engine, task);
+        if (task->attempt.live)
+            judge_task(engine, task);
+        waiting |= task_is_waiting(task);
+    }
+    query_cancel(engine);
+    if (!waiting)
+        return false;
+    notice_cancel(engine);
+    return !engine->cancelled_at && submit_ready(engine);
+}
+
+/* A sandbox's jobs end with it, and no other cluster may be asked about them. */
+static void end_with_sandbox(struct engine *engine)
+{
+    const char *reason = "the sandbox ended before the run did";
+
+    cancel_tasks(engine, VERDICT_INFRASTRUCTURE, reason);
+    EACH_TASK (task, engine) {
+        if (!task->attempt.live)
+            continue;
+        task_stop(task, VERDICT_INFRASTRUCTURE, false, reason);
+        task->attempt.cancel_sent = true;
+        engine->unreachable_since = clock_now();
+        judge_task(engine, task);
+    }
+}
+
+bool engine_can_step(const struct run *run)
+{
+    const char *sandbox = run->spec.sandbox;
+
+    return text_same(sandbox, current_sandbox()) || (sandbox && !file_exists(sandbox));
+}
+
+/* Many jobs, or none running for a while, are looked at less often. */
+static double look_pause(const struct engine *engine)
+{
+    double base = engine->site->poll_interval;
+    double watched = 0;
+    bool running = false;
+
+    EACH_TASK (task, engine) {
+        watched += task->attempt.live && isnan(task->attempt.records.ended);
+        running |= task->attempt.started_at > 0;
+    }
+    if (!running && !engine->cancelled_at && clock_now() - engine->epoch > 10)
+        base = fmax(base, 0.5);
+    return fmax(base, fmin(base * watched / 8, 2));
+}
+
+double engine_step(struct engine *engine)
+{
+    bool more = false;
+    bool done = true;
+
+    if (engine->finished)
+        return INFINITY;
+    if (!engine_can_step(engine->run)) {
+        engine_look(engine);
+        return REFRESH_PAUSE;
+    }
+    if (text_same(engine->run->spec.sandbox, current_sandbox()))
+        more = move_tasks(engine);
+    else
+        end_with_sandbox(engine);
+    EACH_TASK (task, engine)
+        done &= task->result->state == STATE_FINISHED;
+    if (done)
+        finish_run(engine);
+    if (done || more)
+        return done ? INFINITY : 0;
+    return fmax(fmin(look_pause(engine), query_due(engine) - clock_now()), 0.001);
+}
+
+const struct result *engine_result(struct engine *engine)
+{
+    struct result *result = &engine->result;
+
+    if (engine->finished)
+        return result;
+    /* The run has no verdict until its archive and its result are stored. */
+    result_conclude(result);
+    if (result->state == STATE_FINISHED) {
+        result->state = STATE_RUNNING;
+        result->verdict = VERDICT_NONE;
+        result->exit_code = UNKNOWN;
+        replace(&result->reason, NULL);
+    }
+    return result;
+}
+
+unsigned engine_version(const struct engine *engine)
+{
+    return engine->version;
+}

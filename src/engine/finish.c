@@ -1,0 +1,69 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "engine/bundle.h"
+#include "engine/contrast.h"
+#include "engine/internal.h"
+#include "store/history.h"
+
+bool finish_load(struct engine *engine)
+{
+    AUTO(result) struct result stored = {0};
+
+    if (run_result(engine->run, &stored, NULL) <= 0 || stored.jobs.count != engine->count)
+        return false;
+    result_clear(&engine->result);
+    engine->result = stored;
+    stored = (struct result){0};
+    EACH_TASK (task, engine)
+        task->result = &engine->result.jobs.items[task->index];
+    engine->finished = true;
+    engine->version++;
+    return true;
+}
+
+/* Taken from the files, so that every process that finishes the run writes the same. */
+static double end_time(const struct engine *engine)
+{
+    double last = engine->created;
+
+    EACH_TASK (task, engine)
+        last = fmax(last, engine_moment(engine, task->attempt.folder, "outcome.json") -
+                              engine->file_clock);
+    return run_id_time(engine->run->id) + fmax(last - engine->created, 0);
+}
+
+void finish_run(struct engine *engine)
+{
+    const struct run *run = engine->run;
+    struct result *result = &engine->result;
+    AUTO_FREE char *path = run_path(run, "result.json");
+    AUTO_FREE char *secrets = run_path(run, "env");
+    struct error err;
+
+    if (finish_load(engine))
+        return;
+    unlink(secrets);
+    result_conclude(result);
+    if (!engine->count && run->spec.skip_reason)
+        replace(&result->reason, xstrdup(run->spec.skip_reason));
+    if (result->comparison.base)
+        contrast_conclude(run, result);
+    result->finished = clock_format(end_time(engine));
+    result->archive = run_archive_path(run);
+    if (!file_exists(result->archive) && bundle_write(run, result, &engine->hooks, &err) < 0) {
+        notify(&engine->hooks.notifier, "no archive: %s; the logs stay in '%s'", err.text,
+               run->folder);
+        replace(&result->archive, NULL);
+    }
+
+    AUTO_FREE char *text = result_format(result);
+    if (history_add(&run->store, result, &err) < 0)
+        notify(&engine->hooks.notifier, "the run is missing from the history: %s", err.text);
+    if (file_claim(path, text, &err) < 0)
+        notify(&engine->hooks.notifier, "the result is not stored: %s", err.text);
+    engine->finished = true;
+    engine->version++;
+}

@@ -1,0 +1,130 @@
+/* What the files of the engine share. All of it is a cache of the run's folder, but for what Slurm
+ * last said and when to ask again. Moments are by clock_now(), and 0 means "not yet". */
+#pragma once
+
+#include "engine/decide.h"
+#include "engine/engine.h"
+#include "slurm/sbatch.h"
+#include "store/attempt.h"
+
+/* A job's latest attempt. */
+struct attempt {
+    long number;
+    char *folder;
+    bool live; /* it has an intent and no outcome */
+    struct intent intent;
+    char *id;
+    struct records records;
+    double started_at; /* when we saw its first record */
+    double changed_at; /* when we saw that it is ending */
+    size_t logs_opened;
+    size_t logs_closed;
+
+    /* If we called sbatch ourselves and it gave no id. */
+    char *complaint;
+    enum sbatch_answer answer;
+    double unsure_at; /* since when the submitter is known to be done, with no id to show */
+
+    struct slurm_job slurm; /* `state` is NULL without a record */
+    double answered_at;     /* when we asked the question that `slurm` answers */
+
+    struct stop stop;
+    double stopped_at;
+    bool cancel_sent;
+};
+
+struct task {
+    size_t index;
+    const struct job *job;
+    struct job_result *result;
+    struct attempt attempt;
+    size_t past_attempts; /* the entries of result->attempts that are over */
+    double past_gpu_seconds;
+    long retries;
+    long unclear; /* submissions in a row that came to nothing */
+    bool widened; /* no node is avoided any more */
+    struct strv avoid;
+    double waiting_since;
+    bool prepared;
+    bool prepare_shown;
+};
+
+struct engine {
+    const struct run *run;
+    const struct site *site;
+    struct cluster *cluster;
+    struct engine_hooks hooks;
+    struct task *tasks;
+    size_t count;
+    struct result result;
+    unsigned version;
+    bool finished;
+
+    double file_clock;   /* clock_now() minus the file server's clock */
+    double created;      /* the run's, by the file server's clock */
+    double refreshed_at; /* when we last made NFS look again */
+    double cancelled_at;
+    char *cancel_reason;
+
+    double epoch;    /* since when the questions to Slurm grow rarer */
+    double asked_at; /* the last question, answered or not */
+    double unreachable_since;
+    struct slurm_jobs listing; /* the last answer, until it has been swept for strays */
+    struct strv retired;       /* the names of attempts that are over */
+
+    double busy_until; /* no submission before then */
+    double busy_pause;
+    char *busy_reason;
+};
+
+#define EACH_TASK(each, engine)                                                                    \
+    for (struct task *each = (engine)->tasks; each < (engine)->tasks + (engine)->count; each++)
+
+/* task.c: a job's attempts, as the run's folder has them */
+void task_load(struct engine *engine, struct task *task);
+/* Reads the live attempt's records. */
+void task_look(struct engine *engine, struct task *task, bool refresh);
+/* Brings the task's result up to date with its live attempt. */
+void task_describe(struct engine *engine, struct task *task);
+/* Fills a result with all that the attempt shows, short of a verdict. */
+void task_portray(const struct engine *engine, const struct task *task, struct job_result *result);
+/* Claims the outcome of the attempt, and goes on from the outcome that won. */
+void task_conclude(struct engine *engine, struct task *task, struct outcome *outcome);
+/* Finishes a task that has no live attempt. */
+void task_abandon(struct engine *engine, struct task *task, enum verdict verdict, int exit_code,
+                  const char *reason, const char *blocked_by);
+/* Records why we end the live attempt, and tells its script. */
+void task_stop(struct task *task, enum verdict verdict, bool retry, const char *reason);
+/* Takes over a reason that another process has recorded. */
+void task_read_stop(struct task *task);
+void task_clear(struct task *task);
+bool task_is_waiting(const struct task *task);
+/* The moment at which a file in `folder` was written; NAN if it is missing. */
+double engine_moment(const struct engine *engine, const char *folder, const char *name);
+/* The same for a mark that is set now unless it is there, so that a wait outlasts the process. */
+double engine_since(const struct engine *engine, const char *folder, const char *name);
+
+/* prepare.c: returns whether the task's workspace is ready. If it never will be, finishes it. */
+bool prepare_task(struct engine *engine, struct task *task);
+/* Shows the log of a preparation that is done. */
+void prepare_look(struct engine *engine, struct task *task);
+
+/* submit.c: submits what is ready, and returns whether more could be at once. */
+bool submit_ready(struct engine *engine);
+/* Settles a live attempt that has no id. */
+void submit_settle(struct engine *engine, struct task *task);
+
+/* query.c */
+/* When Slurm should next be asked; INFINITY if there is nothing to ask. */
+double query_due(const struct engine *engine);
+void query_slurm(struct engine *engine);
+/* Cancels the jobs of stopped attempts, and any that outlive their attempt. */
+void query_cancel(struct engine *engine);
+
+/* judge.c: stops a live attempt that has no future, and concludes one that is over. */
+void judge_task(struct engine *engine, struct task *task);
+
+/* finish.c: packs the archive, and stores the result. */
+void finish_run(struct engine *engine);
+/* Takes the stored result as the engine's own; returns whether there is one. */
+bool finish_load(struct engine *engine);

@@ -1,0 +1,12 @@
+/* The names that a job goes by, in Slurm and in the archive. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* JOB.RUN.TOKEN, with a fresh token. */
+char *layout_slurm_name(const struct job *job, const char *run);
+/* The run that a Slurm job of that name belongs to, or NULL. */
+char *layout_run_of(const char *slurm_name);
+/* Its folder in the archive: that of an earlier attempt, counted from 1, or with 0 the last one's.
+ */
+char *layout_job_folder(const struct job *job, size_t earlier);

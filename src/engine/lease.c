@@ -1,0 +1,94 @@
+#include "engine/lease.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/signals.h"
+
+struct lease {
+    char *path;
+    char *identity;
+    double period;
+    unsigned long counter;
+    int released; /* readable once the thread should end */
+    pthread_t thread;
+};
+
+static double period_of(const struct run *run)
+{
+    return run->spec.lease == UNKNOWN ? 15 : fmin((double)run->spec.lease / 5, 15);
+}
+
+/* One line of a fixed length, written in place: that works on a full disk too. */
+static void renew(struct lease *lease, const char *identity)
+{
+    AUTO_CLOSE int fd = open(lease->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+
+    if (fd >= 0)
+        dprintf(fd, "%020lu %-400.400s\n", ++lease->counter, identity);
+}
+
+static void *keep_renewing(void *context)
+{
+    struct lease *lease = context;
+    struct pollfd released = {.fd = lease->released, .events = POLLIN};
+
+    while (poll(&released, 1, (int)(lease->period * 1000)) <= 0)
+        renew(lease, lease->identity);
+    return NULL;
+}
+
+struct lease *lease_hold(const struct run *run)
+{
+    struct lease *lease = xcalloc(1, sizeof(*lease));
+
+    lease->path = run_path(run, "lease");
+    lease->identity = process_identity();
+    lease->period = period_of(run);
+    lease->released = eventfd(0, EFD_CLOEXEC);
+    if (lease->released < 0)
+        abort();
+    renew(lease, lease->identity);
+    lease->thread = signals_start_thread(keep_renewing, lease);
+    return lease;
+}
+
+void lease_release(struct lease *lease)
+{
+    if (!lease)
+        return;
+    eventfd_write(lease->released, 1);
+    pthread_join(lease->thread, NULL);
+    renew(lease, "");
+    close(lease->released);
+    free(lease->identity);
+    free(lease->path);
+    free(lease);
+}
+
+bool lease_is_watched(const struct run *run)
+{
+    AUTO_FREE char *path = run_path(run, "lease");
+    AUTO(buf) struct buf line = {0};
+
+    if (file_read(path, 1024, &line, NULL) < 0 || line.length < 22 || line.data[21] == ' ')
+        return false;
+    enum liveness liveness = process_liveness(line.data + 21);
+    return liveness == PROCESS_ALIVE ||
+           (liveness == PROCESS_ELSEWHERE && file_age(path) < 4 * period_of(run));
+}
+
+bool lease_has_expired(const struct run *run)
+{
+    AUTO_FREE char *lease = run_path(run, "lease");
+    AUTO_FREE char *spec = run_path(run, "run.json");
+
+    return run->spec.lease != UNKNOWN &&
+           file_age(file_exists(lease) ? lease : spec) > (double)run->spec.lease;
+}

@@ -1,0 +1,209 @@
+/* Asking Slurm: rarely, and for all of a run's jobs at once. */
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "engine/internal.h"
+#include "engine/layout.h"
+
+static const double LONGEST_PAUSE = 60;
+/* A running job's records tell of its end, so Slurm is asked only in case it cannot write them. */
+static const double RUNNING_PAUSE = 25;
+static const double QUEUED_PAUSE = 1;
+/* The controller learns of a script's end a little after its last record. */
+static const double FIRST_END_PAUSE = 0.02;
+static const double END_PAUSE = 0.04;
+
+/* Each pause is twice the time that has passed since `start`. */
+static double backed_off(const struct engine *engine, double start, double first, double shortest)
+{
+    if (engine->asked_at < start)
+        return start + first;
+    double longest = engine->unreachable_since && shortest < QUEUED_PAUSE ? 10 : LONGEST_PAUSE;
+    return engine->asked_at + fmin(fmax(2 * (engine->asked_at - start), shortest), longest);
+}
+
+static bool wants_answer(const struct attempt *attempt)
+{
+    bool settled =
+        attempt->slurm.state ? slurm_is_over(&attempt->slurm) && !attempt->slurm.completing : false;
+
+    return attempt->live && !settled && (attempt->id || attempt->unsure_at);
+}
+
+double query_due(const struct engine *engine)
+{
+    double due = INFINITY;
+    double latest_end = 0;
+    bool all_ending = true;
+
+    EACH_TASK (task, engine) {
+        const struct attempt *attempt = &task->attempt;
+        double ending = fmax(attempt->changed_at, attempt->cancel_sent ? attempt->stopped_at : 0);
+
+        if (wants_answer(attempt)) {
+            double pause = attempt->started_at && !ending ? RUNNING_PAUSE : QUEUED_PAUSE;
+
+            due = fmin(due, backed_off(engine, engine->epoch, pause, pause));
+            if (!engine->epoch) /* taken over from another process */
+                due = 0;
+            if (!attempt->id)
+                due = fmin(due, backed_off(engine, attempt->unsure_at, 0, QUEUED_PAUSE));
+            latest_end = fmax(latest_end, ending);
+            all_ending &= ending > 0;
+        }
+        all_ending &= !task_is_waiting(task);
+        /* The end of one shard among many can wait for the next round; the last one's cannot. */
+        if (task->index + 1 < engine->count && text_same(task[1].job->base, task->job->base))
+            continue;
+        if (all_ending && latest_end)
+            due = fmin(due, backed_off(engine, latest_end, FIRST_END_PAUSE, END_PAUSE));
+        latest_end = 0;
+        all_ending = true;
+    }
+    return engine->asked_at ? fmax(due, engine->asked_at + engine->site->min_query_interval) : due;
+}
+
+/* The name has our token, and the listing only our user's jobs: a reused id cannot match. */
+static const struct slurm_job *find(const struct slurm_jobs *jobs, const struct attempt *attempt)
+{
+    VEC_EACH (job, jobs)
+        if ((!attempt->id || text_same(job->id, attempt->id)) &&
+            text_same(job->name, attempt->intent.name))
+            return job;
+    return NULL;
+}
+
+static void take_record(struct engine *engine, struct task *task, const struct slurm_job *job)
+{
+    struct attempt *attempt = &task->attempt;
+
+    slurm_job_clear(&attempt->slurm);
+    attempt->answered_at = engine->asked_at;
+    if (job)
+        shape_copy(&slurm_job_shape, &attempt->slurm, job);
+    if (job && !attempt->id) {
+        attempt->id = xstrdup(job->id);
+        mark_set(attempt->folder, "queued", job->id);
+    }
+    if (attempt->id && !attempt->changed_at && (!job || slurm_is_over(job)))
+        attempt->changed_at = engine->asked_at;
+    task_describe(engine, task);
+}
+
+static void note_silence(struct engine *engine, const struct error *err)
+{
+    if (engine->unreachable_since)
+        return;
+    engine->unreachable_since =
+        fmin(engine_since(engine, engine->run->folder, "unreachable"), clock_now());
+    notify(&engine->hooks.notifier, "Slurm does not answer (%s); still trying", err->text);
+}
+
+static void note_answer(struct engine *engine)
+{
+    AUTO_FREE char *mark = run_path(engine->run, "unreachable");
+
+    unlink(mark);
+    if (engine->unreachable_since)
+        notify(&engine->hooks.notifier, "Slurm answers again");
+    engine->unreachable_since = 0;
+}
+
+void query_slurm(struct engine *engine)
+{
+    AUTO(slurm_jobs) struct slurm_jobs recalled = {0};
+    AUTO(strv) struct strv purged = {0};
+    int signals = signals_count();
+    struct error err;
+
+    engine->asked_at = clock_now();
+    engine->epoch = engine->epoch ? engine->epoch : engine->asked_at;
+    slurm_jobs_clear(&engine->listing);
+    int asked = cluster_jobs(engine->cluster, engine->run->id, &engine->listing, &err);
+    EACH_TASK (task, engine)
+        if (wants_answer(&task->attempt) && task->attempt.id &&
+            !find(&engine->listing, &task->attempt))
+            strv_push(&purged, task->attempt.id);
+    if (asked < 0) {
+        if (signals_count() == signals && !engine->cancelled_at)
+            note_silence(engine, &err);
+        return;
+    }
+    note_answer(engine);
+    /* Accounting is a second opinion: without it, the script's own records decide. */
+    if (purged.count)
+        cluster_recall(engine->cluster, &purged, engine->run->id, &recalled, NULL);
+    if (signals_count() != signals)
+        return;
+    EACH_TASK (task, engine) {
+        if (!wants_answer(&task->attempt))
+            continue;
+        const struct slurm_job *job = find(&engine->listing, &task->attempt);
+        const struct slurm_job *stored = job ? NULL : find(&recalled, &task->attempt);
+        take_record(engine, task, stored && slurm_is_over(stored) ? stored : job);
+    }
+}
+
+static bool is_name_in_use(const struct engine *engine, const char *name)
+{
+    EACH_TASK (task, engine)
+        if (task->attempt.live && text_same(task->attempt.intent.name, name))
+            return true;
+    return false;
+}
+
+void query_cancel(struct engine *engine)
+{
+    AUTO(strv) struct strv names = {0};
+    struct error err;
+
+    EACH_TASK (task, engine) {
+        struct attempt *attempt = &task->attempt;
+
+        if (attempt->live && attempt->stopped_at && !attempt->cancel_sent) {
+            attempt->cancel_sent = true;
+            if (!slurm_is_over(&attempt->slurm))
+                strv_push(&names, attempt->intent.name);
+        }
+    }
+    VEC_EACH (job, &engine->listing)
+        if (!slurm_is_over(job) && strv_has(&engine->retired, job->name) &&
+            !is_name_in_use(engine, job->name))
+            strv_push(&names, job->name);
+    if (!names.count)
+        return;
+    slurm_jobs_clear(&engine->listing);
+
+    /* The runner gives a cancelled step ten seconds in all. */
+    double timeout = engine->cluster->timeout;
+    engine->cluster->timeout = 4 + (double)names.count / 20;
+    if (cluster_cancel(engine->cluster, &names, &err) < 0)
+        notify(&engine->hooks.notifier,
+               "could not cancel in Slurm (%s); the job will end by itself, and 'slurm-ci gc' "
+               "takes it off the queue",
+               err.text);
+    engine->cluster->timeout = timeout;
+}
+
+int engine_sweep(const struct store *store, struct cluster *cluster, struct error *err)
+{
+    AUTO(slurm_jobs) struct slurm_jobs jobs = {0};
+    AUTO(strv) struct strv names = {0};
+
+    if (cluster_jobs(cluster, "", &jobs, err) < 0)
+        return -1;
+    VEC_EACH (job, &jobs) {
+        AUTO_FREE char *id = layout_run_of(job->name);
+        AUTO_FREE char *result = store_path(store, "runs/%s/result.json", text_or(id, "-"));
+        AUTO_FREE char *entry = store_path(store, "history/%s.json", text_or(id, "-"));
+
+        if (id && !slurm_is_over(job) && (file_exists(result) || file_exists(entry)))
+            strv_push(&names, job->name);
+    }
+    return names.count && cluster_cancel(cluster, &names, err) < 0 ? -1 : (int)names.count;
+}

@@ -1,0 +1,308 @@
+/* Handing jobs to Slurm, so that each runs once whatever sbatch says and whoever dies. */
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/random.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "engine/internal.h"
+#include "engine/layout.h"
+#include "script/script.h"
+#include "store/nodes.h"
+
+enum {
+    UNCLEAR_MAX = 3,
+    FOREIGN_PATIENCE = 120, /* for an sbatch that a process on another host has called */
+};
+
+/* What the jobs with one base have come to. Those jobs stand together in the plan. */
+struct family {
+    const char *base;
+    const struct task *unpassed; /* the first that is finished and lets no other job follow */
+    bool unfinished;
+    long occupied; /* slots of max-parallel */
+};
+
+struct families {
+    struct family *items;
+    size_t count;
+};
+
+static void families_clear(struct families *families)
+{
+    free(families->items);
+}
+
+static struct family *family_of(const struct families *families, const char *base)
+{
+    VEC_EACH (family, families)
+        if (text_same(family->base, base))
+            return family;
+    return NULL;
+}
+
+static void count_families(const struct engine *engine, struct families *families)
+{
+    EACH_TASK (task, engine) {
+        struct family *family = family_of(families, task->job->base);
+
+        if (!family)
+            family = VEC_PUSH(families);
+        family->base = task->job->base;
+        family->unfinished |= task->result->state != STATE_FINISHED;
+        family->occupied += task->attempt.live && isnan(task->attempt.records.ended);
+        if (!family->unpassed && task->result->verdict && task->result->verdict != VERDICT_PASSED)
+            family->unpassed = task;
+    }
+}
+
+static void explain_wait(struct engine *engine, struct task *task, const char *reason)
+{
+    if (text_same(task->result->reason, reason))
+        return;
+    replace(&task->result->reason, xstrdup(reason));
+    engine->version++;
+}
+
+static bool are_needs_met(struct engine *engine, struct task *task, const struct families *families)
+{
+    const char *awaited = NULL;
+
+    VEC_EACH (need, &task->job->needs) {
+        const struct family *family = family_of(families, *need);
+
+        if (family && family->unpassed) {
+            const char *name = family->unpassed->job->name;
+            AUTO_FREE char *reason = xasprintf("not run, because job '%s' did not pass", name);
+
+            task_abandon(engine, task, VERDICT_SKIPPED, 0, reason, name);
+            return false;
+        }
+        if (family && family->unfinished && !awaited)
+            awaited = *need;
+    }
+    if (awaited) {
+        AUTO_FREE char *reason = xasprintf("it needs job '%s'", awaited);
+
+        explain_wait(engine, task, reason);
+    }
+    return !awaited;
+}
+
+static bool has_waited_too_long(struct engine *engine, struct task *task)
+{
+    long limit = engine->run->spec.queue_timeout;
+
+    if (limit == UNKNOWN || !task->waiting_since || clock_now() - task->waiting_since <= limit)
+        return false;
+    AUTO_FREE char *reason =
+        xasprintf("Slurm did not take the job within the queue time-out of %s%s%s",
+                  duration_text((double)limit).text, engine->busy_reason ? ": " : "",
+                  text_or(engine->busy_reason, ""));
+    task_abandon(engine, task, VERDICT_INFRASTRUCTURE, EXIT_INFRASTRUCTURE, reason, NULL);
+    return true;
+}
+
+/* Returns the script once the attempt is ours; NULL if it is another's, or cannot be written. */
+static char *claim_attempt(struct engine *engine, struct task *task, const struct intent *intent)
+{
+    struct attempt *attempt = &task->attempt;
+    AUTO_FREE char *steps = path_join(attempt->folder, "steps");
+    AUTO_FREE char *out = path_join(attempt->folder, "out");
+    AUTO_FREE char *script_path = path_join(attempt->folder, "script.sh");
+    AUTO_FREE char *intent_path = path_join(attempt->folder, "intent.json");
+    AUTO_FREE char *script = engine_script(engine->run, task->job, attempt->folder);
+    struct error err;
+    int won = -1;
+
+    if (dir_make(steps, 0700, &err) == 0 && dir_make(out, 0700, &err) == 0)
+        won = shape_claim(&intent_shape, intent, intent_path, &err);
+    if (won > 0 && file_replace(script_path, script, &err) < 0)
+        won = -1;
+    if (won == 0)
+        dir_refresh(attempt->folder);
+    if (won < 0) {
+        task_abandon(engine, task, VERDICT_INFRASTRUCTURE, EXIT_INFRASTRUCTURE, err.text, NULL);
+        return NULL;
+    }
+    task_load(engine, task);
+    return won && attempt->live && text_same(attempt->intent.name, intent->name) ? STEAL(script)
+                                                                                 : NULL;
+}
+
+static void take_answer(struct engine *engine, struct task *task, enum sbatch_answer answer,
+                        const char *id, const char *complaint)
+{
+    struct attempt *attempt = &task->attempt;
+
+    if (answer == SBATCH_QUEUED) {
+        mark_set(attempt->folder, "queued", id);
+        attempt->id = xstrdup(id);
+        task_describe(engine, task);
+        return;
+    }
+    attempt->answer = answer;
+    attempt->complaint = text_line(complaint, 900);
+    attempt->unsure_at = clock_now();
+}
+
+static bool is_anything_live(const struct engine *engine)
+{
+    EACH_TASK (task, engine)
+        if (task->attempt.live)
+            return true;
+    return false;
+}
+
+static void submit(struct engine *engine, struct task *task, struct task *partner)
+{
+    const struct run *run = engine->run;
+    AUTO_FREE char *name = layout_slurm_name(task->job, run->id);
+    AUTO_FREE char *identity = process_identity();
+    AUTO(strv) struct strv avoid = {0};
+    struct error err = {""};
+
+    if (!task->widened) {
+        strv_extend(&avoid, &task->avoid);
+        nodes_avoided(run, task->job, engine->site->avoid_failed_nodes, &avoid);
+    }
+    if (!is_anything_live(engine))
+        engine->epoch = clock_now();
+    struct intent intent = {name, identity, avoid.count > 0};
+    AUTO_FREE char *script = claim_attempt(engine, task, &intent);
+    if (!script)
+        return;
+    AUTO_FREE char *second = partner ? claim_attempt(engine, partner, &intent) : NULL;
+    AUTO_FREE char *path = path_join(task->attempt.folder, second ? "pair.sh" : "script.sh");
+    AUTO_FREE char *log = path_join(task->attempt.folder, "slurm.log");
+    AUTO_FREE char *workspace = run_workspace(run, task->job);
+    AUTO_FREE char *pair = second ? script_pair(script, second) : NULL;
+    AUTO_FREE char *id = NULL;
+    struct sbatch_request request = {name, path, log, workspace, &task->job->slurm, &avoid};
+    enum sbatch_answer answer = SBATCH_UNCLEAR;
+
+    if (!pair || file_replace(path, pair, &err) == 0)
+        answer = sbatch_submit(&request, &id, &err);
+    take_answer(engine, task, answer, id, err.text);
+    if (second)
+        take_answer(engine, partner, answer, id, err.text);
+    if (answer == SBATCH_QUEUED) {
+        engine->busy_pause = 0;
+        replace(&engine->busy_reason, NULL);
+    }
+}
+
+/* While sbatch's last answer is in doubt, another call would most likely only add to that. */
+static bool is_any_unsure(const struct engine *engine)
+{
+    EACH_TASK (task, engine)
+        if (task->attempt.live && !task->attempt.id)
+            return true;
+    return false;
+}
+
+static struct task *partner_of(const struct engine *engine, const struct task *task)
+{
+    EACH_TASK (other, engine)
+        if (task->job->partner && text_same(other->job->name, task->job->partner))
+            return other->result->state == STATE_FINISHED ? NULL : other;
+    return NULL;
+}
+
+bool submit_ready(struct engine *engine)
+{
+    AUTO(families) struct families families = {0};
+    AUTO_FREE bool *ready = xcalloc(engine->count, sizeof(*ready));
+    unsigned version = engine->version;
+    int signals = signals_count();
+
+    /* Every copy of the workspace is taken before any of these jobs can change it. */
+    count_families(engine, &families);
+    EACH_TASK (task, engine)
+        if (task_is_waiting(task) && signals_count() == signals)
+            ready[task->index] = are_needs_met(engine, task, &families) &&
+                                 !has_waited_too_long(engine, task) && prepare_task(engine, task);
+
+    double pause_at = clock_now() + 0.5; /* to read records in between */
+    EACH_TASK (task, engine) {
+        if (!ready[task->index] || !task_is_waiting(task))
+            continue;
+        struct family *family = family_of(&families, task->job->base);
+        struct task *partner = task->job->partner ? partner_of(engine, task) : NULL;
+        if (signals_count() != signals || clock_now() > pause_at)
+            return true;
+        if (clock_now() < engine->busy_until) {
+            explain_wait(engine, task, engine->busy_reason);
+        } else if (task->job->max_parallel != UNKNOWN &&
+                   family->occupied >= task->job->max_parallel) {
+            explain_wait(engine, task, "max-parallel jobs are queued or running");
+        } else if ((!partner || ready[partner->index]) && !is_any_unsure(engine)) {
+            submit(engine, task, partner);
+            family->occupied++;
+        }
+    }
+    return engine->version != version;
+}
+
+static bool is_submitter_done(const struct engine *engine, const struct attempt *attempt)
+{
+    enum liveness liveness = process_liveness(text_or(attempt->intent.owner, ""));
+
+    return liveness == PROCESS_GONE ||
+           clock_now() - engine_moment(engine, attempt->folder, "intent.json") > FOREIGN_PATIENCE;
+}
+
+static void give_up(struct engine *engine, struct task *task)
+{
+    const struct attempt *attempt = &task->attempt;
+    AUTO(outcome) struct outcome outcome = {.sequel = SEQUEL_WIDEN};
+    bool answered = attempt->complaint;
+
+    if (answered && attempt->answer == SBATCH_BUSY) {
+        outcome.sequel = SEQUEL_BUSY;
+        engine->busy_pause = fmin(fmax(engine->busy_pause * 2, 1), 60);
+        engine->busy_until =
+            clock_now() + fmax(engine->busy_pause, engine->site->min_query_interval);
+        replace(&engine->busy_reason,
+                xasprintf("Slurm takes no more jobs for now: %s", attempt->complaint));
+    } else if (!answered) { /* its submitter died, which says nothing about sbatch */
+        outcome.sequel = SEQUEL_BUSY;
+    } else if (attempt->answer == SBATCH_UNCLEAR && task->unclear + 1 < UNCLEAR_MAX) {
+        outcome.sequel = SEQUEL_UNCLEAR;
+    } else if (attempt->answer == SBATCH_UNCLEAR || !attempt->intent.avoids) {
+        enum verdict verdict =
+            attempt->answer == SBATCH_UNCLEAR ? VERDICT_INFRASTRUCTURE : VERDICT_REFUSED;
+
+        task_abandon(engine, task, verdict, verdict_exit_code(verdict), attempt->complaint, NULL);
+        return;
+    }
+    shape_init(&job_result_shape, &outcome.job);
+    task_conclude(engine, task, &outcome);
+}
+
+void submit_settle(struct engine *engine, struct task *task)
+{
+    struct attempt *attempt = &task->attempt;
+
+    if (!attempt->unsure_at) {
+        task_load(engine, task);
+        if (attempt->live && !attempt->id && is_submitter_done(engine, attempt))
+            attempt->unsure_at = clock_now();
+        return;
+    }
+    /* A clear "no" is believed even if Slurm cannot be asked; the fence makes that safe. */
+    bool clear = attempt->complaint && attempt->answer != SBATCH_UNCLEAR;
+    bool busy = clear && attempt->answer == SBATCH_BUSY;
+    if (!busy && (clear ? engine->asked_at : attempt->answered_at) < attempt->unsure_at)
+        return;
+    attempt_fence(attempt->folder);
+    attempt->id = attempt_holder(attempt->folder);
+    if (attempt->id)
+        task_describe(engine, task);
+    else
+        give_up(engine, task);
+}
