@@ -41,6 +41,40 @@ sandbox-loopback.so: $(srcdir)/preload/sandbox-loopback.c
 	$(AM_V_CCLD)$(CC) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -fPIC \
 		-o $@ $(srcdir)/preload/sandbox-loopback.c
 
+# The manual and the completions, which the program writes from its own tables.
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+schemasdir = $(pkgdatadir)/schemas
+modulefiledir = $(pkgdatadir)/modulefiles
+modulefile_DATA = contrib/packaging/modulefiles/slurm-ci
+
+if !CROSS_COMPILING
+bashcompletion_DATA = share/slurm-ci
+zshcompletion_DATA = share/_slurm-ci
+noinst_DATA = share/man1/slurm-ci.1
+endif
+
+share/slurm-ci: slurm-ci$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) share && ./slurm-ci completion bash >$@.new && mv $@.new $@
+
+share/_slurm-ci: slurm-ci$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) share && ./slurm-ci completion zsh >$@.new && mv $@.new $@
+
+share/man1/slurm-ci.1: slurm-ci$(EXEEXT)
+	$(AM_V_GEN)rm -rf share/man1 && ./slurm-ci manual share/man1
+
+install-data-local: $(noinst_DATA)
+	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1' '$(DESTDIR)$(docdir)' '$(DESTDIR)$(schemasdir)'
+	test ! -d share/man1 || $(INSTALL_DATA) share/man1/*.1 '$(DESTDIR)$(mandir)/man1'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/schemas/*.json '$(DESTDIR)$(schemasdir)'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(mandir)'/man1/slurm-ci.1 '$(DESTDIR)$(mandir)'/man1/slurm-ci-*.1
+	for page in $(srcdir)/docs/*.md; do rm -f "$(DESTDIR)$(docdir)/$${page##*/}"; done
+	rm -f '$(DESTDIR)$(schemasdir)'/*.json
+
 # Tests
 
 noinst_PROGRAMS = slurm-probe
@@ -67,7 +101,7 @@ fuzz:
 	$(srcdir)/tests/fuzz/run $(TARGETS)
 
 clean-local:
-	rm -rf fuzz
+	rm -rf fuzz share
 
 .PHONY: bench fuzz
 
@@ -111,11 +145,13 @@ sources = \
 	src/checks/values.c src/checks/values.h \
 	src/cli/args.c src/cli/args.h \
 	src/cli/command.h \
+	src/cli/completion.c src/cli/completion.h \
 	src/cli/context.c src/cli/context.h \
 	src/cli/display.c src/cli/display.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/keyed.h \
 	src/cli/launch.c src/cli/launch.h \
+	src/cli/manual.c src/cli/manual.h \
 	src/cli/preview.c src/cli/preview.h \
 	src/cli/progress.c src/cli/progress.h \
 	src/cli/relay.c src/cli/relay.h \
@@ -124,7 +160,9 @@ sources = \
 	src/cli/watch.h \
 	src/cmd/artifacts.c \
 	src/cmd/check.c \
+	src/cmd/completion.c \
 	src/cmd/init.c \
+	src/cmd/manual.c \
 	src/cmd/sandbox.c \
 	src/cmd/status.c \
 	src/cron/pulse.c src/cron/pulse.h \
@@ -235,6 +273,7 @@ sources = \
 	src/store/store.c src/store/store.h
 
 template_names = \
+	templates/completion.bash templates/completion.zsh \
 	templates/container.sh \
 	templates/gpu.sh \
 	templates/init/cmake.yml \
@@ -246,6 +285,7 @@ template_names = \
 	templates/job-pair.sh \
 	templates/job-step.sh \
 	templates/job.sh \
+	templates/manual.roff \
 	templates/sandbox/accounting.conf \
 	templates/sandbox/gres.conf \
 	templates/sandbox/mariadb.conf \
@@ -283,6 +323,7 @@ other_files = \
 	contrib/deps.sh \
 	contrib/examples \
 	contrib/lint \
+	contrib/packaging \
 	docs/checks.md \
 	docs/metrics.md \
 	docs/sandbox.md \
@@ -293,6 +334,8 @@ other_files = \
 	tests/cli/checks.bats \
 	tests/cli/gpu-script.bats \
 	tests/cli/gpu.bats \
+	tests/cli/install.bats \
+	tests/cli/manual.bats \
 	tests/cli/sandbox.bats \
 	tests/cli/slurm-accounting.bats \
 	tests/cli/slurm-backends.bats \
@@ -310,6 +353,7 @@ other_files = \
 	tests/run \
 	tests/support/artifacts.bash \
 	tests/support/common.bash \
+	tests/support/complete.zsh \
 	tests/support/cut_openapi.py \
 	tests/support/forge.bash \
 	tests/support/hold \

@@ -13,6 +13,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_SYS_LARGEFILE
 PKG_PROG_PKG_CONFIG
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 # Libraries, at the versions of RHEL 8
 PKG_CHECK_MODULES([DEPS], [jansson >= 2.11 libarchive >= 3.3 libcurl >= 7.61

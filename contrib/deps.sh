@@ -14,7 +14,7 @@ deps_for_build=(gcc:gcc libc6-dev make:make autoconf:autoconf automake:automake
     libyaml-dev libexpat1-dev zlib1g-dev libslurm-dev)
 deps_for_demo=(slurm-client slurmctld slurmd munge cmake:cmake git:git)
 deps_for_check=(bats libcmocka-dev jq:jq curl:curl ca-certificates procps iproute2 openssl:openssl
-    unzip:unzip zip:zip python3 python3-yaml python3-jsonschema nodejs:node npm:npm lmod
+    unzip:unzip zip:zip python3 python3-yaml python3-jsonschema nodejs:node npm:npm lmod tcl
     slurmdbd mariadb-server-core:mariadb-install-db openmpi-bin libopenmpi-dev libpmix-dev g++:g++
     squashfs-tools zsh:zsh man-db:man)
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)

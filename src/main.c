@@ -18,6 +18,8 @@
     X(init) \
     X(check) \
     X(sandbox) \
+    X(completion) \
+    X(manual) \
     /* end */
 /* clang-format on */
 

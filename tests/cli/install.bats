@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# What `make install` and `make dist` give.
+
+load ../support/common
+
+setup_file() {
+    common_setup
+    PREFIX=$(sed -n 's/^prefix = //p' "$BUILD_DIR/Makefile")
+    make -s -C "$BUILD_DIR" install DESTDIR="$PWD/stage" >/dev/null
+    cp -a stage kept
+    export KEPT=$PWD/kept MOVED=$PWD/moved-tree
+    mv "stage$PREFIX" "$MOVED"
+}
+
+setup() {
+    common_setup
+}
+
+@test "an installed tree that was moved runs a job with its own helper and site file" {
+    [[ ! -x $BUILD_DIR/slurm-ci-libslurm ]] || export SLURM_CI_BACKEND=libslurm
+    mkdir -p "$MOVED/etc/slurm-ci"
+    echo 'defaults: {slurm: {partition: v100}}' >"$MOVED/etc/slurm-ci/config.yml"
+    # shellcheck disable=SC2016
+    PATH=$MOVED/bin:${PATH#"$BUILD_DIR":} run slurm-ci sandbox -- \
+        slurm-ci submit -- sh -c 'echo "in $SLURM_JOB_PARTITION"; exit 8'
+    assert_status 8
+    assert_contains "$output" "in v100"
+}
+
+@test "the manual, the completions, the docs and the schemas are installed" {
+    cd "$MOVED/share"
+    ls man/man1/slurm-ci.1 man/man1/slurm-ci-submit.1 bash-completion/completions/slurm-ci \
+        zsh/site-functions/_slurm-ci doc/slurm-ci/install.md slurm-ci/schemas/*.json
+}
+
+@test "the modulefile finds the moved tree" {
+    need /usr/share/lmod/lmod/libexec/lmod tclsh
+    # shellcheck disable=SC2016
+    MODULEPATH=$MOVED/share/slurm-ci/modulefiles run bash -c \
+        'eval "$(/usr/share/lmod/lmod/libexec/lmod bash load slurm-ci)"; command -v slurm-ci'
+    assert_equal "$output" "$MOVED/bin/slurm-ci"
+}
+
+@test "uninstalling leaves no file" {
+    make -s -C "$BUILD_DIR" uninstall DESTDIR="$KEPT" >/dev/null
+    assert_equal "$(find "$KEPT" ! -type d)" ""
+}
+
+@test "the tarball has every file of the repository" {
+    [[ -e $SOURCE_DIR/.git ]] || skip "needs a git checkout"
+    make -s -C "$BUILD_DIR" distdir distdir="$PWD/dist" top_distdir="$PWD/dist"
+    missing=$(comm -23 <(git -C "$SOURCE_DIR" -c safe.directory='*' ls-files |
+        grep -vE '^\.(git|ci/)' | sort) <(find dist ! -type d -printf '%P\n' | sort))
+    assert_equal "$missing" ""
+}
+
+@test "the packages have the program's version" {
+    version=$(slurm-ci --version)
+    version=${version#slurm-ci }
+    cd "$SOURCE_DIR/contrib/packaging"
+    assert_contains "$(head -n 1 debian/changelog)" "($version)"
+    assert_equal "$(awk '$1 == "Version:" { print $2 }' slurm-ci.spec)" "$version"
+    assert_contains "$(cat spack/package.py)" "version(\"$version\")"
+}
