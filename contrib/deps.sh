@@ -15,7 +15,8 @@ deps_for_build=(gcc:gcc libc6-dev make:make autoconf:autoconf automake:automake
 deps_for_demo=(slurm-client slurmctld slurmd munge cmake:cmake git:git)
 deps_for_check=(bats libcmocka-dev jq:jq curl:curl ca-certificates procps iproute2 openssl:openssl
     unzip:unzip zip:zip python3 python3-yaml python3-jsonschema nodejs:node npm:npm lmod tcl
-    slurmdbd mariadb-server-core:mariadb-install-db openmpi-bin libopenmpi-dev libpmix-dev g++:g++
+    slurmdbd mariadb-server-core:mariadb-install-db mariadb-client-core:my_print_defaults
+    openmpi-bin libopenmpi-dev libpmix-dev g++:g++
     squashfs-tools zsh:zsh man-db:man)
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
 deps_from_conda=(act=0.2 actionlint=1.7 apptainer=1.4 gitea=1.25)
@@ -161,5 +162,5 @@ deps_configure() {
 
 deps_build() {
     deps_say "building in $1"
-    deps_configure "$@" && make -s -C "$1" -j"$(nproc)"
+    deps_configure "$@" && make -s -C "$1" -j"$(nproc)" >/dev/null
 }

@@ -49,7 +49,7 @@ _slurm-ci() {
     done
     shift ${(w)#command} words
     (( CURRENT -= ${(w)#command} ))
-    _arguments -s : "${specs[@]}" '*: :'
+    _arguments -s : "${specs[@]}" '*: :_nothing'
 }
 
 if [[ $funcstack[1] == _slurm-ci ]]; then
