@@ -324,11 +324,13 @@ other_files = \
 	contrib/examples \
 	contrib/lint \
 	contrib/packaging \
+	docs/artifacts.md \
 	docs/checks.md \
 	docs/metrics.md \
 	docs/sandbox.md \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
+	tests/cli/action-inputs.bats \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
 	tests/cli/checks.bats \
@@ -351,6 +353,7 @@ other_files = \
 	tests/fuzz/unpack.c \
 	tests/package.json \
 	tests/run \
+	tests/support/action.bash \
 	tests/support/artifacts.bash \
 	tests/support/common.bash \
 	tests/support/complete.zsh \
