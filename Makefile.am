@@ -163,6 +163,7 @@ sources = \
 	src/cmd/completion.c \
 	src/cmd/init.c \
 	src/cmd/manual.c \
+	src/cmd/report.c \
 	src/cmd/sandbox.c \
 	src/cmd/status.c \
 	src/cron/pulse.c src/cron/pulse.h \
@@ -233,12 +234,19 @@ sources = \
 	src/plan/steps.c src/plan/steps.h \
 	src/plan/trigger.c src/plan/trigger.h \
 	src/plan/user_script.c src/plan/user_script.h \
+	src/report/chronicle.c src/report/chronicle.h \
 	src/report/excerpt.c src/report/excerpt.h \
+	src/report/flaky.c src/report/flaky.h \
+	src/report/html.c src/report/html.h \
+	src/report/keys.c src/report/keys.h \
 	src/report/markdown.c src/report/markdown.h \
+	src/report/page.c src/report/page.h \
 	src/report/scaling.c src/report/scaling.h \
 	src/report/sheet.c src/report/sheet.h \
+	src/report/sides.c src/report/sides.h \
 	src/report/tables.c src/report/tables.h \
 	src/report/terminal.c src/report/terminal.h \
+	src/report/trends.c src/report/trends.h \
 	src/report/usage.c src/report/usage.h \
 	src/report/view.c src/report/view.h \
 	src/report/words.c src/report/words.h \
@@ -286,6 +294,11 @@ template_names = \
 	templates/job-step.sh \
 	templates/job.sh \
 	templates/manual.roff \
+	templates/page-charts.js \
+	templates/page-history.js \
+	templates/page-parts.js \
+	templates/page-run.js \
+	templates/page.css templates/page.html \
 	templates/sandbox/accounting.conf \
 	templates/sandbox/gres.conf \
 	templates/sandbox/mariadb.conf \
@@ -297,20 +310,26 @@ template_names = \
 unit_sources = \
 	tests/unit/artifact_name.c \
 	tests/unit/checks.c \
+	tests/unit/chronicle.c \
 	tests/unit/copy.c \
 	tests/unit/git.c \
 	tests/unit/job_file.c \
 	tests/unit/junit.c \
+	tests/unit/markdown.c \
 	tests/unit/pack.c \
+	tests/unit/page.c \
 	tests/unit/planner.c \
 	tests/unit/planning.c tests/unit/planning.h \
+	tests/unit/sample.c tests/unit/sample.h \
 	tests/unit/sbatch_options.c \
 	tests/unit/search.c \
 	tests/unit/site.c \
 	tests/unit/slurm.c \
+	tests/unit/terminal.c \
 	tests/unit/trigger.c \
 	tests/unit/unit.c tests/unit/unit.h \
-	tests/unit/unpack.c
+	tests/unit/unpack.c \
+	tests/unit/workflow.c
 
 other_files = \
 	.clang-format \
@@ -355,6 +374,7 @@ other_files = \
 	tests/run \
 	tests/support/action.bash \
 	tests/support/artifacts.bash \
+	tests/support/browse \
 	tests/support/common.bash \
 	tests/support/complete.zsh \
 	tests/support/cut_openapi.py \

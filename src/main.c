@@ -15,6 +15,7 @@
     X(artifacts_list) \
     X(artifacts_download) \
     X(artifacts_upload) \
+    X(report) \
     X(init) \
     X(check) \
     X(sandbox) \

@@ -237,7 +237,7 @@ static void put_tails(struct document *document, const struct run *run, const st
 
     for (enum verdict verdict = VERDICT_FAILED; verdict_is_bad(verdict); verdict++)
         VEC_EACH (job, view)
-            if (job->verdict == verdict && shown < TAILS)
+            if (job->verdict == verdict && view_counts(view, job) && shown < TAILS)
                 shown += put_tail(document, run, view, job);
 }
 
@@ -252,7 +252,7 @@ void markdown_report(struct buf *out, const struct run *run, const struct result
 
     view_open(&view, result, group);
     tables_all(&sheet, &view, ROWS);
-    tables_facts(&sheet, &view);
+    tables_facts(&sheet, &view)->title = xstrdup("Details");
     put_verdict(&document, &view);
     /* The tables leave room for one tail. */
     if (run && verdict_is_bad(view.verdict))

@@ -81,6 +81,12 @@ void table_text(struct table *table, const char *text)
     table_cell(table, TONE_PLAIN, "%s", text_or(text, ""));
 }
 
+void table_end_row(struct table *table)
+{
+    while (table->rows.items[table->rows.count - 1].cells.count < table->columns.count)
+        table_text(table, NULL);
+}
+
 void table_left_out(struct table *table, size_t shown, size_t total)
 {
     if (shown < total)

@@ -49,6 +49,8 @@ struct table *sheet_table(struct sheet *sheet, const char *title, const char *co
 void table_cell(struct table *table, enum tone tone, const char *format, ...) PRINTF_LIKE(3);
 /* The same for plain text, which may be NULL. */
 void table_text(struct table *table, const char *text);
+/* Leaves the rest of the row blank. */
+void table_end_row(struct table *table);
 /* Says in the footer how many of `total` have no row, if any. */
 void table_left_out(struct table *table, size_t shown, size_t total);
 /* Drops the tables without a row and the columns without a word. */

@@ -7,6 +7,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "report/scaling.h"
+#include "report/sides.h"
 #include "report/words.h"
 
 enum {
@@ -103,7 +104,8 @@ static bool has_trouble(const struct view *view)
     return false;
 }
 
-void tables_jobs(struct sheet *sheet, const struct view *view, size_t rows)
+/* A row for each group, and for some of its bad shards. */
+static void tables_jobs(struct sheet *sheet, const struct view *view, size_t rows)
 {
     AUTO(view) struct view group = {0};
     size_t groups = 0;
@@ -148,7 +150,7 @@ static void add_step(struct table *table, const struct job_result *job,
         table_text(table, begun && step->exit_code == UNKNOWN ? "running" : NULL);
 }
 
-void tables_steps(struct sheet *sheet, const struct view *view, size_t rows)
+static void tables_steps(struct sheet *sheet, const struct view *view, size_t rows)
 {
     struct table *table = sheet_table(sheet, "Steps", "job|step|>code|>time|tests|outcome");
     size_t total = 0;
@@ -156,7 +158,7 @@ void tables_steps(struct sheet *sheet, const struct view *view, size_t rows)
     VEC_EACH (job, view)
         total += job_telling_step(job) ? job->steps.count : 0;
     VEC_EACH (job, view) {
-        bool wanted = total <= rows || view->count == 1 ||
+        bool wanted = total <= 2 * rows || view->count == 1 ||
                       (verdict_is_bad(job->verdict) && table->rows.count < rows / 2);
 
         if (!wanted || !job_telling_step(job))
@@ -166,16 +168,18 @@ void tables_steps(struct sheet *sheet, const struct view *view, size_t rows)
             add_step(table, job, step);
         }
     }
-    table_left_out(table, table->rows.count, total);
+    if (table->rows.count < total)
+        table->footer =
+            xasprintf("and %s of other jobs", words_count(total - table->rows.count, "step").text);
 }
 
-void tables_failed_tests(struct sheet *sheet, const struct view *view, size_t rows)
+static void tables_failed_tests(struct sheet *sheet, const struct view *view, size_t rows)
 {
     struct table *table = sheet_table(sheet, "Failed tests", "job|test|where|message");
 
     VEC_EACH (job, view) {
         VEC_EACH (test, &job->failed_tests) {
-            if (table->rows.count >= rows)
+            if (table->rows.count >= rows || !view_counts(view, job))
                 break;
             AUTO_FREE char *place =
                 test->file && test->line > 0 ? xasprintf("%s:%ld", test->file, test->line) : NULL;
@@ -207,8 +211,8 @@ static void add_metric(struct table *table, const struct metric_result *metric)
     else if (lacks_baseline(metric))
         table_cell(table, TONE_FAULT, "no baseline, so not checked");
     else if (!isnan(metric->tolerance))
-        table_cell(table, TONE_PLAIN, "not more than %s%% worse than the median of %s",
-                   percent.text, words_count((size_t)MAX(metric->baseline_runs, 1), "run").text);
+        table_cell(table, TONE_PLAIN, "ok: tolerance %s%%, baseline of %s", percent.text,
+                   words_count((size_t)MAX(metric->baseline_runs, 1), "run").text);
     else
         table_text(table, NULL);
 }
@@ -301,10 +305,15 @@ void tables_all(struct sheet *sheet, const struct view *view, size_t rows)
     AUTO(scaling) struct scaling scaling = {0};
 
     scaling_collect(&scaling, view);
-    tables_jobs(sheet, view, rows);
-    tables_steps(sheet, view, rows);
-    tables_failed_tests(sheet, view, rows);
-    tables_metrics(sheet, view, rows);
+    if (sides_compared(view)) {
+        sides_tables(sheet, view, rows);
+        tables_failed_tests(sheet, view, rows);
+    } else {
+        tables_jobs(sheet, view, rows);
+        tables_steps(sheet, view, rows);
+        tables_failed_tests(sheet, view, rows);
+        tables_metrics(sheet, view, rows);
+    }
     scaling_tables(sheet, &scaling, rows);
     tables_notes(sheet, view, rows);
     sheet_tidy(sheet);

@@ -139,7 +139,7 @@ int usage_collect(struct usage *usage, const struct store *store, struct error *
 {
     usage_clear(usage);
     *usage = (struct usage){.days = USAGE_DAYS};
-    if (history_each(store, clock_wall() - USAGE_DAYS * 86400.0, visit, usage, err) < 0)
+    if (history_each_head(store, clock_wall() - USAGE_DAYS * 86400.0, visit, usage, err) < 0)
         return -1;
     usage_finish(usage);
     return 0;

@@ -31,6 +31,11 @@ const struct step_result *job_telling_step(const struct job_result *job)
     return last;
 }
 
+bool view_counts(const struct view *view, const struct job_result *job)
+{
+    return !view->whole || job->side != SIDE_BEFORE;
+}
+
 static void tally(struct buf *out, size_t count, const char *word)
 {
     if (count)
@@ -65,7 +70,8 @@ static void add_up(struct view *view)
     view->tests = (struct test_totals){UNKNOWN, UNKNOWN, UNKNOWN};
     view->queue_seconds = view->run_seconds = (struct span){NAN, NAN};
     VEC_EACH (job, view) {
-        test_totals_add(&view->tests, &job->tests);
+        if (view_counts(view, job))
+            test_totals_add(&view->tests, &job->tests);
         widen(&view->queue_seconds, job->queue_seconds);
         widen(&view->run_seconds, job->run_seconds);
         view->gpu_seconds += isnan(job->gpu_seconds) ? 0 : job->gpu_seconds;

@@ -30,6 +30,8 @@ void view_open(struct view *view, const struct result *result, const char *group
 bool view_next_group(struct view *group, const struct view *of);
 void view_clear(struct view *view);
 
+/* Whether the job bears on the view's verdict: the side "before" has no say in a run's. */
+bool view_counts(const struct view *view, const struct job_result *job);
 /* As in "498 passed, 2 failed". */
 char *view_tally(const struct view *view);
 /* The name that its shards share. */

@@ -165,7 +165,8 @@ static void annotate_tests(struct buf *out, const struct result *result, bool al
     AUTO(strv) struct strv seen = {0};
 
     VEC_EACH (job, &result->jobs) {
-        if (job_is_allowed(job) != allowed || job->verdict == VERDICT_INFRASTRUCTURE)
+        if (job_is_allowed(job) != allowed || job->side == SIDE_BEFORE ||
+            job->verdict == VERDICT_INFRASTRUCTURE)
             continue;
         VEC_EACH (test, &job->failed_tests) {
             if (seen.count == room)
@@ -197,7 +198,7 @@ void workflow_annotations(struct buf *out, const struct result *result)
     if (verdict_is_bad(view.verdict))
         annotate_tests(out, result, false, ANNOTATIONS_MAX - 1);
     while (warnings < ANNOTATIONS_MAX && view_next_group(&group, &view)) {
-        if (group.allowed) {
+        if (group.allowed && view_counts(&view, group.items)) {
             annotate_verdict(out, "warning", &group);
             warnings++;
         }

@@ -1,6 +1,8 @@
 #include "store/history.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/dir.h"
 #include "base/file.h"
@@ -15,9 +17,35 @@ int history_add(const struct store *store, const struct result *result, struct e
     return shape_claim(&result_shape, result, path, err) < 0 ? -1 : 0;
 }
 
-int history_each(const struct store *store, double since,
-                 bool (*visit)(struct result *result, void *context), void *context,
-                 struct error *err)
+bool history_load(const struct store *store, const char *id, struct result *result)
+{
+    AUTO_FREE char *path = store_path(store, "history/%s.json", id);
+
+    return result_load(result, path, NULL) > 0;
+}
+
+/* The jobs are an entry's last key, and inside a string its quotes would be escaped. */
+static bool load_head(const struct store *store, const char *id, struct result *result)
+{
+    AUTO_FREE char *path = store_path(store, "history/%s.json", id);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char text[4096];
+    ssize_t got = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
+
+    text[got > 0 ? got : 0] = '\0';
+    char *jobs = strstr(text, ",\"jobs\":[");
+    if (jobs) {
+        memcpy(jobs, "}", 2);
+        if (shape_parse(&result_shape, result, text, NULL) == 0 &&
+            result->format == RESULT_FORMAT && result->run && result->verdict != VERDICT_NONE)
+            return true;
+    }
+    return history_load(store, id, result);
+}
+
+static int walk(const struct store *store, double since,
+                bool (*load)(const struct store *, const char *, struct result *),
+                bool (*visit)(struct result *, void *), void *context, struct error *err)
 {
     AUTO_FREE char *folder = store_path(store, "history");
     AUTO(strv) struct strv names = {0};
@@ -26,13 +54,26 @@ int history_each(const struct store *store, double since,
         return -1;
     for (size_t i = names.count; i-- > 0;) {
         AUTO_FREE char *id = xstrndup(names.items[i], strcspn(names.items[i], "."));
-        AUTO_FREE char *path = path_join(folder, names.items[i]);
         AUTO(result) struct result result = {0};
 
         if (run_id_time(id) < since)
             break;
-        if (run_id_is_valid(id) && result_load(&result, path, NULL) > 0 && !visit(&result, context))
+        if (run_id_is_valid(id) && load(store, id, &result) && !visit(&result, context))
             break;
     }
     return 0;
+}
+
+int history_each(const struct store *store, double since,
+                 bool (*visit)(struct result *result, void *context), void *context,
+                 struct error *err)
+{
+    return walk(store, since, history_load, visit, context, err);
+}
+
+int history_each_head(const struct store *store, double since,
+                      bool (*visit)(struct result *result, void *context), void *context,
+                      struct error *err)
+{
+    return walk(store, since, load_head, visit, context, err);
 }

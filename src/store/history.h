@@ -13,3 +13,9 @@ int history_add(const struct store *store, const struct result *result, struct e
 int history_each(const struct store *store, double since,
                  bool (*visit)(struct result *result, void *context), void *context,
                  struct error *err);
+/* The same, but a result may lack its jobs: the cost is small and does not grow with them. */
+int history_each_head(const struct store *store, double since,
+                      bool (*visit)(struct result *result, void *context), void *context,
+                      struct error *err);
+/* The whole entry of a run; false if there is none that can be read. */
+bool history_load(const struct store *store, const char *id, struct result *result);

@@ -1,0 +1,45 @@
+/* What the history says of a span of time: the content of `slurm-ci report`. */
+#pragma once
+
+#include "report/flaky.h"
+#include "report/trends.h"
+#include "report/usage.h"
+
+enum {
+    CHRONICLE_FORMAT = 1
+};
+
+struct chronicle_run {
+    char *run;
+    char *trigger;
+    char *repository;
+    char *branch;
+    char *commit;
+    long pull_request;
+    enum verdict verdict;
+    char *reason;
+    double queue_seconds; /* the longest of its jobs' */
+    double run_seconds;   /* likewise */
+    double gpu_seconds;
+};
+
+struct chronicle {
+    long format;
+    char *since;
+    char *until;
+    char *repository;               /* NULL for all */
+    VEC(struct chronicle_run) runs; /* finished ones, newest first */
+    struct usage usage;
+    VEC(struct trend) trends;
+    long trends_left_out;
+    struct flaky_tests flaky_tests;
+};
+
+extern const struct shape chronicle_shape;
+
+/* Of the runs created in the last `seconds`. `repository` may be NULL. */
+int chronicle_collect(struct chronicle *chronicle, const struct store *store, long seconds,
+                      const char *repository, struct error *err);
+/* Writes the page. Returns -1 with errno set. */
+int chronicle_page(const struct chronicle *chronicle, int fd);
+void chronicle_clear(struct chronicle *chronicle);

@@ -1,0 +1,130 @@
+// Charts. Shapes stretch with the page, while labels and dots are placed in percent and do not.
+'use strict';
+
+const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+const DAY = 86400;
+
+function roundStep(rough) {
+  const power = 10 ** Math.floor(Math.log10(rough));
+  return power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.999);
+}
+
+function timeStep(rough) {
+  if (rough < 1) return roundStep(rough);
+  return TIME_STEPS.find((step) => step >= rough) ?? DAY * roundStep(rough / DAY);
+}
+
+/** An axis: at() gives a value's place from 0 to 1. With `widen`, both ends are round. */
+function axis(low, high, { label = number, step = roundStep, parts = 4, widen = false } = {}) {
+  if (!(high - low > Math.abs(high) * 1e-12)) {
+    [low, high] = low ? [low - Math.abs(low) / 10, low + Math.abs(low) / 10] : [0, 1];
+  }
+  const size = step((high - low) / parts);
+  if (widen) [low, high] = [Math.floor(low / size) * size, Math.ceil(high / size) * size];
+  const first = Math.ceil(low / size - 1e-6);
+  const length = Math.floor(high / size + 1e-6) - first + 1;
+  const ticks = Array.from({ length }, (_, i) => (first + i) * size);
+  return { at: (value) => (value - low) / (high - low), ticks, label };
+}
+
+const timeAxis = (high, options) => axis(0, high, { label: duration, step: timeStep, ...options });
+const dayAxis = (low, high) =>
+  axis(low, high, { label: dayText, step: (rough) => DAY * Math.ceil(rough / DAY), parts: 5 });
+
+function tickLabels({ ticks, at, label }, side) {
+  const place = (tick) => percent(side === 'top' ? 1 - at(tick) : at(tick));
+  return ticks.map((tick) => el('span', { style: `${side}:${place(tick)}` }, label(tick)));
+}
+
+/**
+ * Layers are {kind, tone, points}, where kind is curve, guide, area, dots or columns (with a width)
+ * and a point is {x, y, says, tone, marked}. Pointing near one shows what it says.
+ */
+function chart({ title, value, remark, x, y, layers }) {
+  const left = (point) => x.at(point.x);
+  const top = (point) => 1 - y.at(point.y);
+  const spot = (point) => `${(left(point) * 100).toFixed(2)} ${(top(point) * 100).toFixed(2)}`;
+  const place = (point) => `left:${percent(left(point))};top:${percent(top(point))}`;
+  const path = (classes, d) => svg('path', { class: classes, d });
+  const line = (points) => `M${points.map(spot).join('L')}`;
+  const shape = ({ kind, tone, points, width }) => {
+    if (kind !== 'columns') return path(`${kind} ${tone}`, line(points) + (kind === 'area' ? 'Z' : ''));
+    const corners = (point) => [[-1, 0], [-1, point.y], [1, point.y], [1, 0]]
+      .map(([side, height]) => ({ x: point.x + (side * width) / 2, y: height }));
+    return path(`column ${tone}`, points.map((point) => `${line(corners(point))}Z`).join(''));
+  };
+  const dots = ({ tone, points }) => points.map((point) =>
+    el(`i.${point.tone ?? tone}${point.marked ? '.marked' : ''}`, { style: place(point) }));
+
+  layers = layers.filter((layer) => layer && layer.points.length);
+  const telling = layers.flatMap((layer) => layer.points).filter((point) => point.says);
+  const readout = el('p.aside', remark);
+  const cursor = el('i.cursor', { hidden: '' });
+  function point(event) {
+    const box = event.currentTarget.getBoundingClientRect();
+    const distance = (one) => Math.abs(box.left + left(one) * box.width - event.clientX) +
+      Math.abs(box.top + top(one) * box.height - event.clientY) / 20;
+    const nearest = telling.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    readout.textContent = nearest.says;
+    cursor.style.cssText = place(nearest);
+    cursor.hidden = false;
+  }
+  function pointerleave(event) {
+    if (event.pointerType === 'touch') return;
+    readout.textContent = remark ?? '';
+    cursor.hidden = true;
+  }
+  return el('figure',
+    el('figcaption', el('h3', title), value && el('b', value)),
+    readout,
+    el('div.plot', telling.length ? { pointermove: point, pointerdown: point, pointerleave } : {},
+      svg('svg', { viewBox: '0 0 100 100', preserveAspectRatio: 'none', 'aria-hidden': true },
+        path('rule', y.ticks.map((tick) => `M0 ${100 - y.at(tick) * 100}H100`).join('')),
+        layers.filter((layer) => layer.kind !== 'dots').map(shape)),
+      layers.filter((layer) => layer.kind === 'dots').map(dots),
+      cursor,
+      el(`div.ticks.x${x.ticks.length > 5 ? '.many' : ''}`, tickLabels(x, 'left')),
+      el('div.ticks.y', tickLabels(y, 'top'))));
+}
+
+/** A metric's values, a run at a time, with the latest baseline and where a regression begins. */
+function trendChart(trend, title) {
+  const { baseline, tolerance, better, value } = trend.latest;
+  const runs = [...trend.points].reverse();
+  const last = runs.length - 1;
+  const points = runs.map((run, i) => ({
+    x: i,
+    y: run.value,
+    tone: run.regressed ? 'bad' : 'plain',
+    marked: i === last || run.regressed,
+    says: joined(number(run.value), run.regressed && 'regressed', shortCommit(run.commit), run.run),
+  }));
+  const sides = { higher: [-1], lower: [1] }[better] ?? [-1, 1];
+  const limits = known(baseline) && known(tolerance)
+    ? sides.map((side) => baseline + side * tolerance * Math.abs(baseline)) : [];
+  const level = (tone, y) => ({ kind: 'guide', tone, points: [{ x: -0.5, y }, { x: last + 0.5, y }] });
+  const values = present([points.map((one) => one.y), baseline, limits]);
+  const [low, high] = [least(values), most(values)];
+  // An axis that hugs a steady metric would make a cliff of its noise.
+  const margin = Math.max(0, Math.abs(high) / 10 - (high - low)) / 2;
+  return chart({
+    title,
+    value: number(value),
+    remark: joined(better && `${better} is better`, trend.gpu_model,
+      known(baseline) ? `baseline ${number(baseline)}` : known(tolerance) && 'no baseline',
+      limits.length > 0 && `limit ${limits.map(number).join(' and ')}`),
+    x: axis(-0.5, last + 0.5, { label: (i) => dayText(runTime(runs[i].run)), step: Math.ceil }),
+    y: axis(low - margin, high + margin, { widen: true }),
+    layers: [
+      known(baseline) && level('quiet', baseline),
+      ...limits.map((limit) => level('bad', limit)),
+      { kind: 'curve', tone: 'plain', points },
+      { kind: 'dots', points: points.filter((one) => one.marked || runs.length <= 40) },
+    ],
+  });
+}
+
+function trendGrid(trends, titleOf) {
+  const urgent = [...trends].sort((a, b) => b.latest.regressed - a.latest.regressed);
+  return pager(urgent, 6, (trend) => trendChart(trend, titleOf(trend)), el('div.grid'));
+}

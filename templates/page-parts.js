@@ -1,0 +1,204 @@
+// What both pages are made of. Text from a run only ever becomes a text node or an attribute.
+'use strict';
+
+/** Calls handlers[kind] with the value of each record, in order. */
+function readRecords(handlers) {
+  for (const line of document.getElementById('records').textContent.split('\n')) {
+    const gap = line.indexOf(' ');
+    let value;
+    try {
+      value = JSON.parse(line.slice(gap));
+    } catch {
+      continue; // A file that a job could reach may hold anything.
+    }
+    if (value) handlers[line.slice(0, gap)](value);
+  }
+}
+
+const present = (parts) => parts.flat(Infinity).filter((part) => part || part === 0);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === 'function') node.addEventListener(name, value);
+    else node.setAttribute(name, value);
+  }
+  for (const child of present(children)) node.append(child);
+  return node;
+}
+
+/** el('p.aside', {title: 'x'}, children...); the attributes may be left out. */
+function el(spec, ...rest) {
+  const [tag, ...classes] = spec.split('.');
+  const node = document.createElement(tag);
+  if (classes.length) node.className = classes.join(' ');
+  return fill(node, rest[0]?.constructor === Object ? rest.shift() : {}, rest);
+}
+
+function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+const known = (value) => typeof value === 'number';
+const most = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const sum = (values) => values.reduce((a, b) => a + b, 0);
+const percent = (fraction) => `${(fraction * 100).toFixed(3)}%`;
+const whole = (value) => value.toLocaleString('en');
+const count = (value, noun) => `${whole(value)} ${noun}${value === 1 ? '' : 's'}`;
+const joined = (...parts) => present(parts).join(' · ');
+const shortCommit = (commit) => commit?.slice(0, 10);
+const dayText = (time) =>
+  new Date(time * 1000).toLocaleDateString('en', { day: 'numeric', month: 'short', timeZone: 'UTC' });
+const timeText = (iso) => iso && `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
+
+function runTime(id) {
+  return Date.parse(id.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z')) / 1000;
+}
+
+function number(value) {
+  const size = Math.abs(value);
+  if (size >= 1e6 || (size && size < 1e-4)) return value.toExponential(3).replace(/\.?0*e\+?/, 'e');
+  return String(size >= 1000 ? Math.round(value) : Number(value.toPrecision(4)));
+}
+
+function duration(seconds) {
+  if (!known(seconds)) return '';
+  if (seconds < 9.95) return `${Number(seconds.toFixed(seconds < 0.995 ? 2 : 1))}s`;
+  const all = Math.round(seconds);
+  const two = (size, unit, small, smallUnit) => {
+    const rest = Math.floor((all % size) / small);
+    return Math.floor(all / size) + unit + (rest ? String(rest).padStart(2, '0') + smallUnit : '');
+  };
+  if (all < 60) return `${all}s`;
+  if (all < 3600) return two(60, 'm', 1, 's');
+  return all < 86400 ? two(3600, 'h', 60, 'm') : two(86400, 'd', 3600, 'h');
+}
+
+function gpuHours(seconds) {
+  const hours = seconds / 3600;
+  if (hours < 0.005) return hours > 0 ? '<0.01' : '0';
+  return hours.toFixed(hours < 10 ? 2 : 1);
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+// Each verdict has a shape too, for those who cannot tell the colours apart.
+const CROSS = 'M8.5 8.5l7 7m0-7l-7 7';
+const BANG = 'M12 7v6m0 4v0';
+const LOOKS = {
+  refused: { word: 'refused', tone: 'fault', path: BANG },
+  failed: { word: 'failed', tone: 'bad', path: CROSS },
+  out_of_memory: { word: 'out of memory', tone: 'bad', path: CROSS },
+  timeout: { word: 'timed out', tone: 'bad', path: 'M12 7v5.5l3.5 2' },
+  cancelled: { word: 'cancelled', tone: 'quiet', path: 'M8 16l8-8' },
+  infrastructure: { word: 'cluster fault', tone: 'fault', path: BANG },
+  unfinished: { word: 'unfinished', tone: 'plain', path: 'M7.5 12v0m4.5 0v0m4.5 0v0' },
+  passed: { word: 'passed', tone: 'good', path: 'M7.5 12.5l3 3l6-7' },
+  skipped: { word: 'skipped', tone: 'quiet', path: 'M8 12h8' },
+};
+const RANKS = Object.values(LOOKS);
+
+/** Of a run or a job. A finished one without a verdict was refused. */
+function lookOf({ verdict, state = 'finished' }) {
+  return LOOKS[state === 'finished' ? (verdict ?? 'refused') : 'unfinished'];
+}
+
+function sign({ tone, word, path }) {
+  return svg('svg', { class: `sign ${tone}`, viewBox: '0 0 24 24', role: 'img', 'aria-label': word },
+    svg('circle', { cx: 12, cy: 12, r: 12 }), svg('path', { d: path }));
+}
+
+function tally(items) {
+  const groups = groupBy(items, lookOf);
+  return RANKS.filter((look) => groups.has(look))
+    .map((look) => `${whole(groups.get(look).length)} ${look.word}`).join(', ');
+}
+
+function masthead(...parts) {
+  return el('div.masthead', present(['slurm-ci', parts]).map((part) => el('span', part)));
+}
+
+/** `figures` are [name, value, remark]. */
+function header(look, title, lines, figures) {
+  const figure = ([name, value, remark]) =>
+    el('div', el('dt', name), el('dd', el('b', value), remark && el('small', remark)));
+  return el('header',
+    el(`div.verdict.${look.tone}`, look.path && sign(look), el('div', el('h1', title), lines)),
+    el('dl.figures', figures.filter((one) => one && one[1]).map(figure)));
+}
+
+function section(title, aside, ...content) {
+  return el('section', el('div.bar', el('h2', title), aside), content);
+}
+
+function legend(...entries) {
+  return el('div.legend', entries.filter(Boolean).map(([tone, word]) => el('span', el(`i.${tone}`), word)));
+}
+
+/** Draws `size` items, and more on request. Its show() replaces them. */
+function pager(items, size, draw, holder = el('div'), frame = holder) {
+  let shown = 0;
+  const button = el('button', { click: () => more(Math.max(size, 50)) });
+  const nothing = el('p.aside', 'Nothing matches.');
+  function more(amount) {
+    holder.append(...items.slice(shown, shown + amount).map((item, i) => draw(item, shown + i)));
+    shown = Math.min(items.length, shown + amount);
+    button.textContent = `Show more (${whole(items.length - shown)} left)`;
+    button.hidden = shown === items.length;
+    nothing.hidden = shown > 0;
+  }
+  function show(others) {
+    [items, shown] = [others, 0];
+    holder.replaceChildren();
+    more(size);
+  }
+  more(size);
+  return Object.assign(el('div.pager', frame, nothing, button), { show });
+}
+
+function searchBox(list, items, textOf, what) {
+  const input = ({ target }) => {
+    const words = target.value.toLowerCase().split(/\s+/);
+    list.show(items.filter((item) => {
+      const text = textOf(item).toLowerCase();
+      return words.every((word) => text.includes(word));
+    }));
+  };
+  return el('input', { type: 'search', placeholder: `Find ${what}`, 'aria-label': `Find ${what}`, input });
+}
+
+/** A column's name starts with '>' to be set to the right. A cell is text, a node or {text, tone}. */
+function table(columns, items, cellsOf, size = 20) {
+  const side = (i) => (columns[i].startsWith('>') ? '.right' : '');
+  const cell = (value, i) => {
+    const { text, tone } = value?.constructor === Object ? value : { text: value };
+    return el(`td${side(i)}${tone ? `.${tone}` : ''}${text?.length > 32 ? '.long' : ''}`, text);
+  };
+  const head = columns.some(Boolean) &&
+    el('thead', el('tr', columns.map((name, i) => el(`th${side(i)}`, name.replace('>', '')))));
+  const body = el('tbody');
+  return pager(items, size, (item) => el('tr', cellsOf(item).map(cell)), body,
+    el('div.scroll', el('table', head, body)));
+}
+
+/** A row whose content is made when it is first opened. */
+function entry(spec, summary, content, open) {
+  const node = el(`details.entry${spec}`, el('summary', summary));
+  const make = () => node.open && node.children.length === 1 && node.append(el('div.stack', content()));
+  node.addEventListener('toggle', make);
+  node.open = Boolean(open);
+  make();
+  return node;
+}
+
+function showPage(...parts) {
+  fill(document.querySelector('main'), {}, parts);
+}
