@@ -84,7 +84,7 @@ function spansOf(job) {
     const steps = last ? job.steps.filter((step) => known(step.started)) : [];
     const tone = lookOf(last ? job : attempt).tone;
     if (queued) spans.push({ from, length: queued, tone: 'queued', label: 'queued' });
-    if (steps.length) spans.push({ from: start, length: ran, tone: `${tone}.idle`, label: '' });
+    if (steps.length) spans.push({ from: start, length: ran, tone: 'quiet.idle', label: '' });
     else if (ran) spans.push({ from: start, length: ran, tone, label: lookOf(last ? job : attempt).word });
     for (const step of steps) {
       const length = step.seconds ?? Math.max(ran - step.started, 0);
