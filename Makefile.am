@@ -346,6 +346,7 @@ other_files = \
 	docs/artifacts.md \
 	docs/checks.md \
 	docs/metrics.md \
+	docs/reports.md \
 	docs/sandbox.md \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
@@ -357,6 +358,7 @@ other_files = \
 	tests/cli/gpu.bats \
 	tests/cli/install.bats \
 	tests/cli/manual.bats \
+	tests/cli/report.bats \
 	tests/cli/sandbox.bats \
 	tests/cli/slurm-accounting.bats \
 	tests/cli/slurm-backends.bats \

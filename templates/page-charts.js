@@ -65,12 +65,14 @@ function chart({ title, value, remark, x, y, layers }) {
     const distance = (one) => Math.abs(box.left + left(one) * box.width - event.clientX) +
       Math.abs(box.top + top(one) * box.height - event.clientY) / 20;
     const nearest = telling.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    readout.style.height = `${readout.offsetHeight}px`; // The plot must not move away.
     readout.textContent = nearest.says;
     cursor.style.cssText = place(nearest);
     cursor.hidden = false;
   }
   function pointerleave(event) {
     if (event.pointerType === 'touch') return;
+    readout.style.height = '';
     readout.textContent = remark ?? '';
     cursor.hidden = true;
   }

@@ -59,7 +59,7 @@ function overview() {
   const use = valuesOf(jobs, (job) => job.gpu.peak_utilization);
   const memory = valuesOf(jobs, (job) => job.gpu.peak_memory_mib);
   return header(lookOf(run), heading.title,
-    [el('p', heading.reason, run.exit_code > 0 && el('small', ` · exit status ${run.exit_code}`)),
+    [el('p', heading.reason, run.exit_code > 0 && [' ', el('small', `(exit\u00a0status\u00a0${run.exit_code})`)]),
       heading.caveat && el('p.toned', heading.caveat)],
     [
       testsFigure(),

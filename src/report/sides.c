@@ -111,8 +111,21 @@ static void add_metric(struct table *table, const struct metric_change *metric)
         table_cell(table, TONE_PLAIN, "ok: tolerance %s%%", percent.text);
 }
 
+static void add_counts(struct table *table, const char *what, long before, long after)
+{
+    if (before == UNKNOWN && after == UNKNOWN)
+        return;
+    table_text(table, NULL);
+    table_text(table, what);
+    table_text(table, before == UNKNOWN ? "-" : words_number((double)before).text);
+    table_text(table, after == UNKNOWN ? "-" : words_number((double)after).text);
+    table_end_row(table);
+}
+
 static void add_job(struct table *table, const struct sides *sides)
 {
+    const struct test_totals *before = &sides->before->tests;
+    const struct test_totals *after = &sides->after->tests;
     const struct job_result *longer =
         sides->before->steps.count > sides->after->steps.count ? sides->before : sides->after;
 
@@ -126,13 +139,11 @@ static void add_job(struct table *table, const struct sides *sides)
         code_cell(table, sides->after, i);
         table_end_row(table);
     }
-    if (sides->before->tests.total != UNKNOWN || sides->after->tests.total != UNKNOWN) {
-        table_text(table, NULL);
-        table_text(table, "tests");
-        table_text(table, text_or(words_tests(&sides->before->tests).text, "-"));
-        table_text(table, text_or(words_tests(&sides->after->tests).text, "-"));
-        table_end_row(table);
-    }
+    add_counts(table, "tests", before->total, after->total);
+    if (before->failed > 0 || after->failed > 0)
+        add_counts(table, "tests failed", before->failed, after->failed);
+    if (before->skipped > 0 || after->skipped > 0)
+        add_counts(table, "tests skipped", before->skipped, after->skipped);
     VEC_EACH (metric, &sides->found->metrics)
         add_metric(table, metric);
 }

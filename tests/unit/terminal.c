@@ -195,7 +195,7 @@ TEST(a_comparison_sets_both_sides_next_to_each_other)
 
     assert_contains(text, "Before (aaaa) and after (bbbb)\n what before after change outcome\n"
                           " verdict failed passed red, then green\n test_rc 8 0\n"
-                          " tests 4 passed, 1 failed 2 passed\n rate 100 50 -50.0% regressed");
+                          " tests 5 2\n tests failed 1 0\n rate 100 50 -50.0% regressed");
     assert_contains(text, "new - 1 no baseline");
     assert_contains(text, "Tests: 0 broken, 3 lost, 1 fixed, 0 added\n change test\n"
                           " lost gone\n fixed gemm\n and 2 more\n");

@@ -1,0 +1,184 @@
+#!/usr/bin/env bats
+# What a run tells a workflow, and the two pages.
+# shellcheck disable=SC2016,SC2154
+
+load ../support/common
+
+setup_file() {
+    sandbox_start
+}
+
+teardown_file() {
+    sandbox_stop
+}
+
+setup() {
+    common_setup
+}
+
+in_workflow() {
+    export GITHUB_ACTIONS=true GITHUB_OUTPUT=$HOME/output GITHUB_STEP_SUMMARY=$HOME/summary
+}
+
+# The value of a workflow's output; the runner takes the last.
+output_of() {
+    sed -n "s/^$1=//p" "$GITHUB_OUTPUT" | tail -n 1
+}
+
+need_browser() {
+    need chromium python3 unshare
+    unshare --map-root-user --net true 2>/dev/null || skip "needs a network namespace"
+}
+
+browse() {
+    "$SUPPORT_DIR/browse" "$@"
+}
+
+# A job whose test, message, output and log are all markup.
+hostile_job() {
+    cat >junit.xml <<'END'
+<testsuite><testcase name="fine"/>
+<testcase name="&lt;img src=x onerror=alert(1)&gt; | [a](http://a.invalid)" file="t.cu" line="7">
+<failure message="&lt;/script&gt;&lt;script&gt;alert(2)&lt;/script&gt;">::warning::forged</failure>
+</testcase></testsuite>
+END
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  gpu:
+    steps:
+      - {name: build, run: 'true'}
+      - name: test
+        junit: out.xml
+        run: |
+          cp junit.xml out.xml
+          printf '%s\n' '```' '<!-- <script> <iframe src=y> the last words'
+          exit 8
+      - {name: bench, run: 'true'}
+END
+}
+
+@test "a failing run sets the outputs, annotates the test and ends the summary with its log" {
+    hostile_job
+    in_workflow
+    run slurm-ci submit
+    assert_status 8
+    assert_contains "$output" "::error title=slurm-ci%3A Failed::step 'test' exited with 8"
+    assert_contains "$output" "::error file=t.cu,line=7,title=<img"
+    assert_equal "$(output_of verdict) $(output_of exit_code)" "failed 8"
+    assert_equal "$(output_of build_rc) $(output_of test_rc) $(output_of gpu_test_rc)" "0 8 8"
+    assert_equal "$(output_of bench_rc)" ""
+    assert_equal "$(jq -r '.run + .jobs[0].slurm.id' "$(output_of result)")" \
+        "$(output_of run)$(output_of job_id)"
+    assert_contains "$(tar tzf "$(output_of archive)")" report.html
+
+    need cmark-gfm
+    run cmark-gfm --unsafe -e table -e autolink -e strikethrough "$GITHUB_STEP_SUMMARY"
+    assert_contains "$output" "<td>&lt;img src=x onerror=alert(1)&gt; | [a](http://a.invalid)</td>"
+    assert_contains "$output" $'&lt;iframe src=y&gt; the last words\n</code></pre>'
+    refute_contains "$output" "<a "
+    refute_contains "$output" "<script"
+}
+
+@test "a run of several jobs names each step's code after its job, and compares its variants" {
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  scale:
+    slurm: {partition: v100}
+    variants:
+      one: {slurm: {gpus-per-node: 1}, env: {RATE: 100}}
+      four: {slurm: {gpus-per-node: 4}, env: {RATE: 300}}
+    steps:
+      - name: bench
+        run: echo "rate $RATE"
+        metrics:
+          rate: {match: 'rate ([0-9]+)', better: higher, tolerance: 10%}
+END
+    in_workflow
+    run slurm-ci submit
+    assert_status 0
+    assert_contains "$(tr -s ' ' <<<"$output")" "four 4 300 3.00x 3.00x 75%"
+    assert_contains "$output" "no baseline"
+    refute_contains "$output" "::error"
+    assert_equal "$(output_of scale_four_bench_rc)/$(output_of bench_rc)/$(output_of job_id)" "0//"
+    assert_contains "$(cat "$GITHUB_STEP_SUMMARY")" "| four | 4 | 300 | 3.00x | 3.00x | 75% |"
+
+    need_browser
+    tar xzf "$(output_of archive)"
+    run browse --theme dark "$(find . -name report.html)" document.body.innerText
+    assert_status 0
+    assert_contains "$output" "Passed"
+    assert_contains "$output" "Speed-up"
+    assert_contains "$output" "no baseline"
+}
+
+@test "the page of a run keeps markup as text, asks for nothing and fits a phone" {
+    need_browser
+    hostile_job
+    run slurm-ci submit --name '</title><b>' --archive logs.tar.gz
+    assert_status 8
+    tar xzf logs.tar.gz
+    run browse --width 360 "$(find . -name report.html)" document.title \
+        'document.querySelector("h1").textContent' document.documentElement.scrollWidth \
+        'document.querySelectorAll("img, iframe, a, main script").length' document.body.innerText
+    assert_status 0
+    assert_equal "${lines[*]:0:4}" "Failed: </title><b> Failed 360 0"
+    assert_contains "$output" "<img src=x onerror=alert(1)>"
+    assert_contains "$output" "</script><script>alert(2)</script>"
+    assert_contains "$output" "<!-- <script> <iframe src=y> the last words"
+    assert_contains "$output" "slurm-ci submit"
+}
+
+@test "the page of 500 shards and 50,000 tests stays small and finds any test" {
+    need_browser
+    [[ -x $BUILD_DIR/tests/run-unit ]] || skip "needs the unit tests"
+    SLURM_CI_TEST_PAGES=$PWD "$BUILD_DIR/tests/run-unit" page
+    run browse large.html 'document.querySelectorAll("*").length < 3000' \
+        'document.querySelector(".lane .name").textContent' \
+        'const box = document.querySelector("[aria-label=\"Find a test\"]");
+         box.value = "case_498_99";
+         box.dispatchEvent(new Event("input"));
+         box.closest("section").querySelector("tbody").innerText.trim()'
+    assert_status 0
+    assert_equal "${lines[*]}" $'true big/19 case_498_99\tbig/498\tpassed'
+}
+
+@test "the history names a test that failed and passed on one commit" {
+    git init -q .
+    git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m first
+    local outcome
+    for outcome in '<failure/>' ''; do
+        echo "<testsuite><testcase name='&lt;i&gt;racy'>$outcome</testcase></testsuite>" >"$HOME/in"
+        run slurm-ci submit --junit "$HOME/out.xml" -- cp "$HOME/in" "$HOME/out.xml"
+    done
+    run --separate-stderr slurm-ci report --json
+    assert_status 0
+    assert_equal "$(jq -c '[.format, .usage.runs, (.flaky_tests[] | .name, .failures, .passes)]' \
+        <<<"$output")" '[1,2,"<i>racy",1,1]'
+    assert_equal "$(slurm-ci report --json --repo no/such | jq -c .runs)" "[]"
+
+    run slurm-ci report
+    assert_contains "$output" "wrote 'slurm-ci-report.html' from 2 runs"
+    need_browser
+    run browse --width 360 slurm-ci-report.html document.documentElement.scrollWidth \
+        document.body.innerText
+    assert_status 0
+    assert_equal "${lines[0]}" 360
+    assert_contains "$output" "2 runs: 1 failed, 1 passed"
+    assert_contains "$output" "<i>racy"
+}
+
+@test "report says when there is no run, and when it cannot write" {
+    run --separate-stderr slurm-ci report -o -
+    assert_status 0
+    assert_contains "$output" "<!DOCTYPE html>"
+    assert_contains "$stderr" "no finished run"
+    run slurm-ci report -o missing/page.html
+    assert_status 64
+    assert_contains "$output" "cannot write 'missing/page.html': No such file"
+    run slurm-ci report -o /dev/full
+    assert_status 64
+    assert_contains "$output" "No space left"
+    run slurm-ci report --since 30
+    assert_status 64
+    assert_contains "$output" "give a unit"
+}
