@@ -112,7 +112,7 @@ function trendChart(trend, title) {
   return chart({
     title,
     value: number(value),
-    remark: joined(better && `${better} is better`, trend.gpu_model,
+    remark: joined(better && `${better} is better`, trend.gpu_model, trend.sandbox && 'sandbox',
       known(baseline) ? `baseline ${number(baseline)}` : known(tolerance) && 'no baseline',
       limits.length > 0 && `limit ${limits.map(number).join(' and ')}`),
     x: axis(-0.5, last + 0.5, { label: (i) => dayText(runTime(runs[i].run)), step: Math.ceil }),

@@ -22,6 +22,7 @@ static const struct field trend_fields[] = {
     FIELD(TEXT, job),
     FIELD(TEXT, target),
     FIELD(TEXT, gpu_model),
+    FIELD(BOOL, sandbox),
     FIELD(STRUCT, latest, .shape = &metric_result_shape),
     FIELD(VEC, points, .shape = &point_shape),
 };
@@ -38,8 +39,9 @@ bool trends_want(const struct result *result)
 
 static struct trend *find(struct trends *trends, const struct trend *like, bool begin)
 {
-    const char *const key[] = {like->repository, like->branch,    like->mode,       like->job,
-                               like->target,     like->gpu_model, like->latest.name};
+    const char *const key[] = {
+        like->repository, like->branch,    like->mode,        like->job,
+        like->target,     like->gpu_model, like->latest.name, like->sandbox ? "sandbox" : NULL};
     long number = keys_number(&trends->keys, key, COUNT_OF(key), begin);
 
     if (number == UNKNOWN || number >= TRENDS_MAX)
@@ -60,6 +62,7 @@ void trends_add(struct trends *trends, const struct result *result, const char *
                                        job->name,
                                        job->target,
                                        job->gpu.model,
+                                       result->origin.sandbox,
                                        *metric};
             struct trend *trend = isnan(metric->value) ? NULL : find(trends, &like, begin);
 

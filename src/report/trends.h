@@ -1,4 +1,5 @@
-/* The values that metrics have had. Values from another target or GPU model are another trend. */
+/* The values that metrics have had. Values from another target, GPU model or the sandbox
+ * are another trend. */
 #pragma once
 
 #include "report/keys.h"
@@ -22,6 +23,7 @@ struct trend {
     char *job;
     char *target;
     char *gpu_model;
+    bool sandbox;
     struct metric_result latest;
     VEC(struct trend_point) points; /* newest first */
 };
