@@ -149,23 +149,27 @@ sources = \
 	src/cli/context.c src/cli/context.h \
 	src/cli/display.c src/cli/display.h \
 	src/cli/help.c src/cli/help.h \
-	src/cli/keyed.h \
+	src/cli/keyed.c src/cli/keyed.h \
 	src/cli/launch.c src/cli/launch.h \
 	src/cli/manual.c src/cli/manual.h \
+	src/cli/news.c src/cli/news.h \
 	src/cli/preview.c src/cli/preview.h \
-	src/cli/progress.c src/cli/progress.h \
 	src/cli/relay.c src/cli/relay.h \
 	src/cli/say.c src/cli/say.h \
-	src/cli/start.h \
-	src/cli/watch.h \
+	src/cli/start.c src/cli/start.h \
+	src/cli/watch.c src/cli/watch.h \
 	src/cmd/artifacts.c \
+	src/cmd/cancel.c \
 	src/cmd/check.c \
 	src/cmd/completion.c \
 	src/cmd/init.c \
+	src/cmd/logs.c \
 	src/cmd/manual.c \
 	src/cmd/report.c \
 	src/cmd/sandbox.c \
 	src/cmd/status.c \
+	src/cmd/submit.c \
+	src/cmd/wait.c \
 	src/cron/pulse.c src/cron/pulse.h \
 	src/cron/state.c src/cron/state.h \
 	src/cron/turn.c src/cron/turn.h \

@@ -11,7 +11,11 @@
 
 /* clang-format off */
 #define EACH_COMMAND(X) \
+    X(submit) \
+    X(wait) \
     X(status) \
+    X(logs) \
+    X(cancel) \
     X(artifacts_list) \
     X(artifacts_download) \
     X(artifacts_upload) \

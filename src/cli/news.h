@@ -12,7 +12,7 @@ struct told_job {
 };
 
 /* All zeros has told nothing yet. */
-struct progress {
+struct news {
     VEC(struct told_job) jobs;
     struct strv reasons; /* told for some job, where there are many */
     char *counts;
@@ -21,5 +21,5 @@ struct progress {
 };
 
 /* Call it whenever the result may have changed, and about once a second. */
-void progress_tell(struct progress *progress, struct display *display, const struct result *result);
-void progress_clear(struct progress *progress);
+void news_tell(struct news *news, struct display *display, const struct result *result);
+void news_clear(struct news *news);

@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/news.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -23,25 +23,25 @@ static char *waiting_words(const struct job_result *job)
                      duration_text(round(wait)).text, job->estimated_start);
 }
 
-static void tell_waiting(struct progress *progress, struct told_job *told,
-                         const struct job_result *job, bool few)
+static void tell_waiting(struct news *news, struct told_job *told, const struct job_result *job,
+                         bool few)
 {
     /* The estimate moves all the time, so only its arrival is news. */
-    AUTO_FREE char *news = xasprintf("%s%s", job->reason, job->estimated_start ? "+" : "");
+    AUTO_FREE char *gist = xasprintf("%s%s", job->reason, job->estimated_start ? "+" : "");
     AUTO_FREE char *words = waiting_words(job);
 
-    if (text_same(told->reason, news) || (!few && strv_has(&progress->reasons, news)))
+    if (text_same(told->reason, gist) || (!few && strv_has(&news->reasons, gist)))
         return;
     say("job '%s' waits: %s", job->name, words);
     if (!few)
-        strv_push(&progress->reasons, news);
-    replace(&told->reason, STEAL(news));
+        strv_push(&news->reasons, gist);
+    replace(&told->reason, STEAL(gist));
 }
 
-static void tell_job(struct progress *progress, const struct result *result, size_t index)
+static void tell_job(struct news *news, const struct result *result, size_t index)
 {
     const struct job_result *job = &result->jobs.items[index];
-    struct told_job *told = &progress->jobs.items[index];
+    struct told_job *told = &news->jobs.items[index];
     bool few = result->jobs.count <= FEW_JOBS;
 
     if (job->slurm.id && !text_same(job->slurm.id, told->slurm_id)) {
@@ -51,7 +51,7 @@ static void tell_job(struct progress *progress, const struct result *result, siz
         replace(&told->slurm_id, xstrdup(job->slurm.id));
     }
     if (job->state <= STATE_QUEUED && job->reason && !isatty(2))
-        tell_waiting(progress, told, job, few);
+        tell_waiting(news, told, job, few);
     if (job->state == STATE_RUNNING && told->state != STATE_RUNNING && few)
         say("job '%s' runs on %s after %s in the queue", job->name, text_or(job->slurm.nodes, "?"),
             duration_text(job->queue_seconds).text);
@@ -61,41 +61,40 @@ static void tell_job(struct progress *progress, const struct result *result, siz
     told->state = job->state;
 }
 
-static void tell_counts(struct progress *progress, const struct result *result, const size_t *count)
+static void tell_counts(struct news *news, const struct result *result, const size_t *count)
 {
     AUTO_FREE char *counts = xasprintf(
         "run %s: %zu jobs waiting, %zu queued, %zu running, %zu finished", result->run,
         count[STATE_WAITING], count[STATE_QUEUED], count[STATE_RUNNING], count[STATE_FINISHED]);
 
-    if (text_same(counts, progress->counts) ||
-        (progress->counts && clock_now() - progress->counted_at < COUNT_PAUSE))
+    if (text_same(counts, news->counts) ||
+        (news->counts && clock_now() - news->counted_at < COUNT_PAUSE))
         return;
     say("%s", counts);
-    progress->counted_at = clock_now();
-    replace(&progress->counts, STEAL(counts));
+    news->counted_at = clock_now();
+    replace(&news->counts, STEAL(counts));
 }
 
-static void tell_status(struct progress *progress, struct display *display,
+static void tell_status(struct news *news, struct display *display,
                         const struct job_result *waiting)
 {
     double now = clock_now();
 
     if (!waiting) {
-        if (progress->waiting_since)
+        if (news->waiting_since)
             display_status(display, NULL);
-        progress->waiting_since = 0;
+        news->waiting_since = 0;
         return;
     }
-    if (!progress->waiting_since)
-        progress->waiting_since = now;
+    if (!news->waiting_since)
+        news->waiting_since = now;
     AUTO_FREE char *words = waiting->reason ? waiting_words(waiting) : xstrdup("for Slurm");
-    AUTO_FREE char *line =
-        xasprintf("slurm-ci: waiting %s: %s",
-                  duration_text(floor(now - progress->waiting_since)).text, words);
+    AUTO_FREE char *line = xasprintf("slurm-ci: waiting %s: %s",
+                                     duration_text(floor(now - news->waiting_since)).text, words);
     display_status(display, line);
 }
 
-void progress_tell(struct progress *progress, struct display *display, const struct result *result)
+void news_tell(struct news *news, struct display *display, const struct result *result)
 {
     const struct job_result *waiting = NULL;
     size_t count[COUNT_OF(state_names)] = {0};
@@ -103,26 +102,26 @@ void progress_tell(struct progress *progress, struct display *display, const str
     for (size_t i = 0; i < result->jobs.count; i++) {
         const struct job_result *job = &result->jobs.items[i];
 
-        if (i == progress->jobs.count)
-            VEC_PUSH(&progress->jobs);
-        tell_job(progress, result, i);
+        if (i == news->jobs.count)
+            VEC_PUSH(&news->jobs);
+        tell_job(news, result, i);
         count[job->state]++;
         if (job->state <= STATE_QUEUED && (!waiting || waiting->state < job->state))
             waiting = job;
     }
     if (result->jobs.count > FEW_JOBS && result->state != STATE_FINISHED)
-        tell_counts(progress, result, count);
+        tell_counts(news, result, count);
     if (isatty(2))
-        tell_status(progress, display, count[STATE_RUNNING] ? NULL : waiting);
+        tell_status(news, display, count[STATE_RUNNING] ? NULL : waiting);
 }
 
-void progress_clear(struct progress *progress)
+void news_clear(struct news *news)
 {
-    VEC_EACH (told, &progress->jobs) {
+    VEC_EACH (told, &news->jobs) {
         free(told->slurm_id);
         free(told->reason);
     }
-    free(progress->jobs.items);
-    free(progress->counts);
-    strv_clear(&progress->reasons);
+    free(news->jobs.items);
+    free(news->counts);
+    strv_clear(&news->reasons);
 }

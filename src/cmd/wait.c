@@ -1,0 +1,36 @@
+#include "cli/command.h"
+#include "cli/say.h"
+#include "cli/watch.h"
+#include "engine/engine.h"
+
+static int run_wait(const struct args *args, struct error *err)
+{
+    AUTO(context) struct context context = {0};
+    AUTO(run) struct run run = {0};
+    AUTO(result) struct result result = {0};
+
+    if (context_load(&context, err) < 0 ||
+        context_open_run(&context, args->operands.items[0], &run, err) < 0 ||
+        run_result(&run, &result, err) < 0)
+        return -1;
+    if (!result.run && !engine_can_step(&run))
+        say("run %s belongs to another cluster, so only a process there can move it on", run.id);
+    else if (!result.run && !run.spec.sandbox && cluster_present(err) < 0)
+        return -1;
+    return watch_run(&run, &context, &(struct watch){.args = args}, &result, err);
+}
+
+const struct command wait_command = {
+    .name = "wait",
+    .summary = "watch a run to its end, and exit as submit would",
+    .usage = "[OPTIONS] RUN",
+    .description = "Shows the run's output from its beginning, moves it on, and exits with its "
+                   "status. Interrupting this only stops the watching.\n"
+                   "RUN is an id, a unique prefix of one, or 'last'.",
+    .examples = "slurm-ci wait last\n"
+                "slurm-ci wait \"$(slurm-ci submit --detach)\" --result result.json",
+    .groups = {{"Results", output_options}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run_wait,
+};
