@@ -9,10 +9,13 @@ enum {
     NAME_BYTES_MAX = 64
 };
 
-int name_check(const char *name, struct error *err)
+static int check(const char *name, bool spaces, struct error *err)
 {
     AUTO_FREE char *slug = text_slug(name);
 
+    for (size_t i = 1; spaces && name[i - 1] && name[i]; i++)
+        if (name[i] == ' ' && name[i + 1])
+            slug[i] = ' ';
     if (strlen(name) > NAME_BYTES_MAX)
         return fail(err, "a name has at most %d characters", NAME_BYTES_MAX);
     if (strcmp(slug, name) != 0)
@@ -21,6 +24,16 @@ int name_check(const char *name, struct error *err)
                     "as in '%s'",
                     name, slug);
     return 0;
+}
+
+int name_check(const char *name, struct error *err)
+{
+    return check(name, false, err);
+}
+
+int step_name_check(const char *name, struct error *err)
+{
+    return check(name, true, err);
 }
 
 static int folded(char c)

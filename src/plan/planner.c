@@ -62,15 +62,14 @@ static int add_site(const struct planner *planner, struct stack *stack, struct j
                     struct error *err)
 {
     const struct site_layers *site = planner->site->layers;
-    const struct node *targets = node_get(&site->root, "targets");
     AUTO(strv) struct strv known = {0};
 
     stack->layers[LAYER_DEFAULTS] = node_get(&site->root, "defaults");
     job->target = xstrdup(text_or(planner->request->target, stack_text(stack, "target")));
     if (!job->target)
         return 0;
-    stack->layers[LAYER_TARGET] = node_get(targets, job->target);
-    node_keys(targets, &known);
+    stack->layers[LAYER_TARGET] = node_get(node_get(&site->root, "targets"), job->target);
+    site_targets(planner->site, &known);
     if (stack->layers[LAYER_TARGET] || site->in_sandbox || !known.count)
         return 0;
     fail_unknown(err, "target", job->target, &known);
@@ -115,7 +114,7 @@ static int expect_tests(const struct plan_request *request, struct job *job, str
     struct step *step = test_step(job);
 
     replace_list(&step->junit, &request->junit);
-    if (request->min_tests && !step->junit.count)
+    if (bound_wants_tests(request->min_tests) && !step->junit.count)
         return fail(err, "--min-tests counts the tests in JUnit files: give --junit too");
     if (request->min_tests)
         replace(&step->min_tests, xstrdup(request->min_tests));

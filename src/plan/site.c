@@ -214,6 +214,11 @@ int site_load(struct site *site, struct error *err)
                           err);
 }
 
+void site_targets(const struct site *site, struct strv *names)
+{
+    node_keys(node_get(&site->layers->root, "targets"), names);
+}
+
 void site_clear(struct site *site)
 {
     VEC_EACH (repository, &site->repositories) {

@@ -51,4 +51,6 @@ int site_load(struct site *site, struct error *err);
 /* Loads that file, or the defaults for NULL. Both fill a site that owns nothing, and leave it to
  * be cleared also when they fail. */
 int site_load_file(struct site *site, const char *path, struct error *err);
+/* Appends the names of the targets, in the file's order. */
+void site_targets(const struct site *site, struct strv *names);
 void site_clear(struct site *site);

@@ -76,6 +76,11 @@ int bound_check(const char *text, bool whole, struct error *err)
     return 0;
 }
 
+bool bound_wants_tests(const char *min_tests)
+{
+    return min_tests && text_count(min_tests) != 0;
+}
+
 static int read_bound(const struct node *map, const char *key, bool whole, char **bound,
                       struct error *err)
 {
@@ -124,8 +129,8 @@ static int read_expect(const struct node *map, struct step *step, struct error *
         read_bound(map, "max-skipped", true, &step->max_skipped, err) < 0 ||
         node_bool(node_get(map, "gpu-used"), &step->gpu_used, err) < 0)
         return -1;
-    if ((step->min_tests || step->max_skipped) && !step->junit.count)
-        return node_fail(node_get(map, step->min_tests ? "min-tests" : "max-skipped"), err,
+    if ((bound_wants_tests(step->min_tests) || step->max_skipped) && !step->junit.count)
+        return node_fail(node_get(map, step->max_skipped ? "max-skipped" : "min-tests"), err,
                          "tests are counted in JUnit files, and the step has no 'junit'");
     VEC_EACH (value, &values)
         if (read_value(value, shape_push(&value_check_shape, &step->values), err) < 0)
@@ -147,6 +152,8 @@ static int read_tolerance(const struct node *node, struct metric *metric, struct
     }
     if (!(metric->tolerance >= 0))
         return node_fail(node, err, "expected a percentage, as in 10%%, found '%s'", node->text);
+    if (metric->better == BETTER_NEITHER)
+        return node_fail(node, err, "needs 'better: higher' or 'better: lower' beside it");
     return 0;
 }
 
@@ -203,7 +210,7 @@ static int read_step(const struct node *map, struct step *step, struct error *er
         read_metrics(node_get(map, "metrics"), step, err) < 0)
         return -1;
     step->srun = launch != UNKNOWN;
-    if (step->name && name_check(step->name, err) < 0)
+    if (step->name && step_name_check(step->name, err) < 0)
         return node_blame(node_get(map, "name"), err);
     if (step->timeout == 0)
         return node_fail(node_get(map, "timeout"), err, "must be longer than 0s");

@@ -10,3 +10,5 @@ int steps_read(const struct node *list, struct job *job, struct error *err);
 int env_read(const struct node *map, struct strmap *env, struct error *err);
 /* Checks a number, or a whole one, unless it holds a $NAME to be expanded later. */
 int bound_check(const char *text, bool whole, struct error *err);
+/* False for NULL, and for 0, which only permits a ctest that selects nothing. */
+bool bound_wants_tests(const char *min_tests);

@@ -106,6 +106,11 @@ TEST(what_is_not_given_is_not_known)
     assert_true(job->steps.items[0].timeout == UNKNOWN && !job->slurm.count && !job->target);
 }
 
+TEST(a_step_may_have_spaces_in_its_name_and_want_no_tests)
+{
+    assert_string_equal(planned(STEP("name: Run tests, expect: {min-tests: 0}"), NULL, NULL), "a");
+}
+
 TEST(other_spellings_give_the_same_plan)
 {
     static const char *const files[] = {
@@ -175,7 +180,8 @@ TEST(an_error_names_the_line_the_key_and_the_cause)
          "line 4: 'needs': these jobs need each other in a cycle: b -> c -> b"},
         {JOB("needs: biuld") "  build: {steps: x}\n",
          "unknown job 'biuld' (did you mean 'build'?)"},
-        {STEP("name: Run tests"), "line 4: 'name': 'Run tests' cannot be a name"},
+        {STEP("name: a/b"), "line 4: 'name': 'a/b' cannot be a name"},
+        {STEP("metrics: {m: {match: (a), tolerance: 1%}}"), "needs 'better: higher'"},
         {STEP("timeout: 20"), "'timeout': '20' is no duration"},
         {STEP("timeout: 0s"), "longer than 0s"},
         {STEP("launch: mpirun"), "unknown value 'mpirun'"},
@@ -239,6 +245,7 @@ TEST(input_past_a_limit_is_refused)
 
 UNIT_TESTS(job_file, cmocka_unit_test(every_key_reaches_the_plan),
            cmocka_unit_test(what_is_not_given_is_not_known),
+           cmocka_unit_test(a_step_may_have_spaces_in_its_name_and_want_no_tests),
            cmocka_unit_test(other_spellings_give_the_same_plan),
            cmocka_unit_test(an_error_names_the_line_the_key_and_the_cause),
            cmocka_unit_test(input_past_a_limit_is_refused))
