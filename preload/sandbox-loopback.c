@@ -8,12 +8,21 @@
 
 int bind(int fd, const struct sockaddr *address, socklen_t size)
 {
-    struct sockaddr_in local;
+    static const unsigned char mapped[16] = {[10] = 0xff, 0xff, 127, 0, 0, 1};
+    union {
+        struct sockaddr_in four;
+        struct sockaddr_in6 six;
+    } local;
 
-    if (size >= sizeof(local) && address->sa_family == AF_INET) {
-        memcpy(&local, address, sizeof(local));
-        local.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-        return (int)syscall(SYS_bind, fd, &local, sizeof(local));
+    if (size >= sizeof(local.four) && address->sa_family == AF_INET) {
+        memcpy(&local, address, sizeof(local.four));
+        local.four.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+        return (int)syscall(SYS_bind, fd, &local, sizeof(local.four));
+    }
+    if (size >= sizeof(local.six) && address->sa_family == AF_INET6) {
+        memcpy(&local, address, sizeof(local.six));
+        memcpy(&local.six.sin6_addr, mapped, sizeof(mapped));
+        return (int)syscall(SYS_bind, fd, &local, sizeof(local.six));
     }
     return (int)syscall(SYS_bind, fd, address, size);
 }

@@ -53,17 +53,18 @@ void files_enter(const struct layout *layout)
     setenv("SLURM_CI_SANDBOX", layout->folder, 1);
 }
 
-static bool host_name_is_loopback(void)
+/* Looks the name up the way Slurm does. */
+static bool is_loopback(const char *name, int family)
 {
-    struct addrinfo hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    struct addrinfo hints = {.ai_family = family, .ai_flags = AI_ADDRCONFIG};
     struct addrinfo *found = NULL;
-    char name[HOST_NAME_MAX + 1] = "";
 
-    if (gethostname(name, sizeof(name) - 1) < 0 || getaddrinfo(name, NULL, &hints, &found) != 0)
+    if (getaddrinfo(name, NULL, &hints, &found) != 0)
         return false;
-    in_addr_t address = ((struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr;
+    bool is = found->ai_family == AF_INET &&
+              ((struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr == htonl(INADDR_LOOPBACK);
     freeaddrinfo(found);
-    return address == htonl(INADDR_LOOPBACK);
+    return is;
 }
 
 /* Slurm can be told to listen on the address of the host's name, and on no other single one. Where
@@ -73,14 +74,25 @@ static int keep_on_loopback(const struct layout *layout, struct strmap *values, 
 {
     AUTO_FREE char *library = install_libexec("sandbox-loopback.so");
     AUTO_FREE char *copy = layout_path(layout, "loopback.so");
+    AUTO(strv) struct strv settings = {0};
+    /* On a machine with no network, even 127.0.0.1 is found only if any family will do. */
+    int family = is_loopback("127.0.0.1", AF_INET) ? AF_INET : AF_UNSPEC;
+    char host[HOST_NAME_MAX + 1] = "";
 
-    if (host_name_is_loopback()) {
-        strmap_set(values, "LISTEN", "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny");
-        return 0;
-    }
-    strmap_set(values, "LISTEN", "");
-    if (file_copy(library, copy, err) < 0)
+    if (!is_loopback("127.0.0.1", family))
+        return fail(err, "Slurm cannot use 127.0.0.1 on a machine whose network has IPv6 alone; as "
+                         "root, run 'ip address add 127.0.0.2/8 dev lo'");
+    if (family == AF_UNSPEC)
+        strv_push(&settings, "EnableIPv6");
+    gethostname(host, sizeof(host) - 1);
+    if (is_loopback(host, family))
+        strv_push(&settings, "NoInAddrAny,NoCtldInAddrAny");
+    else if (file_copy(library, copy, err) < 0)
         return fail_context(err, "cannot keep the sandbox off the network");
+
+    AUTO_FREE char *list = strv_join(&settings, ",");
+    AUTO_FREE char *line = xasprintf("%s%s", *list ? "CommunicationParameters=" : "", list);
+    strmap_set(values, "LISTEN", line);
     return 0;
 }
 

@@ -166,6 +166,17 @@ urgent gpu1 gpu:v100:1 infinite"
     assert_equal "$output" 127.0.0.1
 }
 
+@test "a machine with no network at all will do" {
+    need ip
+    local offline=(sh -c 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"' -)
+    # Only root may bring loopback up; a second user namespace gives us our own id back.
+    ((EUID == 0)) ||
+        offline=(--map-root-user "${offline[@]}" unshare --map-user="$EUID" --map-group="$(id -g)")
+    unshare --net "${offline[@]}" true || skip "needs a network namespace"
+    run --separate-stderr unshare --net "${offline[@]}" slurm-ci sandbox -- srun --nodes 2 echo ran
+    assert_equal "$output" $'ran\nran'
+}
+
 is_accounted() {
     [[ $(sacct --noheader --allocations --parsable2 --format State,ExitCode) == 'FAILED|8:0' ]]
 }
