@@ -301,6 +301,8 @@ template_names = \
 	templates/page-charts.js \
 	templates/page-history.js \
 	templates/page-parts.js \
+	templates/page-run-plots.js \
+	templates/page-run-timeline.js \
 	templates/page-run.js \
 	templates/page.css templates/page.html \
 	templates/sandbox/accounting.conf \
@@ -386,6 +388,7 @@ other_files = \
 	tests/support/cut_openapi.py \
 	tests/support/forge.bash \
 	tests/support/hold \
+	tests/support/lint-pages \
 	tests/support/mock_github.py \
 	tests/support/probe.bash \
 	tests/support/slurm-probe.c \

@@ -1,7 +1,8 @@
 // Charts. Shapes stretch with the page, while labels and dots are placed in percent and do not.
-'use strict';
 
-const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+const TIME_STEPS = [
+  1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
+];
 const DAY = 86400;
 
 function roundStep(rough) {
@@ -28,8 +29,6 @@ function axis(low, high, { label = number, step = roundStep, parts = 4, widen = 
 }
 
 const timeAxis = (high, options) => axis(0, high, { label: duration, step: timeStep, ...options });
-const dayAxis = (low, high) =>
-  axis(low, high, { label: dayText, step: (rough) => DAY * Math.ceil(rough / DAY), parts: 5 });
 
 function tickLabels({ ticks, at, label }, side) {
   const place = (tick) => percent(side === 'top' ? 1 - at(tick) : at(tick));
@@ -48,21 +47,30 @@ function chart({ title, value, remark, x, y, layers }) {
   const path = (classes, d) => svg('path', { class: classes, d });
   const line = (points) => `M${points.map(spot).join('L')}`;
   const shape = ({ kind, tone, points, width }) => {
-    if (kind !== 'columns') return path(`${kind} ${tone}`, line(points) + (kind === 'area' ? 'Z' : ''));
-    const corners = (point) => [[-1, 0], [-1, point.y], [1, point.y], [1, 0]]
-      .map(([side, height]) => ({ x: point.x + (side * width) / 2, y: height }));
+    if (kind !== 'columns')
+      return path(`${kind} ${tone}`, line(points) + (kind === 'area' ? 'Z' : ''));
+    const corners = (point) =>
+      [
+        [-1, 0],
+        [-1, point.y],
+        [1, point.y],
+        [1, 0],
+      ].map(([side, height]) => ({ x: point.x + (side * width) / 2, y: height }));
     return path(`column ${tone}`, points.map((point) => `${line(corners(point))}Z`).join(''));
   };
-  const dots = ({ tone, points }) => points.map((point) =>
-    el(`i.${point.tone ?? tone}${point.marked ? '.marked' : ''}`, { style: place(point) }));
+  const dots = ({ tone, points }) =>
+    points.map((point) =>
+      el(`i.${point.tone ?? tone}${point.marked ? '.marked' : ''}`, { style: place(point) }),
+    );
 
   layers = layers.filter((layer) => layer && layer.points.length);
   const telling = layers.flatMap((layer) => layer.points).filter((point) => point.says);
   const readout = el('p.aside', remark);
   const cursor = el('i.cursor', { hidden: '' });
-  function point(event) {
+  function aim(event) {
     const box = event.currentTarget.getBoundingClientRect();
-    const distance = (one) => Math.abs(box.left + left(one) * box.width - event.clientX) +
+    const distance = (one) =>
+      Math.abs(box.left + left(one) * box.width - event.clientX) +
       Math.abs(box.top + top(one) * box.height - event.clientY) / 20;
     const nearest = telling.reduce((a, b) => (distance(b) < distance(a) ? b : a));
     readout.style.height = `${readout.offsetHeight}px`; // The plot must not move away.
@@ -76,17 +84,25 @@ function chart({ title, value, remark, x, y, layers }) {
     readout.textContent = remark ?? '';
     cursor.hidden = true;
   }
-  return el('figure',
+  return el(
+    'figure',
     el('figcaption', el('h3', title), value && el('b', value)),
     readout,
-    el('div.plot', telling.length ? { pointermove: point, pointerdown: point, pointerleave } : {},
-      svg('svg', { viewBox: '0 0 100 100', preserveAspectRatio: 'none', 'aria-hidden': true },
+    el(
+      'div.plot',
+      telling.length ? { pointermove: aim, pointerdown: aim, pointerleave } : {},
+      svg(
+        'svg',
+        { viewBox: '0 0 100 100', preserveAspectRatio: 'none', 'aria-hidden': true },
         path('rule', y.ticks.map((tick) => `M0 ${100 - y.at(tick) * 100}H100`).join('')),
-        layers.filter((layer) => layer.kind !== 'dots').map(shape)),
+        layers.filter((layer) => layer.kind !== 'dots').map(shape),
+      ),
       layers.filter((layer) => layer.kind === 'dots').map(dots),
       cursor,
       el(`div.ticks.x${x.ticks.length > 5 ? '.many' : ''}`, tickLabels(x, 'left')),
-      el('div.ticks.y', tickLabels(y, 'top'))));
+      el('div.ticks.y', tickLabels(y, 'top')),
+    ),
+  );
 }
 
 /** A metric's values, a run at a time, with the latest baseline and where a regression begins. */
@@ -102,9 +118,18 @@ function trendChart(trend, title) {
     says: joined(number(run.value), run.regressed && 'regressed', shortCommit(run.commit), run.run),
   }));
   const sides = { higher: [-1], lower: [1] }[better] ?? [-1, 1];
-  const limits = known(baseline) && known(tolerance)
-    ? sides.map((side) => baseline + side * tolerance * Math.abs(baseline)) : [];
-  const level = (tone, y) => ({ kind: 'guide', tone, points: [{ x: -0.5, y }, { x: last + 0.5, y }] });
+  const limits =
+    known(baseline) && known(tolerance)
+      ? sides.map((side) => baseline + side * tolerance * Math.abs(baseline))
+      : [];
+  const level = (tone, y) => ({
+    kind: 'guide',
+    tone,
+    points: [
+      { x: -0.5, y },
+      { x: last + 0.5, y },
+    ],
+  });
   const values = present([points.map((one) => one.y), baseline, limits]);
   const [low, high] = [least(values), most(values)];
   // An axis that hugs a steady metric would make a cliff of its noise.
@@ -112,9 +137,13 @@ function trendChart(trend, title) {
   return chart({
     title,
     value: number(value),
-    remark: joined(better && `${better} is better`, trend.gpu_model, trend.sandbox && 'sandbox',
+    remark: joined(
+      better && `${better} is better`,
+      trend.gpu_model,
+      trend.sandbox && 'sandbox',
       known(baseline) ? `baseline ${number(baseline)}` : known(tolerance) && 'no baseline',
-      limits.length > 0 && `limit ${limits.map(number).join(' and ')}`),
+      limits.length > 0 && `limit ${limits.map(number).join(' and ')}`,
+    ),
     x: axis(-0.5, last + 0.5, { label: (i) => dayText(runTime(runs[i].run)), step: Math.ceil }),
     y: axis(low - margin, high + margin, { widen: true }),
     layers: [

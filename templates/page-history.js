@@ -1,5 +1,4 @@
 // The page of `slurm-ci report`.
-'use strict';
 
 const NIGHTS_MAX = 400;
 let past;
@@ -11,10 +10,18 @@ const runDay = (run) => dayOf(runTime(run.run));
 const today = Math.max(dayOf(Date.parse(past.until) / 1000), most(runs.map(runDay)));
 const firstDay = Math.min(today - 6, least(runs.map(runDay)));
 const days = [...groupBy(runs, runDay)].reverse();
-const daysAxis = () => dayAxis((firstDay - 0.5) * DAY, (today + 0.5) * DAY);
+const daysAxis = () =>
+  axis((firstDay - 0.5) * DAY, (today + 0.5) * DAY, {
+    label: dayText,
+    step: (rough) => DAY * Math.ceil(rough / DAY),
+    parts: 5,
+  });
 const several = new Set(runs.map((run) => run.repository)).size > 1;
-const flaky = [...groupBy(past.flaky_tests, (test) => JSON.stringify([test.repository, test.job, test.mode, test.name])).values()]
-  .sort((a, b) => b.length - a.length);
+const flaky = [
+  ...groupBy(past.flaky_tests, (test) =>
+    JSON.stringify([test.repository, test.job, test.mode, test.name]),
+  ).values(),
+].sort((a, b) => b.length - a.length);
 const queueTimes = (some) => some.map((run) => run.queue_seconds).filter(known);
 
 function median(values) {
@@ -27,16 +34,35 @@ function overview() {
   const having = (tone) => runs.filter((run) => lookOf(run).tone === tone).length;
   const span = `${timeText(past.since)} to ${timeText(past.until)}`;
   const name = past.repository ?? (several ? null : runs[0]?.repository);
-  return header({ tone: 'plain' }, name ? `History of ${name}` : 'History',
-    el('p', runs.length ? `${count(runs.length, 'run')}: ${tally(runs)}` : 'No run has finished in this time.',
-      el('br'), el('small', span)),
-    runs.length ? [
-      ['Passed', `${Math.floor((having('good') / runs.length) * 100)}%`, 'of all runs'],
-      ['Cluster faults', whole(runs.filter((run) => run.verdict === 'infrastructure').length), 'not the code’s'],
-      waits.length && ['Queue time', duration(median(waits)), `median; at most ${duration(most(waits))}`],
-      ['GPU-hours', gpuHours(usage.gpu_seconds)],
-      ['Flaky tests', whole(flaky.length)],
-    ] : []);
+  return header(
+    { tone: 'plain' },
+    name ? `History of ${name}` : 'History',
+    el(
+      'p',
+      runs.length
+        ? `${count(runs.length, 'run')}: ${tally(runs)}`
+        : 'No run has finished in this time.',
+      el('br'),
+      el('small', span),
+    ),
+    runs.length
+      ? [
+          ['Passed', `${Math.floor((having('good') / runs.length) * 100)}%`, 'of all runs'],
+          [
+            'Cluster faults',
+            whole(runs.filter((run) => run.verdict === 'infrastructure').length),
+            'not the code’s',
+          ],
+          waits.length && [
+            'Queue time',
+            duration(median(waits)),
+            `median; at most ${duration(most(waits))}`,
+          ],
+          ['GPU-hours', gpuHours(usage.gpu_seconds)],
+          ['Flaky tests', whole(flaky.length)],
+        ]
+      : [],
+  );
 }
 
 /** A tile for each run, and a gap for each day without one. */
@@ -47,8 +73,11 @@ function strip([title, nights]) {
   function tell(night, tile) {
     for (const other of tiles) other.removeAttribute('aria-pressed');
     tile.setAttribute('aria-pressed', true);
-    told.replaceChildren(el(`span.toned.${lookOf(night).tone}`, lookOf(night).word), ` ${night.reason ?? ''} `,
-      el('small', joined(dayText(runTime(night.run)), shortCommit(night.commit), night.run)));
+    told.replaceChildren(
+      el(`span.toned.${lookOf(night).tone}`, lookOf(night).word),
+      ` ${night.reason ?? ''} `,
+      el('small', joined(dayText(runTime(night.run)), shortCommit(night.commit), night.run)),
+    );
   }
   const slots = [];
   for (let day = runDay(nights.at(-1)); day <= today; day++) {
@@ -60,46 +89,90 @@ function strip([title, nights]) {
       continue;
     }
     const look = lookOf(night);
-    const tile = el(`button.${look.tone}`,
-      { title: `${dayText(runTime(night.run))}: ${look.word}`, click: () => tell(night, tile) }, sign(look));
+    const tile = el(
+      `button.${look.tone}`,
+      { title: `${dayText(runTime(night.run))}: ${look.word}`, click: () => tell(night, tile) },
+      sign(look),
+    );
     tiles.push(tile);
     if (night === nights[0]) tell(night, tile);
   }
-  return el('div.stack', el('div.bar', el('h3', title), el('small', tally(nights))), el('div.nights', tiles), told);
+  return el(
+    'div.stack',
+    el('div.bar', el('h3', title), el('small', tally(nights))),
+    el('div.nights', tiles),
+    told,
+  );
+}
+
+function legend(...entries) {
+  return el(
+    'div.legend',
+    entries.map(([tone, word]) => el('span', el(`i.${tone}`), word)),
+  );
 }
 
 function nightsSection() {
   const branches = [...groupBy(usage.nights, (night) => joined(night.repository, night.branch))];
-  return branches.length > 0 && section('Nights',
-    legend(['good', 'passed'], ['bad', 'the code failed'], ['fault', 'cluster fault'], ['quiet', 'skipped or cancelled']),
-    branches.map(strip));
+  return (
+    branches.length > 0 &&
+    section(
+      'Nights',
+      legend(
+        ['good', 'passed'],
+        ['bad', 'the code failed'],
+        ['fault', 'cluster fault'],
+        ['quiet', 'skipped or cancelled'],
+      ),
+      branches.map(strip),
+    )
+  );
 }
 
 function trendsSection() {
   const differ = (key) => new Set(past.trends.map((trend) => trend[key])).size > 1;
   const keys = ['repository', 'branch', 'mode', 'target'].filter(differ);
-  const titleOf = (trend) => joined(trend.latest.name, trend.job, keys.map((key) => trend[key]));
-  return past.trends.length > 0 && section('Metrics',
-    past.trends_left_out > 0 && el('small', `${whole(past.trends_left_out)} more are left out`),
-    trendGrid(past.trends, titleOf));
+  const titleOf = (trend) =>
+    joined(
+      trend.latest.name,
+      trend.job,
+      keys.map((key) => trend[key]),
+    );
+  return (
+    past.trends.length > 0 &&
+    section(
+      'Metrics',
+      past.trends_left_out > 0 && el('small', `${whole(past.trends_left_out)} more are left out`),
+      trendGrid(past.trends, titleOf),
+    )
+  );
 }
 
 function queueChart() {
-  const waited = days.map(([day, some]) => [day * DAY, queueTimes(some)]).filter(([, waits]) => waits.length);
-  const series = (pick, word) => waited.map(([x, waits]) =>
-    ({ x, y: pick(waits), says: `${dayText(x)}: ${word} ${duration(pick(waits))}, of ${count(waits.length, 'run')}` }));
+  const waited = days
+    .map(([day, some]) => [day * DAY, queueTimes(some)])
+    .filter(([, waits]) => waits.length);
+  const series = (pick, word) =>
+    waited.map(([x, waits]) => ({
+      x,
+      y: pick(waits),
+      says: `${dayText(x)}: ${word} ${duration(pick(waits))}, of ${count(waits.length, 'run')}`,
+    }));
   const [middle, longest] = [series(median, 'median'), series(most, 'longest')];
-  return waited.length > 0 && chart({
-    title: 'Queue time',
-    remark: 'each day’s median, and its longest in grey',
-    x: daysAxis(),
-    y: timeAxis(most(longest.map((point) => point.y)), { widen: true }),
-    layers: [
-      { kind: 'dots', tone: 'quiet', points: longest },
-      { kind: 'curve', tone: 'plain', points: middle },
-      { kind: 'dots', tone: 'plain', points: middle },
-    ],
-  });
+  return (
+    waited.length > 0 &&
+    chart({
+      title: 'Queue time',
+      remark: 'each day’s median, and its longest in grey',
+      x: daysAxis(),
+      y: timeAxis(most(longest.map((point) => point.y)), { widen: true }),
+      layers: [
+        { kind: 'dots', tone: 'quiet', points: longest },
+        { kind: 'curve', tone: 'plain', points: middle },
+        { kind: 'dots', tone: 'plain', points: middle },
+      ],
+    })
+  );
 }
 
 function costChart() {
@@ -120,41 +193,94 @@ function costChart() {
 function clusterSection() {
   const dearest = [...usage.spending].sort((a, b) => b.gpu_seconds - a.gpu_seconds);
   const share = (part) =>
-    el('div.track', el('i.second', { style: `width:${percent(part.gpu_seconds / (dearest[0].gpu_seconds || 1))}` }));
-  return section('The cluster', null, el('div.grid', queueChart(), costChart()),
-    table(['repository', 'for', '>runs', '>GPU-hours', ''], dearest, (part) => [
-      part.repository ?? '(none)',
-      part.pull_request ? `pull request #${part.pull_request}` : 'outside pull requests',
-      whole(part.runs), gpuHours(part.gpu_seconds), share(part),
-    ], 8));
+    el(
+      'div.track',
+      el('i.second', {
+        style: `width:${percent(part.gpu_seconds / (dearest[0].gpu_seconds || 1))}`,
+      }),
+    );
+  return section(
+    'The cluster',
+    null,
+    el('div.grid', queueChart(), costChart()),
+    table(
+      ['repository', 'for', '>runs', '>GPU-hours', ''],
+      dearest,
+      (part) => [
+        part.repository ?? '(none)',
+        part.pull_request ? `pull request #${part.pull_request}` : 'outside pull requests',
+        whole(part.runs),
+        gpuHours(part.gpu_seconds),
+        share(part),
+      ],
+      8,
+    ),
+  );
 }
 
 function flakySection() {
   const seen = (test) => [
-    el('p.aside', `On ${shortCommit(test.commit)} it failed in ${test.failures} of ${test.failures + test.passes} runs: ` +
-      `failed in ${test.failed_run}, passed in ${test.passed_run}.`),
+    el(
+      'p.aside',
+      `On ${shortCommit(test.commit)} it failed in ${test.failures} of ${test.failures + test.passes} runs: ` +
+        `failed in ${test.failed_run}, passed in ${test.passed_run}.`,
+    ),
     test.message && el('pre.wrap', test.message),
   ];
   const draw = (commits) => {
     const [{ name, repository, job, mode }] = commits;
-    return entry('',
-      [el('span.name', name, el('small', ` ${joined(several && repository, job, mode)}`)), el('small', `on ${count(commits.length, 'commit')}`)],
-      () => commits.slice(0, 10).map(seen));
+    return entry(
+      '',
+      [
+        el('span.name', name, el('small', ` ${joined(several && repository, job, mode)}`)),
+        el('small', `on ${count(commits.length, 'commit')}`),
+      ],
+      () => commits.slice(0, 10).map(seen),
+    );
   };
-  return section('Flaky tests', el('small', 'failed and passed on one commit, job and mode'),
-    flaky.length ? pager(flaky, 10, draw) : el('p.aside', 'None was seen.'));
+  return section(
+    'Flaky tests',
+    el('small', 'failed and passed on one commit, job and mode'),
+    flaky.length ? pager(flaky, 10, draw) : el('p.aside', 'None was seen.'),
+  );
 }
 
 function runsSection() {
   const refOf = (run) => (run.pull_request ? `#${run.pull_request}` : run.branch);
-  const list = table(['run', 'verdict', 'source', '>queued', '>ran', 'reason'], runs, (run) => [
-    run.run, { text: lookOf(run).word, tone: lookOf(run).tone },
-    joined(several && run.repository, refOf(run), shortCommit(run.commit)),
-    duration(run.queue_seconds), duration(run.run_seconds), run.verdict !== 'passed' && run.reason,
-  ], 10);
-  const textOf = (run) => joined(run.run, lookOf(run).word, run.trigger, run.repository, refOf(run), run.commit, run.reason);
+  const list = table(
+    ['run', 'verdict', 'source', '>queued', '>ran', 'reason'],
+    runs,
+    (run) => [
+      run.run,
+      { text: lookOf(run).word, tone: lookOf(run).tone },
+      joined(several && run.repository, refOf(run), shortCommit(run.commit)),
+      duration(run.queue_seconds),
+      duration(run.run_seconds),
+      run.verdict !== 'passed' && run.reason,
+    ],
+    10,
+  );
+  const textOf = (run) =>
+    joined(
+      run.run,
+      lookOf(run).word,
+      run.trigger,
+      run.repository,
+      refOf(run),
+      run.commit,
+      run.reason,
+    );
   return section('Runs', searchBox(list, runs, textOf, 'a run'), list);
 }
 
-showPage(masthead(), overview(),
-  runs.length > 0 && [nightsSection(), trendsSection(), clusterSection(), flakySection(), runsSection()]);
+showPage(
+  masthead(),
+  overview(),
+  runs.length > 0 && [
+    nightsSection(),
+    trendsSection(),
+    clusterSection(),
+    flakySection(),
+    runsSection(),
+  ],
+);

@@ -48,7 +48,11 @@ const count = (value, noun) => `${whole(value)} ${noun}${value === 1 ? '' : 's'}
 const joined = (...parts) => present(parts).join(' · ');
 const shortCommit = (commit) => commit?.slice(0, 10);
 const dayText = (time) =>
-  new Date(time * 1000).toLocaleDateString('en', { day: 'numeric', month: 'short', timeZone: 'UTC' });
+  new Date(time * 1000).toLocaleDateString('en', {
+    day: 'numeric',
+    month: 'short',
+    timeZone: 'UTC',
+  });
 const timeText = (iso) => iso && `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
 
 function runTime(id) {
@@ -112,35 +116,41 @@ function lookOf({ verdict, state = 'finished' }) {
 }
 
 function sign({ tone, word, path }) {
-  return svg('svg', { class: `sign ${tone}`, viewBox: '0 0 24 24', role: 'img', 'aria-label': word },
-    svg('circle', { cx: 12, cy: 12, r: 12 }), svg('path', { d: path }));
+  return svg(
+    'svg',
+    { class: `sign ${tone}`, viewBox: '0 0 24 24', role: 'img', 'aria-label': word },
+    svg('circle', { cx: 12, cy: 12, r: 12 }),
+    svg('path', { d: path }),
+  );
 }
 
 function tally(items) {
   const groups = groupBy(items, lookOf);
   return RANKS.filter((look) => groups.has(look))
-    .map((look) => `${whole(groups.get(look).length)} ${look.word}`).join(', ');
+    .map((look) => `${whole(groups.get(look).length)} ${look.word}`)
+    .join(', ');
 }
 
 function masthead(...parts) {
-  return el('div.masthead', present(['slurm-ci', parts]).map((part) => el('span', part)));
+  return el(
+    'div.masthead',
+    present(['slurm-ci', parts]).map((part) => el('span', part)),
+  );
 }
 
 /** `figures` are [name, value, remark]. */
 function header(look, title, lines, figures) {
   const figure = ([name, value, remark]) =>
     el('div', el('dt', name), el('dd', el('b', value), remark && el('small', remark)));
-  return el('header',
+  return el(
+    'header',
     el(`div.verdict.${look.tone}`, look.path && sign(look), el('div', el('h1', title), lines)),
-    el('dl.figures', figures.filter((one) => one && one[1]).map(figure)));
+    el('dl.figures', figures.filter((one) => one && one[1]).map(figure)),
+  );
 }
 
 function section(title, aside, ...content) {
   return el('section', el('div.bar', el('h2', title), aside), content);
-}
-
-function legend(...entries) {
-  return el('div.legend', entries.filter(Boolean).map(([tone, word]) => el('span', el(`i.${tone}`), word)));
 }
 
 /** Draws `size` items, and more on request. Its show() replaces them. */
@@ -167,12 +177,19 @@ function pager(items, size, draw, holder = el('div'), frame = holder) {
 function searchBox(list, items, textOf, what) {
   const input = ({ target }) => {
     const words = target.value.toLowerCase().split(/\s+/);
-    list.show(items.filter((item) => {
-      const text = textOf(item).toLowerCase();
-      return words.every((word) => text.includes(word));
-    }));
+    list.show(
+      items.filter((item) => {
+        const text = textOf(item).toLowerCase();
+        return words.every((word) => text.includes(word));
+      }),
+    );
   };
-  return el('input', { type: 'search', placeholder: `Find ${what}`, 'aria-label': `Find ${what}`, input });
+  return el('input', {
+    type: 'search',
+    placeholder: `Find ${what}`,
+    'aria-label': `Find ${what}`,
+    input,
+  });
 }
 
 /** A column's name starts with '>' to be set to the right. A cell is text, a node or {text, tone}. */
@@ -182,17 +199,30 @@ function table(columns, items, cellsOf, size = 20) {
     const { text, tone } = value?.constructor === Object ? value : { text: value };
     return el(`td${side(i)}${tone ? `.${tone}` : ''}${text?.length > 32 ? '.long' : ''}`, text);
   };
-  const head = columns.some(Boolean) &&
-    el('thead', el('tr', columns.map((name, i) => el(`th${side(i)}`, name.replace('>', '')))));
+  const head =
+    columns.some(Boolean) &&
+    el(
+      'thead',
+      el(
+        'tr',
+        columns.map((name, i) => el(`th${side(i)}`, name.replace('>', ''))),
+      ),
+    );
   const body = el('tbody');
-  return pager(items, size, (item) => el('tr', cellsOf(item).map(cell)), body,
-    el('div.scroll', el('table', head, body)));
+  return pager(
+    items,
+    size,
+    (item) => el('tr', cellsOf(item).map(cell)),
+    body,
+    el('div.scroll', el('table', head, body)),
+  );
 }
 
 /** A row whose content is made when it is first opened. */
 function entry(spec, summary, content, open) {
   const node = el(`details.entry${spec}`, el('summary', summary));
-  const make = () => node.open && node.children.length === 1 && node.append(el('div.stack', content()));
+  const make = () =>
+    node.open && node.children.length === 1 && node.append(el('div.stack', content()));
   node.addEventListener('toggle', make);
   node.open = Boolean(open);
   make();

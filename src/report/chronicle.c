@@ -127,13 +127,14 @@ int chronicle_collect(struct chronicle *chronicle, const struct store *store, lo
 
 int chronicle_page(const struct chronicle *chronicle, int fd)
 {
+    static const char *const scripts[] = {"page-history.js", NULL};
     AUTO_FREE char *title =
         xasprintf("History of %s", text_or(chronicle->repository, "all repositories"));
     AUTO(html) struct html html = {0};
     AUTO(buf) struct buf plain = {0};
 
     usage_text(&plain, &chronicle->usage, false);
-    html_begin(&html, fd, title, "page-history.js", buf_text(&plain));
+    html_begin(&html, fd, title, scripts, buf_text(&plain));
     html_record(&html, "history", &chronicle_shape, chronicle);
     return html_end(&html);
 }

@@ -35,18 +35,22 @@ static void set_text(struct strmap *values, const char *key, const char *text)
     strmap_set(values, key, buf_text(&escaped));
 }
 
-void html_begin(struct html *html, int fd, const char *title, const char *script, const char *plain)
+void html_begin(struct html *html, int fd, const char *title, const char *const *scripts,
+                const char *plain)
 {
     AUTO_FREE char *line = text_line(title, TITLE_MAX);
-    AUTO_FREE char *code = xasprintf("%s%s%s", template_text("page-parts.js"),
-                                     template_text("page-charts.js"), template_text(script));
+    AUTO(buf) struct buf code = {0};
     AUTO(strmap) struct strmap values = {0};
 
     *html = (struct html){.fd = fd};
+    buf_puts(&code, template_text("page-parts.js"));
+    buf_puts(&code, template_text("page-charts.js"));
+    for (; *scripts; scripts++)
+        buf_puts(&code, template_text(*scripts));
     set_text(&values, "TITLE", line);
     set_text(&values, "PLAIN", plain);
     strmap_set(&values, "STYLE", template_text("page.css"));
-    strmap_set(&values, "SCRIPT", code);
+    strmap_set(&values, "SCRIPT", code.data);
     strmap_set(&values, "RECORDS", records_mark);
     template_render(&html->pending, "page.html", &values);
     size_t head = strcspn(html->pending.data, records_mark);

@@ -12,8 +12,9 @@ struct html {
     char *ending;
 };
 
-/* `script` is the template that draws the records; `plain` is shown where scripts do not run. */
-void html_begin(struct html *html, int fd, const char *title, const char *script,
+/* `scripts` are the templates that draw the records, up to a NULL. `plain` is shown where scripts
+ * do not run. */
+void html_begin(struct html *html, int fd, const char *title, const char *const *scripts,
                 const char *plain);
 void html_record(struct html *html, const char *kind, const struct shape *shape,
                  const void *object);

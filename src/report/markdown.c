@@ -146,7 +146,7 @@ static void put_verdict(struct document *document, const struct view *view)
     struct buf *out = document->out;
 
     buf_printf(out, "### %s %s%s\n", sign_of(view), words_title(view->state, view->verdict),
-               view->allowed ? ", which allow-failure permits" : "");
+               view_excuse(view));
     keep(document);
     buf_putc(out, '\n');
     markdown_text(out, reason);
@@ -274,8 +274,7 @@ char *markdown_description(const struct result *result, const char *group)
     view_open(&view, result, group);
     const struct step_result *step = view.count == 1 ? job_telling_step(view.items) : NULL;
     buf_puts(&text, words_title(view.state, view.verdict));
-    if (view.allowed)
-        buf_puts(&text, ", allowed");
+    buf_puts(&text, view_excuse(&view));
     if (view.verdict == VERDICT_INFRASTRUCTURE) {
         buf_puts(&text, ", not the code's");
     } else if (step && step->exit_code != UNKNOWN &&

@@ -249,6 +249,8 @@ static void put_trends(struct page *page)
 
 int page_write(const struct run *run, const struct result *result, int fd)
 {
+    static const char *const scripts[] = {"page-run-timeline.js", "page-run-plots.js",
+                                          "page-run.js", NULL};
     AUTO(page) struct page page = {run, result};
     AUTO(view) struct view view = {0};
     AUTO(buf) struct buf plain = {0};
@@ -257,7 +259,7 @@ int page_write(const struct run *run, const struct result *result, int fd)
     AUTO_FREE char *title = xasprintf("%s: %s", words_title(view.state, view.verdict),
                                       text_or(result->origin.name, run->id));
     terminal_summary(&plain, result, false);
-    html_begin(&page.html, fd, title, "page-run.js", plain.data);
+    html_begin(&page.html, fd, title, scripts, plain.data);
     put_run(&page, &view);
     put_tables(&page, &view);
     VEC_EACH (job, &result->jobs)

@@ -14,8 +14,8 @@ const char *job_group(const struct job_result *job)
 
 bool job_is_allowed(const struct job_result *job)
 {
-    return job->allow_failure && verdict_is_bad(job->verdict) && job->verdict != VERDICT_REFUSED &&
-           job->verdict != VERDICT_CANCELLED;
+    return (job->allow_failure || job->side == SIDE_BEFORE) && verdict_is_bad(job->verdict) &&
+           job->verdict != VERDICT_REFUSED && job->verdict != VERDICT_CANCELLED;
 }
 
 const struct step_result *job_telling_step(const struct job_result *job)
@@ -34,6 +34,14 @@ const struct step_result *job_telling_step(const struct job_result *job)
 bool view_counts(const struct view *view, const struct job_result *job)
 {
     return !view->whole || job->side != SIDE_BEFORE;
+}
+
+const char *view_excuse(const struct view *view)
+{
+    if (!view->allowed)
+        return "";
+    return view->items->side == SIDE_BEFORE ? ", on the base commit"
+                                            : ", which allow-failure permits";
 }
 
 static void tally(struct buf *out, size_t count, const char *word)
@@ -135,6 +143,28 @@ static void conclude_group(struct view *view)
         view->reason = xasprintf("job '%s': %s (%s)", worst->name, reason, counts);
 }
 
+/* In a comparison, a job can pass while its metric has regressed. */
+static void blame_regression(struct view *view)
+{
+    long first = view->items - view->result->jobs.items;
+
+    VEC_EACH (job, &view->result->comparison.jobs) {
+        if (job->after < first || job->after >= first + (long)view->count)
+            continue;
+        VEC_EACH (metric, &job->metrics) {
+            if (!metric->regressed)
+                continue;
+            view->verdict = VERDICT_FAILED;
+            view->exit_code = EXIT_EXPECTATION;
+            view->allowed = view->items->allow_failure;
+            replace(&view->reason,
+                    xasprintf("metric '%s' went from %s to %s", metric->name,
+                              words_number(metric->before).text, words_number(metric->after).text));
+            return;
+        }
+    }
+}
+
 /* The shards of a group follow one another in a plan. */
 static void open_group(struct view *view, const struct result *result, size_t first)
 {
@@ -147,6 +177,8 @@ static void open_group(struct view *view, const struct result *result, size_t fi
         .result = result, .items = end > first ? jobs + first : NULL, .count = end - first};
     add_up(view);
     conclude_group(view);
+    if (view->verdict == VERDICT_PASSED)
+        blame_regression(view);
 }
 
 void view_open(struct view *view, const struct result *result, const char *group)

@@ -16,7 +16,7 @@ struct view {
     enum state state;
     enum verdict verdict; /* of a group, the worst, whatever allow-failure says */
     long exit_code;
-    bool allowed; /* bad, but allow-failure keeps that from the run's verdict */
+    bool allowed; /* bad, but see job_is_allowed() */
     char *reason; /* never NULL */
     struct test_totals tests;
     struct span queue_seconds;
@@ -32,11 +32,13 @@ void view_clear(struct view *view);
 
 /* Whether the job bears on the view's verdict: the side "before" has no say in a run's. */
 bool view_counts(const struct view *view, const struct job_result *job);
+/* What follows the title of an allowed verdict, as in ", on the base commit"; else "". */
+const char *view_excuse(const struct view *view);
 /* As in "498 passed, 2 failed". */
 char *view_tally(const struct view *view);
 /* The name that its shards share. */
 const char *job_group(const struct job_result *job);
-/* Whether it ended badly, and allow-failure keeps that from the run's verdict. */
+/* Whether it ended badly, but allow-failure or its side keeps that from the run's verdict. */
 bool job_is_allowed(const struct job_result *job);
 /* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
 const struct step_result *job_telling_step(const struct job_result *job);

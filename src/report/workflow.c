@@ -151,8 +151,7 @@ static void annotate_verdict(struct buf *out, const char *level, const struct vi
 {
     const char *caveat = words_caveat(view->verdict);
     AUTO_FREE char *title = xasprintf("%s: %s%s", view->whole ? "slurm-ci" : job_group(view->items),
-                                      words_title(view->state, view->verdict),
-                                      view->allowed ? ", which allow-failure permits" : "");
+                                      words_title(view->state, view->verdict), view_excuse(view));
     AUTO_FREE char *message =
         xasprintf("%s%s%s", view->reason, caveat ? "\n" : "", text_or(caveat, ""));
 

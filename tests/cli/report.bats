@@ -104,7 +104,7 @@ END
 
     need_browser
     tar xzf "$(output_of archive)"
-    run browse --theme dark "$(find . -name report.html)" document.body.innerText
+    run browse --theme dark report.html document.body.innerText
     assert_status 0
     assert_contains "$output" "Passed"
     assert_contains "$output" "Speed-up"
@@ -117,7 +117,7 @@ END
     run slurm-ci submit --name '</title><b>' --archive logs.tar.gz
     assert_status 8
     tar xzf logs.tar.gz
-    run browse --width 360 "$(find . -name report.html)" document.title \
+    run browse --width 360 report.html document.title \
         'document.querySelector("h1").textContent' document.documentElement.scrollWidth \
         'document.querySelectorAll("img, iframe, a, main script").length' document.body.innerText
     assert_status 0

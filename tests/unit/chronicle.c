@@ -53,6 +53,21 @@ TEST(usage_has_the_nights_and_the_hours_of_thirty_days)
                                "  o/r         pull request #7     1          0\n");
 }
 
+TEST(a_head_is_read_whatever_its_text_and_length)
+{
+    AUTO(store) struct store store = {path_absolute("heads")};
+    AUTO(usage) struct usage usage = {0};
+    AUTO_FREE char *wordy = xasprintf(NIGHT ",'command':'%9000s'", "");
+
+    remember(&store, 3, wordy, "'verdict':'passed','gpu_seconds':1");
+    remember(&store, 2, NIGHT ",'name':',\\'jobs\\':['", "'verdict':'passed','gpu_seconds':2");
+    remember(&store, 1, NIGHT, "'verdict':'timeout','gpu_seconds':4");
+    unit_write("heads/history/29990101-000000-torn.json", "{\"format\":1,");
+    assert_int_equal(usage_collect(&usage, &store, NULL), 0);
+    assert_int_equal(usage.nights.count, 3);
+    assert_true(usage.gpu_seconds == 7);
+}
+
 TEST(usage_of_an_empty_store_is_silent)
 {
     AUTO(store) struct store store = {path_absolute("empty")};
@@ -131,6 +146,7 @@ TEST(a_trend_keeps_to_one_gpu_model_and_leaves_out_pull_requests)
 }
 
 UNIT_TESTS(chronicle, cmocka_unit_test(usage_has_the_nights_and_the_hours_of_thirty_days),
+           cmocka_unit_test(a_head_is_read_whatever_its_text_and_length),
            cmocka_unit_test(usage_of_an_empty_store_is_silent),
            cmocka_unit_test(a_test_is_flaky_only_if_it_surely_passed_on_the_same_commit_and_mode),
            cmocka_unit_test(a_trend_keeps_to_one_gpu_model_and_leaves_out_pull_requests))

@@ -99,7 +99,7 @@ TEST(a_group_has_its_own_verdict_and_only_its_own_jobs)
     const char *const expected[][2] = {
         {"a", "Cluster fault, not the code's: job 'a/1': node down (1 infrastructure, 1 passed)"},
         {"b", "Skipped: it needs a"},
-        {"c", "Failed, allowed"},
+        {"c", "Failed, which allow-failure permits"},
         {"d", "Queued: no GPU is free"},
     };
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
@@ -112,6 +112,23 @@ TEST(a_group_has_its_own_verdict_and_only_its_own_jobs)
     assert_contains(fault, "**The cluster is at fault, not the code.**");
     assert_null(strstr(fault, "it needs a"));
     assert_null(strcasestr(skipped, "pass"));
+}
+
+TEST(in_a_comparison_the_base_is_excused_and_a_regression_is_not)
+{
+    AUTO(result) struct result result = {0};
+
+    sample_result(&result,
+                  "{'comparison':{'base':'a','jobs':[{'name':'t','before':0,'after':1,'metrics':["
+                  "{'name':'rate','before':9,'after':5,'tolerance':0.1,'regressed':true}]}]},"
+                  "'jobs':[{'name':'before/t','side':'before','verdict':'failed'},"
+                  "{'name':'after/t','side':'after','verdict':'passed'}]}");
+    AUTO_FREE char *before = markdown_description(&result, "before/t");
+    AUTO_FREE char *after = markdown_description(&result, "after/t");
+    AUTO_FREE char *report = report_of(NULL, &result, "after/t");
+    assert_string_equal(before, "Failed, on the base commit");
+    assert_string_equal(after, "Failed: metric 'rate' went from 9 to 5");
+    assert_contains(report, "| rate | 9 | 5 | **\\-44.4%** | **regressed");
 }
 
 TEST(a_description_is_one_short_line_without_wide_characters)
@@ -173,6 +190,7 @@ UNIT_TESTS(markdown, cmocka_unit_test(a_failure_ends_with_the_tail_of_the_failin
            cmocka_unit_test(a_log_that_is_a_link_is_not_followed),
            cmocka_unit_test(any_limit_is_kept_and_cuts_no_row_or_block),
            cmocka_unit_test(a_group_has_its_own_verdict_and_only_its_own_jobs),
+           cmocka_unit_test(in_a_comparison_the_base_is_excused_and_a_regression_is_not),
            cmocka_unit_test(a_description_is_one_short_line_without_wide_characters),
            cmocka_unit_test(text_is_no_markup_link_or_mention),
            cmocka_unit_test(code_cannot_close_its_own_fence),
