@@ -6,6 +6,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(DEPS_CFLAGS) $(CMOCKA_CFLAGS) \
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 LDADD = libslurmci.a $(DEPS_LIBS) -lm
+ARFLAGS = cr
 
 # The program. All but main.c is in a library, which the unit tests link too.
 
@@ -351,6 +352,8 @@ other_files = \
 	contrib/packaging \
 	docs/artifacts.md \
 	docs/checks.md \
+	docs/development.md \
+	docs/install.md \
 	docs/metrics.md \
 	docs/reports.md \
 	docs/sandbox.md \
