@@ -17,7 +17,9 @@ deps_for_check=(bats libcmocka-dev jq:jq curl:curl ca-certificates procps iprout
     unzip:unzip zip:zip python3 python3-yaml python3-jsonschema nodejs:node npm:npm lmod tcl
     slurmdbd mariadb-server-core:mariadb-install-db mariadb-client-core:my_print_defaults
     openmpi-bin libopenmpi-dev libpmix-dev g++:g++
-    squashfs-tools zsh:zsh man-db:man)
+    squashfs-tools zsh:zsh man-db:man cmark-gfm)
+# Ubuntu has it only as a snap.
+! grep -qsx ID=debian /etc/os-release || deps_for_check+=(chromium:chromium)
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
 deps_from_conda=(act=0.2 actionlint=1.7 apptainer=1.4 gitea=1.25)
 
