@@ -46,7 +46,7 @@ sandbox-loopback.so: $(srcdir)/preload/sandbox-loopback.c
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions
-schemasdir = $(pkgdatadir)/schemas
+schemasdir = $(docdir)/schema
 modulefiledir = $(pkgdatadir)/modulefiles
 modulefile_DATA = contrib/packaging/modulefiles/slurm-ci
 
@@ -69,7 +69,7 @@ install-data-local: $(noinst_DATA)
 	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1' '$(DESTDIR)$(docdir)' '$(DESTDIR)$(schemasdir)'
 	test ! -d share/man1 || $(INSTALL_DATA) share/man1/*.1 '$(DESTDIR)$(mandir)/man1'
 	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)'
-	$(INSTALL_DATA) $(srcdir)/schemas/*.json '$(DESTDIR)$(schemasdir)'
+	$(INSTALL_DATA) $(srcdir)/docs/schema/*.json '$(DESTDIR)$(schemasdir)'
 
 uninstall-local:
 	rm -f '$(DESTDIR)$(mandir)'/man1/slurm-ci.1 '$(DESTDIR)$(mandir)'/man1/slurm-ci-*.1

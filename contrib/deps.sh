@@ -13,11 +13,18 @@ deps_for_build=(gcc:gcc libc6-dev make:make autoconf:autoconf automake:automake
     pkg-config:pkg-config libjansson-dev libarchive-dev libcurl4-openssl-dev:curl-config libssl-dev
     libyaml-dev libexpat1-dev zlib1g-dev libslurm-dev)
 deps_for_demo=(slurm-client slurmctld slurmd munge cmake:cmake git:git)
-deps_for_check=(bats libcmocka-dev jq:jq curl:curl ca-certificates procps iproute2 openssl:openssl
-    unzip:unzip zip:zip python3 python3-yaml python3-jsonschema nodejs:node npm:npm lmod tcl
+deps_for_check=(
+    # Running the tests
+    bats libcmocka-dev ca-certificates curl:curl iproute2 jq:jq openssl:openssl procps unzip:unzip
+    zip:zip bsdutils:script python3 python3-jsonschema python3-yaml nodejs:node npm:npm
+    # Accounting, without MariaDB's service
     slurmdbd mariadb-server-core:mariadb-install-db mariadb-client-core:my_print_defaults
-    openmpi-bin libopenmpi-dev libpmix-dev g++:g++
-    squashfs-tools zsh:zsh man-db:man cmark-gfm)
+    # What the tests' jobs use
+    g++:g++ gfortran:gfortran libgtest-dev python3-pytest:pytest openmpi-bin libopenmpi-dev
+    libpmix-dev lmod tcl squashfs-tools
+    # What reads our output
+    cmark-gfm cron:cron man-db:man zsh:zsh
+)
 # Ubuntu has it only as a snap.
 ! grep -qsx ID=debian /etc/os-release || deps_for_check+=(chromium:chromium)
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
@@ -28,7 +35,7 @@ deps_say() {
 }
 
 deps_have() {
-    command -v "$1" >/dev/null
+    PATH=$PATH:/usr/sbin command -v "$1" >/dev/null
 }
 
 deps_installed() {
@@ -47,7 +54,7 @@ deps_apt_as_root() {
     local policy=/usr/sbin/policy-rc.d unit new_units=()
 
     set -e
-    for unit in munge slurmctld slurmd slurmdbd; do
+    for unit in cron munge slurmctld slurmd slurmdbd; do
         [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
     done
     if [[ ! -e $policy ]]; then

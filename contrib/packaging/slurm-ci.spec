@@ -37,14 +37,13 @@ cancelled. It runs as an ordinary user, without a daemon.
 
 %install
 %make_install
-rm -r %{buildroot}%{_datadir}/%{name}/modulefiles
+rm -r %{buildroot}%{_datadir}/%{name}
 
 %files
 %license LICENSE
 %doc %{_docdir}/%{name}
 %{_bindir}/slurm-ci
 %{_libexecdir}/%{name}
-%{_datadir}/%{name}
 %{_datadir}/bash-completion/completions/slurm-ci
 %{_datadir}/zsh/site-functions/_slurm-ci
 %{_mandir}/man1/slurm-ci*.1*

@@ -30,7 +30,7 @@ setup() {
 @test "the manual, the completions, the docs and the schemas are installed" {
     cd "$MOVED/share"
     ls man/man1/slurm-ci.1 man/man1/slurm-ci-submit.1 bash-completion/completions/slurm-ci \
-        zsh/site-functions/_slurm-ci doc/slurm-ci/install.md slurm-ci/schemas/*.json
+        zsh/site-functions/_slurm-ci doc/slurm-ci/install.md doc/slurm-ci/schema/*.json
 }
 
 @test "the modulefile finds the moved tree" {

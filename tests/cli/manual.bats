@@ -43,7 +43,7 @@ offers() {
     done
     for command in "${commands[@]}"; do
         # From the command's name to the end of its own arguments.
-        used=$(grep -oP "slurm-ci $command\\K(?= ).*?(?= -- |[|;)]|&&|\$)" examples |
+        used=$(grep -oP "slurm-ci $command\\K(?= ).*?(?= -- |slurm-ci |[|;)]|&&|\$)" examples |
             grep -oP ' \K--[a-z-]+' | sort -u)
         assert_equal "$command: $(comm -23 <(echo "$used") <(help_options "$command"))" "$command: "
     done
