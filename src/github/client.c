@@ -241,6 +241,8 @@ static int send_call(struct client *client, struct call *call, const char *url, 
                                    .budget = client->budget,
                                    .once = call->once,
                                    .happened = call->happened};
+    double limited = client->limited_until - clock_now();
+    int status;
 
     strv_push_all(&headers, "Accept: application/vnd.github+json, application/json",
                   "X-GitHub-Api-Version: 2022-11-28", NULL);
@@ -251,7 +253,14 @@ static int send_call(struct client *client, struct call *call, const char *url, 
     request.headers = (const char *const *)headers.items;
     if (client->deadline > 0)
         request.budget = fmin(request.budget, client->deadline - clock_now());
-    return http_send(&client->http, &request, &call->reply, err);
+    errno = EAGAIN;
+    if (limited > 0 && limited >= request.budget)
+        return fail(err, "GitHub's rate limit is reached for the next %s",
+                    duration_text(limited).text);
+    status = http_send(&client->http, &request, &call->reply, err);
+    if (call->reply.wait > 0)
+        client->limited_until = clock_now() + call->reply.wait;
+    return status;
 }
 
 static int call_with(struct client *client, struct call *call, const char *url, const char *token,

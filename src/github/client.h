@@ -11,11 +11,12 @@
 #include "plan/site.h"
 
 struct client {
-    char *api_url;    /* without a final '/', as is */
-    char *server_url; /* the one for browsers and git */
-    char *repository; /* OWNER/NAME */
-    double budget;    /* seconds for each request; starts as 30 */
-    double deadline;  /* by clock_now(), for all requests together; 0 for none */
+    char *api_url;        /* without a final '/', as is */
+    char *server_url;     /* the one for browsers and git */
+    char *repository;     /* OWNER/NAME */
+    double budget;        /* seconds for each request; starts as 30 */
+    double deadline;      /* by clock_now(), for all requests together; 0 for none */
+    double limited_until; /* when a rate limit that we ran into ends */
     struct credentials credentials;
     struct http http;
 };

@@ -23,7 +23,7 @@ static int read_pull_request(struct workflow_event *event, const struct event_so
     if (pull_request_read(&event->pull, json_at(source->payload, "pull_request"), NULL) < 0)
         return fail(err, "it lacks the pull request's number, head or base");
     event->commit = xstrdup(event->pull.head);
-    event->before = commit_at(source->payload, "pull_request.base.sha");
+    event->before = xstrdup(event->pull.base);
     event->fork = event->pull.fork;
     /* For pull_request_target, GITHUB_SHA is a commit of the base. */
     if (!text_same(source->name, "pull_request_target") && commit_is_valid(source->sha))

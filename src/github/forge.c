@@ -35,6 +35,7 @@ char *commit_prefix(const char *text)
 int pull_request_read(struct pull_request *pull, const json_t *json, struct error *err)
 {
     long head_repository = json_count_at(json, "head.repo.id");
+    const char *base = json_text_at(json, "base.sha");
 
     *pull = (struct pull_request){
         .number = json_count_at(json, "number"),
@@ -45,6 +46,7 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
         .head = xstrdup(json_text_at(json, "head.sha")),
         .merge = xstrdup(json_text_at(json, "merge_commit_sha")),
         .head_branch = xstrdup(json_text_at(json, "head.ref")),
+        .base = commit_is_valid(base) ? xstrdup(base) : NULL,
         .base_branch = xstrdup(json_text_at(json, "base.ref")),
         .author = xstrdup(json_text_at(json, "user.login")),
         .changed_files = json_count_at(json, "changed_files"),
@@ -60,6 +62,7 @@ void pull_request_clear(struct pull_request *pull)
     free(pull->head);
     free(pull->merge);
     free(pull->head_branch);
+    free(pull->base);
     free(pull->base_branch);
     free(pull->author);
     *pull = (struct pull_request){0};

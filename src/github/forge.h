@@ -21,6 +21,7 @@ struct pull_request {
     char *head;
     char *merge; /* GitHub's test merge, which may be of an older head; or NULL */
     char *head_branch;
+    char *base; /* the base's commit, or NULL */
     char *base_branch;
     char *author;
     long changed_files; /* UNKNOWN in a list */

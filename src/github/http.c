@@ -176,6 +176,9 @@ static int send_and_retry(struct http *http, const struct http_request *request,
 
             if (happened != 0)
                 return happened;
+            errno = EAGAIN;
+            if (clock_now() >= transfer.deadline)
+                return -1;
         }
     }
 }

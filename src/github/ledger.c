@@ -24,8 +24,13 @@ static const struct shape entry_shape = SHAPE(entry_fields);
 
 #define SHAPE_OF struct ledger
 static const struct field ledger_fields[] = {
-    FIELD(LONG, format),   FIELD(LONG, version), FIELD(TEXT, host),
-    FIELD(BOOL, statuses), FIELD(BOOL, warned),  FIELD(VEC, entries, .shape = &entry_shape),
+    FIELD(LONG, format),
+    FIELD(LONG, version),
+    FIELD(TEXT, host),
+    FIELD(BOOL, statuses),
+    FIELD(BOOL, warned),
+    FIELD(BOOL, overdue),
+    FIELD(VEC, entries, .shape = &entry_shape),
 };
 static const struct shape ledger_shape = SHAPE(ledger_fields);
 #undef SHAPE_OF

@@ -28,6 +28,7 @@ struct ledger {
     char *host;    /* a digest of the API's address, only ever compared */
     bool statuses; /* check runs are not to be had */
     bool warned;
+    bool overdue; /* the verdict could not be delivered when the run ended */
     VEC(struct entry) entries;
 };
 

@@ -17,8 +17,9 @@
  * step after ten seconds. */
 enum {
     PASS_GAP = 1,
-    PASS_BUDGET = 2,
+    PASS_BUDGET = 2, /* for each request, and for starting on further groups */
     FINAL_BUDGET = 4,
+    LATE_BUDGET = 10, /* once the shorter one has failed, and nobody waits for the exit */
     BACKOFF_MIN = 10,
     BACKOFF_MAX = 600,
     REWORDING_GAP_MIN = 2,
@@ -50,6 +51,7 @@ struct reporter {
 struct pass {
     struct reporter *reporter;
     const struct result *result;
+    double end;
     bool may_reword;
     bool reworded;
     bool moved; /* some group has reached another phase */
@@ -149,9 +151,9 @@ static int deliver(struct reporter *reporter, struct entry *entry, const struct 
 }
 
 /* The verdicts of many groups may take long, as long as nobody has asked us to stop. */
-static void note_progress(struct reporter *reporter)
+static void heed_signals(struct reporter *reporter)
 {
-    if (reporter->finishing && signals_count() == 0)
+    if (signals_count() > 0 && reporter->client.deadline == 0)
         reporter->client.deadline = clock_now() + FINAL_BUDGET;
 }
 
@@ -171,6 +173,10 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
     if (!moved && (text_same(entry->title, posting.title) || !pass->may_reword ||
                    entry->rewordings >= REWORDINGS_MAX))
         return 0;
+    if (reporter->finishing)
+        heed_signals(reporter);
+    else if (clock_now() > pass->end)
+        return 0;
     if (deliver(reporter, entry, view, &posting, err) < 0)
         return -1;
     replace(&entry->phase, xstrdup(posting.phase));
@@ -180,7 +186,6 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
     ledger_save(&reporter->ledger, reporter->run);
     pass->moved |= moved;
     pass->reworded |= !moved;
-    note_progress(reporter);
     return 0;
 }
 
@@ -236,6 +241,7 @@ static void note_failure(struct reporter *reporter, int cause, const struct erro
                why->text, reporter->finishing && later ? "; 'slurm-ci poll' will try again" : "");
         reporter->ledger.warned = true;
     }
+    reporter->ledger.overdue = reporter->finishing;
     ledger_save(&reporter->ledger, reporter->run);
     if (reporter->finishing && !later)
         ledger_settle(reporter->run);
@@ -261,12 +267,13 @@ static void note_success(struct reporter *reporter, const struct pass *pass)
 
 static bool take_lock(struct reporter *reporter)
 {
+    double end = clock_now() + FINAL_BUDGET;
+
     while (!ledger_lock(&reporter->ledger, reporter->run)) {
-        if (!reporter->finishing || clock_now() > reporter->client.deadline)
+        if (!reporter->finishing || clock_now() > end)
             return false;
         clock_sleep(0.05);
     }
-    note_progress(reporter);
     return true;
 }
 
@@ -281,16 +288,20 @@ void reporter_update(struct reporter *reporter, const struct result *result)
         (finished == reporter->finishing && clock_now() < reporter->next_pass))
         return;
     reporter->finishing = finished;
-    reporter->client.deadline = clock_now() + (finished ? FINAL_BUDGET : PASS_BUDGET);
+    if (finished)
+        heed_signals(reporter);
     reporter->next_pass = clock_now() + PASS_GAP;
     pass.may_reword = clock_now() >= reporter->next_rewording;
     if (ledger_is_settled(reporter->run) || !take_lock(reporter))
         return;
+    reporter->client.budget = !finished                  ? PASS_BUDGET
+                              : reporter->ledger.overdue ? LATE_BUDGET
+                                                         : FINAL_BUDGET;
+    pass.end = clock_now() + PASS_BUDGET;
     do
         status = send_all(&pass, &why);
     while (status < 0 && errno == EINTR && finished);
-    /* Running out of time while making headway is no failure. */
-    if (status == 0 || (!finished && (pass.moved || pass.reworded)))
+    if (status == 0)
         note_success(reporter, &pass);
     else
         note_failure(reporter, errno, &why);

@@ -118,7 +118,7 @@ static int look_up_pull(struct inquest *inquest, long number, struct error *err)
         return -1;
     replace(&event->commit, xstrdup(event->pull.head));
     replace(&event->merge, NULL);
-    replace(&event->before, NULL);
+    replace(&event->before, xstrdup(event->pull.base));
     event->fork = event->pull.fork;
     event->default_branch = false;
     return 0;
@@ -344,6 +344,7 @@ static void describe(struct inquest *inquest)
     struct origin *origin = &trigger->origin;
     const char *own_branch = inquest->in_workflow ? event->branch : tree->branch;
 
+    trigger->base = xstrdup(event->pull.base);
     origin->commit = xstrdup(text_or(event->commit, tree->commit));
     origin->branch = xstrdup(event->pull.head ? event->pull.head_branch : own_branch);
     origin->pull_request = event->pull.number > 0 ? event->pull.number : UNKNOWN;
@@ -416,5 +417,6 @@ void trigger_clear(struct trigger *trigger)
     origin_clear(&trigger->origin);
     strv_clear(&trigger->jobs);
     replace(&trigger->mode, NULL);
+    replace(&trigger->base, NULL);
     replace(&trigger->skipped, NULL);
 }

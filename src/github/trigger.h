@@ -9,6 +9,7 @@ struct trigger {
     struct origin origin; /* all but `name` and `command` */
     struct strv jobs;     /* from a comment or a dispatch, as is `mode` */
     char *mode;
+    char *base;    /* the commit of a pull request's base, or NULL */
     bool report;   /* there are a commit to report on and credentials; never with `skipped` */
     char *skipped; /* why nothing may or should run, or NULL */
 };
