@@ -353,6 +353,7 @@ other_files = \
 	docs/artifacts.md \
 	docs/checks.md \
 	docs/development.md \
+	docs/github.md \
 	docs/install.md \
 	docs/metrics.md \
 	docs/reports.md \
