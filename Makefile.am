@@ -320,6 +320,7 @@ unit_sources = \
 	tests/unit/chronicle.c \
 	tests/unit/copy.c \
 	tests/unit/git.c \
+	tests/unit/github.c \
 	tests/unit/job_file.c \
 	tests/unit/junit.c \
 	tests/unit/markdown.c \
@@ -364,6 +365,8 @@ other_files = \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
 	tests/cli/checks.bats \
+	tests/cli/github-events.bats \
+	tests/cli/github-reports.bats \
 	tests/cli/gpu-script.bats \
 	tests/cli/gpu.bats \
 	tests/cli/install.bats \
@@ -397,4 +400,5 @@ other_files = \
 	tests/support/probe.bash \
 	tests/support/slurm-probe.c \
 	tests/support/stand-in-gpu/nvidia-smi \
-	tests/support/stand-in-gpu/use-gpu
+	tests/support/stand-in-gpu/use-gpu \
+	tests/support/workflow.bash

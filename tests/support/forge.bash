@@ -62,7 +62,9 @@ forge_isolate() {
 forge_setup() {
     [[ -z ${FORGE_MISSING-} ]] || skip "needs $FORGE_MISSING"
     [[ ${FORGE_ISOLATED-} ]] || { echo "setup_file must call forge_isolate" >&2 && return 1; }
+    local modules=${SLURM_CI_NODE_MODULES-}
     common_setup
+    export SLURM_CI_NODE_MODULES=$modules
     export GITHUB_API_URL=http://127.0.0.1:9 GITHUB_SERVER_URL=http://127.0.0.1:9
     git config --global user.name Tester
     git config --global user.email tester@example.invalid

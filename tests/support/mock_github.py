@@ -4,6 +4,7 @@ A request is answered by the first of these:
 
 1. The oldest rule that matches and is not used up. A rule is a JSON object:
      method, path   what it matches; the path is a regular expression that is searched for
+     has            text that the request's body must hold
      skip, times    let so many matches go by first; then answer so many (default: all)
      delay          seconds to wait before answering
      apply          first let the request take effect, as if only its reply were lost
@@ -71,6 +72,7 @@ class GitHub:
     def take_rule(self, request):
         for rule in self.rules:
             if (rule.get("method", request["method"]) != request["method"]
+                    or rule.get("has", "").encode() not in request["body"]
                     or not re.search(rule.get("path", ""), request["path"])):
                 continue
             rule["seen"] = rule.get("seen", 0) + 1

@@ -1,0 +1,290 @@
+#!/usr/bin/env bats
+# Check runs and statuses, on a mock that has Prism hold each request against GitHub's OpenAPI file.
+# shellcheck disable=SC2016,SC2030,SC2031
+
+load ../support/common
+load ../support/forge
+load ../support/workflow
+
+setup_file() {
+    forge_isolate prism openssl || return 0
+    local repository='/repos/{owner}/{repo}'
+    openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=github.test \
+        -addext subjectAltName=DNS:github.test -keyout "$FORGE_DIR/key.pem" -out "$FORGE_DIR/ca.pem"
+    cat "$FORGE_DIR/key.pem" "$FORGE_DIR/ca.pem" >"$FORGE_DIR/tls.pem"
+    prism_start "$repository/check-runs" "$repository/check-runs/{check_run_id}" \
+        "$repository/commits/{ref}/check-runs" "$repository/statuses/{sha}" \
+        "$repository/commits/{ref}/statuses" "$repository/installation" \
+        '/app/installations/{installation_id}/access_tokens'
+    mock_start --validate --tls "$FORGE_DIR/tls.pem" --app-key "$FORGE_DIR/key.pem"
+    sandbox_start
+}
+
+teardown_file() {
+    sandbox_stop
+    forge_stop
+}
+
+setup() {
+    forge_setup
+    use_mock
+    export SLURM_CI_CONFIG=$HOME/site.yml
+    echo '{}' >"$SLURM_CI_CONFIG"
+    git init -q
+    COMMIT=$(commit_all)
+    in_workflow push "$COMMIT" refs/heads/main
+}
+
+checks() {
+    mock_state '.checks[] | "\(.name): \(.conclusion // .status)"'
+}
+
+statuses() {
+    mock_state '.statuses[] | "\(.context): \(.state)"'
+}
+
+shows() {
+    mock_state '.checks[].output.title' | grep -q "$1"
+}
+
+write_failing_tests() {
+    cat >report.xml <<'XML'
+<testsuite><testcase name="gemm" file="src/gemm.cu" line="12"><failure message="off by 1e-3"/>
+</testcase><testcase name="axpy"/></testsuite>
+XML
+    echo 'cp report.xml out.xml; exit 8' >test.sh
+}
+
+# A run that never starts, for tests that are about the requests alone.
+submit_held() {
+    slurm-ci submit --detach --sbatch=--begin=now+1hour "$@" -- true
+}
+
+# The same outside a workflow, with the site file's credentials.
+submit_by_hand() {
+    unset GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_TOKEN
+    submit_held --sha "$COMMIT" "$@"
+}
+
+@test "each group gets one check run with its verdict, and the token is nowhere to be found" {
+    write_failing_tests
+    cat >.slurm-ci.yml <<'YAML'
+jobs:
+  unit:
+    steps: [{name: test, run: sh test.sh, junit: out.xml}]
+  sharded:
+    shards: 2
+    steps: [{name: test, run: 'env; grep -ahos "ghs_once[0-9]*" /proc/[0-9]*/cmdline || true'}]
+  later:
+    needs: [unit]
+    steps: [{name: test, run: "true"}]
+YAML
+    export GITHUB_TOKEN=ghs_once$$
+    run slurm-ci submit --archive logs.tar.gz
+    assert_status 8
+    refute_contains "$output" "$GITHUB_TOKEN"
+    assert_equal "$(checks)" "slurm-ci/unit: failure
+slurm-ci/sharded: success
+slurm-ci/later: cancelled"
+    assert_equal "$(mock_requests 'map(select(.status >= 400)) | length')" 0
+    assert_equal "$(mock_state '.checks[0] | .head_sha, .details_url')" "$COMMIT
+$MOCK_URL/owner/repo/actions/runs/77"
+    assert_contains "$(mock_state '.checks[0].output.summary')" 'test_rc=8'
+    assert_equal "$(mock_state '.checks[0].annotations[] | "\(.path):\(.start_line) \(.message)"')" \
+        "src/gemm.cu:12 off by 1e-3"
+    run ! grep -r "$GITHUB_TOKEN" "$SLURM_CI_HOME"
+    refute_contains "$(zcat logs.tar.gz | tr -d '\0')" "$GITHUB_TOKEN"
+
+    before=$(mock_requests length)
+    run slurm-ci wait last
+    assert_equal "$(mock_requests length)" "$before"
+}
+
+@test "a queued job shows Slurm's reason, and a signal ends its check as cancelled" {
+    slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &
+    wait_for 60 shows "Queued: "
+    assert_equal "$(checks)" "slurm-ci/test: queued"
+    kill -INT $! && kill -TERM $!
+    wait $! || assert_equal $? 130
+    assert_equal "$(checks)" "slurm-ci/test: cancelled"
+}
+
+@test "a request that Slurm refuses leaves nothing pending" {
+    echo 'jobs: {a: {steps: [{run: "true"}]},
+        b: {needs: [a], slurm: {constraint: nonesuch}, steps: [{run: "true"}]}}' >.slurm-ci.yml
+    run slurm-ci submit
+    assert_status 64
+    assert_equal "$(checks | tail -1)" "slurm-ci/b: action_required"
+    assert_equal "$(mock_state '[.checks[].status] | unique[]')" completed
+}
+
+@test "lost replies double neither the check run nor its annotations" {
+    write_failing_tests
+    mock_rule '{method: "POST", times: 1, apply: true, drop: true}'
+    mock_rule '{method: "PATCH", has: "annotations", times: 1, apply: true, status: 502}'
+    run slurm-ci submit --junit out.xml -- sh test.sh
+    assert_status 8
+    refute_contains "$output" "cannot report"
+    assert_equal "$(checks)" "slurm-ci/test: failure"
+    assert_equal "$(mock_state '.checks[0].annotations | length')" 1
+    assert_equal "$(mock_count GET /check-runs)" 2
+}
+
+@test "a personal token gets commit statuses, each once, through 5xx and lost replies" {
+    export GITHUB_TOKEN=ghp_personal
+    mock_rule '{method: "POST", path: "/statuses/", times: 1, status: 503}'
+    mock_rule '{method: "POST", path: "/statuses/", has: "success", times: 1, apply: true, drop: true}'
+    run slurm-ci submit --name 'übung 🚀' -- true
+    assert_status 0
+    refute_contains "$output" "cannot report"
+    assert_equal "$(statuses | grep -v pending)" "slurm-ci/test (übung ?): success"
+    assert_equal "$(mock_count POST /check-runs)" 1
+}
+
+@test "a read-only token costs one warning, and the verdict and the archive stand" {
+    mock_rule '{status: 403, headers: {"X-Accepted-GitHub-Permissions": "statuses=write"},
+        json: {message: "Resource not accessible by integration"}}'
+    run slurm-ci submit --archive logs.tar.gz -- sh -c 'exit 3'
+    assert_status 3
+    assert_equal "$(grep -c 'cannot report' <<<"$output")" 1
+    assert_contains "$output" "the token needs statuses=write"
+    tar -tzf logs.tar.gz >/dev/null
+    assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
+}
+
+@test "when GitHub hangs, the verdict stands, and two later processes deliver it once" {
+    mock_rule '{delay: 600, drop: true}'
+    run slurm-ci submit -- true
+    assert_status 0
+    assert_equal "$(grep -c 'cannot report' <<<"$output")" 1
+    assert_equal "$(checks)" ""
+
+    mock_forget_rules
+    GITHUB_API_URL=$MOCK_OTHER_URL slurm-ci wait last
+    assert_equal "$(checks)" ""
+    mock_rule '{method: "POST", delay: 0.3}'
+    slurm-ci wait last 3>&- &
+    slurm-ci wait last
+    wait $!
+    assert_equal "$(checks)" "slurm-ci/test: success"
+    assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
+}
+
+@test "a process that is killed while it reports blocks nobody and doubles nothing" {
+    mock_rule '{method: "POST", times: 1, apply: true, delay: 600}'
+    slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &
+    wait_for 60 shows .
+    kill -KILL $!
+    wait $! || true
+    slurm-ci cancel last
+    assert_equal "$(checks)" "slurm-ci/test: cancelled"
+}
+
+@test "a run that outlives its workflow's token gets statuses, which another token can end" {
+    submit_held
+    assert_equal "$(statuses | uniq)" "slurm-ci/test: pending"
+    unset GITHUB_TOKEN
+    echo ghp_personal >"$HOME/token"
+    echo 'github: {token-file: ~/token}' >"$SLURM_CI_CONFIG"
+    slurm-ci cancel last
+    assert_equal "$(statuses | tail -1)" "slurm-ci/test: error"
+    assert_equal "$(mock_requests '.[-1].headers.authorization')" "Bearer ghp_personal"
+}
+
+@test "both rate limits are waited out when short, and not knocked on again when long" {
+    submit_held
+    mock_rule '{times: 1, status: 403, headers: {"Retry-After": "1"}}'
+    mock_rule '{times: 1, status: 403,
+        headers: {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"}}'
+    slurm-ci cancel last
+    assert_equal "$(mock_requests '.[-3:] | map(.status) | join(" ")')" "403 403 201"
+
+    submit_held
+    mock_reset
+    mock_rule '{status: 403, json: {message: "You have exceeded a secondary rate limit"}}'
+    run slurm-ci cancel last
+    assert_status 0
+    assert_contains "$output" "rate limit reached"
+    assert_equal "$(mock_requests length)" 1
+}
+
+@test "a redirect keeps the method, and the token stays with its origin" {
+    path=/repos/owner/moved/statuses/$COMMIT
+    mock_rule '{path: "/repo/", status: 307, headers: {Location: $path}}' --arg path "$path"
+    mock_rule '{path: "/moved/", times: 1, status: 307, headers: {Location: $url}}' \
+        --arg url "$MOCK_OTHER_URL$path"
+    submit_held
+    assert_equal "$(mock_requests '.[:3][] | "\(.method) \(.port) \(.headers.authorization)"')" \
+        "POST 8080 Bearer $GITHUB_TOKEN
+POST 8080 Bearer $GITHUB_TOKEN
+POST 8081 null"
+    slurm-ci cancel last
+}
+
+@test "changed files are read page by page, but not from another host" {
+    echo 'jobs: {last: {on: {pull_request: {paths: [f249]}}, steps: [{run: "true"}]},
+        other: {on: {pull_request: {paths: [g]}}, steps: [{run: "true"}]}}' >.slurm-ci.yml
+    pull='{number: 1, head: {$sha, repo: {id: 1}}, base: {ref: "main", repo: {id: 1}}}'
+    in_workflow pull_request "$COMMIT" refs/pull/1/merge "{pull_request: $pull}" --arg sha "$COMMIT"
+    mock_rule '{path: "/files$", times: 3, json: [range(250) | {filename: "f\(.)"}]}'
+    mock_rule '{path: "/files$", json: [], headers: {Link: "<\(env.MOCK_OTHER_URL)/2>; rel=\"next\""}}'
+    mock_rule "{path: \"/pulls/1$\", json: $pull}" --arg sha "$COMMIT"
+    run slurm-ci submit --dry-run
+    assert_contains "$output" SLURM_CI_JOB=last
+    refute_contains "$output" SLURM_CI_JOB=other
+
+    run slurm-ci submit --dry-run
+    assert_contains "$output" SLURM_CI_JOB=other
+    assert_equal "$(mock_requests 'map(.port) | unique | join(" ")')" 8080
+}
+
+@test "a reply past the size limit, or one that is no JSON, is an error that says so" {
+    unset GITHUB_ACTIONS GITHUB_EVENT_NAME
+    truncate -s 33M huge
+    mock_rule '{times: 1, $file}' --arg file "$PWD/huge"
+    mock_rule '{body: "<html>Sign in to the campus network</html>"}'
+    run slurm-ci submit --pr 1 -- true
+    assert_status 64
+    assert_contains "$output" "larger than 32 MiB"
+    run slurm-ci submit --pr 1 -- true
+    assert_status 64
+    assert_contains "$output" "is no JSON"
+}
+
+@test "an App signs in with its key, and renews a token that is refused or about to expire" {
+    echo "github: {app-id: 42, key-file: $FORGE_DIR/key.pem}" >"$SLURM_CI_CONFIG"
+    echo 'jobs: {a: {steps: [{run: "true"}]}, b: {steps: [{run: "true"}]},
+        c: {steps: [{run: "true"}]}}' >.slurm-ci.yml
+    unset GITHUB_TOKEN
+    mock_rule '{path: "/access_tokens$", times: 1, status: 201,
+        json: {token: "ghs_short", expires_at: (now + 60 | todate)}}'
+    mock_rule '{path: "/check-runs$", skip: 2, times: 1, status: 401}'
+    slurm-ci submit --detach --sbatch=--begin=now+1hour
+    slurm-ci cancel last
+    assert_equal "$(mock_requests '.[] | select(.method == "POST" and (.path | test("check-runs"))) |
+        "\(.headers.authorization[7:16]) \(.status)"')" "ghs_short 201
+ghs_app1_ 201
+ghs_app1_ 401
+ghs_app2_ 201"
+    assert_equal "$(mock_state '[.checks[].conclusion] | join(" ")')" "cancelled cancelled cancelled"
+    run ! grep -r ghs_ "$SLURM_CI_HOME"
+}
+
+@test "an Enterprise Server is reached through a proxy, once its private CA is named" {
+    unset GITHUB_API_URL GITHUB_SERVER_URL SSL_CERT_FILE CURL_CA_BUNDLE
+    export https_proxy=$MOCK_OTHER_URL
+    mock_rule '{path: "^/api/v3/repos/owner/repo/check-runs", status: 201, json: {id: 1}}'
+    echo ghs_site >"$HOME/token"
+    echo 'github: {server-url: "https://github.test", token-file: ~/token}' >"$SLURM_CI_CONFIG"
+    run submit_by_hand
+    assert_status 0
+    assert_contains "$output" github.ca-file
+    assert_equal "$(mock_count POST .)" 0
+
+    echo "github: {server-url: 'https://github.test', token-file: ~/token,
+        ca-file: $FORGE_DIR/ca.pem}" >"$SLURM_CI_CONFIG"
+    mock_rule '{method: "GET", json: {check_runs: []}}'
+    slurm-ci cancel last
+    assert_equal "$(mock_requests '.[0] | "\(.method) \(.path)"')" "CONNECT github.test:443"
+    assert_equal "$(mock_requests '.[-1] | "\(.port) \(.json.conclusion)"')" "8443 cancelled"
+}
