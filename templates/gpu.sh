@@ -80,7 +80,7 @@ gpu_probe() {
         fi
     done
     if ((working < wanted)); then
-        gpu_record fault "$working of $wanted granted GPUs work${said:+ (nvidia-smi: $said)}"
+        gpu_record fault "$working of $wanted granted GPUs work on $node${said:+ (nvidia-smi: $said)}"
     fi
 }
 

@@ -166,7 +166,8 @@ static void begin_part(struct parse *parse, const char *element, const char **at
     const char *message = attribute(attributes, "message");
 
     if (is_one_of(element, "failure", "error")) {
-        set_status(&parse->test, TEST_FAILED, message);
+        /* That word is all that newer releases of ctest say; the test's output says more. */
+        set_status(&parse->test, TEST_FAILED, strcmp(message, "Failed") != 0 ? message : "");
         collect_text(parse, &parse->details);
     } else if (strcmp(element, "skipped") == 0) {
         /* ctest writes "skipped" also for a test that it could not start and counts as failed. */

@@ -53,11 +53,11 @@ assert_only_noted() {
     echo 3 >node1.count
     inventory 2,3
     assert_status 1
-    assert_equal "$output" $'node1\t1 of 2 granted GPUs work'
+    assert_equal "$output" $'node1\t1 of 2 granted GPUs work on node1'
     inventory 0,1
     assert_status 0
     inventory "" 4
-    assert_equal "$output" $'node1\t3 of 4 granted GPUs work'
+    assert_equal "$output" $'node1\t3 of 4 granted GPUs work on node1'
 }
 
 @test "a driver that finds nothing, or a GPU that needs a reset, is a fault" {
@@ -68,7 +68,7 @@ assert_only_noted() {
         echo "$answer" >node1.answer
         inventory 0
         assert_status 1
-        assert_contains "$output" $'node1\t0 of 1 granted GPUs work (nvidia-smi: '
+        assert_contains "$output" $'node1\t0 of 1 granted GPUs work on node1 (nvidia-smi: '
     done
 }
 

@@ -80,7 +80,8 @@ expect_gpu_used() {
 }
 
 @test "every node's GPUs are checked, also when they are bound to tasks" {
-    run slurm-ci submit --target v100 -N 2 -n 8 --sbatch=--gpus-per-task=1 --result result.json -- true
+    run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --sbatch=--gpus-per-task=1 \
+        --result result.json -- true
     assert_status 0
     assert_equal "$(job test .gpu.found)" 8
 
@@ -88,6 +89,6 @@ expect_gpu_used() {
     run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --gpus-per-node 4 --infra-retries 0 \
         --result result.json -- true
     assert_status 125
-    assert_contains "$(job test .reason)" gpu2
+    assert_contains "$(job test .reason)" "3 of 4 granted GPUs work on gpu2"
     assert_equal "$(job test .gpu.found)" 7
 }

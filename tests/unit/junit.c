@@ -191,7 +191,7 @@ TEST(long_output_keeps_its_end)
     AUTO(reading) struct reading reading = {0};
     AUTO(buf) struct buf xml = {0};
 
-    buf_puts(&xml, "<testsuite><testcase name='a'><failure/><system-out>");
+    buf_puts(&xml, "<testsuite><testcase name='a'><failure message='Failed'/><system-out>");
     repeat(&xml, "it\xc3\xa9ration\n", 100000);
     buf_puts(&xml, "diverged</system-out></testcase></testsuite>");
     read_text(&reading, xml.data);
