@@ -158,21 +158,37 @@ sources = \
 	src/cli/relay.c src/cli/relay.h \
 	src/cli/say.c src/cli/say.h \
 	src/cli/start.c src/cli/start.h \
+	src/cli/unattended.c src/cli/unattended.h \
 	src/cli/watch.c src/cli/watch.h \
 	src/cmd/artifacts.c \
 	src/cmd/cancel.c \
 	src/cmd/check.c \
 	src/cmd/completion.c \
+	src/cmd/gc.c \
 	src/cmd/init.c \
 	src/cmd/logs.c \
 	src/cmd/manual.c \
+	src/cmd/nightly.c \
+	src/cmd/poll.c \
 	src/cmd/report.c \
 	src/cmd/sandbox.c \
 	src/cmd/status.c \
 	src/cmd/submit.c \
 	src/cmd/wait.c \
+	src/cron/agenda.c src/cron/agenda.h \
+	src/cron/bisect.c src/cron/bisect.h \
+	src/cron/chore.c src/cron/chore.h \
+	src/cron/cron.c src/cron/cron.h \
+	src/cron/gc.c src/cron/gc.h \
+	src/cron/nightly.c src/cron/nightly.h \
+	src/cron/poll.c src/cron/poll.h \
 	src/cron/pulse.c src/cron/pulse.h \
+	src/cron/remote.c src/cron/remote.h \
+	src/cron/scan.c src/cron/scan.h \
+	src/cron/series.c src/cron/series.h \
+	src/cron/start.c src/cron/start.h \
 	src/cron/state.c src/cron/state.h \
+	src/cron/tracking.c src/cron/tracking.h \
 	src/cron/turn.c src/cron/turn.h \
 	src/engine/baseline.c src/engine/baseline.h \
 	src/engine/budget.c src/engine/budget.h \
@@ -319,6 +335,7 @@ unit_sources = \
 	tests/unit/checks.c \
 	tests/unit/chronicle.c \
 	tests/unit/copy.c \
+	tests/unit/cron.c \
 	tests/unit/git.c \
 	tests/unit/github.c \
 	tests/unit/job_file.c \
@@ -347,12 +364,17 @@ other_files = \
 	contrib/action \
 	contrib/check \
 	contrib/chroot-check \
+	contrib/cron/crontab \
+	contrib/cron/scrontab \
+	contrib/cron/slurm-ci-nightly.service contrib/cron/slurm-ci-nightly.timer \
+	contrib/cron/slurm-ci-poll.service contrib/cron/slurm-ci-poll.timer \
 	contrib/deps.sh \
 	contrib/examples \
 	contrib/lint \
 	contrib/packaging \
 	docs/artifacts.md \
 	docs/checks.md \
+	docs/cron.md \
 	docs/development.md \
 	docs/github.md \
 	docs/install.md \
@@ -361,16 +383,20 @@ other_files = \
 	docs/sandbox.md \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
+	tests/bench/poll \
 	tests/cli/action-inputs.bats \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
 	tests/cli/checks.bats \
+	tests/cli/gc.bats \
 	tests/cli/github-events.bats \
 	tests/cli/github-reports.bats \
 	tests/cli/gpu-script.bats \
 	tests/cli/gpu.bats \
 	tests/cli/install.bats \
 	tests/cli/manual.bats \
+	tests/cli/nightly.bats \
+	tests/cli/poll.bats \
 	tests/cli/report.bats \
 	tests/cli/sandbox.bats \
 	tests/cli/slurm-accounting.bats \
@@ -392,9 +418,11 @@ other_files = \
 	tests/support/browse \
 	tests/support/common.bash \
 	tests/support/complete.zsh \
+	tests/support/cron.bash \
 	tests/support/cut_openapi.py \
 	tests/support/forge.bash \
 	tests/support/hold \
+	tests/support/hold-cron \
 	tests/support/lint-pages \
 	tests/support/mock_github.py \
 	tests/support/probe.bash \

@@ -19,9 +19,12 @@
     X(artifacts_list) \
     X(artifacts_download) \
     X(artifacts_upload) \
+    X(nightly) \
+    X(poll) \
     X(report) \
     X(init) \
     X(check) \
+    X(gc) \
     X(sandbox) \
     X(completion) \
     X(manual) \

@@ -5,10 +5,17 @@
 #include "base/digest.h"
 #include "base/dir.h"
 #include "base/text.h"
+#include "store/run.h"
 
 enum {
     READABLE_MAX = 60
 };
+
+char *state_path(const struct store *store, const char *command, const char *name)
+{
+    return store_path(store, "cron/%s%s/%s", current_sandbox() ? "sandbox/" : "", command,
+                      text_or(name, ""));
+}
 
 char *state_name(const char *subject, const char *detail)
 {

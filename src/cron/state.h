@@ -2,11 +2,15 @@
 #pragma once
 
 #include "base/shape.h"
+#include "store/store.h"
 
 enum {
     CRON_FORMAT = 1
 };
 
+/* The path of `name` in the folder of a command, or with NULL that folder. What a sandbox has
+ * tested is kept apart, since it says nothing about the cluster. */
+char *state_path(const struct store *store, const char *command, const char *name);
 /* A file name for `subject` that people can read, and that `detail` (may be NULL) sets apart. */
 char *state_name(const char *subject, const char *detail);
 /* The object starts with `long format`. Loading returns 1, or 0 with nothing known where there is

@@ -1,0 +1,28 @@
+#include "cron/poll.h"
+#include "cli/command.h"
+#include "cli/unattended.h"
+
+static int run(const struct args *args, struct error *err)
+{
+    AUTO(unattended) struct unattended self = {0};
+
+    if (unattended_open(&self, args, err) < 0 || poll_pass(&self.cron, err) < 0)
+        return -1;
+    return unattended_status(&self);
+}
+
+const struct command poll_command = {
+    .name = "poll",
+    .summary = "for cron: move detached runs on, and start runs for what is new on GitHub",
+    .usage = "[OPTIONS]",
+    .description =
+        "Makes one pass and exits. It moves on each run that nobody watches, and sends the reports "
+        "that are owed. For the site file's repositories it starts a run for each new head of a "
+        "followed branch or pull request, and for each '/slurm-ci run' comment.\n"
+        "It may overlap with itself and be killed at any moment. Off a terminal it prints only "
+        "trouble. It exits with 125 if a part of the pass failed, whatever the runs' verdicts.",
+    .examples = "slurm-ci poll --verbose\n"
+                "echo '*/2 * * * * slurm-ci poll'  # a line for crontab -e",
+    .groups = {{"Options", unattended_options}},
+    .run = run,
+};

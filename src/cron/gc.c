@@ -1,0 +1,223 @@
+#include "cron/gc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/baseline.h"
+#include "engine/engine.h"
+#include "engine/lease.h"
+
+enum {
+    DAY = 24 * 60 * 60,
+    IN_USE = DAY, /* no fetch, checkout or snapshot takes longer */
+    HISTORY_KEPT = 2 * 365 * DAY,
+    PULSES_KEPT = 30 * DAY,
+    REPLIES_KEPT = 7 * DAY,
+    BRIEF_SECONDS = 20,
+};
+
+_Static_assert(HISTORY_KEPT > BASELINE_DAYS * DAY, "baselines come from the history");
+
+static bool is_finished(const struct run *run)
+{
+    AUTO_FREE char *path = run_path(run, "result.json");
+
+    return file_exists(path);
+}
+
+bool gc_abandoned(struct cron *cron, struct gc *gc, struct run *run)
+{
+    struct error err;
+
+    if (is_finished(run) || !engine_can_step(run) || !lease_has_expired(run))
+        return false;
+    if (!gc->dry_run && cron_cancel(cron, run, "its lease expired: nobody watches it", &err) < 0) {
+        cron_fail(cron, run->id, &err);
+        return true;
+    }
+    notify(&cron->news, "%s run %s, which nobody watches", gc->dry_run ? "would end" : "ended",
+           run->id);
+    gc->done++;
+    return true;
+}
+
+void gc_strays(struct cron *cron, struct gc *gc)
+{
+    struct error err;
+
+    if (gc->dry_run || cluster_present(NULL) < 0)
+        return;
+    int count = engine_sweep(cron->store, cron->cluster, &err);
+    if (count < 0) {
+        cron_fail(cron, "cannot look for stray jobs", &err);
+    } else if (count) {
+        notify(&cron->news, "cancelled %d stray job%s", count, count == 1 ? "" : "s");
+        gc->done += (unsigned)count;
+    }
+}
+
+void gc_jobs(struct cron *cron, struct gc *gc)
+{
+    AUTO(strv) struct strv ids = {0};
+    struct error err;
+
+    if (store_active_runs(cron->store, &ids, &err) < 0)
+        cron_fail(cron, NULL, &err);
+    VEC_EACH (id, &ids) {
+        AUTO(run) struct run run = {0};
+
+        if (run_open(&run, cron->store, *id, NULL) == 0)
+            gc_abandoned(cron, gc, &run);
+    }
+    gc_strays(cron, gc);
+}
+
+static void tell_removal(struct cron *cron, struct gc *gc, const char *what, const char *name)
+{
+    notify(&cron->news, "%s %s %s", gc->dry_run ? "would remove" : "removed", what, name);
+    gc->done++;
+}
+
+/* A run that this release cannot read is left alone. So are the cluster's runs from inside a
+ * sandbox, which does not read the cluster's `keep`. */
+static bool run_is_garbage(const struct store *store, const char *id, long keep)
+{
+    AUTO_FREE char *spec = store_path(store, "runs/%s/run.json", id);
+    AUTO_FREE char *result = store_path(store, "runs/%s/result.json", id);
+    AUTO(run) struct run run = {0};
+    double age = clock_wall() - run_id_time(id);
+
+    if (!file_exists(spec))
+        return errno == ENOENT && (age > IN_USE || file_exists(result));
+    /* `keep` counts from the end. A full disk may hide that age, and must not stop us. */
+    return age >= (double)keep && file_exists(result) && !(file_age(result) < (double)keep) &&
+           run_open(&run, store, id, NULL) == 0 && !lease_is_watched(&run) &&
+           (run.spec.sandbox || !current_sandbox());
+}
+
+static void remove_runs(struct cron *cron, struct gc *gc)
+{
+    double newest = clock_wall() - (gc->brief ? (double)gc->keep : 0);
+    double deadline = gc->brief ? clock_now() + BRIEF_SECONDS : INFINITY;
+    AUTO(strv) struct strv ids = {0};
+    struct error err;
+
+    if (store_runs(cron->store, &ids, &err) < 0)
+        cron_fail(cron, NULL, &err);
+    VEC_EACH (id, &ids) {
+        if (run_id_time(*id) > newest || clock_now() > deadline)
+            break;
+        if (!run_is_garbage(cron->store, *id, gc->keep))
+            continue;
+        if (!gc->dry_run && run_remove(cron->store, *id, &err) < 0)
+            cron_fail(cron, NULL, &err);
+        else
+            tell_removal(cron, gc, "run", *id);
+    }
+}
+
+/* Removes from a folder of the store what has not been used for `age` seconds. Without `what`, it
+ * does so in silence. */
+static void remove_unused(struct cron *cron, struct gc *gc, const char *name, const char *what,
+                          double age)
+{
+    AUTO_FREE char *folder = store_path(cron->store, "%s", name);
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    struct error err;
+
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        AUTO_FREE char *path = path_join(folder, entry->d_name);
+        AUTO_FREE char *aside = xasprintf("%s.old", path);
+        bool is_draft = entry->d_name[0] == '.';
+
+        if (text_same(entry->d_name, ".") || text_same(entry->d_name, "..") ||
+            !(clock_wall() - file_time(path) >= (is_draft ? IN_USE : age)))
+            continue;
+        /* Renamed first, so that what is half removed is never used. */
+        if (!gc->dry_run && dir_remove(rename(path, aside) == 0 ? aside : path, &err) < 0)
+            cron_fail(cron, NULL, &err);
+        else if (what)
+            tell_removal(cron, gc, what, entry->d_name);
+    }
+}
+
+static bool images_are_needed(const struct store *store)
+{
+    AUTO(strv) struct strv ids = {0};
+
+    if (store_active_runs(store, &ids, NULL) < 0)
+        return true;
+    VEC_EACH (id, &ids) {
+        AUTO(run) struct run run = {0};
+
+        if (run_open(&run, store, *id, NULL) == 0 && !is_finished(&run))
+            VEC_EACH (job, &run.spec.plan.jobs)
+                if (job->container)
+                    return true;
+    }
+    return false;
+}
+
+/* The entries of active/ are named after a run, and those of keys/ link to one. */
+static void remove_dangling(const struct store *store, const char *name)
+{
+    AUTO_FREE char *folder = store_path(store, "%s", name);
+    AUTO(strv) struct strv names = {0};
+
+    dir_list(folder, &names, NULL);
+    VEC_EACH (entry, &names) {
+        AUTO_FREE char *path = path_join(folder, *entry);
+        AUTO_FREE char *target = file_link_text(path);
+        const char *id = basename(text_or(target, *entry));
+        AUTO_FREE char *run = store_path(store, "runs/%s", id);
+
+        /* NFS may not show a new run's folder yet. */
+        if (clock_wall() - run_id_time(id) > IN_USE && !file_exists(run) && errno == ENOENT)
+            unlink(path);
+    }
+}
+
+static void trim_history(const struct store *store, double age)
+{
+    AUTO_FREE char *folder = store_path(store, "history");
+    AUTO(strv) struct strv names = {0};
+
+    dir_list(folder, &names, NULL);
+    VEC_EACH (name, &names) {
+        AUTO_FREE char *id = xstrndup(*name, strcspn(*name, "."));
+        AUTO_FREE char *path = path_join(folder, *name);
+
+        if (clock_wall() - run_id_time(id) < age)
+            break;
+        if (run_id_is_valid(id))
+            unlink(path);
+    }
+}
+
+void gc_files(struct cron *cron, struct gc *gc)
+{
+    double keep = (double)gc->keep;
+
+    remove_runs(cron, gc);
+    remove_unused(cron, gc, "mirrors", "mirror", fmax(keep, IN_USE));
+    if (!images_are_needed(cron->store))
+        remove_unused(cron, gc, "images", "image", keep);
+    if (gc->dry_run)
+        return;
+    remove_unused(cron, gc, "cron/replies", NULL, REPLIES_KEPT);
+    remove_unused(cron, gc, "cron/pulses", NULL, fmax(keep, PULSES_KEPT));
+    remove_dangling(cron->store, "active");
+    remove_dangling(cron->store, "keys");
+    if (!current_sandbox())
+        trim_history(cron->store, fmax(keep, HISTORY_KEPT));
+}

@@ -1,0 +1,328 @@
+#include "cron/nightly.h"
+
+#include "base/dir.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "cron/bisect.h"
+#include "cron/pulse.h"
+#include "cron/start.h"
+#include "cron/state.h"
+#include "cron/tracking.h"
+#include "github/forge.h"
+#include "report/markdown.h"
+
+enum {
+    REPORT_MAX = 20000 /* two of these and the commits fit in an issue */
+};
+
+static void turn_red(struct series_state *state, const char *commit, char *markdown)
+{
+    replace(&state->red, xstrdup(commit));
+    replace(&state->failure, markdown);
+    replace(&state->fault, NULL);
+    state->tracking.owed = state->wants_issue;
+}
+
+/* The status that speaks where no job does. It has its own name, to leave that of a push alone. */
+static void notice(struct series *series, const char *state, const char *text)
+{
+    struct commit_status status = {"slurm-ci (nightly)", state, text};
+    struct error err;
+
+    if (series->remote.reports &&
+        forge_set_status(&series->remote.client, series->state.noticed, &status, &err) < 0)
+        cron_fail(series->cron, series->remote.name, &err);
+}
+
+static void answer_notice(struct series *series, const struct result *result)
+{
+    AUTO_FREE char *text = markdown_description(result, NULL);
+    const char *state = verdict_is_bad(result->verdict) ? "failure" : "success";
+
+    if (result->verdict == VERDICT_CANCELLED || result->verdict == VERDICT_INFRASTRUCTURE)
+        state = "error";
+    if (text_same(series->state.noticed, result->origin.commit))
+        notice(series, state, text);
+}
+
+/* A night that was cancelled says nothing about the code or the cluster. */
+static int remember(struct series *series, const struct run *run, const struct result *result,
+                    struct error *err)
+{
+    struct series_state *state = &series->state;
+    AUTO(buf) struct buf report = {0};
+
+    answer_notice(series, result);
+    if (verdict_is_bad(result->verdict))
+        markdown_report(&report, run, result, NULL, REPORT_MAX);
+    if (result->verdict == VERDICT_PASSED) {
+        replace(&state->green, xstrdup(result->origin.commit));
+        replace(&state->failure, NULL);
+        replace(&state->fault, NULL);
+        state->tracking.owed = state->tracking.marker && series->remote.reports;
+        bisect_forget(series);
+    } else if (result->verdict == VERDICT_INFRASTRUCTURE) {
+        replace(&state->fault, buf_take(&report));
+        state->tracking.owed = state->wants_issue;
+    } else if (verdict_is_bad(result->verdict) && result->verdict != VERDICT_CANCELLED) {
+        turn_red(state, result->origin.commit, buf_take(&report));
+        bisect_begin(series, result);
+    }
+    replace(&state->run, NULL);
+    return series_save(series, err);
+}
+
+/* Returns 1 once the night is finished and remembered, else 0. */
+static int finish(struct series *series, struct run *run, enum pace pace, struct result *result,
+                  struct error *err)
+{
+    int finished = cron_advance(series->cron, run, pace, result, err);
+
+    if (finished <= 0)
+        return finished;
+    if (pace != PACE_SHOW && verdict_is_bad(result->verdict))
+        series->cron->announce(series->cron, result);
+    return remember(series, run, result, err) < 0 ? -1 : 1;
+}
+
+/* Opens the night that is under way. Returns 1, or 0 if there is none. */
+static int reopen(struct series *series, struct run *run, struct error *err)
+{
+    if (!series->state.run)
+        return 0;
+    if (start_recover(series->cron, series->state.run))
+        return run_open(run, series->cron->store, series->state.run, err) < 0 ? -1 : 1;
+    replace(&series->state.run, NULL);
+    return series_save(series, err);
+}
+
+/* The issue goes first, since a search can take hours. Neither changes the night's verdict. */
+static void follow_up(struct series *series, enum pace pace)
+{
+    struct error err;
+    int tracked = tracking_update(series, &err);
+
+    if (tracked < 0)
+        cron_fail(series->cron, series->remote.name, &err);
+    if (bisect_advance(series, pace, &err) < 0 ||
+        (tracked == 0 && tracking_update(series, &err) < 0))
+        cron_fail(series->cron, series->remote.name, &err);
+}
+
+/* Says on the commit, and for a fault of the job file in the issue too, why nothing ran. */
+static int refuse(struct series *series, const char *commit, enum start outcome,
+                  const struct error *why)
+{
+    bool broken = outcome == START_BROKEN || outcome == START_EMPTY;
+    AUTO_FREE char *words = xasprintf("The nightly did not run: %s", why->text);
+    struct buf report = {0};
+    struct error err;
+
+    replace(&series->state.run, NULL);
+    if (signals_count())
+        return -1;
+    if (broken) {
+        buf_puts(&report, "The job file is at fault, so nothing ran.\n\n");
+        markdown_block(&report, why->text);
+        turn_red(&series->state, commit, buf_take(&report));
+    }
+    replace(&series->state.noticed, xstrdup(commit));
+    notice(series, broken ? "failure" : "error", words);
+    if (series_save(series, &err) < 0 || tracking_update(series, &err) < 0)
+        cron_fail(series->cron, series->remote.name, &err);
+    return -1;
+}
+
+struct tonight {
+    const struct nightly *asked;
+    char *branch;
+    bool default_branch;
+    char *commit;
+};
+
+static void tonight_clear(struct tonight *tonight)
+{
+    free(tonight->branch);
+    free(tonight->commit);
+}
+
+/* A commit that has passed gets a run without jobs, so that it is recorded as skipped. */
+static int start(struct series *series, const struct tonight *tonight, struct run *run,
+                 struct error *err)
+{
+    struct series_state *state = &series->state;
+    struct order order = series_order(series);
+
+    if (start_begin(run, series->cron, &series->remote, "nightly", tonight->commit, err) < 0)
+        return -1;
+    run->spec.origin.branch = xstrdup(state->branch);
+    run->spec.origin.default_branch = tonight->default_branch;
+    run->spec.lease = tonight->asked->lease;
+    if (!tonight->asked->force && text_same(tonight->commit, state->green) && !state->failure &&
+        !state->fault) {
+        run->spec.origin.event = xstrdup(order.event.name);
+        run->spec.plan.mode = xstrdup(order.mode);
+        run->spec.skip_reason =
+            xasprintf("%.10s has passed already; --force runs it again", tonight->commit);
+        return series->cron->publish(series->cron, run, &order, err);
+    }
+    run->spec.report = series->remote.reports;
+    state->run = xstrdup(run->id);
+    if (series_save(series, err) < 0)
+        return -1;
+    enum start outcome = start_commit(run, series->cron, &series->remote, &order, false, err);
+    return outcome == START_DONE ? 0 : refuse(series, tonight->commit, outcome, err);
+}
+
+static int run_night(struct series *series, const struct tonight *tonight, struct result *result,
+                     struct error *err)
+{
+    bool detach = tonight->asked->detach;
+    AUTO(run) struct run run = {0};
+    int left = reopen(series, &run, err);
+
+    if (left < 0)
+        return -1;
+    if (left) {
+        notify(&series->cron->news, "carrying on with run %s", run.id);
+        int ended = cron_advance(series->cron, &run, PACE_STEP, result, err);
+        if (ended < 0)
+            return -1;
+        /* It serves for tonight if it tests the same commit, and has something to say about it. */
+        bool spent = ended && (tonight->asked->force || result->verdict == VERDICT_CANCELLED);
+        if (text_same(run.spec.origin.commit, tonight->commit) && !spent)
+            return finish(series, &run, detach ? PACE_LOOK : PACE_SHOW, result, err) < 0 ? -1 : 0;
+        ended = finish(series, &run, detach ? PACE_LOOK : PACE_ASIDE, result, err);
+        if (ended == 0 && detach)
+            notify(&series->cron->trouble,
+                   "run %s of an earlier night is still going; %.10s was "
+                   "not submitted",
+                   run.id, tonight->commit);
+        if (ended <= 0)
+            return ended;
+        run_clear(&run);
+    }
+    if (start(series, tonight, &run, err) < 0)
+        return -1;
+    if (!series->state.run)
+        return cron_advance(series->cron, &run, detach ? PACE_STEP : PACE_SHOW, result, err);
+    return finish(series, &run, detach ? PACE_STEP : PACE_SHOW, result, err);
+}
+
+static int find_branch(struct tonight *tonight, struct remote *remote, struct error *err)
+{
+    AUTO_FREE char *usual = remote_default_branch(remote, err);
+
+    tonight->branch = xstrdup(text_or(tonight->asked->branch, usual));
+    tonight->default_branch = text_same(tonight->branch, usual);
+    return tonight->branch ? 0 : -1;
+}
+
+/* Nights belong together if they test the same branch in the same way. */
+static char *series_folder(const struct series *series, const struct tonight *tonight)
+{
+    AUTO_FREE char *jobs = strv_join(&tonight->asked->jobs, " ");
+    AUTO_FREE char *options = strv_join(&tonight->asked->options, "\n");
+    AUTO_FREE char *detail = xasprintf("%s\n%s\n%s", tonight->branch, jobs, options);
+    AUTO_FREE char *name = state_name(series->remote.name, detail);
+
+    return state_path(series->cron->store, "nightly", name);
+}
+
+static void take_wishes(struct series *series, const struct tonight *tonight)
+{
+    const struct nightly *asked = tonight->asked;
+    struct series_state *state = &series->state;
+
+    replace(&state->repository, xstrdup(asked->repository));
+    replace(&state->url, asked->url ? xstrdup(series->remote.url) : NULL);
+    replace(&state->branch, xstrdup(tonight->branch));
+    strv_clear(&state->options);
+    strv_extend(&state->options, &asked->options);
+    strv_clear(&state->jobs);
+    strv_extend(&state->jobs, &asked->jobs);
+    state->wants_issue = asked->issue;
+    state->wants_bisect = asked->bisect;
+}
+
+static int rehearse(struct series *series, const struct tonight *tonight, struct error *err)
+{
+    AUTO_FREE char *commit = remote_head(&series->remote, tonight->branch, err);
+    AUTO(run) struct run run = {0};
+
+    take_wishes(series, tonight);
+    struct order order = series_order(series);
+    if (!commit || start_begin(&run, series->cron, &series->remote, "nightly", commit, err) < 0 ||
+        start_commit(&run, series->cron, &series->remote, &order, false, err) != START_DONE)
+        return -1;
+    return run_remove(series->cron->store, run.id, err);
+}
+
+int nightly_run(struct cron *cron, const struct nightly *nightly, struct result *result,
+                struct error *err)
+{
+    AUTO(series) struct series series = {.cron = cron};
+    AUTO(tonight) struct tonight tonight = {.asked = nightly};
+    struct remote *remote = &series.remote;
+
+    if (remote_open(remote, cron, nightly->repository, nightly->url, err) < 0)
+        return -1;
+    if (nightly->issue && !remote->reports)
+        return fail(err, "a tracking issue needs --repo and a token: set GITHUB_TOKEN, or github "
+                         "in the site file");
+    if (nightly->repository && !remote->reports)
+        notify(&cron->news, "there is no token, so nothing is reported to GitHub");
+    if ((!nightly->dry_run && cron_needs_slurm(err) < 0) || find_branch(&tonight, remote, err) < 0)
+        return -1;
+    if (nightly->dry_run)
+        return rehearse(&series, &tonight, err);
+
+    AUTO_FREE char *folder = series_folder(&series, &tonight);
+    AUTO_FREE char *subject = xasprintf("%s, branch %s", remote->name, tonight.branch);
+    int taken = series_take(&series, folder, err);
+    if (taken == 0)
+        notify(&cron->trouble, "another nightly of %s, is at work; nothing was submitted", subject);
+    if (taken <= 0)
+        return taken;
+    take_wishes(&series, &tonight);
+    tonight.commit = remote_head(remote, tonight.branch, err);
+    if (!tonight.commit || pulse_beat(cron->store, subject, err) < 0 ||
+        run_night(&series, &tonight, result, err) < 0)
+        return -1;
+    if (!signals_count())
+        follow_up(&series, nightly->detach ? PACE_STEP : PACE_ASIDE);
+    return 1;
+}
+
+static int resume(struct cron *cron, const char *folder, struct error *err)
+{
+    AUTO(series) struct series series = {.cron = cron};
+    AUTO(run) struct run run = {0};
+    AUTO(result) struct result result = {0};
+    int status = series_take(&series, folder, err);
+
+    if (status <= 0)
+        return status;
+    if (remote_open(&series.remote, cron, series.state.repository, series.state.url, err) < 0)
+        return -1;
+    status = reopen(&series, &run, err);
+    if (status < 0 || (status && finish(&series, &run, PACE_LOOK, &result, err) < 0))
+        return -1;
+    follow_up(&series, PACE_LOOK);
+    return 0;
+}
+
+void nightly_resume_all(struct cron *cron)
+{
+    AUTO_FREE char *parent = state_path(cron->store, "nightly", NULL);
+    AUTO(strv) struct strv names = {0};
+    struct error err;
+
+    dir_list(parent, &names, NULL);
+    VEC_EACH (name, &names) {
+        AUTO_FREE char *folder = path_join(parent, *name);
+
+        if (!signals_count() && series_has_work(folder) && resume(cron, folder, &err) < 0)
+            cron_fail(cron, "cannot carry a nightly on", &err);
+    }
+}

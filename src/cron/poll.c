@@ -1,0 +1,136 @@
+#include "cron/poll.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "cron/chore.h"
+#include "cron/gc.h"
+#include "cron/nightly.h"
+#include "cron/pulse.h"
+#include "cron/scan.h"
+#include "cron/state.h"
+#include "cron/turn.h"
+#include "engine/engine.h"
+#include "engine/lease.h"
+
+enum {
+    STARTING_SECONDS = 60, /* for each repository; what is left waits for the next pass */
+    SWEEP_EVERY = 60 * 60
+};
+
+/* Returns whether any run may have a job in Slurm. */
+static bool move_runs_on(struct cron *cron, struct gc *gc)
+{
+    AUTO(strv) struct strv ids = {0};
+    bool busy = false;
+    struct error err;
+
+    if (store_active_runs(cron->store, &ids, &err) < 0)
+        cron_fail(cron, NULL, &err);
+    VEC_EACH (id, &ids) {
+        AUTO(run) struct run run = {0};
+        AUTO(result) struct result result = {0};
+
+        if (signals_count() || run_open(&run, cron->store, *id, NULL) < 0 || lease_is_watched(&run))
+            continue;
+        bool was_finished = run_result(&run, &result, NULL) > 0;
+        if (!was_finished && !engine_can_step(&run))
+            continue;
+        busy |= !was_finished;
+        if (gc_abandoned(cron, gc, &run))
+            continue;
+        int finished = cron_advance(cron, &run, PACE_STEP, &result, &err);
+        if (finished < 0)
+            cron_fail(cron, *id, &err);
+        else if (finished && !was_finished)
+            notify(&cron->news, "run %s: %s", *id, verdict_word(result.verdict));
+    }
+    return busy;
+}
+
+/* Works from the runs themselves, so a pass that is killed on the way forgets none. */
+static void cancel_outdated(struct agenda *agenda)
+{
+    struct cron *cron = agenda->cron;
+    AUTO(strv) struct strv ids = {0};
+    struct error err;
+
+    store_active_runs(cron->store, &ids, NULL);
+    VEC_EACH (id, &ids) {
+        AUTO(run) struct run run = {0};
+        AUTO(result) struct result result = {0};
+        const struct origin *origin = &run.spec.origin;
+
+        if (run_open(&run, cron->store, *id, NULL) < 0 || !text_same(origin->trigger, "poll") ||
+            !text_same(origin->repository, agenda->remote.name) || origin->pull_request == UNKNOWN)
+            continue;
+        AUTO_FREE char *ref = agenda_pull_ref(origin->pull_request);
+        AUTO_FREE char *asked = run_cancel_reason(&run);
+        const char *head = strmap_get(&agenda->state.heads, ref);
+        if (asked || text_same(head, origin->commit) || run_result(&run, &result, NULL) != 0)
+            continue;
+        AUTO_FREE char *reason = head ? xasprintf("the pull request has moved on to %.10s", head)
+                                      : xstrdup("the pull request was closed");
+        if (cron_cancel(cron, &run, reason, &err) < 0)
+            cron_fail(cron, *id, &err);
+        else
+            notify(&cron->news, "cancelled run %s: %s", *id, reason);
+    }
+}
+
+static int follow_repository(struct cron *cron, const struct repository *repository,
+                             struct error *err)
+{
+    AUTO(agenda) struct agenda agenda = {0};
+
+    if (agenda_open(&agenda, cron, repository, err) < 0)
+        return -1;
+    if (!agenda.remote.reports)
+        return fail(err, "there is no token to report with; set github in the site file");
+    int scanned = scan_repository(&agenda, err);
+    if (agenda_save(&agenda, scanned < 0 ? NULL : err) < 0 || scanned < 0)
+        return -1;
+    cancel_outdated(&agenda);
+
+    double deadline = clock_now() + STARTING_SECONDS;
+    VEC_EACH (chore, &agenda.state.chores)
+        if (!signals_count() && clock_now() < deadline && chore_advance(&agenda, chore, err) < 0)
+            return -1;
+    agenda_compact(&agenda);
+    return agenda_save(&agenda, err);
+}
+
+int poll_pass(struct cron *cron, struct error *err)
+{
+    AUTO_FREE char *turns = state_path(cron->store, "poll", "turns");
+    AUTO_FREE char *swept = state_path(cron->store, "poll", "swept");
+    AUTO(turn) struct turn turn = {0};
+    struct gc gc = {.keep = cron->site->keep, .brief = true};
+    struct error trouble;
+
+    if (store_make(cron->store, "cron", err) < 0)
+        return -1;
+    int taken = turn_take(&turn, turns, err);
+    if (taken == 0)
+        notify(&cron->news, "another pass is at work");
+    /* On a full disk, that is what makes room again. */
+    if (taken < 0)
+        gc_files(cron, &gc);
+    if (taken <= 0)
+        return taken;
+    if (pulse_beat(cron->store, NULL, &trouble) < 0)
+        cron_fail(cron, NULL, &trouble);
+
+    bool busy = move_runs_on(cron, &gc);
+    VEC_EACH (repository, &cron->site->repositories)
+        if (!signals_count() && follow_repository(cron, repository, &trouble) < 0)
+            cron_fail(cron, repository->name, &trouble);
+    nightly_resume_all(cron);
+    if (signals_count())
+        return 0;
+    if (busy && !(file_age(swept) < SWEEP_EVERY) && file_replace(swept, "", NULL) == 0)
+        gc_strays(cron, &gc);
+    gc_files(cron, &gc);
+    return 0;
+}

@@ -1,0 +1,69 @@
+/* What is remembered of a series of nights: one branch, with one choice of jobs and options. It is
+ * all that poll needs to carry a night on. Only the process that has its turn may change it. */
+#pragma once
+
+#include "cron/remote.h"
+#include "cron/turn.h"
+
+struct bisect {
+    char *job; /* NULL when there is no search */
+
+    char *step;           /* that failed in the night; NULL if the job as a whole did */
+    enum verdict verdict; /* of the job in the night */
+    char *bad;            /* the earliest commit that is known to be */
+    struct strv good;
+    struct strv skipped;
+    long runs;
+    char *run; /* the one under way, or NULL */
+    struct plan held;
+    char *conclusion; /* one line of plain text; NULL until the search has ended */
+};
+
+struct tracking {
+    char *marker; /* in the issue's text; saved before the issue is opened */
+    long number;  /* or UNKNOWN */
+    bool owed;    /* the issue does not say the latest yet */
+};
+
+struct series_state {
+    long format;
+    char *repository; /* OWNER/NAME, or NULL */
+    char *url;        /* or NULL */
+    char *branch;
+    struct strv options;
+    struct strv jobs;
+    bool wants_issue;
+    bool wants_bisect;
+
+    char *run; /* the night under way, or NULL */
+
+    char *noticed; /* a commit whose status says that the nightly did not run, or NULL */
+    char *green;   /* the commit of the last night that passed */
+    /* Since then, in Markdown: the last night on which the code failed, and a cluster fault on the
+     * latest night. Either may be NULL. */
+    char *red;
+    char *failure;
+    char *fault;
+    struct bisect bisect;
+    struct tracking tracking;
+};
+
+struct series {
+    struct cron *cron;
+    struct remote remote;
+    char *path;
+    struct turn turn;
+    struct series_state state;
+};
+
+extern const struct shape bisect_shape;
+
+/* Takes the turn of the series in `folder` and reads its state. Returns 1, or 0 while another
+ * process has it. */
+int series_take(struct series *series, const char *folder, struct error *err);
+/* Whether that series has anything unfinished; takes no turn. */
+bool series_has_work(const char *folder);
+int series_save(struct series *series, struct error *err);
+/* What its nights run. Borrows from the state. */
+struct order series_order(const struct series *series);
+void series_clear(struct series *series);

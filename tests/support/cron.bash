@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# For the tests of gc, nightly and poll. Load it after common.
+
+# site LINE...: writes the site file.
+site() {
+    export SLURM_CI_CONFIG=$HOME/site.yml
+    printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
+}
+
+# Writes a project whose job builds with build.sh and tests with test.sh. Each time that it runs, it
+# adds its commit and mode to the file $HOME/ran; then it waits while $HOME/hold exists.
+project() {
+    : >>"$HOME/ran"
+    cat >.slurm-ci.yml <<YAML
+jobs:
+  suite:
+    slurm: {time: 5m${1:+, $1}}
+    steps:
+      - name: build
+        run: |
+          echo "\$(git rev-parse HEAD) \$SLURM_CI_MODE" >>"\$HOME/ran"
+          while [[ -e \$HOME/hold ]]; do sleep 0.1; done
+          bash build.sh
+      - name: test
+        run: bash test.sh
+        junit: junit.xml
+    modes:
+      full: {env: {SIZE: large}}
+YAML
+    echo true >build.sh
+    tests_pass
+}
+
+tests_pass() {
+    echo "echo '<testsuite><testcase name=\"adds\"/></testsuite>' >junit.xml" >test.sh
+}
+
+tests_fail() {
+    echo "echo '<testsuite><testcase name=\"multiplies\"><failure message=\"off by one\"/>" \
+        "</testcase></testsuite>' >junit.xml; exit 8" >test.sh
+}
+
+# has_run COUNT: whether the project's job has started exactly so often.
+has_run() {
+    [[ $(wc -l <"$HOME/ran") == "$1" ]]
+}
+
+# last_result FILTER
+last_result() {
+    slurm-ci status --json last | jq -r "$1"
+}
+
+count_runs() {
+    find "$SLURM_CI_HOME/runs" -mindepth 1 -maxdepth 1 2>/dev/null | wc -l
+}
+
+queue_is_empty() {
+    [[ -z $(squeue -h) ]]
+}
+
+# One pass of poll; true once no run is left to move on.
+poll_settles() {
+    slurm-ci poll && [[ -z $(ls "$SLURM_CI_HOME/active") ]]
+}
+
+# For teardown: leaves nothing for the next test to find in the cluster.
+release_jobs() {
+    rm -f "$HOME/hold"
+    [[ -z ${SANDBOX_PID-} ]] || scancel --me
+}
