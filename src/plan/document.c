@@ -13,6 +13,9 @@ enum {
     TEXT_BYTES_MAX = 8 << 20,
 };
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+static const char no_break_space[] = "it holds a no-break space; type an ordinary one";
+
 struct anchor {
     char *name;
     struct node node;
@@ -48,16 +51,20 @@ static long event_line(const struct reader *reader)
 #define reader_fail(reader, ...)                                                                   \
     (fail((reader)->err, __VA_ARGS__), fail_context((reader)->err, "line %ld", event_line(reader)))
 
-/* Lines count from 0 here, as in libyaml. */
-static bool is_indented_by_tab(const struct reader *reader, size_t line)
+/* A mistake that is hard to see on that line, or NULL. Lines count from 0 here, as in libyaml. */
+static const char *hidden_mistake(const struct reader *reader, size_t line)
 {
     size_t at = 0;
 
     for (; line && at < reader->length; at++)
         line -= reader->bytes[at] == '\n';
-    while (at < reader->length && (reader->bytes[at] == ' ' || reader->bytes[at] == '-'))
-        at++;
-    return at < reader->length && reader->bytes[at] == '\t';
+    AUTO_FREE char *text = xstrndup(reader->bytes + at, reader->length - at);
+    text[strcspn(text, "\n")] = '\0';
+    if (text[strspn(text, " -")] == '\t')
+        return "a tab indents this line; YAML takes only spaces";
+    if (text_starts(text, "```"))
+        return "it is a Markdown fence; remove it";
+    return strstr(text, NO_BREAK_SPACE) ? no_break_space : NULL;
 }
 
 static const char *syntax_cure(const yaml_parser_t *parser)
@@ -88,9 +95,15 @@ static int syntax_error(const struct reader *reader)
         return fail(reader->err, "line %zu: %s; save the file as UTF-8 text", line + 1,
                     parser->problem);
     }
-    if (is_indented_by_tab(reader, line))
-        return fail(reader->err, "line %zu: a tab indents this line; YAML takes only spaces",
-                    line + 1);
+    /* A key that libyaml took for text is noticed only on the line after it. */
+    const size_t suspects[] = {line,
+                               parser->context ? parser->context_mark.line : line - (line > 0)};
+    for (size_t i = 0; i < COUNT_OF(suspects); i++) {
+        const char *mistake = hidden_mistake(reader, suspects[i]);
+
+        if (mistake)
+            return fail(reader->err, "line %zu: %s", suspects[i] + 1, mistake);
+    }
     if (parser->context && parser->context_mark.line != line)
         return fail(reader->err, "line %zu: %s %s from line %zu%s", line + 1, parser->problem,
                     parser->context, parser->context_mark.line + 1, syntax_cure(parser));
@@ -224,6 +237,8 @@ static int read_entry(struct reader *reader, struct node *map, struct strv *writ
     if (key.kind != NODE_TEXT || !*key.text || strlen(key.text) > KEY_BYTES_MAX)
         return reader_fail(reader, "a key must be text of 1 to %d bytes, and not null",
                            KEY_BYTES_MAX);
+    if (strstr(key.text, NO_BREAK_SPACE))
+        return reader_fail(reader, "%s", no_break_space);
     if (advance(reader) < 0)
         return -1;
     if (!key.quoted && strcmp(key.text, "<<") == 0)

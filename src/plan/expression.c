@@ -5,9 +5,20 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* regcomp writes repetitions out, and copies for each anchor all that it can reach without reading
+ * a character. Either can take minutes and gigabytes, so an expression is weighed first. */
 enum {
-    SIZE_MAX_ITEMS = 1000, /* with repetitions written out, as regcomp does */
+    ITEMS_MAX = 1000,
+    ANCHORS_MAX = 8,
+    ANCHORS_TIMES_CHOICES_MAX = 256,
     GROUP_DEPTH_MAX = 16,
+};
+
+struct weight {
+    long items;
+    long anchors;
+    long choices;
+    bool solid; /* it cannot match nothing */
 };
 
 /* The ']' that ends the set at `at`, or the last character. */
@@ -24,17 +35,6 @@ static const char *set_end(const char *at)
     return at;
 }
 
-/* How many copies the {M,N} at *at makes; moves to its end. */
-static long repeat_count(const char **at)
-{
-    char *end;
-    long low = strtol(*at + 1, &end, 10);
-    long high = *end == ',' ? strtol(end + 1, &end, 10) : 0;
-
-    *at = *end == '}' ? end : end - 1;
-    return MIN(MAX(MAX(low, high), 0), SIZE_MAX_ITEMS) + 1;
-}
-
 /* Perl's \d is a plain 'd' here, which would let `count: 0` pass for ever. */
 static int check_escape(char c, struct error *err)
 {
@@ -45,49 +45,113 @@ static int check_escape(char c, struct error *err)
     return 0;
 }
 
-static int check_items(const char *text, struct error *err)
+static void add(struct weight *sum, struct weight part, long copies)
 {
-    long opened_at[GROUP_DEPTH_MAX];
-    size_t depth = 0;
-    long size = 0;
-    long last = 0; /* the size of what a repetition would apply to */
-    bool repeated = false;
+    sum->items += part.items * copies;
+    sum->anchors += part.anchors * copies;
+    sum->choices += part.choices * copies;
+}
 
-    for (const char *at = text; *at; at++) {
-        bool repeats = strchr("*+?{", *at) != NULL;
+static long read_count(const char **at, long fallback)
+{
+    char *end;
 
-        if (repeats && repeated)
-            return fail(err, "'%c' follows another repetition; POSIX has no lazy ones", *at);
-        repeated = repeats;
-        size++;
-        if (repeats) {
-            size += last * (*at == '{' ? repeat_count(&at) - 1 : *at == '+');
-        } else if (*at == '(') {
-            if (depth == GROUP_DEPTH_MAX)
-                return fail(err, "groups are nested more than %d deep", GROUP_DEPTH_MAX);
-            opened_at[depth++] = size;
-        } else {
-            last = *at == ')' && depth ? size - opened_at[--depth] + 1 : 1;
-            if (*at == '[')
-                at = set_end(at);
-            else if (*at == '\\' && at[1] && check_escape(*++at, err) < 0)
-                return -1;
+    if (!isdigit((unsigned char)**at))
+        return fallback;
+    long count = strtol(*at, &end, 10);
+    *at = end;
+    return MIN(count, ITEMS_MAX + 1);
+}
+
+/* These three move *at past what they weigh, and leave errors of syntax to regcomp. */
+
+static int weigh_repetition(const char **at, struct weight *part, struct error *err)
+{
+    char sign = *(*at)++;
+    long least = sign == '+';
+    long most = sign == '?' ? 1 : UNKNOWN;
+
+    if (sign == '{') {
+        most = least = read_count(at, 0);
+        if (**at == ',') {
+            ++*at;
+            most = read_count(at, UNKNOWN);
         }
-        if (size > SIZE_MAX_ITEMS)
-            return fail(err, "the expression has more than %d items, repetitions counted",
-                        SIZE_MAX_ITEMS);
+        *at += **at == '}';
     }
+    if (**at && strchr("*+?{", **at))
+        return fail(err, "'%c' follows another repetition; POSIX has no lazy ones", **at);
+    if (most == UNKNOWN && !part->solid)
+        return fail(err, "'%c' repeats something that can match nothing", sign);
+    long copies = most == UNKNOWN ? least + 1 : MAX(MAX(least, most), 1);
+    add(part, *part, copies - 1);
+    part->choices += copies - least;
+    part->solid &= least > 0;
+    return 0;
+}
+
+static int weigh_branches(const char **at, int depth, struct weight *sum, struct error *err);
+
+static int weigh_atom(const char **at, int depth, struct weight *atom, struct error *err)
+{
+    const char *start = (*at)++;
+    bool escaped = *start == '\\' && start[1];
+    bool anchor = escaped ? strchr("bB<>`'", start[1]) != NULL : *start == '^' || *start == '$';
+
+    *atom = (struct weight){.items = 1, .anchors = anchor, .solid = !anchor};
+    if (escaped)
+        return check_escape(*(*at)++, err);
+    if (*start == '[')
+        *at = set_end(start) + 1;
+    if (*start != '(')
+        return 0;
+    if (depth == GROUP_DEPTH_MAX)
+        return fail(err, "groups are nested more than %d deep", GROUP_DEPTH_MAX);
+    if (weigh_branches(at, depth + 1, atom, err) < 0)
+        return -1;
+    *at += **at == ')';
+    return 0;
+}
+
+static int weigh_branches(const char **at, int depth, struct weight *sum, struct error *err)
+{
+    bool solid = false; /* the current branch */
+
+    while (**at && (**at != ')' || !depth)) {
+        struct weight part = {.items = 1, .choices = 1};
+
+        if (**at == '|') {
+            ++*at;
+            sum->solid &= solid;
+            solid = false;
+        } else if (weigh_atom(at, depth, &part, err) < 0 ||
+                   (**at && strchr("*+?{", **at) && weigh_repetition(at, &part, err) < 0)) {
+            return -1;
+        }
+        solid |= part.solid;
+        add(sum, part, 1);
+        if (sum->items > ITEMS_MAX)
+            return fail(err, "the expression has more than %d items, repetitions counted",
+                        ITEMS_MAX);
+        if (sum->anchors > ANCHORS_MAX || sum->anchors * sum->choices > ANCHORS_TIMES_CHOICES_MAX)
+            return fail(
+                err,
+                "the expression has more than %d anchors, or too many optional parts beside them",
+                ANCHORS_MAX);
+    }
+    sum->solid &= solid;
     return 0;
 }
 
 int expression_check(const char *text, bool needs_group, struct error *err)
 {
+    const char *at = text;
     regex_t regex;
     char problem[128];
 
     if (strchr(text, '\n'))
         return fail(err, "the expression holds a line break, but is tried on one line at a time");
-    if (check_items(text, err) < 0)
+    if (weigh_branches(&at, 0, &(struct weight){0}, err) < 0)
         return -1;
     int status = regcomp(&regex, text, REG_EXTENDED);
     if (status != 0) {

@@ -84,10 +84,16 @@ static int apply_modules(const struct node *list, struct strv *modules, struct e
     return 0;
 }
 
+int layer_apply_options(const struct node *map, struct job *job, long gpus, struct error *err)
+{
+    if (apply_options(node_get(map, "slurm"), &job->slurm, err) < 0)
+        return -1;
+    return apply_by_gpus(node_get(map, "slurm-by-gpus"), job, gpus, err);
+}
+
 int layer_apply(const struct node *map, struct job *job, long gpus, struct error *err)
 {
-    if (apply_options(node_get(map, "slurm"), &job->slurm, err) < 0 ||
-        apply_by_gpus(node_get(map, "slurm-by-gpus"), job, gpus, err) < 0 ||
+    if (layer_apply_options(map, job, gpus, err) < 0 ||
         apply_modules(node_get(map, "modules"), &job->modules, err) < 0 ||
         env_read(node_get(map, "env"), &job->env, err) < 0 ||
         node_text(node_get(map, "setup"), &job->setup, err) < 0 ||

@@ -28,7 +28,9 @@ struct stack {
 int layer_check(const struct node *map, enum layer layer, struct error *err);
 /* The same for a map of named layers, which may be NULL. */
 int layers_check(const struct node *map, enum layer layer, struct error *err);
-/* Lays one over the job, which has `gpus` GPUs in the end (UNKNOWN if that is not known yet). */
+/* Lays one over the job, which has `gpus` GPUs in the end (UNKNOWN if that is not known yet). The
+ * first does that for the options of sbatch alone. */
+int layer_apply_options(const struct node *map, struct job *job, long gpus, struct error *err);
 int layer_apply(const struct node *map, struct job *job, long gpus, struct error *err);
 /* Appends the names that a `shards` node, which may be NULL, gives. */
 int shards_read(const struct node *shards, struct strv *names, struct error *err);

@@ -19,10 +19,11 @@ static int check(const char *name, bool spaces, struct error *err)
     if (strlen(name) > NAME_BYTES_MAX)
         return fail(err, "a name has at most %d characters", NAME_BYTES_MAX);
     if (strcmp(slug, name) != 0)
-        return fail(err,
-                    "'%s' cannot be a name: use letters and digits, then also '.', '_' and '-', "
-                    "as in '%s'",
-                    name, slug);
+        return fail(
+            err,
+            "'%s' cannot be a name: use ASCII letters and digits, then also '.', '_' and '-', "
+            "as in '%s'",
+            name, slug);
     return 0;
 }
 

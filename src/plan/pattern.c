@@ -1,103 +1,143 @@
+/* Neither fnmatch nor glob knows GitHub's '**', '?' and '+', and regcomp takes far more than linear
+ * time for many stars. So each item of a pattern moves a set of places in the name forward. */
 #include "plan/pattern.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/buf.h"
 #include "base/text.h"
 
 enum {
     PATTERN_BYTES_MAX = 256
 };
 
-/* Each of these translates one item to a POSIX expression, and returns what follows it. */
+enum item_kind {
+    ITEM_CHARACTER,
+    ITEM_SET,
+    ITEM_STAR,
+    ITEM_STARS,
+    ITEM_FOLDERS, /* two stars and a slash, at the start of a name */
+};
 
-static const char *add_stars(struct buf *out, const char *at, bool starts_folder)
+struct item {
+    enum item_kind kind;
+    const char *text; /* the character, or what is between the brackets */
+    size_t length;
+    bool optional;
+    bool repeats;
+};
+
+static bool is_range(const struct item *set, size_t at)
+{
+    return at + 2 < set->length && set->text[at + 1] == '-';
+}
+
+static int read_set(const char *at, struct item *set, struct error *err)
+{
+    *set = (struct item){.kind = ITEM_SET, .text = ++at};
+    while (isalnum((unsigned char)at[set->length]) || at[set->length] == '-' ||
+           at[set->length] == '_')
+        set->length++;
+    if (!set->length || at[set->length] != ']')
+        return fail(err, "[...] takes letters, digits and ranges; write '\\[' for the bracket");
+    for (size_t i = 0; i < set->length; i += is_range(set, i) ? 3 : 1)
+        if (is_range(set, i) && at[i] > at[i + 2])
+            return fail(err, "a range in [...] is not in order");
+    return 0;
+}
+
+/* Returns what follows the item, or NULL. */
+static const char *read_item(const char *pattern, const char *at, struct item *item,
+                             struct error *err)
 {
     size_t stars = strspn(at, "*");
-    bool any_folders = stars > 1 && starts_folder && at[stars] == '/';
 
-    buf_puts(out, any_folders ? "(.*/)?" : stars > 1 ? ".*" : "[^/]*");
-    return at + stars + any_folders;
-}
+    if (stars) {
+        bool folders = stars > 1 && at[stars] == '/' && (at == pattern || at[-1] == '/');
 
-static const char *add_character(struct buf *out, const char *at)
-{
-    size_t length = MAX(utf8_length(at, strlen(at)), 1);
-
-    if (length > 1)
-        buf_printf(out, "(%.*s)", (int)length, at);
-    else
-        buf_printf(out, "%s%c", strchr(".[\\()*+?{|^$", *at) ? "\\" : "", *at);
-    return at + length;
-}
-
-static const char *add_set(struct buf *out, const char *at, struct error *err)
-{
-    size_t length = 1;
-
-    while (isalnum((unsigned char)at[length]) || (at[length] && strchr("-_", at[length])))
-        length++;
-    if (length == 1 || at[length] != ']') {
-        fail(err, "[...] takes letters, digits and ranges; write '\\[' for the bracket itself");
+        *item = (struct item){.kind = folders ? ITEM_FOLDERS : stars > 1 ? ITEM_STARS : ITEM_STAR};
+        return at + stars + folders;
+    }
+    if (*at == '?' || *at == '+') {
+        fail(err, "'%c' repeats the character before it; write '\\%c' for itself", *at, *at);
         return NULL;
     }
-    buf_add(out, at, length + 1);
-    return at + length + 1;
-}
-
-static int translate(struct buf *out, const char *text, struct error *err)
-{
-    for (const char *at = text; *at;) {
-        if (*at == '*') {
-            at = add_stars(out, at, at == text || at[-1] == '/');
-            continue;
-        }
-        if (*at == '?' || *at == '+')
-            return fail(err, "'%c' repeats the character before it; write '\\%c' for itself", *at,
-                        *at);
-        at = *at == '[' ? add_set(out, at, err) : add_character(out, at + (*at == '\\' && at[1]));
-        if (!at)
-            return -1;
-        if (*at == '?' || *at == '+')
-            buf_putc(out, *at++);
+    if (*at == '[') {
+        if (read_set(at, item, err) < 0)
+            return NULL;
+        at += item->length + 2;
+    } else {
+        at += *at == '\\' && at[1];
+        *item = (struct item){.text = at, .length = MAX(utf8_length(at, strnlen(at, 4)), 1)};
+        at += item->length;
     }
-    return 0;
+    item->optional = *at == '?';
+    item->repeats = *at == '+';
+    return at + (item->optional || item->repeats);
 }
 
-int patterns_add(struct patterns *patterns, const char *text, struct error *err)
+int pattern_check(const char *pattern, struct error *err)
 {
-    AUTO(buf) struct buf expression = {0};
-    struct pattern pattern = {.negative = *text == '!'};
+    const char *start = pattern + (*pattern == '!');
+    struct item item;
 
-    if (strlen(text) > PATTERN_BYTES_MAX)
+    if (strlen(pattern) > PATTERN_BYTES_MAX)
         return fail(err, "a pattern has at most %d bytes", PATTERN_BYTES_MAX);
-    if (text_starts(text + pattern.negative, "./") || text[pattern.negative] == '/' ||
-        text_ends(text, "/"))
-        return fail(err, "'%s' can never match: write a folder as in 'src/**'", text);
-    buf_putc(&expression, '^');
-    if (translate(&expression, text + pattern.negative, err) < 0)
-        return fail_context(err, "in '%s'", text);
-    buf_putc(&expression, '$');
-    if (regcomp(&pattern.regex, expression.data, REG_EXTENDED | REG_NOSUB) != 0)
-        return fail(err, "in '%s': a range in [...] is not in order", text);
-    *VEC_PUSH(patterns) = pattern;
+    if (text_starts(start, "./") || *start == '/' || text_ends(start, "/"))
+        return fail(err, "'%s' can never match: write a folder as in 'src/**'", pattern);
+    for (const char *at = start; *at;)
+        if (!(at = read_item(start, at, &item, err)))
+            return fail_context(err, "in '%s'", pattern);
     return 0;
 }
 
-bool patterns_match(const struct patterns *patterns, const char *name)
+static bool set_has(const struct item *set, char c)
 {
-    for (size_t i = patterns->count; i--;)
-        if (regexec(&patterns->items[i].regex, name, 0, NULL, 0) == 0)
-            return !patterns->items[i].negative;
+    for (size_t i = 0; i < set->length; i += is_range(set, i) ? 3 : 1)
+        if (c >= set->text[i] && c <= set->text[is_range(set, i) ? i + 2 : i])
+            return true;
     return false;
 }
 
-void patterns_clear(struct patterns *patterns)
+/* Whether the item can end at `end`. `from` marks where it can start, and `to` where it can end
+ * before `end`; `started` says whether it can start before `end`. */
+static bool can_end(const struct item *item, const char *name, size_t end, const bool *from,
+                    const bool *to, bool started)
 {
-    VEC_EACH (pattern, patterns)
-        regfree(&pattern->regex);
-    free(patterns->items);
-    *patterns = (struct patterns){0};
+    size_t width = item->kind == ITEM_SET ? 1 : item->length;
+
+    if (item->kind == ITEM_STARS)
+        return from[end] || started;
+    if (item->kind == ITEM_FOLDERS)
+        return from[end] || (started && name[end - 1] == '/');
+    if (item->kind == ITEM_STAR)
+        return from[end] || (started && to[end - 1] && name[end - 1] != '/');
+    if (item->optional && from[end])
+        return true;
+    if (end < width || !(from[end - width] || (item->repeats && to[end - width])))
+        return false;
+    return item->kind == ITEM_SET ? set_has(item, name[end - 1])
+                                  : memcmp(name + end - width, item->text, width) == 0;
+}
+
+bool pattern_matches(const char *pattern, const char *name)
+{
+    const char *start = pattern + (*pattern == '!');
+    size_t places = strlen(name) + 1;
+    AUTO_FREE bool *from = xcalloc(places, sizeof(*from));
+    AUTO_FREE bool *to = xcalloc(places, sizeof(*to));
+    struct item item;
+    bool started = true;
+
+    from[0] = true;
+    for (const char *at = start; started && *at && (at = read_item(start, at, &item, NULL));) {
+        started = false;
+        for (size_t end = 0; end < places; end++) {
+            to[end] = can_end(&item, name, end, from, to, started);
+            started |= from[end];
+        }
+        memcpy(from, to, places * sizeof(*to));
+    }
+    return from[places - 1];
 }

@@ -76,13 +76,16 @@ static int add_site(const struct planner *planner, struct stack *stack, struct j
     return fail_context(err, "in '%s'", planner->site->path);
 }
 
-static int lay(const struct planner *planner, const struct stack *stack, const char *target,
-               long gpus, struct job *job, struct error *err)
+/* With UNKNOWN for `gpus`, a trial that lays the options of sbatch alone. */
+static int lay(const struct planner *planner, const struct stack *stack, long gpus, struct job *job,
+               struct error *err)
 {
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
-        if (layer == LAYER_TARGET && target && !stack->layers[layer])
-            strmap_set(&job->slurm, "partition", target);
-        if (layer_apply(stack->layers[layer], job, gpus, err) < 0)
+        const struct node *map = stack->layers[layer];
+
+        if (layer == LAYER_TARGET && job->target && !map)
+            strmap_set(&job->slurm, "partition", job->target);
+        if ((gpus == UNKNOWN ? layer_apply_options : layer_apply)(map, job, gpus, err) < 0)
             return -1;
     }
     options_overlay(&job->slurm, &planner->script_options);
@@ -130,9 +133,8 @@ static int build(const struct planner *planner, const struct group *group, struc
     AUTO(job) struct job trial = {0};
 
     /* The site's options may depend on the GPUs, which only the upper layers tell. */
-    if (add_site(planner, &stack, job, err) < 0 ||
-        lay(planner, &stack, job->target, UNKNOWN, &trial, err) < 0 ||
-        lay(planner, &stack, job->target, job_most_gpus(&trial), job, err) < 0 ||
+    if (add_site(planner, &stack, job, err) < 0 || lay(planner, &stack, UNKNOWN, &trial, err) < 0 ||
+        lay(planner, &stack, job_most_gpus(&trial), job, err) < 0 ||
         gpu_spelling_apply(job, stack_text(&stack, "gpu-type"), stack_text(&stack, "gpu-option"),
                            err) < 0)
         return -1;

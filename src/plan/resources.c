@@ -26,7 +26,7 @@ static long parts(long total, long each)
     return each ? howmany(total, each) : 0;
 }
 
-static long gpus_per_node(const struct job *job)
+long job_gpus_per_node(const struct job *job)
 {
     long by_socket = gpus(job, "gpus-per-socket") * MAX(amount(job, "sockets-per-node"), 1);
     long by_node = MAX(gpus(job, "gpus-per-node"), gres(job, "gres"));
@@ -42,7 +42,7 @@ static void node_range(const struct job *job, long *fewest, long *most)
     if (nodes && node_range_parse(nodes, fewest, most))
         return;
     long for_tasks = parts(amount(job, "ntasks"), amount(job, "ntasks-per-node"));
-    long for_gpus = parts(gpus(job, "gpus"), gpus_per_node(job));
+    long for_gpus = parts(gpus(job, "gpus"), job_gpus_per_node(job));
     long listed = list ? host_list_count(list) : 0;
     *fewest = *most = MAX(MAX(for_tasks, for_gpus), MAX(listed, 1));
 }
@@ -73,7 +73,7 @@ static long gpus_on(const struct job *job, long nodes)
         tasks = nodes * MAX(amount(job, "ntasks-per-node"), 1);
     long by_task = tasks * MAX(gpus(job, "gpus-per-task"), gres(job, "tres-per-task"));
     long by_sharing = parts(amount(job, "ntasks"), amount(job, "ntasks-per-gpu"));
-    long by_node = nodes * gpus_per_node(job);
+    long by_node = nodes * job_gpus_per_node(job);
     long in_all = gpus(job, "gpus");
     return MAX(MAX(by_task, by_sharing), MAX(by_node, in_all));
 }

@@ -10,6 +10,9 @@ long job_gpus(const struct job *job);
 /* The same at the upper end of a range of nodes, as in --nodes=2-4. */
 long job_most_nodes(const struct job *job);
 long job_most_gpus(const struct job *job);
+/* The GPUs that each node is sure to have, by --gpus-per-node or --gres; 0 where Slurm may spread
+ * them unevenly. */
+long job_gpus_per_node(const struct job *job);
 /* Its time limit in seconds, or UNKNOWN where it sets none. */
 long job_time_limit(const struct job *job);
 /* The most that the jobs cost if none is retried; INFINITY when a GPU job has no time limit. */

@@ -25,43 +25,57 @@ void event_clear(struct event *event)
 struct filter {
     bool given;
     bool ignore;
-    struct patterns patterns;
+    struct node_span patterns;
 };
 
-static void filter_clear(struct filter *filter)
-{
-    patterns_clear(&filter->patterns);
-}
-
-static int filter_read(struct filter *filter, const struct node *filters, const char *key,
-                       struct error *err)
+static const struct node *ignoring(const struct node *filters, const char *key)
 {
     AUTO_FREE char *ignore_key = xasprintf("%s-ignore", key);
-    const struct node *ignored = node_get(filters, ignore_key);
+
+    return node_get(filters, ignore_key);
+}
+
+static struct filter filter_of(const struct node *filters, const char *key)
+{
+    const struct node *ignored = ignoring(filters, key);
+    const struct node *list = ignored ? ignored : node_get(filters, key);
+
+    return (struct filter){list && list->kind != NODE_NULL, ignored != NULL, node_items(list)};
+}
+
+static int filter_check(const struct node *filters, const char *key, struct error *err)
+{
+    const struct node *ignored = ignoring(filters, key);
     const struct node *list = node_get(filters, key);
+    struct filter filter = filter_of(filters, key);
     bool positive = false;
 
     if (list && ignored)
         return node_fail(ignored, err, "cannot stand beside '%s'; use a pattern with '!' there",
                          key);
-    list = ignored ? ignored : list;
-    if (!list || list->kind == NODE_NULL)
-        return 0;
-    *filter = (struct filter){.given = true, .ignore = ignored != NULL};
-    struct node_span items = node_items(list);
-    VEC_EACH (item, &items) {
-        if (node_scalar(item, err) < 0)
+    VEC_EACH (pattern, &filter.patterns) {
+        if (node_scalar(pattern, err) < 0)
             return -1;
-        if (patterns_add(&filter->patterns, item->text, err) < 0)
-            return node_blame(item, err);
-        positive |= *item->text != '!';
+        if (pattern_check(pattern->text, err) < 0)
+            return node_blame(pattern, err);
+        positive |= *pattern->text != '!';
     }
-    return positive ? 0 : node_fail(list, err, "needs a pattern that does not start with '!'");
+    if (filter.given && !positive)
+        return node_fail(list ? list : ignored, err,
+                         "needs a pattern that does not start with '!'");
+    return 0;
 }
 
+/* The last pattern that matches decides. */
 static bool filter_passes(const struct filter *filter, const char *name)
 {
-    return !filter->given || patterns_match(&filter->patterns, name) != filter->ignore;
+    for (size_t i = filter->patterns.count; i--;) {
+        const char *pattern = filter->patterns.items[i].text;
+
+        if (pattern_matches(pattern, name))
+            return (*pattern == '!') == filter->ignore;
+    }
+    return !filter->given || filter->ignore;
 }
 
 static int check_filters(const struct node *filters, struct error *err)
@@ -76,12 +90,9 @@ static int check_filters(const struct node *filters, struct error *err)
                  push ? BRANCH_AND_PATH_FILTERS " tags tags-ignore" : BRANCH_AND_PATH_FILTERS,
                  err) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        AUTO(filter) struct filter filter = {0};
-
-        if (filter_read(&filter, filters, keys[i], err) < 0)
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (filter_check(filters, keys[i], err) < 0)
             return -1;
-    }
     return 0;
 }
 
@@ -120,13 +131,10 @@ static const struct node *find_event(const struct node *on, const char *name)
 
 static bool passes(const struct node *filters, const struct event *event)
 {
-    AUTO(filter) struct filter branches = {0};
-    AUTO(filter) struct filter tags = {0};
-    AUTO(filter) struct filter paths = {0};
+    struct filter branches = filter_of(filters, "branches");
+    struct filter tags = filter_of(filters, "tags");
+    struct filter paths = filter_of(filters, "paths");
 
-    filter_read(&branches, filters, "branches", NULL);
-    filter_read(&tags, filters, "tags", NULL);
-    filter_read(&paths, filters, "paths", NULL);
     /* A filter on one kind of ref shuts out the other kind, and paths do not count for a tag. */
     if (event->tag)
         return tags.given ? filter_passes(&tags, event->tag) : !branches.given;

@@ -24,10 +24,14 @@ static char *mended(const char *bytes, size_t length)
 {
     struct buf text = {0};
     size_t at = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    bool cr_ends_lines = !memchr(bytes, '\n', length);
 
-    for (; at < length; at++)
-        if (bytes[at] != '\r' || (at + 1 < length && bytes[at + 1] != '\n'))
+    for (; at < length; at++) {
+        if (bytes[at] == '\r' && cr_ends_lines)
+            buf_putc(&text, '\n');
+        else if (bytes[at] != '\r' || (at + 1 < length && bytes[at + 1] != '\n'))
             buf_putc(&text, bytes[at]);
+    }
     return buf_take(&text);
 }
 

@@ -8,6 +8,6 @@ enum {
 };
 
 /* Fills the script and the interpreter of `step`, and adds the #SBATCH lines to `layer` (see
- * options.h). A byte-order mark and CRLF are mended. */
+ * options.h). A byte-order mark and the line ends of other systems are mended. */
 int user_script_parse(const char *bytes, size_t length, struct step *step, struct strmap *layer,
                       const struct notifier *notifier, struct error *err);

@@ -1,6 +1,7 @@
-/* Filter patterns. The input is a pattern, a newline and a path; that path, escaped, must match
- * itself and nothing longer. */
+/* Filter patterns. The input is a pattern, a newline and a path. That path, escaped, must match
+ * itself and nothing longer; and where fnmatch has the same syntax, it must agree. */
 #include <assert.h>
+#include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -12,21 +13,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *text = xstrndup((const char *)data, size);
-    AUTO(patterns) struct patterns given = {0};
-    AUTO(patterns) struct patterns literal = {0};
     AUTO(buf) struct buf escaped = {0};
     char *path = text;
     const char *pattern = strsep(&path, "\n");
-    struct error err;
 
     if (!path)
         return 0;
-    if (patterns_add(&given, pattern, &err) == 0)
-        patterns_match(&given, path);
+    if (pattern_check(pattern, NULL) == 0) {
+        bool matches = pattern_matches(pattern, path);
+
+        if (!strpbrk(pattern, "?+!\\-") && !strstr(pattern, "**"))
+            assert(matches == (fnmatch(pattern, path, FNM_PATHNAME) == 0));
+    }
     for (const char *at = path; *at; at++)
         buf_printf(&escaped, "%s%c", strchr("*?+[!\\", *at) ? "\\" : "", *at);
     AUTO_FREE char *longer = xasprintf("%s\nx", path);
-    if (patterns_add(&literal, buf_text(&escaped), &err) == 0)
-        assert(patterns_match(&literal, path) && !patterns_match(&literal, longer));
+    const char *literal = buf_text(&escaped);
+    if (pattern_check(literal, NULL) == 0)
+        assert(pattern_matches(literal, path) && !pattern_matches(literal, longer));
     return 0;
 }

@@ -111,6 +111,21 @@ TEST(a_step_may_have_spaces_in_its_name_and_want_no_tests)
     assert_string_equal(planned(STEP("name: Run tests, expect: {min-tests: 0}"), NULL, NULL), "a");
 }
 
+TEST(everyday_expressions_are_taken)
+{
+    static const char *const expressions[] = {
+        "^ *([-+]?[0-9]+(\\.[0-9]*)?([eE][-+]?[0-9]{1,3})?) *$",
+        "(^| )rate[[:space:]]*=\\s*([^] )]+)\\b",
+        "^(ok|fine)$|^.{0,60}\\(real\\) ([a-z]+ ?)+",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(expressions); i++) {
+        AUTO_FREE char *jobs = xasprintf(STEP("metrics: {m: {match: '%s'}}"), expressions[i]);
+
+        assert_string_equal(planned(jobs, NULL, NULL), "a");
+    }
+}
+
 TEST(other_spellings_give_the_same_plan)
 {
     static const char *const files[] = {
@@ -198,6 +213,14 @@ TEST(an_error_names_the_line_the_key_and_the_cause)
         {STEP("expect: {values: {match: (a), max: nan}}"), "'max': expected a number"},
         {STEP("expect: {values: {match: (a), max: $(id)}}"), "only $NAME"},
         {STEP("expect: {values: {match: (a), min: 2, max: 1}}"), "no value can be from 2 to 1"},
+        {STEP("expect: {values: {match: '(\\b|a)*'}}"), "repeats something that can match nothing"},
+        {STEP("expect: {values: {match: '(^|$)(^|$)(^|$)(^|$)(^|$)'}}"), "more than 8 anchors"},
+        {"jobs:\n  a: {steps: x}\n  b:\xc2\xa0x\n  c: {}\n", "line 3: it holds a no-break space"},
+        {JOB("env:\xc2\xa0"
+             "x"),
+         "no-break space"},
+        {"jobs:\n  a:\n    target:\xc2\xa0x\n    steps: x\n", "line 3: it holds a no-break space"},
+        {"```yaml\n" JOB(), "line 1: it is a Markdown fence"},
         {STEP("metrics: {m: {match: a}}"), "needs a group"},
         {STEP("metrics: {m: {file: f}}"), "either 'match', or 'file' and 'benchmark'"},
         {STEP("metrics: {m: {match: (a), tolerance: 10}}"), "expected a percentage"},
@@ -246,6 +269,7 @@ TEST(input_past_a_limit_is_refused)
 UNIT_TESTS(job_file, cmocka_unit_test(every_key_reaches_the_plan),
            cmocka_unit_test(what_is_not_given_is_not_known),
            cmocka_unit_test(a_step_may_have_spaces_in_its_name_and_want_no_tests),
+           cmocka_unit_test(everyday_expressions_are_taken),
            cmocka_unit_test(other_spellings_give_the_same_plan),
            cmocka_unit_test(an_error_names_the_line_the_key_and_the_cause),
            cmocka_unit_test(input_past_a_limit_is_refused))

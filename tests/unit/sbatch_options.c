@@ -136,6 +136,7 @@ TEST(sbatch_lines_are_read_as_sbatch_reads_them)
          "test nodes=2 qos=q time=00:05:00"},
         {"#!/bin/sh\n#SBATCH --comment=PR#12\n", "test comment=PR"},
         {"#!/bin/sh\n#SBATCH --comment=\"a #1 'b'\"\\ c\\\"\n", "test comment=a #1 'b' c\""},
+        {"#!/bin/sh\r#SBATCH -N2\recho\r", "test nodes=2"},
         {"#!/bin/sh\n#SBATCH -p\n#SBATCH gpu", "test partition=gpu"},
         {"#!/bin/sh\n##SBATCH -N2\n# SBATCH -N3\n #SBATCH -N4\necho\n#SBATCH -N5\n", "test"},
         {"\xef\xbb\xbf#!/bin/sh\r\n\r\n#SBATCH -p a\r\n#SBATCH -p b\r\n", "test partition=b"},

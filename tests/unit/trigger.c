@@ -1,3 +1,6 @@
+#include <regex.h>
+
+#include "base/buf.h"
 #include "plan/pattern.h"
 #include "planning.h"
 #include "unit.h"
@@ -35,12 +38,48 @@ TEST(patterns_mean_what_they_mean_to_github)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO(patterns) struct patterns patterns = {0};
-
-        assert_int_equal(patterns_add(&patterns, cases[i][0], NULL), 0);
-        if (!patterns_match(&patterns, cases[i][1]) || patterns_match(&patterns, cases[i][2]))
+        assert_int_equal(pattern_check(cases[i][0], NULL), 0);
+        if (!pattern_matches(cases[i][0], cases[i][1]) || pattern_matches(cases[i][0], cases[i][2]))
             fail_msg("pattern %s", cases[i][0]);
     }
+}
+
+TEST(random_patterns_agree_with_their_regular_expressions)
+{
+    static const char *const items[][2] = {
+        {"a", "a"},       {"b/", "b/"},   {"a?", "a?"},          {"[a-b]+", "[ab]+"},
+        {"*b", "[^/]*b"}, {"**a", ".*a"}, {"/**/b", "/(.*/)?b"}, {"/?", "/?"},
+    };
+    uint64_t seed = 5;
+    int matches = 0;
+
+    for (int round = 0; round < 300; round++) {
+        AUTO(buf) struct buf pattern = {0};
+        AUTO(buf) struct buf expression = {0};
+        regex_t regex;
+
+        buf_putc(&expression, '^');
+        for (unsigned left = 1 + unit_random(&seed, 4); left; left--) {
+            const char *const *item = items[unit_random(&seed, COUNT_OF(items))];
+
+            buf_puts(&pattern, item[0]);
+            buf_puts(&expression, item[1]);
+        }
+        buf_putc(&expression, '$');
+        assert_int_equal(regcomp(&regex, expression.data, REG_EXTENDED | REG_NOSUB), 0);
+        for (int i = 0; i < 50; i++) {
+            char name[8] = "";
+
+            for (unsigned left = unit_random(&seed, sizeof(name)); left; left--)
+                name[left - 1] = "ab/"[unit_random(&seed, 3)];
+            bool expected = regexec(&regex, name, 0, NULL, 0) == 0;
+            if (pattern_matches(pattern.data, name) != expected)
+                fail_msg("'%s' on '%s'", pattern.data, name);
+            matches += expected;
+        }
+        regfree(&regex);
+    }
+    assert_true(matches > 300);
 }
 
 TEST(events_are_named_alone_in_a_list_or_in_a_map)
@@ -116,6 +155,7 @@ TEST(a_filter_that_would_silently_skip_is_an_error)
 }
 
 UNIT_TESTS(trigger, cmocka_unit_test(patterns_mean_what_they_mean_to_github),
+           cmocka_unit_test(random_patterns_agree_with_their_regular_expressions),
            cmocka_unit_test(events_are_named_alone_in_a_list_or_in_a_map),
            cmocka_unit_test(other_events_of_a_pull_request_follow_its_filters),
            cmocka_unit_test(a_filter_on_branches_or_tags_shuts_out_the_other_kind),
