@@ -345,6 +345,7 @@ unit_sources = \
 	tests/unit/page.c \
 	tests/unit/planner.c \
 	tests/unit/planning.c tests/unit/planning.h \
+	tests/unit/result_schema.c \
 	tests/unit/sample.c tests/unit/sample.h \
 	tests/unit/sbatch_options.c \
 	tests/unit/search.c \
@@ -378,9 +379,13 @@ other_files = \
 	docs/development.md \
 	docs/github.md \
 	docs/install.md \
+	docs/job-file.md \
 	docs/metrics.md \
 	docs/reports.md \
 	docs/sandbox.md \
+	docs/schema/job-file.json \
+	docs/schema/result.json \
+	docs/site-file.md \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
 	tests/bench/poll \
@@ -393,7 +398,9 @@ other_files = \
 	tests/cli/github-reports.bats \
 	tests/cli/gpu-script.bats \
 	tests/cli/gpu.bats \
+	tests/cli/init-check.bats \
 	tests/cli/install.bats \
+	tests/cli/job-file.bats \
 	tests/cli/manual.bats \
 	tests/cli/nightly.bats \
 	tests/cli/poll.bats \
@@ -426,6 +433,7 @@ other_files = \
 	tests/support/lint-pages \
 	tests/support/mock_github.py \
 	tests/support/probe.bash \
+	tests/support/schemas.py \
 	tests/support/slurm-probe.c \
 	tests/support/stand-in-gpu/nvidia-smi \
 	tests/support/stand-in-gpu/use-gpu \
