@@ -369,6 +369,12 @@ other_files = \
 	contrib/cron/scrontab \
 	contrib/cron/slurm-ci-nightly.service contrib/cron/slurm-ci-nightly.timer \
 	contrib/cron/slurm-ci-poll.service contrib/cron/slurm-ci-poll.timer \
+	contrib/demo \
+	contrib/demo-project/.slurm-ci.yml \
+	contrib/demo-project/CMakeLists.txt \
+	contrib/demo-project/red-green \
+	contrib/demo-project/share.c contrib/demo-project/share.h \
+	contrib/demo-project/share_test.c \
 	contrib/deps.sh \
 	contrib/examples \
 	contrib/lint \
@@ -393,6 +399,7 @@ other_files = \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
 	tests/cli/checks.bats \
+	tests/cli/demo.bats \
 	tests/cli/gc.bats \
 	tests/cli/github-events.bats \
 	tests/cli/github-reports.bats \
