@@ -381,6 +381,7 @@ other_files = \
 	contrib/packaging \
 	docs/artifacts.md \
 	docs/checks.md \
+	docs/containers.md \
 	docs/cron.md \
 	docs/development.md \
 	docs/github.md \
@@ -399,6 +400,7 @@ other_files = \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
 	tests/cli/checks.bats \
+	tests/cli/container.bats \
 	tests/cli/demo.bats \
 	tests/cli/gc.bats \
 	tests/cli/github-events.bats \
@@ -409,6 +411,7 @@ other_files = \
 	tests/cli/install.bats \
 	tests/cli/job-file.bats \
 	tests/cli/manual.bats \
+	tests/cli/mpi.bats \
 	tests/cli/nightly.bats \
 	tests/cli/poll.bats \
 	tests/cli/report.bats \
@@ -437,9 +440,11 @@ other_files = \
 	tests/support/forge.bash \
 	tests/support/hold \
 	tests/support/hold-cron \
+	tests/support/image.bash \
 	tests/support/lint-pages \
 	tests/support/mock_github.py \
 	tests/support/probe.bash \
+	tests/support/registry.py \
 	tests/support/schemas.py \
 	tests/support/slurm-probe.c \
 	tests/support/stand-in-gpu/nvidia-smi \

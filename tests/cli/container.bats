@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # The steps are for the shell in the container.
+# shellcheck disable=SC2030,SC2031 # Helpers read what their own `run` has set.
+#
+# Apptainer is the real one. Debian has no Pyxis, so stand-ins record what srun and enroot are
+# asked, unless SLURM_CI_TEST_PYXIS names a spank_pyxis.so and enroot is on PATH.
+
+load ../support/common
+load ../support/image
+
+setup_file() {
+    need apptainer python3
+    registry_start
+    sandbox_start
+}
+
+teardown_file() {
+    sandbox_stop
+    registry_stop
+}
+
+setup() {
+    common_setup
+}
+
+# job_file IMAGE: two steps that say what they see, the second once for each task.
+job_file() {
+    cat >.slurm-ci.yml <<EOF
+jobs:
+  boxed:
+    container: '$1'
+    slurm: {partition: v100, nodes: ${NODES:-2}, ntasks-per-node: 2, gpus-per-node: 2, time: 5m}
+    # The registry has no certificate, and root may lack capabilities that Apptainer asks for.
+    setup: export APPTAINER_NOHTTPS=1 APPTAINER_NO_PRIVS=1 ENROOT_ALLOW_HTTP=y
+    env: {LEVEL: 'the "job" \$HOME'}
+    steps:
+      - name: once
+        run: |
+          /opt/toolchain/toolchain
+          echo "once: \$(<input), GPUs \$CUDA_VISIBLE_DEVICES, level \$LEVEL"
+          echo "PATH \${PATH%%:*}, compiler \${COMPILER-}"
+          echo kept >"\$SLURM_CI_OUT/note"
+      - name: each
+        launch: srun
+        env: {LEVEL: step}
+        run: |
+          test -x /opt/toolchain/toolchain
+          echo "\$CUDA_VISIBLE_DEVICES \$LEVEL" >"task\$SLURM_PROCID"
+EOF
+    echo 'from the workspace' >input
+}
+
+# assert_ran_inside TASKS
+assert_ran_inside() {
+    assert_status 0
+    assert_contains "$output" 'toolchain of the image'
+    assert_contains "$output" 'once: from the workspace, GPUs 0,1, level the "job" $HOME'
+    assert_equal "$(cat task* | uniq -c | tr -s ' ')" " $1 0,1 step"
+    assert_contains "$(tar -tf logs.tar.gz)" /note
+}
+
+use_pyxis() {
+    export SLURM_CI_CONFIG=$HOME/site.yml
+    echo 'container-runtime: pyxis' >"$SLURM_CI_CONFIG"
+}
+
+# stand_in NAME; its text is on standard input.
+stand_in() {
+    mkdir -p "$HOME/bin"
+    cat <(echo '#!/bin/bash') - >"$HOME/bin/$1"
+    chmod +x "$HOME/bin/$1"
+    PATH=$HOME/bin:$PATH
+}
+
+@test "a registry's image is pulled once, and steps run in it with its PATH and their variables" {
+    local before
+    before=$(registry_downloads)
+    job_file "$IMAGE"
+    run slurm-ci submit --archive logs.tar.gz
+    assert_ran_inside 4
+    assert_contains "$output" 'PATH /opt/toolchain, compiler image'
+    assert_contains "$output" "pulling $IMAGE"
+
+    NODES=1 job_file "docker://$IMAGE"
+    run slurm-ci submit
+    assert_status 0
+    assert_equal "$(registry_downloads)" $((before + 1))
+}
+
+@test "a local image runs in a workspace with odd characters, and GPUs bring --nv" {
+    stand_in apptainer <<EOF
+echo "\$*" >>'$HOME/asked'
+exec '$(type -P apptainer)' "\$@"
+EOF
+    mkdir 'a b,c:d "e" $f é#'
+    cd 'a b,c:d "e" $f é#'
+    ln -s "$IMAGE_FOLDER" image
+    NODES=1 job_file ./image
+    run slurm-ci submit --archive logs.tar.gz
+    assert_ran_inside 2
+    assert_equal "$(grep -c -e ' --nv ' "$HOME/asked")" 3
+}
+
+@test "two pulls at once leave one whole image" {
+    local pull='source "$1/templates/container.sh"; container_pull apptainer "$2" "$PWD/cache"'
+    APPTAINER_NOHTTPS=1 bash -c "$pull" - "$SOURCE_DIR" "$IMAGE" &
+    APPTAINER_NOHTTPS=1 bash -c "$pull" - "$SOURCE_DIR" "$IMAGE"
+    wait $!
+    assert_equal "$(find cache -mindepth 1 | wc -l)" 1
+    apptainer sif list cache/*.sif
+}
+
+@test "an image that is missing or cannot be pulled is named, and nothing is queued or kept" {
+    local before
+    before=$(controller_requests SUBMIT)
+    job_file missing.sif
+    run ! slurm-ci submit
+    assert_contains "$output" "there is no container image at '$PWD/missing.sif'"
+    job_file "${IMAGE%:1}:2"
+    run ! slurm-ci submit
+    assert_contains "$output" "cannot pull the image '${IMAGE%:1}:2'"
+    assert_equal "$(ls -A "$SLURM_CI_HOME/images")" ''
+    assert_equal "$(controller_requests SUBMIT)" "$before"
+}
+
+@test "Pyxis refuses a workspace that it cannot mount" {
+    use_pyxis
+    mkdir a,b
+    cd a,b
+    job_file "$IMAGE"
+    run ! slurm-ci submit
+    assert_contains "$output" "pyxis cannot mount"
+}
+
+run_with_real_pyxis() {
+    echo "required $SLURM_CI_TEST_PYXIS runtime_path=$BATS_TEST_TMPDIR/pyxis" >plugstack.conf
+    # The task prolog would be looked for in the container. One node, as all share enroot's folders.
+    NODES=1 job_file "$IMAGE"
+    run slurm-ci sandbox --conf "PlugStackConfig=$PWD/plugstack.conf" --conf TaskProlog=/bin/true -- \
+        slurm-ci submit --archive logs.tar.gz
+    assert_ran_inside 2
+    assert_contains "$output" 'PATH /opt/toolchain, compiler image'
+}
+
+@test "with Pyxis the image is imported once, and srun starts every step in it" {
+    use_pyxis
+    if [[ ${SLURM_CI_TEST_PYXIS-} ]]; then
+        run_with_real_pyxis
+        return
+    fi
+    stand_in enroot <<<'echo "enroot $1 $2 $4" >>"$HOME/asked" && touch "$3"'
+    stand_in srun <<EOF
+for word; do
+    shift
+    [[ \$word == --container-* ]] && echo "\$NVIDIA_VISIBLE_DEVICES \$word" >>"\$HOME/asked" && continue
+    set -- "\$@" "\$word"
+done
+exec '$(type -P srun)' "\$@"
+EOF
+    job_file registry.example/nvidia/nvhpc:25.11
+    sed -i '/toolchain/d' .slurm-ci.yml
+    run slurm-ci submit
+    assert_status 0
+    assert_equal "$(grep -c 'once: from the workspace, GPUs 0,1' <<<"$output")" 1
+    assert_equal "$(echo task*)" 'task0 task1 task2 task3'
+    run cat "$HOME/asked"
+    assert_equal "${lines[0]}" 'enroot import --output docker://registry.example#nvidia/nvhpc:25.11'
+    assert_equal "${lines[1]}" "all --container-image=$(echo "$SLURM_CI_HOME"/images/nvhpc*.sqsh)"
+    assert_contains "${lines[2]}" "all --container-mounts=$PWD:$PWD,$SLURM_CI_HOME/"
+    assert_equal "${lines[3]}" "all --container-workdir=$PWD"
+    assert_equal "${#lines[@]}" 7
+}
