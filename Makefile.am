@@ -149,6 +149,7 @@ sources = \
 	src/cli/completion.c src/cli/completion.h \
 	src/cli/context.c src/cli/context.h \
 	src/cli/display.c src/cli/display.h \
+	src/cli/findings.c src/cli/findings.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/keyed.c src/cli/keyed.h \
 	src/cli/launch.c src/cli/launch.h \
@@ -158,12 +159,14 @@ sources = \
 	src/cli/relay.c src/cli/relay.h \
 	src/cli/say.c src/cli/say.h \
 	src/cli/start.c src/cli/start.h \
+	src/cli/trial.c src/cli/trial.h \
 	src/cli/unattended.c src/cli/unattended.h \
 	src/cli/watch.c src/cli/watch.h \
 	src/cmd/artifacts.c \
 	src/cmd/cancel.c \
 	src/cmd/check.c \
 	src/cmd/completion.c \
+	src/cmd/doctor.c \
 	src/cmd/gc.c \
 	src/cmd/init.c \
 	src/cmd/logs.c \
@@ -384,6 +387,7 @@ other_files = \
 	docs/containers.md \
 	docs/cron.md \
 	docs/development.md \
+	docs/doctor.md \
 	docs/github.md \
 	docs/install.md \
 	docs/job-file.md \
@@ -402,6 +406,8 @@ other_files = \
 	tests/cli/checks.bats \
 	tests/cli/container.bats \
 	tests/cli/demo.bats \
+	tests/cli/doctor.bats \
+	tests/cli/doctor_token.bats \
 	tests/cli/gc.bats \
 	tests/cli/github-events.bats \
 	tests/cli/github-reports.bats \

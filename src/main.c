@@ -24,6 +24,7 @@
     X(report) \
     X(init) \
     X(check) \
+    X(doctor) \
     X(gc) \
     X(sandbox) \
     X(completion) \
