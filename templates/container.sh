@@ -166,3 +166,19 @@ container_command() {
         container_fail "$HOSTNAME cannot see the container image '$container_file'" || return
     "container_enter_$1" "${@:4}" && container_keep_variables
 }
+
+# container_run ON_FAULT COMMAND...: runs the command after `launcher`, and returns its status. A
+# runtime that fails exits just as a test does, so after a failure we try the container with no
+# command at all. If that fails too the code is not to blame, and `ON_FAULT REASON` is called.
+container_run() {
+    local status=0 container_stopped=''
+
+    # Signals go to the whole process group. We stay until the container has ended.
+    trap 'container_stopped=1' TERM INT HUP
+    trap : USR1 USR2
+    "${launcher[@]}" "${@:2}" </dev/null || status=$?
+    ((status == 0)) || [[ $container_stopped ]] || "${launcher[@]}" </dev/null &>/dev/null ||
+        [[ $container_stopped ]] ||
+        "$1" "the container does not start, or its image has no bash; the step's log says why"
+    return "$status"
+}

@@ -11,6 +11,9 @@ load ../support/image
 setup_file() {
     need apptainer python3
     registry_start
+    # Without FUSE an ordinary user cannot mount an image, and Apptainer has to unpack it.
+    export UNPACK=false
+    [[ -w /dev/fuse ]] || UNPACK=true
     sandbox_start
 }
 
@@ -31,7 +34,7 @@ jobs:
     container: '$1'
     slurm: {partition: v100, nodes: ${NODES:-2}, ntasks-per-node: 2, gpus-per-node: 2, time: 5m}
     # The registry has no certificate, and root may lack capabilities that Apptainer asks for.
-    setup: export APPTAINER_NOHTTPS=1 APPTAINER_NO_PRIVS=1 ENROOT_ALLOW_HTTP=y
+    setup: export APPTAINER_NOHTTPS=1 APPTAINER_NO_PRIVS=1 APPTAINER_UNSQUASH=$UNPACK ENROOT_ALLOW_HTTP=y
     env: {LEVEL: 'the "job" \$HOME'}
     steps:
       - name: once
@@ -136,10 +139,12 @@ run_with_real_pyxis() {
     echo "required $SLURM_CI_TEST_PYXIS runtime_path=$BATS_TEST_TMPDIR/pyxis" >plugstack.conf
     # The task prolog would be looked for in the container. One node, as all share enroot's folders.
     NODES=1 job_file "$IMAGE"
+    stand_in nvidia-container-cli <<<"echo \"\$*\" >'$HOME/asked'"
     run slurm-ci sandbox --conf "PlugStackConfig=$PWD/plugstack.conf" --conf TaskProlog=/bin/true -- \
         slurm-ci submit --archive logs.tar.gz
     assert_ran_inside 2
     assert_contains "$output" 'PATH /opt/toolchain, compiler image'
+    assert_contains "$(<"$HOME/asked")" '--device=all --compute --utility'
 }
 
 @test "with Pyxis the image is imported once, and srun starts every step in it" {
