@@ -19,7 +19,7 @@ readRecords({
       name: text(name),
       step: text(step),
       status: text(status),
-      seconds,
+      seconds: known(seconds) ? seconds : null,
       message: text(message),
       place: text(file) + (text(file) && known(line) ? `:${line}` : ''),
       output: text(output).replace(/\p{Cc}\[[0-9;]*[A-Za-z]/gu, ''),

@@ -21,9 +21,8 @@ enum {
     TITLE_MAX = 255
 };
 
-static int append(const char *variable, const struct buf *text, struct error *err)
+static int append(const char *variable, const char *path, const struct buf *text, struct error *err)
 {
-    const char *path = getenv(variable);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
 
     if (fd < 0 || fd_write(fd, buf_text(text), text->length) < 0)
@@ -66,9 +65,10 @@ static void put_codes(struct buf *out, const struct result *result, bool failing
 int workflow_outputs(const struct run *run, const struct result *result, const char *artifact_name,
                      struct error *err)
 {
+    const char *file = text_or(getenv("GITHUB_OUTPUT"), NULL);
     AUTO(buf) struct buf text = {0};
 
-    if (!text_or(getenv("GITHUB_OUTPUT"), NULL))
+    if (!file)
         return 0;
     put_output(&text, "run", run->id);
     if (result->state == STATE_FINISHED) {
@@ -85,7 +85,7 @@ int workflow_outputs(const struct run *run, const struct result *result, const c
     /* Two steps can come to one name. The later line wins, so a failure is never hidden. */
     put_codes(&text, result, false);
     put_codes(&text, result, true);
-    return append("GITHUB_OUTPUT", &text, err);
+    return append("GITHUB_OUTPUT", file, &text, err);
 }
 
 int workflow_summary(const struct run *run, const struct result *result, struct error *err)
@@ -102,7 +102,7 @@ int workflow_summary(const struct run *run, const struct result *result, struct 
     if (used)
         buf_puts(&text, "\n\n");
     markdown_report(&text, run, result, NULL, SUMMARY_MAX - used - text.length);
-    return append("GITHUB_STEP_SUMMARY", &text, err);
+    return append("GITHUB_STEP_SUMMARY", path, &text, err);
 }
 
 static void put_escaped(struct buf *out, const char *text, const char *special)
