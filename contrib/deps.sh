@@ -162,10 +162,11 @@ deps_configure() {
     local folder=$1
 
     shift
-    [[ -x $deps_source/configure ]] || autoreconf --install "$deps_source" || return
+    [[ -x $deps_source/configure ]] || (cd "$deps_source" && autoreconf --install) || return
     mkdir -p "$folder"
     if (($#)) || [[ ! -f $folder/Makefile ]]; then
-        (cd "$folder" && "$deps_source/configure" --quiet "$@")
+        # Automake refuses a path to the sources that has a space.
+        (cd "$folder" && "$(realpath --relative-to=. "$deps_source")/configure" --quiet "$@")
     fi
 }
 

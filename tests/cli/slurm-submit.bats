@@ -88,14 +88,19 @@ break_helper() {
 @test "squeue takes over, with one notice, from a helper that fails in any way" {
     id=$(queue spare true hold)
     # shellcheck disable=SC2016
-    for fault in 'echo "libslurm.so.1: cannot open shared object file" >&2; exit 127' \
-        'kill -SEGV $$' 'exit 0' 'echo "{\"id\":"'; do
+    for fault in 'exit 1' 'kill -SEGV $$' 'exit 0' 'echo "{\"id\":"'; do
         break_helper "$fault"
         run --separate-stderr ./slurm-probe jobs spare spare
         assert_status 0
         assert_equal "$(jq -r .id <<<"$output")" "$id"$'\n'"$id"
         assert_equal "$(grep -c '^notice: watching with squeue' <<<"$stderr")" 1
     done
+    # As after an upgrade of Slurm, which takes the library's old name away.
+    LC_ALL=C sed 's/libslurm\.so\.[0-9]/libslurm.so.0/' "$BUILD_DIR/slurm-ci-libslurm" \
+        >slurm-ci-libslurm
+    run ./slurm-probe jobs spare
+    assert_status 0
+    assert_contains "$output" "cannot open shared object file"
     rm slurm-ci-libslurm
     run ./slurm-probe jobs spare
     assert_status 0
