@@ -401,6 +401,7 @@ other_files = \
 	tests/bench/artifacts \
 	tests/bench/poll \
 	tests/cli/action-inputs.bats \
+	tests/cli/action.bats \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
 	tests/cli/checks.bats \
