@@ -19,8 +19,8 @@ struct sbatch_option {
     const char *name;
     enum option_value value;
     char letter;
-    const char *reserved; /* why users cannot set it, or NULL */
     bool everyday;        /* reserved, but so common in scripts that it is overridden there */
+    const char *reserved; /* why users cannot set it, or NULL */
 };
 
 /* Both give NULL for an option that is not sbatch's own. */
