@@ -289,6 +289,10 @@ int nightly_run(struct cron *cron, const struct nightly *nightly, struct result 
     if (!tonight.commit || pulse_beat(cron->store, subject, err) < 0 ||
         run_night(&series, &tonight, result, err) < 0)
         return -1;
+    /* An issue that could not be closed, also when tonight was skipped. */
+    if (series.state.tracking.marker && remote->reports && !series.state.failure &&
+        !series.state.fault)
+        series.state.tracking.owed = true;
     if (!signals_count())
         follow_up(&series, nightly->detach ? PACE_STEP : PACE_ASIDE);
     return 1;

@@ -1,5 +1,7 @@
 #include "cron/poll.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/signals.h"
@@ -88,9 +90,15 @@ static int follow_repository(struct cron *cron, const struct repository *reposit
         return -1;
     if (!agenda.remote.reports)
         return fail(err, "there is no token to report with; set github in the site file");
-    int scanned = scan_repository(&agenda, err);
-    if (agenda_save(&agenda, scanned < 0 ? NULL : err) < 0 || scanned < 0)
+    /* A token that may not read comments, say, must not stop the pushes. */
+    bool scanned = scan_repository(&agenda, err) == 0;
+    bool is_down = !scanned && (errno == EAGAIN || errno == EINTR);
+    if (!scanned)
+        cron_fail(cron, repository->name, err);
+    if (agenda_save(&agenda, err) < 0)
         return -1;
+    if (is_down)
+        return 0;
     cancel_outdated(&agenda);
 
     double deadline = clock_now() + STARTING_SECONDS;

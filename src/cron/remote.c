@@ -7,6 +7,8 @@
 int remote_open(struct remote *remote, const struct cron *cron, const char *repository,
                 const char *url, struct error *err)
 {
+    if (!repository && !url)
+        return fail(err, "neither a repository nor an address is known");
     if (url && git_url_has_password(url))
         return fail(err, "a password in the address would show on git's command line; give it to "
                          "a git credential helper, or name a token-file in the site file");
@@ -35,7 +37,9 @@ void remote_clear(struct remote *remote)
 
 int remote_access(struct remote *remote, struct git_access *access, struct error *err)
 {
-    *access = (struct git_access){.mirrors = remote->mirrors, .server = remote->client.server_url};
+    *access = (struct git_access){.mirrors = remote->mirrors,
+                                  .server = remote->client.server_url,
+                                  .ca_file = remote->client.http.ca_file};
     return client_token(&remote->client, &access->token, err);
 }
 

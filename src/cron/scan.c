@@ -217,7 +217,8 @@ static int server_time(struct client *client, double *now, struct error *err)
     return 0;
 }
 
-/* `since` moves only with new comments, so an idle pass asks for the same address as the last. */
+/* `since` moves only with new comments, so an idle pass asks for the same address as the last. With
+ * the newest first, each new one changes the first page. */
 static int scan_comments(struct agenda *agenda, struct error *err)
 {
     struct agenda_state *state = &agenda->state;
@@ -229,7 +230,7 @@ static int scan_comments(struct agenda *agenda, struct error *err)
         return -1;
     AUTO_FREE char *since = clock_format(comments.since - 1);
     if (client_list(&agenda->remote.client, &listing, err,
-                    "issues/comments?sort=created&direction=asc&since=%s", since) < 0)
+                    "issues/comments?sort=created&direction=desc&since=%s", since) < 0)
         return fail_context(err, "cannot read the comments");
     state->since = fmax(comments.since, comments.latest - COMMENT_LAG);
     VEC_EACH (known, &state->comments) {

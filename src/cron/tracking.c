@@ -162,8 +162,9 @@ int tracking_update(struct series *series, struct error *err)
 
     if (!state->tracking.owed)
         return 0;
-    if (find_issue(series, err) < 0 || (red ? write_issue : close_issue)(series, err) < 0)
+    bool failed = find_issue(series, err) < 0 || (red ? write_issue : close_issue)(series, err) < 0;
+    state->tracking.owed = failed && (errno == EAGAIN || errno == EINTR);
+    if (series_save(series, failed ? NULL : err) < 0 || failed)
         return fail_context(err, "cannot update the tracking issue");
-    state->tracking.owed = false;
-    return series_save(series, err);
+    return 0;
 }

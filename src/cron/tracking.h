@@ -3,5 +3,6 @@
 
 #include "cron/series.h"
 
-/* Opens, rewrites or closes it, if that is owed. What fails stays owed. */
+/* Opens, rewrites or closes it, if that is owed. It stays owed while GitHub is down; what
+ * GitHub refuses is left to the next nightly. */
 int tracking_update(struct series *series, struct error *err);

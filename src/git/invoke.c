@@ -94,6 +94,8 @@ void git_go_online(struct process *git, const struct git_access *access)
         git_set(git, "core.sshCommand=%s -o BatchMode=yes", text_or(ssh, "ssh"));
     git_set(git, "http.lowSpeedLimit=1");
     git_set(git, "http.lowSpeedTime=120");
+    if (access->ca_file && access->server)
+        git_set(git, "http.%s.sslCAInfo=%s", access->server, access->ca_file);
     if (access->token && access->server)
         offer_token(git, access);
     git->timeout = ONLINE_TIMEOUT;

@@ -10,6 +10,7 @@ struct git_access {
     const char *mirrors; /* the folder that holds them: store_path(store, "mirrors") */
     const char *server;  /* the one host that gets the token, as in https://github.com; or NULL */
     const char *token;   /* or NULL */
+    const char *ca_file; /* that vouches for that server, or NULL */
 };
 
 /* The path of the remote's mirror, which is made, empty, if there is none. */

@@ -131,8 +131,12 @@ verdict_of() {
     commit_all
     gitea_push
     git config --global credential.helper store
-    slurm-ci nightly
+    mkdir "$HOME/bin"
+    printf '#!/bin/sh\necho "$@" >>~/arguments\nexec %s "$@"\n' "$(command -v git)" >"$HOME/bin/git"
+    chmod +x "$HOME/bin/git"
+    PATH=$HOME/bin:$PATH slurm-ci nightly
     has_run 1
+    grep -q "fetch .*/library.git" "$HOME/arguments"
     run grep -rl "$GITEA_TOKEN" "$SLURM_CI_HOME" "$HOME"
     assert_status 1
 
@@ -219,14 +223,17 @@ verdict_of() {
     assert_equal "$(find "$SLURM_CI_HOME/runs" -name run.json | wc -l)" 1
 }
 
-@test "a broken job file fails its commit, whatever is wrong with another repository" {
+@test "a broken job file fails its commit, whatever else is wrong" {
     gitea_repo broken
     site "repositories: {owner/missing: {branches: [main]}, owner/broken: {branches: [gone, main]}}"
     echo "jobs: {suite: {step: []}}" >.slurm-ci.yml
     head=$(commit_all)
     gitea_push
+    use_mock
+    mock_rule '{path: "/comments$", status: 403, json: {message: "no right"}}'
     run slurm-ci poll
     assert_status 125
+    assert_contains "$output" "cannot read the comments"
     assert_contains "$output" "owner/missing: "
     assert_contains "$output" "the branch 'gone'"
     assert_contains "$(status_of "$head")" "failure: cannot read '.slurm-ci.yml'"

@@ -1,8 +1,12 @@
 #include "unit.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "git/checkout.h"
 #include "git/commits.h"
 #include "git/tree.h"
@@ -146,6 +150,28 @@ TEST(a_checkout_from_a_mirror_has_nested_submodules)
     assert_contains(err.text, "refs/heads/nope");
 }
 
+TEST(fetches_into_one_mirror_may_overlap)
+{
+    AUTO_FREE char *mirrors = path_absolute("shared");
+    AUTO_FREE char *url = path_absolute("busy");
+    struct git_access access = {.mirrors = mirrors};
+    AUTO(strv) struct strv names = {0};
+    pid_t children[4];
+    int status;
+
+    shell("make busy; commit b");
+    AUTO_FREE char *head = resolve("busy", "HEAD");
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        if ((children[i] = fork()) == 0)
+            _exit(!text_same(git_fetch(&access, url, "refs/heads/trunk", NULL), head));
+    for (size_t i = 0; i < COUNT_OF(children); i++) {
+        assert_int_equal(waitpid(children[i], &status, 0), children[i]);
+        assert_int_equal(status, 0);
+    }
+    dir_list(mirrors, &names, NULL);
+    assert_int_equal(names.count, 1);
+}
+
 TEST(addresses_lose_their_credentials)
 {
     static const char *const cases[][2] = {
@@ -171,4 +197,5 @@ UNIT_TESTS(git, cmocka_unit_test(a_tree_is_described),
            cmocka_unit_test(nothing_that_a_repository_names_is_run),
            cmocka_unit_test(commits_are_compared_from_any_folder),
            cmocka_unit_test(a_checkout_from_a_mirror_has_nested_submodules),
+           cmocka_unit_test(fetches_into_one_mirror_may_overlap),
            cmocka_unit_test(addresses_lose_their_credentials))
