@@ -27,7 +27,7 @@ CLEANFILES = templates.c
 
 if HAVE_LIBSLURM
 pkglibexec_PROGRAMS = slurm-ci-libslurm
-slurm_ci_libslurm_SOURCES = src/slurm/helper/main.c
+slurm_ci_libslurm_SOURCES = src/slurm/helper/main.c src/slurm/helper/protocol.h
 slurm_ci_libslurm_CPPFLAGS = $(SLURM_CPPFLAGS) $(AM_CPPFLAGS)
 slurm_ci_libslurm_LDADD = libslurmci.a $(SLURM_LIBS) $(JANSSON_LIBS)
 endif

@@ -22,7 +22,7 @@ setup() {
     echo 'defaults: {slurm: {partition: v100}}' >"$MOVED/etc/slurm-ci/config.yml"
     # shellcheck disable=SC2016
     PATH=$MOVED/bin:${PATH#"$BUILD_DIR":} run slurm-ci sandbox -- \
-        slurm-ci submit -- sh -c 'echo "in $SLURM_JOB_PARTITION"; exit 8'
+        env -u SLURM_CI_CONFIG slurm-ci submit -- sh -c 'echo "in $SLURM_JOB_PARTITION"; exit 8'
     assert_status 8
     assert_contains "$output" "in v100"
 }
