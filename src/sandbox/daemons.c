@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/dir.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -245,10 +246,13 @@ static int start_accounting(struct startup *startup, struct error *err)
     AUTO_FREE char *settings = xasprintf("--defaults-file=%s/mariadb.conf", layout->folder);
     AUTO_FREE char *install = xasprintf("mariadb-install-db %s --skip-test-db --force", settings);
     AUTO_FREE char *server = xasprintf("mariadbd %s --user=%s", settings, layout->user);
+    AUTO_FREE char *database = layout_path(layout, "mariadb/slurm_acct_db");
     AUTO_FREE char *add_user =
         xasprintf("sacctmgr --immediate add user %s account=ci", layout->user);
 
-    if (run_line(install, err) < 0 || start(startup, "mariadbd", server, err) < 0 ||
+    /* slurmdbd would make its database, but with MariaDB 11.8 its connection is then of no use. */
+    if (run_line(install, err) < 0 || dir_make(database, 0700, err) < 0 ||
+        start(startup, "mariadbd", server, err) < 0 ||
         await(startup, "mariadbd", database_is_ready, err) < 0 ||
         start(startup, "slurmdbd", "slurmdbd -D", err) < 0 ||
         await(startup, "slurmdbd", accounting_is_ready, err) < 0 ||

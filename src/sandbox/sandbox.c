@@ -51,6 +51,7 @@ static void become_command(const struct sandbox *sandbox, int gate)
 {
     char go;
 
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (read(gate, &go, 1) != 1)
         _exit(EXIT_CANNOT_RUN);
     signal(SIGPIPE, SIG_DFL);
