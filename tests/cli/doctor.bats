@@ -154,3 +154,13 @@ is_queued() {
     assert_contains "$(finding helper)" 'build slurm-ci again'
     assert_contains "$(finding job)" 'ok: '
 }
+
+@test "a poll that has stopped coming is a warning" {
+    export SLURM_CONF=$PWD/missing.conf
+    SLURM_CONF=$SLURM_CI_SANDBOX/slurm.conf slurm-ci poll
+    doctor
+    assert_contains "$(finding cron)" 'ok: poll last came'
+    touch -d '3 days ago' "$SLURM_CI_HOME/cron/pulses/poll.json"
+    doctor
+    assert_contains "$(finding cron)" 'warning: poll has stopped coming'
+}
