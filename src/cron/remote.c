@@ -15,7 +15,7 @@ int remote_open(struct remote *remote, const struct cron *cron, const char *repo
     if (repository && client_open(&remote->client, cron->site, repository, err) < 0)
         return -1;
     if (!url)
-        remote->url = xasprintf("%s/%s.git", remote->client.server_url, repository);
+        remote->url = xasprintf("%s/%s.git", remote->client.server_url, remote->client.repository);
     else if (git_url_is_local(url) && !text_starts(url, "file://"))
         remote->url = path_absolute(url);
     else
