@@ -1,7 +1,7 @@
 #include "share.h"
 
-/* The remainder is dropped on purpose: the demo shows the tests fail, and then mends this. */
+/* The "+ 1" is a bug on purpose: the demo shows the tests fail, and then mends this. */
 int share(int items, int gpus, int gpu)
 {
-    return items / gpus;
+    return items / gpus + (gpu + 1 < items % gpus);
 }

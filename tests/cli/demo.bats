@@ -7,7 +7,7 @@ load ../support/common
     common_setup
     run "$SOURCE_DIR/contrib/demo-project/red-green" demo
     assert_status 0
-    assert_contains "$output" "GPUs 0,1,2,3 got 1020 of 1023 items"
+    assert_contains "$output" "GPUs 0,1,2,3 got 1022 of 1023 items"
     assert_contains "$output" "100% tests passed"
     assert_equal "$(find demo -name '*.tar.gz' | wc -l)" 2
 }
