@@ -34,18 +34,27 @@ static const struct {
     [VERDICT_SKIPPED] = {"cancelled", "error"},
 };
 
+static const char *common_target(const struct view *view)
+{
+    VEC_EACH (job, view)
+        if (!text_same(job->target, view->items->target))
+            return NULL;
+    return view->items->target;
+}
+
 /* Runs that test one commit in different ways must not replace each other's verdicts. */
-static char *name_of_group(const struct view *view)
+static char *name_of_check(const struct view *view)
 {
     const struct result *result = view->result;
-    const char *parts[] = {result->origin.name, view->items->target,
+    const char *parts[] = {result->origin.name, common_target(view),
                            text_same(result->mode, DEFAULT_MODE) ? NULL : result->mode};
     AUTO(buf) struct buf name = {0};
     AUTO_FREE char *start = NULL;
     AUTO_FREE char *digest = NULL;
     bool any = false;
 
-    buf_printf(&name, REPORTER_COMMIT_CONTEXT "/%s", job_group(view->items));
+    buf_printf(&name, REPORTER_COMMIT_CONTEXT "/%s",
+               view->whole ? "compare" : job_group(view->items));
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (text_or(parts[i], NULL)) {
             buf_printf(&name, "%s%s", any ? ", " : " (", parts[i]);
@@ -64,6 +73,7 @@ void posting_make(struct posting *posting, const struct view *view)
 {
     const struct result *result = view->result;
     const char *group = view->whole ? NULL : job_group(view->items);
+    bool is_check = group || result->comparison.base;
     /* A run can end before its jobs do, as when it is refused. */
     bool overtaken = result->state == STATE_FINISHED && view->state != STATE_FINISHED;
     enum verdict verdict = view->verdict;
@@ -71,7 +81,8 @@ void posting_make(struct posting *posting, const struct view *view)
     if (overtaken)
         verdict = verdict_is_bad(result->verdict) ? result->verdict : VERDICT_NONE;
     *posting = (struct posting){
-        .name = group ? name_of_group(view) : xstrdup(REPORTER_COMMIT_CONTEXT),
+        .name = is_check ? name_of_check(view) : xstrdup(REPORTER_COMMIT_CONTEXT),
+        .is_check = is_check,
         .group = overtaken ? NULL : group,
         .final = overtaken || view->state == STATE_FINISHED,
         .phase = view->state == STATE_RUNNING ? "in_progress" : "queued",
@@ -117,7 +128,8 @@ json_t *posting_annotations(const struct view *view)
 
     VEC_EACH (job, view)
         VEC_EACH (test, &job->failed_tests)
-            if (has_place(test) && json_array_size(annotations) < ANNOTATIONS_MAX)
+            if (job->side != SIDE_BEFORE && has_place(test) &&
+                json_array_size(annotations) < ANNOTATIONS_MAX)
                 json_array_append_new(annotations, annotation_of(test, job_is_allowed(job)));
     return annotations;
 }

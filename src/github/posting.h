@@ -8,13 +8,15 @@
 struct posting {
     char *name;        /* of the check run, or the status's context */
     const char *group; /* NULL for the whole run */
+    bool is_check;     /* it is a check run where the token allows */
     bool final;
     const char *phase; /* a check run's status, or once final its conclusion */
     const char *state; /* a commit status's */
     char *title;
 };
 
-/* For a group's view, or the whole run's. `posting` must own nothing, and borrows the result. */
+/* For a group's view, or the whole run's, which for a comparison is "slurm-ci/compare". `posting`
+ * must own nothing, and borrows the result. */
 void posting_make(struct posting *posting, const struct view *view);
 void posting_clear(struct posting *posting);
 

@@ -135,7 +135,7 @@ static int deliver(struct reporter *reporter, struct entry *entry, const struct 
     struct check_run check = {&reporter->client, reporter->run, &reporter->ledger, entry, view,
                               posting,           reporter->url};
     struct commit_status status = {posting->name, posting->state, posting->title, reporter->url};
-    bool wants_check = !view->whole && (entry->check != UNKNOWN || !reporter->ledger.statuses);
+    bool wants_check = posting->is_check && (entry->check != UNKNOWN || !reporter->ledger.statuses);
 
     if (wants_check) {
         if (check_run_send(&check, err) == 0)
@@ -217,6 +217,9 @@ static int send_all(struct pass *pass, struct error *err)
     if (bind_to_host(pass->reporter, err) < 0)
         return -1;
     view_open(&whole, pass->result, NULL);
+    /* A failure on the base commit is no failed check. */
+    if (pass->result->comparison.base)
+        return send_view(pass, &whole, err);
     while (view_next_group(&group, &whole))
         if (send_view(pass, &group, err) < 0)
             return -1;
