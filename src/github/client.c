@@ -268,6 +268,7 @@ static int call_with(struct client *client, struct call *call, const char *url, 
 {
     AUTO(cached) struct cached cached = {0};
     struct http_reply *reply = &call->reply;
+    bool unchanged;
     int status;
 
     json_release(&call->json);
@@ -276,26 +277,26 @@ static int call_with(struct client *client, struct call *call, const char *url, 
     status = send_call(client, call, url, token, cached.etag, err);
     if (status != 0)
         return status < 0 ? -1 : 0;
-    call->unchanged = reply->status == 304 && cached.etag;
-    if (call->unchanged) {
+    unchanged = reply->status == 304 && cached.etag;
+    if (unchanged) {
         buf_puts(&reply->body, cached.body);
         /* A full last page can gain a next one without changing. */
         if (!strmap_get(&reply->headers, "link"))
             strmap_set(&reply->headers, "link", cached.link);
     }
     call->json = json_loadb(buf_text(&reply->body), reply->body.length, JSON_ALLOW_NUL, NULL);
-    if (reply->status / 100 != 2 && !call->unchanged)
+    if (reply->status / 100 != 2 && !unchanged)
         return refuse(client, call, url, err);
     if (!call->json && reply->body.length > 0) {
         AUTO_FREE char *shown = url_shown(url);
 
-        if (call->unchanged)
+        if (unchanged)
             dir_remove(cached.path, NULL);
         reply->doubtful = true;
         errno = EAGAIN;
         return fail(err, "the reply from %s is no JSON", shown);
     }
-    if (call->cache && !call->unchanged)
+    if (call->cache && !unchanged)
         cached_store(&cached, call->cache, reply);
     return 0;
 }

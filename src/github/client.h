@@ -51,8 +51,7 @@ struct call {
 
     /* Filled by client_call(), also when it fails. */
     struct http_reply reply;
-    json_t *json;   /* NULL for an empty reply */
-    bool unchanged; /* the reply was 304, and `json` comes from the cache */
+    json_t *json; /* NULL for an empty reply; after a 304, the cache's */
 };
 
 /* The path is below the repository ("pulls/7", or "" for itself), or below the API's root where it

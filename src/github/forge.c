@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "git/commits.h"
 #include "github/json.h"
 #include "github/url.h"
 
@@ -17,9 +18,7 @@ enum {
 
 bool commit_is_valid(const char *text)
 {
-    size_t length = text ? strspn(text, "0123456789abcdef") : 0;
-
-    return (length == 40 || length == 64) && !text[length] && strspn(text, "0") < length;
+    return git_is_commit_id(text) && text[strspn(text, "0")];
 }
 
 char *commit_prefix(const char *text)
@@ -40,7 +39,6 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
     *pull = (struct pull_request){
         .number = json_count_at(json, "number"),
         .open = text_same(json_text_at(json, "state"), "open"),
-        .draft = json_is_true(json_at(json, "draft")),
         .fork =
             head_repository == UNKNOWN || head_repository != json_count_at(json, "base.repo.id"),
         .head = xstrdup(json_text_at(json, "head.sha")),
@@ -48,7 +46,6 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
         .head_branch = xstrdup(json_text_at(json, "head.ref")),
         .base = commit_is_valid(base) ? xstrdup(base) : NULL,
         .base_branch = xstrdup(json_text_at(json, "base.ref")),
-        .author = xstrdup(json_text_at(json, "user.login")),
         .changed_files = json_count_at(json, "changed_files"),
     };
     errno = EPROTO;
@@ -64,7 +61,6 @@ void pull_request_clear(struct pull_request *pull)
     free(pull->head_branch);
     free(pull->base);
     free(pull->base_branch);
-    free(pull->author);
     *pull = (struct pull_request){0};
 }
 
@@ -76,20 +72,6 @@ int forge_pull_request(struct client *client, long number, struct pull_request *
     if (client_call(client, &call, err, "pulls/%ld", number) < 0)
         return fail_context(err, "cannot look up pull request %ld", number);
     return pull_request_read(pull, call.json, err);
-}
-
-char *forge_default_branch(struct client *client, struct error *err)
-{
-    AUTO(call) struct call call = {0};
-    const char *branch;
-
-    if (client_call(client, &call, err, "%s", "") < 0)
-        return NULL;
-    branch = text_or(json_text_at(call.json, "default_branch"), NULL);
-    errno = EPROTO;
-    if (!branch)
-        fail(err, "GitHub names no default branch of %s", client->repository);
-    return xstrdup(branch);
 }
 
 struct changes {

@@ -3,7 +3,7 @@
 
 #include "github/client.h"
 
-/* Whether `text` is a whole commit id in lower case. Accepts NULL. */
+/* Whether `text` is a whole commit id in lower case, and not the zeros that stand for none. */
 bool commit_is_valid(const char *text);
 
 enum {
@@ -16,14 +16,12 @@ char *commit_prefix(const char *text);
 struct pull_request {
     long number;
     bool open;
-    bool draft;
     bool fork; /* its head is in another repository, or in one that is gone */
     char *head;
     char *merge; /* GitHub's test merge, which may be of an older head; or NULL */
     char *head_branch;
     char *base; /* the base's commit, or NULL */
     char *base_branch;
-    char *author;
     long changed_files; /* UNKNOWN in a list */
 };
 
@@ -33,7 +31,6 @@ void pull_request_clear(struct pull_request *pull);
 
 int forge_pull_request(struct client *client, long number, struct pull_request *pull,
                        struct error *err);
-char *forge_default_branch(struct client *client, struct error *err);
 
 /* Both append the changed paths, with both names of a renamed file. They return 1, or 0 where
  * GitHub cannot name them all: past its limits, for a new branch, or when the head has moved on. */

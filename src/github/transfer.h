@@ -1,4 +1,4 @@
-/* One exchange through libcurl: no retry and no redirect. For http.c alone. */
+/* One exchange through libcurl: no retry and no redirect. Requests go through http.h. */
 #pragma once
 
 #include "github/http.h"

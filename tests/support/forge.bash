@@ -58,7 +58,7 @@ forge_isolate() {
 }
 
 # For setup: common_setup, a mock that remembers nothing, and a GitHub that refuses connections
-# until use_gitea, use_prism or use_mock.
+# until use_gitea or use_mock.
 forge_setup() {
     [[ -z ${FORGE_MISSING-} ]] || skip "needs $FORGE_MISSING"
     [[ ${FORGE_ISOLATED-} ]] || { echo "setup_file must call forge_isolate" >&2 && return 1; }
@@ -267,11 +267,6 @@ prism_start() {
         >"$FORGE_DIR/openapi.json"
     forge_serve prism "$PRISM_URL/" setpriv --pdeathsig KILL "$SLURM_CI_NODE_MODULES/.bin/prism" \
         mock --multiprocess=false -h 127.0.0.1 -p "${PRISM_URL##*:}" "$FORGE_DIR/openapi.json"
-}
-
-use_prism() {
-    export GITHUB_API_URL=$PRISM_URL GITHUB_SERVER_URL=$PRISM_URL GITHUB_TOKEN=prism-token
-    export GITHUB_REPOSITORY=owner/repo
 }
 
 # The mock. mock_github.py says what it can do.
