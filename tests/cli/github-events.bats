@@ -260,6 +260,16 @@ assert_skipped() {
     assert_equal "$(is_default)" false
 }
 
+@test "doctor tells a writer's token from a guest's, and leaves nothing behind" {
+    token_findings() {
+        SLURM_CONF=/dev/null slurm-ci doctor --json --repo owner/project 2>/dev/null |
+            jq -c '.checks[] | select(.name == "token")'
+    }
+    assert_contains "$(token_findings)" "can see the repository, post commit statuses"
+    assert_contains "$(GITHUB_TOKEN=$GUEST_TOKEN token_findings)" "cannot post commit statuses"
+    assert_equal "$(mock_requests 'map(select(.method != "GET" and .status < 400)) | length')" 0
+}
+
 @test "a dispatch's inputs choose the jobs and the mode" {
     checkout main
     in_workflow workflow_dispatch "$MAIN" refs/heads/main '{inputs: {jobs: "kernels", mode: "full"}}'
