@@ -34,6 +34,7 @@ int extract_check(const struct extraction *extraction, long bytes, struct error 
     if (bytes > extraction->limits.bytes - extraction->totals.bytes)
         return fail(err, "it unpacks to more than the limit of %ld bytes",
                     extraction->limits.bytes);
+    errno = E2BIG;
     if (extraction->entries > extraction->limits.entries)
         return fail(err, "it has more than the limit of %ld files", extraction->limits.entries);
     errno = 0;

@@ -250,7 +250,7 @@ static int fetch(struct lookup *lookup, const struct args *args, long max_gib, s
     int outcome = artifact_download(&lookup->client, artifact, &download, err);
 
     meter_erase(&meter);
-    if (outcome < 0 && errno == EFBIG && download.totals.files < UNPACK_ENTRIES_DEFAULT)
+    if (outcome < 0 && errno == EFBIG)
         fail(err, "%s; see --max-gib", err->text);
     if (outcome < 0)
         return fail_context(err, "cannot download '%s'", artifact->name);

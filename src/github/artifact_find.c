@@ -147,7 +147,10 @@ static void consider_item(struct search *search, const struct client *client, co
     long run = json_count_at(item, "workflow_run.id");
     long head = json_count_at(item, "workflow_run.head_repository_id");
 
-    artifact.fork = head > 0 && head != json_count_at(item, "workflow_run.repository_id");
+    /* A fork that was deleted has no id any more; Gitea leaves the key out. */
+    artifact.fork =
+        json_is_null(json_object_get(json_at(item, "workflow_run"), "head_repository_id")) ||
+        (head > 0 && head != json_count_at(item, "workflow_run.repository_id"));
     if (run != UNKNOWN) {
         artifact.workflow_run = xasprintf("%ld", run);
         artifact.url = xasprintf("%s/%s/actions/runs/%ld/artifacts/%ld", client->server_url,

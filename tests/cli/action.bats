@@ -148,3 +148,13 @@ start_and_freeze() {
     queue_is PENDING
     slurm-ci cancel "$(action_output run)"
 }
+
+@test "a nightly's logs are uploaded too" {
+    echo 'jobs: {night: {steps: [{name: test, run: exit 3}]}}' >.slurm-ci.yml
+    in_gitea_workflow
+    action_setup subcommand=nightly artifact-name=night
+    run -3 action_main
+    assert_equal "$(action_output test_rc) $(action_output artifact_name)" "3 night"
+    action_post
+    assert_equal "$(uploaded_verdict)" failed
+}

@@ -202,7 +202,7 @@ with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out:
 
 @test "a fork's artifact is not taken for the latest, and its name stays text" {
     mock_artifacts 'item(1; "logs"), (item(2; "logs"), item(3; "::error::\u001b[2J ##[error]")
-        | .workflow_run.head_repository_id = 2)'
+        | .workflow_run.head_repository_id = if .id == 2 then 2 else null end)'
     assert_equal "$(download --json | jq .id)" 1
     assert_equal "$(download logs --workflow-run 1 -o fork --json | jq .id)" 2
     run -0 slurm-ci artifacts list --repo owner/repo
