@@ -80,7 +80,8 @@ gpu_probe() {
         fi
     done
     if ((working < wanted)); then
-        gpu_record fault "$working of $wanted granted GPUs work on $node${said:+ (nvidia-smi: $said)}"
+        said=${said:+ (nvidia-smi: $said)}
+        gpu_record fault "$working of $wanted granted GPUs work on $node$said"
     fi
 }
 
