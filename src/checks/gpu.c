@@ -172,7 +172,8 @@ struct usage {
     struct gpu_point peak;
     bool sampled;
     bool took_memory;
-    bool computed; /* beyond doubt during this step */
+    bool computed;    /* beyond doubt during this step */
+    bool kernel_seen; /* while it held memory: closing a context shows as utilization too */
     bool several_nodes;
     char blind[TEXT_MAX]; /* why samples are missing */
 };
@@ -197,7 +198,10 @@ static void read_usage(const char *samples, struct usage *usage)
             continue;
         raise_point(&usage->peak, &sample);
         usage->sampled |= !isnan(sample.memory_mib) || !isnan(sample.utilization);
-        usage->took_memory |= sample.memory_mib >= least_memory[gpu] + CONTEXT_MIB;
+        if (sample.memory_mib >= least_memory[gpu] + CONTEXT_MIB) {
+            usage->took_memory = true;
+            usage->kernel_seen |= sample.utilization > 0;
+        }
         usage->computed |= sample.utilization > 0 && sample.seconds > AFTERGLOW_SECONDS;
         least_memory[gpu] = fmin(least_memory[gpu], sample.memory_mib);
     }
@@ -211,10 +215,10 @@ void gpu_check(const struct step *step, const char *samples, struct job_result *
     read_usage(samples, &usage);
     job->gpu.peak_utilization = fmax(job->gpu.peak_utilization, usage.peak.utilization);
     job->gpu.peak_memory_mib = fmax(job->gpu.peak_memory_mib, usage.peak.memory_mib);
-    if (!step->gpu_used || usage.computed)
+    if (!step->gpu_used || (usage.computed && !usage.took_memory))
         return;
     if (usage.took_memory) {
-        if (!(usage.peak.utilization > 0))
+        if (!usage.kernel_seen)
             strv_pushf(&job->notes,
                        "step '%s' took GPU memory, but no kernel ran long enough to be seen",
                        step->name);

@@ -208,6 +208,8 @@ TEST(gpu_used_needs_a_sign_from_this_step)
     assert_int_equal(job.notes.count, 0);
     judge_samples("sample 0 0 0 0\nsample .3 0 - 527\n", NULL);
     assert_contains(job.notes.items[0], "no kernel ran long enough");
+    judge_samples("sample 0 0 1 0\nsample 1 0 0 1051\nsample 7 0 2 0\n", NULL);
+    assert_contains(job.notes.items[0], "no kernel ran long enough");
     judge_samples("sample 0 0 0 900\nsample 3 0 80 900\n", NULL);
 
     judge_samples("sample 0 0 57 0\nsample .2 0 57 0\nsample 3 0 0 0\n", "stayed idle");
