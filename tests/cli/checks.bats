@@ -1,3 +1,4 @@
+#!/usr/bin/env bats
 # junit, expect and metrics, through submit.
 
 load ../support/common

@@ -1,3 +1,4 @@
+#!/usr/bin/env bats
 # templates/gpu.sh by itself, with the variables that Slurm would set and a stand-in nvidia-smi.
 
 load ../support/common

@@ -1,4 +1,6 @@
+#!/usr/bin/env bats
 # Checking and watching GPUs through submit, with what a real nvidia-smi printed.
+# shellcheck disable=SC2016 # some text is for other shells
 
 load ../support/common
 
@@ -13,6 +15,7 @@ teardown_file() {
 setup() {
     common_setup
     [[ ! -e /dev/nvidiactl ]] || skip "needs a machine without NVIDIA's driver"
+    rm -rf "$SLURM_CI_SANDBOX/failed-nodes" # no test avoids the nodes that another broke
     # Of our variables only PATH reaches the job's script, so a wrapper carries the other.
     mkdir bin
     printf '#!/bin/bash\nGPU_STAND_IN=%q exec %q/"${0##*/}" "$@"\n' \
