@@ -20,9 +20,11 @@ setup() {
     [[ ! -x $BUILD_DIR/slurm-ci-libslurm ]] || export SLURM_CI_BACKEND=libslurm
     mkdir -p "$MOVED/etc/slurm-ci"
     echo 'defaults: {slurm: {partition: v100}}' >"$MOVED/etc/slurm-ci/config.yml"
+    # Inside a sandbox the installed site file would be passed over.
     # shellcheck disable=SC2016
     PATH=$MOVED/bin:${PATH#"$BUILD_DIR":} run slurm-ci sandbox -- \
-        env -u SLURM_CI_CONFIG slurm-ci submit -- sh -c 'echo "in $SLURM_JOB_PARTITION"; exit 8'
+        env -u SLURM_CI_SANDBOX -u SLURM_CI_CONFIG \
+        slurm-ci submit -- sh -c 'echo "in $SLURM_JOB_PARTITION"; exit 8'
     assert_status 8
     assert_contains "$output" "in v100"
 }
