@@ -117,6 +117,8 @@ function trendChart(trend, title) {
     marked: i === last || run.regressed,
     says: joined(number(run.value), run.regressed && 'regressed', shortCommit(run.commit), run.run),
   }));
+  const oneDay = runs[0].run.slice(0, 8) === runs[last].run.slice(0, 8);
+  const when = oneDay ? (time) => new Date(time * 1000).toISOString().slice(11, 16) : dayText;
   const sides = { higher: [-1], lower: [1] }[better] ?? [-1, 1];
   const limits =
     known(baseline) && known(tolerance)
@@ -144,7 +146,7 @@ function trendChart(trend, title) {
       known(baseline) ? `baseline ${number(baseline)}` : known(tolerance) && 'no baseline',
       limits.length > 0 && `limit ${limits.map(number).join(' and ')}`,
     ),
-    x: axis(-0.5, last + 0.5, { label: (i) => dayText(runTime(runs[i].run)), step: Math.ceil }),
+    x: axis(-0.5, last + 0.5, { label: (i) => when(runTime(runs[i].run)), step: Math.ceil }),
     y: axis(low - margin, high + margin, { widen: true }),
     layers: [
       known(baseline) && level('quiet', baseline),

@@ -1,38 +1,33 @@
 // The sections of page-run.js that have charts.
 
 function gpuCharts(job) {
-  const end = Math.max(job.run_seconds ?? 0, most(job.samples.flat().map(([time]) => time)));
+  const end = Math.max(job.run_seconds ?? 0, most(job.samples.map(([time]) => time)));
   const draw = (column, title, tone, unit, top) => {
-    const steps = job.samples
-      .map((step) =>
-        step
-          .filter((sample) => known(sample[column]))
-          .map((sample) => ({
-            x: sample[0],
-            y: sample[column],
-            says: `${whole(Math.round(sample[column]))}${unit} at ${duration(sample[0])}`,
-          })),
-      )
-      .filter((points) => points.length);
-    const peak = most(steps.flat().map((point) => point.y));
-    return (
-      steps.length > 0 &&
-      chart({
-        title: joined(nameOf(job), title),
-        value: `${whole(Math.round(peak))}${unit}`,
-        remark: joined('the busiest GPU', job.gpu.model),
-        x: timeAxis(end),
-        y: axis(0, top ?? peak, { widen: true, parts: top ? 2 : 4 }),
-        layers: steps.flatMap((points) => [
-          {
-            kind: 'area',
-            tone,
-            points: [{ x: points[0].x, y: 0 }, ...points, { x: points.at(-1).x, y: 0 }],
-          },
-          { kind: points.length > 1 ? 'curve' : 'dots', tone, points },
-        ]),
-      })
-    );
+    const amount = (value) => whole(Math.round(value)) + unit;
+    const points = job.samples
+      .filter((sample) => known(sample[column]))
+      .map((sample) => ({
+        x: sample[0],
+        y: sample[column],
+        says: `${amount(sample[column])} at ${duration(sample[0])}`,
+      }));
+    if (!points.length) return null;
+    const peak = most(points.map((point) => point.y));
+    return chart({
+      title: joined(nameOf(job), title),
+      value: `peak ${amount(peak)}`,
+      remark: joined('the busiest GPU', job.gpu.model),
+      x: timeAxis(end),
+      y: axis(0, top ?? peak, { widen: true, parts: top ? 2 : 4 }),
+      layers: [
+        {
+          kind: 'area',
+          tone,
+          points: [{ x: points[0].x, y: 0 }, ...points, { x: points.at(-1).x, y: 0 }],
+        },
+        { kind: points.length > 1 ? 'curve' : 'dots', tone, points },
+      ],
+    });
   };
   return el(
     'div.grid',

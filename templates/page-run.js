@@ -25,7 +25,7 @@ readRecords({
       output: text(output).replace(/\p{Cc}\[[0-9;]*[A-Za-z]/gu, ''),
     });
   },
-  gpu: (points) => jobs.at(-1).samples.push(points),
+  gpu: (points) => jobs.at(-1).samples.push(...points),
   log: (log) => (jobs.at(-1).log = log),
   trend: (trend) => trends.push(trend),
   ...Object.fromEntries(['sides', 'metrics', 'variants', 'notes', 'facts'].map(keepSheet)),

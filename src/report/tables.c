@@ -37,7 +37,12 @@ static bool quota_take(struct quota *quota, bool urgent)
 static void short_cell(struct table *table, const char *text)
 {
     AUTO_FREE char *line = text_line(text_or(text, ""), MESSAGE_MAX);
+    char *to = line;
 
+    for (const char *at = line; *at; at++)
+        if (*at != ' ' || at[1] != ' ')
+            *to++ = *at;
+    *to = '\0';
     table_text(table, text_trim(line));
 }
 

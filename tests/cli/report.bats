@@ -73,7 +73,7 @@ END
 
     need cmark-gfm
     run cmark-gfm --unsafe -e table -e autolink -e strikethrough "$GITHUB_STEP_SUMMARY"
-    assert_contains "$output" "<td>&lt;img src=x onerror=alert(1)&gt; | [a](http://a.invalid)</td>"
+    assert_contains "$output" ">&lt;img src=x onerror=alert(1)&gt; | [a](http://a.invalid)</td>"
     assert_contains "$output" $'&lt;iframe src=y&gt; the last words\n</code></pre>'
     refute_contains "$output" "<a "
     refute_contains "$output" "<script"
@@ -126,6 +126,22 @@ END
     assert_contains "$output" "</script><script>alert(2)</script>"
     assert_contains "$output" "<!-- <script> <iframe src=y> the last words"
     assert_contains "$output" "slurm-ci submit"
+}
+
+@test "a job that the cluster never started reads as the cluster's fault everywhere" {
+    in_workflow
+    run slurm-ci submit --sbatch=--begin=now+1hour --queue-timeout 1s -- true
+    assert_status 125
+    assert_contains "$output" "::error title=slurm-ci%3A Cluster fault::"
+    assert_contains "$(cat "$GITHUB_STEP_SUMMARY")" "The cluster is at fault, not the code."
+    assert_equal "$(output_of verdict)/$(output_of test_rc)" infrastructure/
+
+    need_browser
+    tar xzf "$(output_of archive)"
+    run browse report.html document.body.innerText
+    assert_status 0
+    assert_contains "$output" "Cluster fault"
+    refute_contains "${output,,}" "failed"
 }
 
 @test "the page of 500 shards and 50,000 tests stays small and finds any test" {
