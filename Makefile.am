@@ -392,6 +392,7 @@ other_files = \
 	docs/install.md \
 	docs/job-file.md \
 	docs/metrics.md \
+	docs/report.png \
 	docs/reports.md \
 	docs/sandbox.md \
 	docs/schema/job-file.json \

@@ -1,6 +1,7 @@
 #include "report/sides.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -80,6 +81,17 @@ static void add_verdicts(struct table *table, const struct sides *sides)
         table_text(table, NULL);
 }
 
+/* A further round that went wrong on neither side has nothing to tell. */
+static bool is_quiet_round(const struct sides *sides, size_t position)
+{
+    if (position >= sides->before->steps.count || position >= sides->after->steps.count)
+        return false;
+    const struct step_result *before = &sides->before->steps.items[position];
+    const struct step_result *after = &sides->after->steps.items[position];
+    return strstr(text_or(after->name, ""), " (round ") && !verdict_is_bad(before->verdict) &&
+           !verdict_is_bad(after->verdict);
+}
+
 static void code_cell(struct table *table, const struct job_result *job, size_t position)
 {
     const struct step_result *step = position < job->steps.count ? &job->steps.items[position] : 0;
@@ -133,6 +145,8 @@ static void add_job(struct table *table, const struct sides *sides)
     for (size_t i = 0; i < longer->steps.count; i++) {
         AUTO_FREE char *name = words_code_name(NULL, longer->steps.items[i].name);
 
+        if (is_quiet_round(sides, i))
+            continue;
         table_text(table, NULL);
         table_text(table, name);
         code_cell(table, sides->before, i);

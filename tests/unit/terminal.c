@@ -189,9 +189,11 @@ TEST(a_comparison_sets_both_sides_next_to_each_other)
         "{'name':'new','after':1,'tolerance':0.1}],"
         "'fixed':{'count':1,'names':['gemm']},'lost':{'count':3,'names':['gone']}}]},'jobs':["
         "{'name':'before/t','side':'before','verdict':'failed','failed_tests':[{'name':'gemm'}],"
-        "'steps':[{'name':'test','exit_code':8}],'tests':{'total':5,'failed':1,'skipped':0}},"
+        "'steps':[{'name':'test','exit_code':8},{'name':'test (round 2)','exit_code':0}],"
+        "'tests':{'total':5,'failed':1,'skipped':0}},"
         "{'name':'after/t','side':'after','verdict':'passed',"
-        "'steps':[{'name':'test','exit_code':0}],'tests':{'total':2,'failed':0,'skipped':0}}]}");
+        "'steps':[{'name':'test','exit_code':0},{'name':'test (round 2)','exit_code':0}],"
+        "'tests':{'total':2,'failed':0,'skipped':0}}]}");
 
     assert_contains(text, "Before (aaaa) and after (bbbb)\n what before after change outcome\n"
                           " verdict failed passed red, then green\n test_rc 8 0\n"
