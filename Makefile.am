@@ -146,6 +146,7 @@ sources = \
 	src/checks/values.c src/checks/values.h \
 	src/cli/args.c src/cli/args.h \
 	src/cli/command.h \
+	src/cli/commits.c src/cli/commits.h \
 	src/cli/completion.c src/cli/completion.h \
 	src/cli/context.c src/cli/context.h \
 	src/cli/display.c src/cli/display.h \
@@ -165,6 +166,7 @@ sources = \
 	src/cmd/artifacts.c \
 	src/cmd/cancel.c \
 	src/cmd/check.c \
+	src/cmd/compare.c \
 	src/cmd/completion.c \
 	src/cmd/doctor.c \
 	src/cmd/gc.c \
@@ -251,6 +253,7 @@ sources = \
 	src/plan/plan.c src/plan/plan.h \
 	src/plan/planner.c src/plan/planner.h \
 	src/plan/resources.c src/plan/resources.h \
+	src/plan/sides.c src/plan/sides.h \
 	src/plan/site.c src/plan/site.h \
 	src/plan/site_layers.h \
 	src/plan/site_limits.c src/plan/site_limits.h \
@@ -406,6 +409,7 @@ other_files = \
 	tests/cli/artifacts-github.bats \
 	tests/cli/artifacts-local.bats \
 	tests/cli/checks.bats \
+	tests/cli/compare.bats \
 	tests/cli/container.bats \
 	tests/cli/demo.bats \
 	tests/cli/doctor.bats \
@@ -453,6 +457,7 @@ other_files = \
 	tests/support/mock_github.py \
 	tests/support/probe.bash \
 	tests/support/registry.py \
+	tests/support/runs.bash \
 	tests/support/schemas.py \
 	tests/support/slurm-probe.c \
 	tests/support/stand-in-gpu/nvidia-smi \

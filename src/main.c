@@ -21,6 +21,7 @@
     X(artifacts_upload) \
     X(nightly) \
     X(poll) \
+    X(compare) \
     X(report) \
     X(init) \
     X(check) \

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/signals.h"
+#include "cli/launch.h"
 #include "cli/say.h"
 #include "cli/watch.h"
 
@@ -32,6 +33,25 @@ int start_lease(struct run_spec *spec, const struct args *args, struct error *er
     }
     spec->lease = args_number(args, "lease", LEASE_DEFAULT);
     return spec->lease < 1 ? fail(err, "--lease must be 1s or more") : 0;
+}
+
+int start_describe(struct run_spec *spec, struct trigger *trigger, struct plan_request *request,
+                   const struct site *site, const struct args *args, struct error *err)
+{
+    struct trigger_request wanted = {".", args_number(args, "pr", UNKNOWN), args_text(args, "sha"),
+                                     args_has(args, "dry-run"), say_notifier};
+
+    shape_init(&run_spec_shape, spec);
+    launch_request(request, args);
+    if (start_lease(spec, args, err) < 0 || watch_check_outputs(args, err) < 0 ||
+        trigger_resolve(trigger, &wanted, site, err) < 0)
+        return -1;
+    request->mode = trigger->mode ? trigger->mode : request->mode;
+    request->event = trigger->event.name ? &trigger->event : NULL;
+    shape_copy(&origin_shape, &spec->origin, &trigger->origin);
+    spec->report = trigger->report;
+    spec->skip_reason = xstrdup(trigger->skipped);
+    return 0;
 }
 
 int start_run(struct run *run, struct context *context, const struct args *args, struct error *err)

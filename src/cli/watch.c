@@ -16,6 +16,7 @@
 #include "engine/lease.h"
 #include "github/artifact_name.h"
 #include "github/reporter.h"
+#include "report/page.h"
 #include "report/terminal.h"
 #include "report/workflow.h"
 #include "store/key.h"
@@ -78,9 +79,14 @@ static void show_log(void *context, size_t index, const char *step, const char *
     display_log(session->display, job->name, title, headed ? heading : NULL, path, !open);
 }
 
+static int write_page(void *context, const struct result *result, int fd)
+{
+    return page_write(((struct session *)context)->run, result, fd);
+}
+
 static void session_open(struct session *session, struct context *context, bool shows)
 {
-    struct engine_hooks hooks = {say_notifier, shows ? show_log : NULL, NULL, session};
+    struct engine_hooks hooks = {say_notifier, shows ? show_log : NULL, write_page, session};
     size_t shown = 0;
 
     VEC_EACH (job, &session->run->spec.plan.jobs)
@@ -190,6 +196,10 @@ static void present(struct session *session, const struct watch *how)
         workflow_annotations(&text, result);
         display_text(session->display, 1, buf_text(&text));
         buf_truncate(&text, 0);
+    }
+    if (result->verdict == VERDICT_REFUSED) {
+        say("%s", result->reason);
+        return;
     }
     terminal_summary(&text, result, wants_colour(2));
     display_text(session->display, 2, buf_text(&text));

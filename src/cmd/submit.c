@@ -8,7 +8,6 @@
 #include "cli/say.h"
 #include "cli/start.h"
 #include "cli/watch.h"
-#include "github/trigger.h"
 
 static const struct option_spec own_options[] = {
     {"script", 0, OPTION_PATH, "FILE", "run this sbatch script, honouring its #SBATCH lines"},
@@ -28,34 +27,24 @@ static int check_form(const struct args *args, struct error *err)
                     args->operands.items[0], args->has_dashes ? "a command" : "--script");
     if (own && args_has(args, "file"))
         return fail(err, "--file does not go with a command or --script");
-    return watch_check_outputs(args, err);
+    return 0;
 }
 
 static int describe(struct run_spec *spec, const struct site *site, const struct args *args,
                     struct error *err)
 {
-    struct trigger_request wanted = {".", args_number(args, "pr", UNKNOWN), args_text(args, "sha"),
-                                     args_has(args, "dry-run"), say_notifier};
     AUTO(trigger) struct trigger trigger = {0};
-    AUTO(plan_request) struct plan_request request;
+    AUTO(plan_request) struct plan_request request = {0};
 
-    launch_request(&request, args);
-    if (start_lease(spec, args, err) < 0 || trigger_resolve(&trigger, &wanted, site, err) < 0)
+    if (start_describe(spec, &trigger, &request, site, args, err) < 0)
         return -1;
     request.script = args_text(args, "script");
     strv_extend(&request.command, &args->command);
     if (!request.script && !request.command.count)
         strv_extend(&request.jobs, trigger.jobs.count ? &trigger.jobs : &args->operands);
-    request.mode = trigger.mode ? trigger.mode : request.mode;
-    request.event = trigger.event.name ? &trigger.event : NULL;
-    if (!trigger.skipped && plan_make(&spec->plan, &request, site, err) < 0)
-        return -1;
-    shape_copy(&origin_shape, &spec->origin, &trigger.origin);
-    replace(&spec->origin.command, launch_command_text("submit", args));
-    spec->report = trigger.report;
-    spec->skip_reason = STEAL(trigger.skipped);
+    spec->origin.command = launch_command_text("submit", args);
     spec->workspace = path_absolute(".");
-    return 0;
+    return spec->skip_reason ? 0 : plan_make(&spec->plan, &request, site, err);
 }
 
 /* Moves the description into the run, whose id is known by now. */
@@ -105,10 +94,9 @@ static int create(struct run *run, struct run_spec *spec, struct context *contex
 static int run_submit(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
-    AUTO(run_spec) struct run_spec spec;
+    AUTO(run_spec) struct run_spec spec = {0};
     AUTO(run) struct run run = {0};
 
-    shape_init(&run_spec_shape, &spec);
     watch_signals();
     if (check_form(args, err) < 0 || context_load(&context, err) < 0 ||
         describe(&spec, &context.site, args, err) < 0 ||

@@ -103,7 +103,9 @@ double job_gpu_hours(const struct job *job)
 
     if (!count)
         return 0;
-    return seconds == UNKNOWN ? INFINITY : (double)count * (double)seconds / 3600;
+    /* Partners share one allocation. */
+    return seconds == UNKNOWN ? INFINITY
+                              : (double)count * (double)seconds / (job->partner ? 7200 : 3600);
 }
 
 double plan_gpu_hours(const struct plan *plan)

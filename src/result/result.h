@@ -23,7 +23,7 @@ extern const char *const state_names[4];
 /* Where a run comes from. Whatever is not known is NULL or UNKNOWN. */
 struct origin {
     char *name;    /* --name */
-    char *trigger; /* manual, workflow, nightly, poll, compare, bisect or doctor */
+    char *trigger; /* manual, workflow, nightly, poll, bisect or doctor */
     char *event;
     char *repository; /* OWNER/NAME, or a remote's address without credentials */
     char *commit;

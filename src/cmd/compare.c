@@ -1,0 +1,172 @@
+#include "base/dir.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/commits.h"
+#include "cli/launch.h"
+#include "cli/preview.h"
+#include "cli/say.h"
+#include "cli/start.h"
+#include "cli/watch.h"
+#include "github/forge.h"
+#include "plan/sides.h"
+#include "report/markdown.h"
+
+enum {
+    ROUNDS_DEFAULT = 3
+};
+
+static const struct option_spec own_options[] = {
+    {"expect", 0, OPTION_TEXT, "red-green", "also require that BASE fails"},
+    {"repeat", 0, OPTION_COUNT, "N", "run each step that has metrics N times a side (default: 3)"},
+    {"comment", 0, OPTION_FLAG, NULL, "keep the table in one comment on the pull request"},
+    {0},
+};
+
+static int check_options(const struct args *args, struct error *err)
+{
+    const char *expect = args_text(args, "expect");
+    long rounds = args_number(args, "repeat", ROUNDS_DEFAULT);
+
+    if (expect && !text_same(expect, "red-green"))
+        return fail(err, "--expect takes 'red-green', not '%s'", expect);
+    if (rounds < 1 || rounds > ROUNDS_MAX)
+        return fail(err, "--repeat takes a number from 1 to %d", ROUNDS_MAX);
+    if (args_has(args, "comment") && args_has(args, "detach"))
+        return fail(err, "--comment needs the result, so it does not go with --detach");
+    return 0;
+}
+
+/* What is tested and what is reported on must agree. */
+static int settle_origin(struct run_spec *spec, const struct commit_pair *pair,
+                         const struct args *args, struct error *err)
+{
+    struct origin *origin = &spec->origin;
+
+    origin->default_branch = false;
+    if (text_same(pair->head, origin->commit))
+        return 0;
+    if (args_has(args, "sha") || args_has(args, "pr"))
+        return fail(err, "the report would be for commit %.12s, but HEAD is %.12s",
+                    text_or(origin->commit, "?"), pair->head);
+    if (spec->report)
+        say("nothing will be reported on commit %.12s, since HEAD is another", origin->commit);
+    spec->report = false;
+    replace(&origin->commit, xstrdup(pair->head));
+    replace(&origin->branch, NULL);
+    return 0;
+}
+
+static int plan_sides(struct run *run, const struct context *context, const struct trigger *trigger,
+                      struct plan_request *request, const struct args *args, struct error *err)
+{
+    struct run_spec *spec = &run->spec;
+    AUTO(commit_pair) struct commit_pair pair = {0};
+    AUTO_FREE char *before = run_path(run, "copies/%s", side_names[SIDE_BEFORE]);
+    AUTO_FREE char *file = path_join(spec->workspace, request->file);
+
+    if (commit_pair_choose(&pair, &args->operands, trigger, err) < 0 ||
+        settle_origin(spec, &pair, args, err) < 0 ||
+        commit_check_out(context, &spec->origin, pair.head, spec->workspace, err) < 0)
+        return -1;
+    strv_extend(&request->jobs, &trigger->jobs);
+    for (size_t i = pair.operands; !trigger->jobs.count && i < args->operands.count; i++)
+        strv_push(&request->jobs, args->operands.items[i]);
+    request->file = file;
+    if (plan_make(&spec->plan, request, &context->site, err) < 0)
+        return fail_context(err, "in commit %.12s", pair.head);
+    if (!spec->plan.jobs.count)
+        return 0;
+    spec->plan.base_commit = xstrdup(pair.base);
+    spec->plan.expect_red_green = args_has(args, "expect");
+    if (plan_double(&spec->plan, args_number(args, "repeat", ROUNDS_DEFAULT), &context->site, err) <
+        0)
+        return -1;
+    return commit_check_out(context, &spec->origin, pair.base, before, err);
+}
+
+static int create(struct run *run, struct context *context, const struct args *args,
+                  struct error *err)
+{
+    AUTO(trigger) struct trigger trigger = {0};
+    AUTO(plan_request) struct plan_request request = {0};
+    AUTO(strmap) struct strmap variables = {0};
+    struct run_spec *spec = &run->spec;
+
+    if (start_describe(spec, &trigger, &request, &context->site, args, err) < 0)
+        return -1;
+    spec->origin.command = launch_command_text("compare", args);
+    spec->workspace = run_path(run, "copies/%s", side_names[SIDE_AFTER]);
+    if (!spec->skip_reason && plan_sides(run, context, &trigger, &request, args, err) < 0)
+        return -1;
+    if (args_has(args, "dry-run"))
+        return launch_describe(spec, &context->site, args, &variables, err);
+    return launch_publish(run, context, args, err);
+}
+
+static void leave_comment(const struct run *run, const struct site *site)
+{
+    const struct origin *origin = &run->spec.origin;
+    AUTO_FREE char *name = text_slug(text_or(origin->name, "all"));
+    AUTO_FREE char *marker = xasprintf("compare-%s", name);
+    AUTO(result) struct result result = {0};
+    AUTO(client) struct client client = {0};
+    AUTO(buf) struct buf text = {0};
+    struct error err;
+
+    if (run_result(run, &result, NULL) <= 0 || !result.comparison.base || signals_count())
+        return;
+    if (origin->pull_request == UNKNOWN || !run->spec.report) {
+        say("no comment was left: that needs a pull request, its head as HEAD, and a token");
+        return;
+    }
+    markdown_report(&text, run, &result, NULL, MARKDOWN_CHECK_MAX - 200);
+    int status = client_open(&client, site, origin->repository, &err);
+    client.budget = 4;
+    if (status < 0 ||
+        forge_keep_comment(&client, origin->pull_request, marker, text.data, &err) < 0)
+        say("no comment was left: %s", err.text);
+}
+
+static int run_compare(const struct args *args, struct error *err)
+{
+    AUTO(context) struct context context = {0};
+    AUTO(run) struct run run = {0};
+
+    watch_signals();
+    if (check_options(args, err) < 0 || context_load(&context, err) < 0 ||
+        run_begin(&run, &context.store, err) < 0)
+        return -1;
+    int status = create(&run, &context, args, err);
+    if (status == 0 && args_has(args, "dry-run"))
+        preview_run(&run, args);
+    if (status < 0 || args_has(args, "dry-run")) {
+        run_remove(&context.store, run.id, NULL);
+        return signals_count() ? EXIT_CANCELLED : status;
+    }
+    status = start_run(&run, &context, args, err);
+    if (args_has(args, "comment"))
+        leave_comment(&run, &context.site);
+    return status;
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .summary = "run HEAD's job file on two commits, and show them side by side",
+    .usage = "[OPTIONS] BASE HEAD [JOB...]\n[OPTIONS] [JOB...]",
+    .description =
+        "Runs the jobs on both commits of the repository here, each in a checkout of its own. Jobs "
+        "with metrics take turns in one allocation, and their medians are compared. In a pull "
+        "request's workflow, or with --pr, BASE and HEAD default to its own.\n"
+        "Exits with 0 when HEAD passes and no metric is worse than its tolerance; else with HEAD's "
+        "status, or with 1 for a regression or an unmet --expect.",
+    .examples = "slurm-ci compare main HEAD\n"
+                "slurm-ci compare HEAD~1 HEAD --expect red-green libsmm",
+    .groups = {{"Comparing", own_options},
+               {"Resources, spelled as sbatch spells them", resource_options},
+               {"Jobs", job_options},
+               {"The run", run_options},
+               {"Results", output_options}},
+    .max_operands = OPERANDS_ANY,
+    .run = run_compare,
+};

@@ -1,0 +1,14 @@
+/* Turning a plan into that of a comparison. */
+#pragma once
+
+#include "plan/plan.h"
+#include "plan/site.h"
+
+enum {
+    ROUNDS_MAX = 100
+};
+
+/* Replaces the jobs with those of the side "before", followed by the same for "after". Each works
+ * in the copy named after its side. The two of a job with metrics are partners, and run the steps
+ * that have metrics `rounds` times. */
+int plan_double(struct plan *plan, long rounds, const struct site *site, struct error *err);

@@ -1,0 +1,147 @@
+#!/usr/bin/env bats
+# compare, and metrics against their baseline.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load ../support/common
+load ../support/runs
+
+setup_file() {
+    common_setup
+    sandbox_start
+}
+
+teardown_file() {
+    sandbox_stop
+}
+
+setup() {
+    need git
+    common_setup
+}
+
+teardown() {
+    runs_teardown
+}
+
+# commit FILE=CONTENT...
+commit() {
+    [[ -e .git ]] || git init -q -b main
+    for change; do
+        echo "${change#*=}" >"${change%%=*}"
+    done
+    git add -A
+    git -c user.name=t -c user.email=t@example.org commit -qm "$*"
+}
+
+SUITE='jobs:
+  unit:
+    steps:
+      - name: test
+        junit: r.xml
+        run: |
+          { echo "<testsuite>"; for t in $(cat tests); do
+              echo "<testcase name=\"${t#!}\">$([[ $t != !* ]] || echo "<failure/>")</testcase>"
+            done; echo "</testsuite>"; } >r.xml
+          ! grep -q ! tests || exit 8'
+
+BENCH='jobs:
+  bench:
+    slurm: {time: 5m}
+    steps:
+      - {name: build, run: "true"}
+      - name: run
+        run: |
+          echo "${SLURM_CI_SIDE-} $SLURM_JOB_ID" >>"$ORDER"
+          echo "rate $(head -n 1 rates)"
+          [ "$(wc -l <rates)" = 1 ] || sed -i 1d rates
+        metrics: {rate: {match: "rate (.*)", better: higher, tolerance: 10%}}'
+
+@test "red then green passes, with HEAD's job file, and names the tests that changed" {
+    commit 'tests=same !mended gone' '.slurm-ci.yml=broken: yes'
+    commit 'tests=same mended new' ".slurm-ci.yml=$SUITE"
+    echo '!dirty' >tests
+    run slurm-ci compare HEAD~1 HEAD --expect red-green
+    assert_verdict passed 0
+    assert_equal "$(field '[.jobs[] | "\(.name) \(.steps[0].exit_code)"] | @csv')" '"before/unit 8","after/unit 0"'
+    assert_equal "$(field '.comparison.jobs[0] | [.fixed, .broken, .added, .lost] | map(.names) | @json')" \
+        '[["mended"],[],["new"],["gone"]]'
+    assert_contains "$output" mended
+    archived before/unit/steps/01-test.log
+    archived after/unit/tests.jsonl
+
+    git checkout -q tests
+    commit 'tests=!same mended new'
+    run slurm-ci compare HEAD~1 HEAD
+    assert_verdict failed 8
+    assert_equal "$(field '.comparison.jobs[0].broken.names[]')" same
+}
+
+@test "red-green needs a base that failed: neither a pass nor a cluster fault will do" {
+    commit 'do=true' '.slurm-ci.yml=jobs: {a: {steps: [{run: source ./do}]}}'
+    commit 'do=kill -TERM $PPID; sleep 9'
+    commit 'do=true'
+    run slurm-ci compare HEAD~2 HEAD --expect red-green
+    assert_verdict failed 1
+    assert_contains "$(field .reason)" 'passes too'
+    run slurm-ci compare HEAD~1 HEAD --expect red-green --infra-retries 0
+    assert_verdict failed 1
+    assert_contains "$(field .reason)" 'proves nothing'
+}
+
+@test "both sides of a metric take turns in one allocation, and medians are compared" {
+    commit $'rates=100\n5\n102' ".slurm-ci.yml=$BENCH"
+    commit $'rates=1\n99\n97'
+    commit rates=80
+    export ORDER=$BATS_TEST_TMPDIR/order
+    run slurm-ci compare HEAD~2 HEAD~1 --env ORDER
+    assert_verdict passed 0
+    id=$(field '.jobs[0].slurm.id')
+    assert_equal "$(paste -sd, "$ORDER")" "before $id,after $id,before $id,after $id,before $id,after $id"
+    assert_equal "$(field '.comparison.jobs[0].metrics[0] | "\(.before) \(.after)"')" '100 97'
+    run slurm-ci compare HEAD~2 HEAD --env ORDER --repeat 1
+    assert_verdict failed 1
+    assert_contains "$(field .reason)" 'from 100 to 80'
+}
+
+@test "a base that fails does not keep its partner from running" {
+    commit other=1 ".slurm-ci.yml=$BENCH"
+    commit rates=80
+    run slurm-ci compare HEAD~1 HEAD --env ORDER=/dev/null --expect red-green
+    assert_verdict passed 0
+    assert_equal "$(field '[.jobs[1].steps[].exit_code] | @json')" '[0,0,0,0]'
+}
+
+@test "bad commits and options are refused, and leave no run" {
+    commit tests=a ".slurm-ci.yml=$SUITE"
+    for words in 'nowhere HEAD' HEAD 'HEAD HEAD --expect green' 'HEAD HEAD --repeat 0' 'HEAD HEAD absent'; do
+        # shellcheck disable=SC2086
+        run slurm-ci compare $words
+        assert_status 64
+    done
+    assert_equal "$(ls "$SLURM_CI_HOME/runs")" ''
+}
+
+@test "the baseline comes from the default branch alone, and a slow-down can be accepted" {
+    commit rates=100 ".slurm-ci.yml=$BENCH"
+    git clone -q --bare . ../origin.git
+    git clone -q ../origin.git ../clone
+    cd ../clone
+    measure() {
+        [[ $(cat rates) == "$1" ]] || commit "rates=$1"
+        git push -q origin HEAD
+        run slurm-ci submit --env ORDER=/dev/null "${@:2}"
+    }
+    measure 100
+    assert_contains "$output" 'no baseline'
+    git checkout -q -b faster
+    measure 500
+    git checkout -q main
+    measure 80
+    assert_verdict failed 1
+    assert_equal "$(field '.jobs[0].metric_details[0] | "\(.baseline) \(.baseline_runs)"')" '100 1'
+    measure 80 --accept-metrics
+    assert_verdict passed 0
+    measure 79
+    assert_verdict passed 0
+    assert_equal "$(field '.jobs[0].metric_details[0].baseline')" 80
+}
