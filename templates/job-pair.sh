@@ -8,6 +8,7 @@ mkfifo "$work/first" "$work/second"
 
 # A line in its pipe gives a job its turn; when the other job is gone, the pipe's end does.
 set -m
+# shellcheck disable=SC2094
 {
     echo >&7
     exec 7>&- "$BASH" "$work/1.sh" turns

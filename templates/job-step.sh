@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # the job's script sets the ci_ variables
+# shellcheck shell=bash disable=SC2030,SC2031,SC2154
 
 # REASON: the cluster is at fault.
 ci_fault() {
@@ -131,7 +131,7 @@ ci_launcher() {
 ci_shell() {
     ci_save "$ci_number.sh"
     exec </dev/null
-    ((${#launcher[@]} == 0)) || exec "${launcher[@]}" bash -eo pipefail "$ci_dir/steps/$ci_number.sh"
+    ((${#launcher[@]} == 0)) || ci_exec bash -eo pipefail "$ci_dir/steps/$ci_number.sh"
     unset launcher
     set -eo pipefail
     # shellcheck source=/dev/null
@@ -139,5 +139,7 @@ ci_shell() {
 }
 
 ci_exec() {
-    exec -- "${launcher[@]}" "$@" </dev/null
+    [[ $ci_image ]] || exec -- "${launcher[@]}" "$@" </dev/null
+    container_run ci_fault "$@"
+    exit
 }

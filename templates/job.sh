@@ -1,6 +1,7 @@
 #!/bin/bash
 # A job of slurm-ci; what it runs is at the end. Slurm starts this script without arguments, and the
 # script starts itself again for each step. Its own names begin with ci_, to keep clear of yours.
+# shellcheck disable=SC2030,SC2031,SC2154,SC2317
 
 # The watcher knows the job by these lines alone.
 ci_record() {

@@ -34,14 +34,15 @@ static bool feeds(const struct result *past, const struct run *run)
            text_same(past->mode, run->spec.plan.mode);
 }
 
-static bool take_samples(struct result *past, void *context)
+static bool take_samples(struct result *head, void *context)
 {
     const struct search *search = context;
     const struct job_result *job = search->job;
+    AUTO(result) struct result past = {0};
 
-    if (!feeds(past, search->run))
+    if (!feeds(head, search->run) || !history_load(&search->run->store, head->run, &past))
         return true;
-    VEC_EACH (old, &past->jobs) {
+    VEC_EACH (old, &past.jobs) {
         bool wanted = false;
 
         if (old->verdict != VERDICT_PASSED || !text_same(old->name, job->name) ||
@@ -55,7 +56,7 @@ static bool take_samples(struct result *past, void *context)
                 sample->values[sample->count++] = value;
             wanted |= sample->count < BASELINE_RUNS;
         }
-        return wanted && !past->origin.accepts_metrics;
+        return wanted && !past.origin.accepts_metrics;
     }
     return true;
 }
@@ -87,8 +88,8 @@ void baseline_apply(const struct run *run, struct job_result *job)
         take_medians(job);
     if (job->side || !job->metric_details.count)
         return;
-    history_each(&run->store, run_id_time(run->id) - BASELINE_DAYS * 86400.0, take_samples, &search,
-                 NULL);
+    history_each_head(&run->store, run_id_time(run->id) - BASELINE_DAYS * 86400.0, take_samples,
+                      &search, NULL);
     for (size_t i = 0; i < job->metric_details.count; i++) {
         struct metric_result *metric = &job->metric_details.items[i];
 

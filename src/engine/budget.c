@@ -54,7 +54,7 @@ int budget_check(const struct store *store, const struct limits *limits, const s
                     "the run could cost %.3g GPU-hours, and the site's gpu-hours-per-day is "
                     "%.3g; ask for less time or fewer GPUs",
                     cost, limit);
-    if (history_each(store, clock_wall() - LONGEST_RUN, add_spent, &spent, err) < 0)
+    if (history_each_head(store, clock_wall() - LONGEST_RUN, add_spent, &spent, err) < 0)
         return -1;
     double held = promised(store);
     if (spent + held + cost <= limit)

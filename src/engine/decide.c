@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "slurm/reason.h"
 
 /* How Slurm says that it could not open the job's log. */
 enum {
@@ -85,6 +86,13 @@ static struct decision decide_unstarted(const struct slurm_job *slurm)
 
     if (!slurm)
         return fault(false, xstrdup("the job was lost: Slurm has forgotten it, and it never ran"));
+    if (!slurm->nodes) {
+        AUTO_FREE char *why = reason_explain(slurm->reason);
+
+        if (reason_is_hopeless(slurm->reason))
+            return decided(VERDICT_REFUSED, xasprintf("Slurm could never start the job: %s", why));
+        return fault(false, xasprintf("Slurm ended the job before its start: %s", why));
+    }
     if (slurm->signal == SIGNAL_NO_LOG)
         return fault(true, xasprintf("the node could not open the job's log; %s", cure));
     return fault(true,
@@ -146,6 +154,8 @@ struct decision decide(const struct facts *facts)
                        xstrdup("the lease expired: nobody was watching the job any more"));
     if (records->requeued)
         return fault(false, xstrdup("Slurm interrupted the job and requeued it"));
+    if (facts->prolog_failed)
+        return fault(true, xstrdup("the node's prolog failed"));
     if (ending)
         return (struct decision){ending->verdict, verdict_exit_code(ending->verdict),
                                  xstrdup(ending->reason), ending->retry, ending->blames_node};

@@ -92,6 +92,16 @@ static const char *missing_file(const struct attempt *attempt)
     return NULL;
 }
 
+static bool has_prolog_failed(const struct attempt *attempt)
+{
+    AUTO_FREE char *path = path_join(attempt->folder, "slurm.log");
+    AUTO_CLOSE int fd = attempt->started_at ? -1 : file_open_untrusted(path);
+    AUTO(buf) struct buf text = {0};
+
+    return fd >= 0 && fd_read(fd, 65536, &text) == 0 &&
+           strstr(buf_text(&text), "Error running slurm prolog");
+}
+
 static bool is_over(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
@@ -262,6 +272,7 @@ static void conclude(struct engine *engine, struct task *task)
         .stop = attempt->stop,
         .slurm = attempt->slurm.state ? &attempt->slurm : NULL,
         .records = &attempt->records,
+        .prolog_failed = has_prolog_failed(attempt),
         .missing_file = missing_file(attempt),
         .unmet = unmet,
     });

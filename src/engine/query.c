@@ -68,11 +68,17 @@ double query_due(const struct engine *engine)
     return engine->asked_at ? fmax(due, engine->asked_at + engine->site->min_query_interval) : due;
 }
 
+/* Slurm keeps a record even of some jobs that sbatch was refused. */
+static bool is_refusal(const struct slurm_job *job)
+{
+    return text_same(job->state, "FAILED") && !job->nodes;
+}
+
 /* The name has our token, and the listing only our user's jobs: a reused id cannot match. */
 static const struct slurm_job *find(const struct slurm_jobs *jobs, const struct attempt *attempt)
 {
     VEC_EACH (job, jobs)
-        if ((!attempt->id || text_same(job->id, attempt->id)) &&
+        if ((attempt->id ? text_same(job->id, attempt->id) : !is_refusal(job)) &&
             text_same(job->name, attempt->intent.name))
             return job;
     return NULL;

@@ -94,9 +94,7 @@ static void put_settings(struct buf *out, const struct plan *plan, const struct 
     put_setting(out, "ci_workspace", place->workspace);
     buf_printf(out, "ci_lease=%ld ci_guard_period=%ld ci_file_delay=%ld\n", lease,
                lease ? MAX(MIN(lease / 5, 10), 1) : 10, place->file_delay);
-    /* A total, as with --gpus, may be spread unevenly. */
-    buf_printf(out, "ci_gpus=%d ci_gpus_per_node=%ld\n", gpus > 0,
-               strmap_get(&job->slurm, "gpus-per-node") ? gpus / MAX(job_nodes(job), 1) : 0);
+    buf_printf(out, "ci_gpus=%d ci_gpus_per_node=%ld\n", gpus > 0, job_gpus_per_node(job));
     put_setting(out, "ci_image", job->container);
     if (job->container) {
         put_setting(out, "ci_images", place->images);
