@@ -404,6 +404,7 @@ other_files = \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
 	tests/bench/poll \
+	tests/cli/accounting.bats \
 	tests/cli/action-inputs.bats \
 	tests/cli/action.bats \
 	tests/cli/artifacts-github.bats \
@@ -414,6 +415,8 @@ other_files = \
 	tests/cli/demo.bats \
 	tests/cli/doctor.bats \
 	tests/cli/doctor_token.bats \
+	tests/cli/faults.bats \
+	tests/cli/forgotten.bats \
 	tests/cli/gc.bats \
 	tests/cli/github-events.bats \
 	tests/cli/github-reports.bats \
@@ -422,15 +425,21 @@ other_files = \
 	tests/cli/init-check.bats \
 	tests/cli/install.bats \
 	tests/cli/job-file.bats \
+	tests/cli/jobs.bats \
 	tests/cli/manual.bats \
 	tests/cli/mpi.bats \
 	tests/cli/nightly.bats \
+	tests/cli/outage.bats \
 	tests/cli/poll.bats \
 	tests/cli/report.bats \
+	tests/cli/resume.bats \
 	tests/cli/sandbox.bats \
 	tests/cli/slurm-accounting.bats \
 	tests/cli/slurm-backends.bats \
 	tests/cli/slurm-submit.bats \
+	tests/cli/streams.bats \
+	tests/cli/submit.bats \
+	tests/cli/verdicts.bats \
 	tests/data \
 	tests/fuzz/event.c \
 	tests/fuzz/job_file.c \
@@ -453,8 +462,10 @@ other_files = \
 	tests/support/hold \
 	tests/support/hold-cron \
 	tests/support/image.bash \
+	tests/support/kill_watchers.py \
 	tests/support/lint-pages \
 	tests/support/mock_github.py \
+	tests/support/out_of_memory.py \
 	tests/support/probe.bash \
 	tests/support/registry.py \
 	tests/support/runs.bash \

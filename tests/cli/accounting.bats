@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# What needs an accounting database: its records, and the limits of a QOS.
+# backends: both
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load ../support/common
+load ../support/runs
+
+setup_file() {
+    need slurmdbd mariadbd
+    common_setup
+    sandbox_start --accounting --conf MinJobAge=2
+    sacctmgr -i add qos single MaxSubmitJobsPerUser=1
+    sacctmgr -i add qos small MaxTRESPerJob=cpu=2
+    sacctmgr -i modify user "$(id -un)" set qos+=single,small
+    wait_for 30 sbatch --test-only -q small --wrap true
+}
+
+teardown_file() {
+    sandbox_stop
+}
+
+setup() {
+    common_setup
+}
+
+teardown() {
+    runs_teardown
+}
+
+@test "a submit limit is waited out" {
+    blocker=$(sbatch --parsable -q single --hold --wrap true)
+    watch submit -q single -- bash -c 'echo ran >>ran'
+    wait_for 30 grep -q 'takes no more jobs' err
+    scancel "$blocker"
+    finish
+    assert_verdict passed 0
+    assert_equal "$(cat ran)" ran
+}
+
+@test "a QOS limit that the job could never meet is a refusal" {
+    run slurm-ci submit -q small -c 4 -- true
+    assert_status 64
+    assert_contains "$output" QOSMaxCpuPerJobLimit
+    wait_for 10 queue_is_empty
+}
+
+@test "accounting tells how a purged job ended" {
+    slurm-ci submit --detach -- bash -c "trap 'exit 0' TERM; $GATED"
+    await_start
+    scancel "$JOB"
+    wait_for 120 eval '! scontrol show job "$JOB" &>/dev/null'
+    run slurm-ci wait last
+    assert_verdict cancelled 130
+    assert_equal "$(field '.jobs[0].slurm.state')" CANCELLED
+}

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# Time limits, and jobs that Slurm has forgotten.
+# backends: both
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load ../support/common
+load ../support/runs
+
+setup() {
+    common_setup
+}
+
+teardown() {
+    [[ ! ${SANDBOX_PID-} ]] || controller_thaw 2>/dev/null || true
+    [[ ! ${WATCHER-} ]] || process_gone "$WATCHER" || kill -KILL "$WATCHER"
+    sandbox_stop
+}
+
+is_purged() {
+    [[ ! $(squeue -h -t all) ]]
+}
+
+# detach NAME COMMAND: starts a job that traps TERM and exits 0, and keeps its run's id in NAME.
+detach() {
+    slurm-ci submit --detach --infra-retries 0 -t 5m -- bash -c "trap 'exit 0' TERM; $2" >"$1"
+}
+
+outcome() {
+    slurm-ci wait "$(cat "$1")" --result r.json >/dev/null 2>&1 || true
+    jq -r '"\(.verdict) \(.exit_code) \(.jobs[0].slurm.state)"' r.json
+}
+
+@test "a time limit is no pass though the script traps TERM; once purged, the job's records decide" {
+    sandbox_start --conf MinJobAge=2
+    detach green true
+    detach red 'exit 8'
+    detach cut "$GATED"
+    await_start
+    scancel "$JOB"
+    watch submit -t 5m -- bash -c "trap 'exit 0' TERM; $GATED"
+    await_start 2
+    scontrol update job "$JOB" endtime=now+1
+    finish
+    assert_verdict timeout 124
+
+    wait_for 90 is_purged
+    assert_equal "$(outcome green)" 'passed 0 null'
+    assert_equal "$(outcome red)" 'failed 8 null'
+    assert_equal "$(outcome cut)" 'infrastructure 125 null'
+}
+
+@test "a reused job id is neither believed nor cancelled" {
+    sandbox_start
+    for name in waited cancelled; do
+        slurm-ci submit --detach --infra-retries 0 --sbatch=--begin=now+1hour -- true >"$name"
+    done
+    controller_stop
+    rm "$SLURM_CI_SANDBOX"/state/job_state*
+    controller_start
+    assert_equal "$(sbatch --parsable -o /dev/null --wrap true)" 1
+    assert_equal "$(sbatch --parsable -o /dev/null --hold --wrap true)" 2
+    wait_for 30 job_is 1 COMPLETED
+    assert_equal "$(outcome waited)" 'infrastructure 125 null'
+    slurm-ci cancel "$(cat cancelled)"
+    job_is 2 PENDING
+}
