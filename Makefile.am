@@ -338,10 +338,13 @@ template_names = \
 
 unit_sources = \
 	tests/unit/artifact_name.c \
+	tests/unit/base.c \
+	tests/unit/baseline.c \
 	tests/unit/checks.c \
 	tests/unit/chronicle.c \
 	tests/unit/copy.c \
 	tests/unit/cron.c \
+	tests/unit/decide.c \
 	tests/unit/git.c \
 	tests/unit/github.c \
 	tests/unit/job_file.c \
@@ -445,6 +448,7 @@ other_files = \
 	tests/fuzz/job_file.c \
 	tests/fuzz/junit.c \
 	tests/fuzz/path_pattern.c \
+	tests/fuzz/records.c \
 	tests/fuzz/run \
 	tests/fuzz/sbatch_lines.c \
 	tests/fuzz/slurm.c \
