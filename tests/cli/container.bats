@@ -126,6 +126,19 @@ EOF
     assert_equal "$(controller_requests SUBMIT)" "$before"
 }
 
+@test "a container that does not start is the cluster's fault, and a failure inside is the code's" {
+    mkdir -p empty/{bin,etc}
+    NODES=1 job_file ./empty
+    run slurm-ci submit --infra-retries 0
+    assert_status 125
+    assert_contains "$output" "the container does not start"
+
+    NODES=1 job_file "$IMAGE_FOLDER"
+    sed -i 's/echo kept.*/exit 8/' .slurm-ci.yml
+    run slurm-ci submit
+    assert_status 8
+}
+
 @test "Pyxis refuses a workspace that it cannot mount" {
     use_pyxis
     mkdir a,b
