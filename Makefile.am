@@ -408,6 +408,7 @@ other_files = \
 	tests/bench/artifacts \
 	tests/bench/poll \
 	tests/cli/accounting.bats \
+	tests/cli/action-act.bats \
 	tests/cli/action-inputs.bats \
 	tests/cli/action.bats \
 	tests/cli/artifacts-github.bats \
