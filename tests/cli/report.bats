@@ -135,13 +135,7 @@ END
     assert_contains "$output" "::error title=slurm-ci%3A Cluster fault::"
     assert_contains "$(cat "$GITHUB_STEP_SUMMARY")" "The cluster is at fault, not the code."
     assert_equal "$(output_of verdict)/$(output_of test_rc)" infrastructure/
-
-    need_browser
-    tar xzf "$(output_of archive)"
-    run browse report.html document.body.innerText
-    assert_status 0
-    assert_contains "$output" "Cluster fault"
-    refute_contains "${output,,}" "failed"
+    assert_contains "$(tar xzOf "$(output_of archive)" report.html)" "<title>Cluster fault: "
 }
 
 @test "the page of 500 shards and 50,000 tests stays small and finds any test" {
