@@ -407,6 +407,7 @@ other_files = \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
 	tests/bench/poll \
+	tests/bench/submit \
 	tests/cli/accounting.bats \
 	tests/cli/action-act.bats \
 	tests/cli/action-inputs.bats \
