@@ -95,8 +95,8 @@ static int remove_at(int parent, const char *name)
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return errno == ENOENT ? 0 : -1;
     if (S_ISDIR(status.st_mode)) {
-        if ((status.st_mode & S_IRWXU) != S_IRWXU)
-            fchmodat(parent, name, S_IRWXU, 0);
+        if ((status.st_mode & S_IRWXU) != S_IRWXU && fchmodat(parent, name, S_IRWXU, 0) < 0)
+            return unlinkat(parent, name, AT_REMOVEDIR);
         int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         DIR *folder = fd < 0 ? NULL : must(fdopendir(fd));
         const struct dirent *entry;
