@@ -370,6 +370,7 @@ other_files = \
 	.clang-format \
 	.clang-tidy \
 	LICENSE \
+	README.md \
 	build-aux/embed \
 	contrib/action \
 	contrib/check \
@@ -388,12 +389,17 @@ other_files = \
 	contrib/examples \
 	contrib/lint \
 	contrib/packaging \
+	docs/admins.md \
+	docs/architecture.md \
 	docs/artifacts.md \
+	docs/benchmarks.md \
 	docs/checks.md \
+	docs/compare.md \
 	docs/containers.md \
 	docs/cron.md \
 	docs/development.md \
 	docs/doctor.md \
+	docs/first-run.md \
 	docs/github.md \
 	docs/install.md \
 	docs/job-file.md \
@@ -404,6 +410,8 @@ other_files = \
 	docs/schema/job-file.json \
 	docs/schema/result.json \
 	docs/site-file.md \
+	docs/trust.md \
+	docs/verdicts.md \
 	preload/sandbox-loopback.c \
 	tests/bench/artifacts \
 	tests/bench/poll \
@@ -431,6 +439,7 @@ other_files = \
 	tests/cli/install.bats \
 	tests/cli/job-file.bats \
 	tests/cli/jobs.bats \
+	tests/cli/layers.bats \
 	tests/cli/manual.bats \
 	tests/cli/mpi.bats \
 	tests/cli/nightly.bats \

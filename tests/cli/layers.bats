@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# The sources and the manual against the architecture that the manual describes.
+
+load ../support/common
+
+@test "each folder includes only those before it in docs/architecture.md" {
+    cd "$SOURCE_DIR"
+    # shellcheck disable=SC2016
+    mapfile -t order < <(sed -n '/^## The code/,/^## The state/s/^| `\([a-z]*\)` |.*/\1/p' docs/architecture.md)
+    assert_equal "$(printf '%s\n' "${order[@]}" | sort)" "$(basename -a src/*/ | sort)"
+    allowed=
+    for folder in "${order[@]}"; do
+        allowed+=${allowed:+|}$folder
+        assert_equal "$(grep -rE '^#include "[a-z]+/' "src/$folder" | grep -vE "\"($allowed)/")" ''
+    done
+}
+
+@test "every link in the manual leads to a file and a heading" {
+    cd "$SOURCE_DIR"
+    for page in README.md docs/*.md contrib/*/README.md; do
+        while IFS='#' read -r file heading; do
+            target=${file:+$(dirname "$page")/$file}
+            [[ -e ${target:=$page} ]] || { echo "$page: no $target" && false; }
+            [[ ! $heading ]] || sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-' |
+                grep -qx -- "$heading" || { echo "$page: no $target#$heading" && false; }
+        done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
+    done
+}
