@@ -12,12 +12,6 @@ const char *job_group(const struct job_result *job)
     return text_or(job->group, text_or(job->name, ""));
 }
 
-bool job_is_allowed(const struct job_result *job)
-{
-    return (job->allow_failure || job->side == SIDE_BEFORE) && verdict_is_bad(job->verdict) &&
-           job->verdict != VERDICT_REFUSED && job->verdict != VERDICT_CANCELLED;
-}
-
 const struct step_result *job_telling_step(const struct job_result *job)
 {
     const struct step_result *last = NULL;

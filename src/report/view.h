@@ -38,7 +38,5 @@ const char *view_excuse(const struct view *view);
 char *view_tally(const struct view *view);
 /* The name that its shards share. */
 const char *job_group(const struct job_result *job);
-/* Whether it ended badly, but allow-failure or its side keeps that from the run's verdict. */
-bool job_is_allowed(const struct job_result *job);
 /* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
 const struct step_result *job_telling_step(const struct job_result *job);

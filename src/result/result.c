@@ -201,8 +201,7 @@ void test_totals_add(struct test_totals *sum, const struct test_totals *more)
     sum->skipped = MAX(sum->skipped, 0) + more->skipped;
 }
 
-/* A job that was refused or cancelled is never forgiven. */
-static bool is_forgiven(const struct job_result *job)
+bool job_is_allowed(const struct job_result *job)
 {
     return (job->allow_failure || job->side == SIDE_BEFORE) && verdict_is_bad(job->verdict) &&
            job->verdict != VERDICT_REFUSED && job->verdict != VERDICT_CANCELLED;
@@ -213,7 +212,7 @@ static char *passing_reason(const struct result *result)
     const struct job_result *last = NULL;
     size_t count = 0;
     size_t passed = 0;
-    size_t forgiven = 0;
+    size_t allowed = 0;
 
     VEC_EACH (job, &result->jobs) {
         if (job->side == SIDE_BEFORE)
@@ -221,14 +220,14 @@ static char *passing_reason(const struct result *result)
         last = job;
         count++;
         passed += job->verdict == VERDICT_PASSED;
-        forgiven += is_forgiven(job);
+        allowed += job_is_allowed(job);
     }
     if (passed == 1 && count == 1)
         return xstrdup(last->reason);
     if (passed == count)
         return xasprintf("all %zu jobs passed", passed);
     return xasprintf("%zu of %zu jobs passed; %zu did not, which allow-failure permits", passed,
-                     count, forgiven);
+                     count, allowed);
 }
 
 static void decide(struct result *result)
@@ -236,7 +235,7 @@ static void decide(struct result *result)
     const struct job_result *worst = NULL;
 
     VEC_EACH (job, &result->jobs)
-        if (verdict_is_bad(job->verdict) && !is_forgiven(job) &&
+        if (verdict_is_bad(job->verdict) && !job_is_allowed(job) &&
             (!worst || job->verdict < worst->verdict))
             worst = job;
     result->exit_code = worst ? worst->exit_code : 0;

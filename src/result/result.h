@@ -175,5 +175,7 @@ void job_result_clear(struct job_result *job);
 /* Sets the run's state and cost from its jobs, and once all are finished its verdict. In a
  * comparison the jobs of the side "before" do not count. */
 void result_conclude(struct result *result);
+/* Whether it ended badly, but allow-failure or its side keeps that from the run's verdict. */
+bool job_is_allowed(const struct job_result *job);
 /* Adds `more` to `sum`, where it is known. */
 void test_totals_add(struct test_totals *sum, const struct test_totals *more);
