@@ -101,7 +101,7 @@ break_helper() {
     run ./slurm-probe jobs spare
     assert_status 0
     assert_contains "$output" "cannot open shared object file"
-    rm slurm-ci-libslurm
+    chmod -x slurm-ci-libslurm
     run ./slurm-probe jobs spare
     assert_status 0
     assert_contains "$output" "cannot find the program"
