@@ -71,6 +71,7 @@ submit_by_hand() {
     cat >.slurm-ci.yml <<'YAML'
 jobs:
   unit:
+    prepare: env
     steps: [{name: test, run: sh test.sh, junit: out.xml}]
   sharded:
     shards: 2
@@ -107,6 +108,29 @@ $MOCK_URL/owner/repo/actions/runs/77"
     kill -INT $! && kill -TERM $!
     wait $! || assert_equal $? 130
     assert_equal "$(checks)" "slurm-ci/test: cancelled"
+}
+
+@test "a running job is in progress, and a job that is lost with its node is no failure" {
+    slurm-ci submit --infra-retries 0 --sbatch=--nodelist=cpu2 -- sleep 600 >log 2>&1 3>&- &
+    wait_for 60 shows Running
+    assert_equal "$(checks)" "slurm-ci/test: in_progress"
+    scontrol update nodename=cpu2 state=down reason=test
+    wait $! || assert_equal $? 125
+    assert_equal "$(checks)" "slurm-ci/test: action_required"
+    shows "Cluster fault"
+}
+
+@test "a comparison is one check, in which a red base is no failure" {
+    write_failing_tests
+    echo 'jobs: {unit: {steps: [{name: test, run: sh test.sh, junit: out.xml}]}}' >.slurm-ci.yml
+    base=$(commit_all)
+    echo 'echo "<testsuite><testcase name=\"gemm\"/></testsuite>" >out.xml' >test.sh
+    in_workflow push "$(commit_all)" refs/heads/main
+    run slurm-ci compare "$base" HEAD --expect red-green
+    assert_status 0
+    assert_equal "$(checks)" "slurm-ci/compare: success"
+    assert_equal "$(mock_state '.checks[0] | .head_sha, (.annotations | length)')" "$GITHUB_SHA
+0"
 }
 
 @test "a request that Slurm refuses leaves nothing pending" {
