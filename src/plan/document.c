@@ -75,6 +75,8 @@ static const char *syntax_cure(const yaml_parser_t *parser)
         return "; quote text that starts with '*', '!' or '&'";
     if (strstr(parser->problem, "mapping values"))
         return "; check the indentation, and quote text that holds ': '";
+    if (strstr(parser->problem, "unexpected ':'"))
+        return "; inside [...] and {...}, quote text that holds ':', as in 'gpu:4'";
     if (strstr(parser->problem, "escape"))
         return "; put text with backslashes in single quotes";
     if (strstr(context, "flow"))

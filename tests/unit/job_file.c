@@ -26,7 +26,7 @@ TEST(every_key_reaches_the_plan)
         "  a:\n"
         "    target: v100\n"
         "    modules: [gcc/14, cuda mpi]\n"
-        "    env: {A: 010, B: on, C: 1:30:00, D: 'null', E: }\n"
+        "    env:\n      A: 010\n      B: on\n      C: 1:30:00\n      D: 'null'\n      E:\n"
         "    setup: source x\n"
         "    prepare: ./fetch\n"
         "    container: image\n"
