@@ -74,10 +74,9 @@ static bool is_clean(const char *folder, const struct strv *config)
 
     git_begin(&git, folder);
     VEC_EACH (item, config) {
-        AUTO_FREE char *key = xstrndup(*item, strcspn(*item, "\n"));
-
-        if (!text_starts(key, "filter."))
+        if (!text_starts(*item, "filter."))
             continue;
+        AUTO_FREE char *key = xstrndup(*item, strcspn(*item, "\n"));
         if (strchr(key, '=')) /* -c could not switch it off */
             return false;
         git_set(&git, "%s=", key);

@@ -209,16 +209,18 @@ verdict_of() {
 
 @test "passes that are killed at any moment start each run once" {
     gitea_repo killed
-    follow "branches: [main]"
+    follow "branches: [release/1]"
     project
     commit_all
-    gitea_push
+    gitea_push release/1
+    # With --foreground it waits for the death; a pass that is still dying has the turn.
     for ((ms = 10; ms < 30000; ms += 10 + ms / 4)); do
-        if timeout -s KILL "${ms}e-3" slurm-ci poll; then
+        if timeout --foreground -s KILL "${ms}e-3" slurm-ci poll; then
             break
         fi
     done
     wait_for 60 poll_settles
+    slurm-ci status
     has_run 1
     assert_equal "$(find "$SLURM_CI_HOME/runs" -name run.json | wc -l)" 1
 }
