@@ -447,6 +447,7 @@ other_files = \
 	tests/cli/poll.bats \
 	tests/cli/report.bats \
 	tests/cli/resume.bats \
+	tests/cli/runnerless.bats \
 	tests/cli/sandbox.bats \
 	tests/cli/slurm-accounting.bats \
 	tests/cli/slurm-backends.bats \

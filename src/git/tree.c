@@ -73,10 +73,12 @@ static bool is_clean(const char *folder, const struct strv *config)
     AUTO(process) struct process git = {0};
 
     git_begin(&git, folder);
-    VEC_EACH (item, config) {
-        if (!text_starts(*item, "filter."))
+    for (size_t i = 0; i < config->count; i++) {
+        const char *item = config->items[i];
+        AUTO_FREE char *key = xstrndup(item, strcspn(item, "\n"));
+
+        if (!text_starts(key, "filter."))
             continue;
-        AUTO_FREE char *key = xstrndup(*item, strcspn(*item, "\n"));
         if (strchr(key, '=')) /* -c could not switch it off */
             return false;
         git_set(&git, "%s=", key);

@@ -68,3 +68,8 @@ release_jobs() {
     rm -f "$HOME/hold"
     [[ -z ${SANDBOX_PID-} ]] || scancel --me
 }
+
+# follow SETTINGS [LINE...]: the site file, for the current repository.
+follow() {
+    site "repositories: {$GITHUB_REPOSITORY: {$1}}" "${@:2}"
+}
