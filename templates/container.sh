@@ -110,15 +110,15 @@ container_enter_apptainer() {
     local program path
 
     program=$(container_apptainer) || return
-    launcher=("$program" --silent exec --pwd "$3")
-    (($1 == 0)) || launcher=(srun --kill-on-bad-exit=1 "${launcher[@]}")
-    (($2 == 0)) || launcher+=(--nv)
+    ci_launch=("$program" --silent exec --pwd "$3")
+    (($1 == 0)) || ci_launch=(srun --kill-on-bad-exit=1 "${ci_launch[@]}")
+    (($2 == 0)) || ci_launch+=(--nv)
     # Unlike --bind, this is a line of CSV, in which any character can be quoted.
     for path in "${@:3}"; do
         path=${path//\"/\"\"}
-        launcher+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
+        ci_launch+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
     done
-    launcher+=("$container_file")
+    ci_launch+=("$container_file")
 }
 
 # USE_SRUN HAS_GPUS MOUNT...
@@ -126,17 +126,17 @@ container_enter_pyxis() {
     local path mounts=''
 
     # enroot brings the driver in when this is set. CUDA images set it, even on a node without one.
-    launcher=(env NVIDIA_VISIBLE_DEVICES=void)
-    (($2 == 0)) || launcher=(env NVIDIA_VISIBLE_DEVICES=all
+    ci_launch=(env NVIDIA_VISIBLE_DEVICES=void)
+    (($2 == 0)) || ci_launch=(env NVIDIA_VISIBLE_DEVICES=all
         "NVIDIA_DRIVER_CAPABILITIES=${NVIDIA_DRIVER_CAPABILITIES:-compute,utility}")
-    launcher+=(srun --kill-on-bad-exit=1)
+    ci_launch+=(srun --kill-on-bad-exit=1)
     # Only srun starts a Pyxis container: one task then, with all that the job has on one node.
-    (($1)) || launcher+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none
+    (($1)) || ci_launch+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none
         --mpi=none ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"})
     for path in "${@:3}"; do
         mounts+=${mounts:+,}$path:$path
     done
-    launcher+=("--container-image=$container_file" "--container-mounts=$mounts"
+    ci_launch+=("--container-image=$container_file" "--container-mounts=$mounts"
         "--container-workdir=$3")
 }
 
@@ -152,10 +152,10 @@ container_keep_variables() {
             "$SLURM_CI_EXPORTS" "$container_name" "${!container_name}"
     done
     # shellcheck disable=SC2016
-    launcher+=(bash -c 'eval "$SLURM_CI_EXPORTS" && exec -- "$@"' slurm-ci)
+    ci_launch+=(bash -c 'eval "$SLURM_CI_EXPORTS" && exec -- "$@"' slurm-ci)
 }
 
-# container_command RUNTIME IMAGE CACHE_DIR USE_SRUN HAS_GPUS MOUNT...: sets the array `launcher`
+# container_command RUNTIME IMAGE CACHE_DIR USE_SRUN HAS_GPUS MOUNT...: sets the array `ci_launch`
 # to the words that run a command in the container. The first MOUNT is the workspace, and the
 # working folder of both the caller and the command.
 container_command() {
@@ -167,7 +167,7 @@ container_command() {
     "container_enter_$1" "${@:4}" && container_keep_variables
 }
 
-# container_run ON_FAULT COMMAND...: runs the command after `launcher`, and returns its status. A
+# container_run ON_FAULT COMMAND...: runs the command after `ci_launch`, and returns its status. A
 # runtime that fails exits just as a test does, so after a failure we try the container with no
 # command at all. If that fails too the code is not to blame, and `ON_FAULT REASON` is called.
 container_run() {
@@ -176,8 +176,8 @@ container_run() {
     # Signals go to the whole process group. We stay until the container has ended.
     trap 'container_stopped=1' TERM INT HUP
     trap : USR1 USR2
-    "${launcher[@]}" "${@:2}" </dev/null || status=$?
-    ((status == 0)) || [[ $container_stopped ]] || "${launcher[@]}" </dev/null &>/dev/null ||
+    "${ci_launch[@]}" "${@:2}" </dev/null || status=$?
+    ((status == 0)) || [[ $container_stopped ]] || "${ci_launch[@]}" </dev/null &>/dev/null ||
         [[ $container_stopped ]] ||
         "$1" "the container does not start, or its image has no bash; the step's log says why"
     return "$status"

@@ -15,15 +15,12 @@ ci_give_up() {
 
 # NAME; the text is on standard input
 ci_save() {
-    cat >"$ci_dir/steps/$1" ||
-        ci_fault 'the state folder could not be written (is the disk or the quota full?)'
+    PATH=$ci_own_path cat >"$ci_dir/steps/$1"
 }
 
-# Login files do not survive strict mode, so that is off until the step itself runs.
-ci_setup() {
-    ci_save setup.sh
-    # shellcheck source=/dev/null
-    source "$ci_dir/steps/setup.sh" </dev/null || ci_give_up $? "'setup' failed"
+# Bash may keep a here-document in /tmp, and then fails before it calls ci_save.
+ci_unsaved() {
+    ci_fault 'the state folder or /tmp could not be written (is the disk or the quota full?)'
 }
 
 # The values of --env are kept apart, so that neither the controller nor the archive gets them.
@@ -66,13 +63,14 @@ ci_keep_variables() {
     for ci_name in SLURM_CI_OUT "$@"; do
         [[ ! -v $ci_name ]] || printf '%s=%s\0' "$ci_name" "${!ci_name}"
     done >"$ci_dir/steps/$ci_number.variables"
-    ci_announce "$ci_number.variables"
+    PATH=$ci_own_path ci_announce "$ci_number.variables"
     ci_each_file ci_note_old
 }
 
 # ACTION: calls `ACTION KIND FILE` for the files that the step's patterns match now.
 ci_each_file() (
     set +euf
+    PATH=$ci_own_path
     cd "$ci_workspace" || exit
     shopt -s globstar nullglob
     ci_action=$1 ci_count=0
@@ -98,48 +96,52 @@ ci_note_old() {
 ci_keep_new() {
     local copy=$ci_number.$1.$((++ci_count))
     [[ $ci_old != *"$ci_stamp"* ]] || return
-    ci_save "$copy" <"$2"
+    ci_save "$copy" <"$2" || ci_unsaved
     ci_announce "$copy"
 }
 
 # STEP
 ci_collect() {
-    local ci_pair ci_path=$PATH
+    local ci_pair
     ci_number=$1 ci_old=$(cat "$ci_dir/steps/$1.old" 2>/dev/null)
     while IFS= read -r -d '' ci_pair; do
         declare -g "$ci_pair" 2>/dev/null
     done <"$ci_dir/steps/$1.variables"
-    PATH=$ci_path ci_each_file ci_keep_new
+    ci_each_file ci_keep_new
 }
 
 ci_pull() {
     container_pull "$ci_runtime" "$ci_image" "$ci_images" || ci_fault 'the image could not be pulled'
 }
 
-# Sets `launcher` to the words that start a step's program: USE_SRUN
+# Sets `ci_launch` to the words that start a step's program: USE_SRUN
 ci_launcher() {
     if (($1)); then
-        launcher=(srun --kill-on-bad-exit=1)
+        ci_launch=(srun --kill-on-bad-exit=1)
         # Some releases of srun do not inherit it.
         [[ ! ${SLURM_CPUS_PER_TASK-} ]] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
     fi
-    [[ ! $ci_image ]] || container_command "$ci_runtime" "$ci_image" "$ci_images" "$1" "$ci_gpus" \
-        "$ci_workspace" "$ci_dir" || ci_fault 'the node could not start the container'
+    if [[ $ci_image ]]; then
+        container_command "$ci_runtime" "$ci_image" "$ci_images" "$1" "$ci_gpus" \
+            "$ci_workspace" "$ci_dir" || ci_fault 'the node could not start the container'
+    else
+        # An srun that fails exits just as a test does, so the tasks empty this file.
+        echo >"$ci_dir/steps/$ci_number.unlaunched"
+        # shellcheck disable=SC2016
+        ci_launch+=(bash -c ': >|"$0"; exec "$@"' "$ci_dir/steps/$ci_number.unlaunched")
+    fi
 }
 
-# Runs the shell text on standard input: here, where the functions of `setup` are, if it can.
+# Runs the step's saved shell text: here, where the functions of `setup` are, if it can.
 ci_shell() {
-    ci_save "$ci_number.sh"
-    exec </dev/null
-    ((${#launcher[@]} == 0)) || ci_exec bash -eo pipefail "$ci_dir/steps/$ci_number.sh"
-    unset launcher
+    ((${#ci_launch[@]} == 0)) || ci_exec bash -eo pipefail "$ci_dir/steps/$ci_number.sh"
     set -eo pipefail
     # shellcheck source=/dev/null
     source "$ci_dir/steps/$ci_number.sh"
 }
 
 ci_exec() {
-    [[ $ci_image ]] || exec -- "${launcher[@]}" "$@" </dev/null
+    [[ $ci_image ]] || exec -- "${ci_launch[@]}" "$@" </dev/null
     container_run ci_fault "$@"
     exit
 }

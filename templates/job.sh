@@ -72,6 +72,12 @@ ci_forward() {
     [[ ! $ci_step ]] || kill "-$1" -- "-$ci_step" 2>/dev/null
 }
 
+# As sbatch's --signal=B: has it, for the shell alone: its programs would die of the signal.
+ci_warn() {
+    ci_woken=1
+    [[ ! $ci_step ]] || kill "-$1" -- "${ci_image:+-}$ci_step" 2>/dev/null
+}
+
 ci_stop() {
     [[ $ci_stopped ]] || ci_record signal "$1"
     ci_stopped=1
@@ -134,6 +140,11 @@ ci_run() {
     if [[ -e $ci_dir/steps/$1.late ]]; then
         ci_forward KILL
         status=124
+    elif ((status == 0)) && [[ -s $ci_dir/steps/setup.sh ]]; then
+        ci_record unready "$1" "'setup' ended the shell, with exit or exec"
+        status=1
+    elif [[ -s $ci_dir/steps/$1.unlaunched && ! $ci_stopped ]]; then
+        ci_record fault '' "srun could not start the tasks; the step's log says why"
     fi
     ci_step=''
 
@@ -152,8 +163,8 @@ ci_begin() {
     trap 'ci_stop INT' INT
     trap 'ci_stop HUP' HUP
     trap 'ci_forward KILL' ALRM
-    trap 'ci_forward USR1' USR1
-    trap 'ci_forward USR2' USR2
+    trap 'ci_warn USR1' USR1
+    trap 'ci_warn USR2' USR2
     ci_now
     ci_record start "$ci_time" "${SLURM_JOB_NODELIST-}" "${SLURMD_NODENAME-}"
     set -m
@@ -180,9 +191,18 @@ ci_end() {
 @SETTINGS@
 case ${1-} in
 step | prepare)
-    ci_number=${2-}
+    ci_number=${2-0}
     set --
-    "ci_step_${ci_number:-prepare}"
+    ci_before_setup
+    # Outside any function, where `declare` would be local; and not in strict mode, which login
+    # files do not survive. The emptied file shows that this shell came through.
+    if [[ -s $ci_dir/steps/setup.sh ]]; then
+        # shellcheck source=/dev/null
+        source "$ci_dir/steps/setup.sh" </dev/null || ci_give_up $? "'setup' failed"
+        : >|"$ci_dir/steps/setup.sh"
+    fi
+    ci_after_setup
+    "ci_step_$ci_number"
     exit
     ;;
 turns) ci_turns=1 ;;

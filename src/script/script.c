@@ -11,20 +11,28 @@
 #include "plan/resources.h"
 #include "script/pattern.h"
 
-/* Appends `COMMAND` with the text as its standard input, and a final newline. */
-static void put_with_input(struct buf *out, const char *command, const char *text)
+/* Appends `COMMAND || OTHERWISE`, with the text as the command's standard input. */
+static void put_with_input(struct buf *out, const char *command, const char *otherwise,
+                           const char *text)
 {
     if (strchr(text, '\r')) { /* sbatch would take it for a DOS file */
         buf_printf(out, "%s <<<", command);
         quote_word(out, text);
-        buf_putc(out, '\n');
+        buf_printf(out, " || %s\n", otherwise);
         return;
     }
     /* No text holds its own digest. */
     AUTO_FREE char *digest = strstr(text, "END") ? digest_of(text) : NULL;
     AUTO_FREE char *mark = xasprintf("END%.32s", text_or(digest, ""));
-    buf_printf(out, "%s <<'%s'\n%s%s%s\n", command, mark, text, text_ends(text, "\n") ? "" : "\n",
-               mark);
+    buf_printf(out, "%s <<'%s' || %s\n%s%s%s\n", command, mark, otherwise, text,
+               text_ends(text, "\n") ? "" : "\n", mark);
+}
+
+static void put_saved(struct buf *out, const char *name, const char *text)
+{
+    AUTO_FREE char *command = xasprintf("    ci_save %s", name);
+
+    put_with_input(out, command, "ci_unsaved", text);
 }
 
 static void put_setting(struct buf *out, const char *name, const char *value)
@@ -81,6 +89,7 @@ static void put_own_variables(struct buf *out, const struct plan *plan, const st
     strmap_set(&own, "SLURM_CI_SIDE", side_names[job->side]);
     put_exports(out, "", &own);
     buf_puts(out, "export SLURM_CI_OUT=$ci_dir/out SLURM_SUBMIT_DIR=$ci_workspace\n");
+    buf_puts(out, "ci_own_path=$PATH\n");
 }
 
 static void put_settings(struct buf *out, const struct plan *plan, const struct job *job,
@@ -111,23 +120,26 @@ static void put_environment(struct buf *out, const struct job *job,
     put_exports(&variables, "    ", &job->env);
     if (place->named_variables)
         buf_puts(&variables, "    ci_named_variables\n");
-    buf_printf(out, "\nci_environment() {\n%s", buf_text(&variables));
+    buf_printf(out, "\nci_before_setup() {\n%s", buf_text(&variables));
     if (job->setup)
-        put_with_input(out, "    ci_setup", job->setup);
+        put_saved(out, "setup.sh", job->setup);
+    buf_puts(out, "    :\n}\n\nci_after_setup() {\n");
     if (job->modules.count) {
         put_call(out, "ci_modules", &job->modules);
         buf_puts(out, buf_text(&variables)); /* what the user sets beats a module's */
     }
-    buf_puts(out, "    launcher=()\n}\n");
+    buf_puts(out, "    ci_launch=()\n}\n");
 }
 
 static void put_prepare(struct buf *out, const struct job *job)
 {
     if (!job->prepare && !job->container)
         return;
-    buf_puts(out, "\nci_step_prepare() {\n    ci_number=0\n    ci_environment\n");
-    if (job->prepare) /* first, since it may build the image */
-        put_with_input(out, "    (ci_shell)", job->prepare);
+    buf_puts(out, "\n# On the submitting host\nci_step_0() {\n");
+    if (job->prepare) { /* first, since it may build the image */
+        put_saved(out, "0.sh", job->prepare);
+        buf_puts(out, "    (ci_shell)\n");
+    }
     if (job->container)
         buf_puts(out,
                  "    ci_status=$?\n    ((ci_status == 0)) || exit \"$ci_status\"\n    ci_pull\n");
@@ -165,7 +177,7 @@ static void put_step(struct buf *out, const struct job *job, size_t number)
     buf_printf(out, "\n# Step '%s'\n", title);
     if (files.length)
         buf_printf(out, "ci_files_%zu() {\n%s}\n", number, files.data);
-    buf_printf(out, "ci_step_%zu() {\n    ci_environment\n", number);
+    buf_printf(out, "ci_step_%zu() {\n", number);
     if (number == 1 && job_gpus(job) > 0)
         buf_puts(out, "    ci_check_gpus\n");
     put_exports(out, "    ", &step->env);
@@ -178,9 +190,12 @@ static void put_step(struct buf *out, const struct job *job, size_t number)
     if (step->srun || job->container)
         buf_printf(out, "    ci_launcher %d\n", step->srun);
     if (step->run) {
-        put_with_input(out, "    ci_shell", step->run);
+        AUTO_FREE char *name = xasprintf("%zu.sh", number);
+
+        put_saved(out, name, step->run);
+        buf_puts(out, "    ci_shell\n");
     } else if (step->script) {
-        put_with_input(out, "    ci_save script", step->script);
+        put_saved(out, "script", step->script);
         buf_puts(out, "    ci_exec ");
         quote_words(out, &step->interpreter);
         put_call(out, "\"$ci_dir/steps/script\"", &step->argv);
@@ -230,8 +245,8 @@ char *script_pair(const char *first, const char *second)
     AUTO(buf) struct buf scripts = {0};
     struct buf script = {0};
 
-    put_with_input(&scripts, "cat >\"$work/1.sh\"", first);
-    put_with_input(&scripts, "cat >\"$work/2.sh\"", second);
+    put_with_input(&scripts, "cat >\"$work/1.sh\"", "exit", first);
+    put_with_input(&scripts, "cat >\"$work/2.sh\"", "exit", second);
     strmap_set(&values, "SCRIPTS", scripts.data);
     template_render(&script, "job-pair.sh", &values);
     return buf_take(&script);

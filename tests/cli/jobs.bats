@@ -156,3 +156,29 @@ END
     assert_verdict passed 0
     (($(controller_requests JOB_.*INFO) - before < 12))
 }
+
+@test "'setup' keeps its variables, may replace PATH, and cannot pass in the step's place" {
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  exits: {setup: exit 0, steps: [{run: 'true'}]}
+  execs: {setup: exec bash, steps: [{run: 'true'}]}
+  keeps:
+    setup: declare -x WHO=declared; launcher=mpirun; PATH=/nowhere
+    steps: [{run: 'echo "$WHO $launcher"; echo "<testsuite><testcase/></testsuite>" >x', junit: x}]
+END
+    run --separate-stderr slurm-ci submit
+    assert_verdict failed 1
+    assert_equal "$(field '[.jobs[].verdict] | @csv')" '"failed","failed","passed"'
+    assert_contains "$(field .reason)" "'setup' ended the shell"
+    assert_equal "$output" '[keeps] declared mpirun'
+}
+
+@test "an srun that starts no task is the cluster's fault, and a task that fails is not" {
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  unlaunched: {env: {SLURM_CONF: /dev/null}, steps: [{run: 'true', launch: srun}]}
+  launched: {steps: [{run: exit 1, launch: srun}]}
+END
+    run slurm-ci submit --infra-retries 0
+    assert_equal "$(field '[.jobs[].verdict] | @csv')" '"infrastructure","failed"'
+}

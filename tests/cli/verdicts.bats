@@ -150,3 +150,12 @@ teardown() {
     run slurm-ci submit --infra-retries 0 -- bash -c 'kill -KILL $PPID'
     assert_verdict infrastructure 125
 }
+
+@test "a signal for the batch shell reaches a script's trap, and spares its programs" {
+    printf '#!/bin/bash\ntrap "touch go" USR1\nbash -c %q &\nwait\nwait $!\n' "$GATED" >warned.sh
+    watch submit --script warned.sh
+    await_start
+    scancel --batch --signal USR1 "$JOB"
+    finish
+    assert_verdict passed 0
+}
