@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "engine/internal.h"
 
@@ -133,17 +134,26 @@ static void ask_if_due(struct engine *engine)
     engine->cluster->timeout = timeout;
 }
 
+static bool lacks_id(const struct task *task)
+{
+    return task->attempt.live && !task->attempt.id && !task->attempt.stopped_at;
+}
+
 /* Returns whether there is more to do at once. */
 static bool move_tasks(struct engine *engine)
 {
     bool refresh = clock_now() - engine->refreshed_at > REFRESH_PAUSE;
     bool waiting = false;
+    int signals = signals_count();
 
     if (refresh)
         engine->refreshed_at = clock_now();
-    EACH_TASK (task, engine)
+    EACH_TASK (task, engine) {
         if (task->attempt.live && (refresh || isnan(task->attempt.records.ended)))
             task_look(engine, task, refresh);
+        if (lacks_id(task))
+            submit_look(engine, task);
+    }
     notice_cancel(engine);
     if (engine->cancelled_at) {
         cancel_tasks(engine, VERDICT_CANCELLED, engine->cancel_reason);
@@ -151,15 +161,15 @@ static bool move_tasks(struct engine *engine)
     }
     ask_if_due(engine);
     EACH_TASK (task, engine) {
-        if (task->attempt.live && !task->attempt.id && !task->attempt.stopped_at)
+        if (lacks_id(task))
             submit_settle(engine, task);
         if (task->attempt.live)
             judge_task(engine, task);
         waiting |= task_is_waiting(task);
     }
     query_cancel(engine);
-    if (!waiting)
-        return false;
+    if (!waiting || signals_count() != signals) /* a stop must not wait behind a `prepare` */
+        return waiting;
     notice_cancel(engine);
     return !engine->cancelled_at && submit_ready(engine);
 }

@@ -20,7 +20,7 @@ struct attempt {
     size_t logs_opened;
     size_t logs_closed;
 
-    /* If we called sbatch ourselves and it gave no id. */
+    /* If sbatch gave no id. */
     char *complaint;
     enum sbatch_answer answer;
     double unsure_at; /* since when the submitter is known to be done, with no id to show */
@@ -82,6 +82,8 @@ struct engine {
 
 /* task.c: a job's attempts, as the run's folder has them */
 void task_load(struct engine *engine, struct task *task);
+/* Takes over an id, which may be NULL. What Slurm said before was not about that job. */
+void task_identify(struct task *task, char *id);
 /* Reads the live attempt's records. */
 void task_look(struct engine *engine, struct task *task, bool refresh);
 /* Brings the task's result up to date with its live attempt. */
@@ -111,7 +113,9 @@ void prepare_look(struct engine *engine, struct task *task);
 
 /* submit.c: submits what is ready, and returns whether more could be at once. */
 bool submit_ready(struct engine *engine);
-/* Settles a live attempt that has no id. */
+/* For a live attempt that has no id: finds out whether its submitter is done with it, and then
+ * settles it once Slurm has been asked. */
+void submit_look(struct engine *engine, struct task *task);
 void submit_settle(struct engine *engine, struct task *task);
 
 /* query.c */

@@ -19,6 +19,12 @@ enum {
     FOREIGN_PATIENCE = 120, /* for an sbatch that a process on another host has called */
 };
 
+static const char *const answer_words[] = {
+    [SBATCH_UNCLEAR] = "unclear",
+    [SBATCH_BUSY] = "busy",
+    [SBATCH_REFUSED] = "refused",
+};
+
 /* What the jobs with one base have come to. Those jobs stand together in the plan. */
 struct family {
     const char *base;
@@ -134,6 +140,13 @@ static char *claim_attempt(struct engine *engine, struct task *task, const struc
                                                                                  : NULL;
 }
 
+static void take_complaint(struct attempt *attempt, enum sbatch_answer answer, const char *text)
+{
+    attempt->answer = answer;
+    attempt->complaint = text_line(text, 900);
+    attempt->unsure_at = clock_now();
+}
+
 static void take_answer(struct engine *engine, struct task *task, enum sbatch_answer answer,
                         const char *id, const char *complaint)
 {
@@ -145,9 +158,10 @@ static void take_answer(struct engine *engine, struct task *task, enum sbatch_an
         task_describe(engine, task);
         return;
     }
-    attempt->answer = answer;
-    attempt->complaint = text_line(complaint, 900);
-    attempt->unsure_at = clock_now();
+    /* This process may be gone before Slurm can be asked. */
+    AUTO_FREE char *mark = xasprintf("%s %s", answer_words[answer], complaint);
+    mark_set(attempt->folder, "answer", mark);
+    take_complaint(attempt, answer, complaint);
 }
 
 static bool is_anything_live(const struct engine *engine)
@@ -284,23 +298,38 @@ static void give_up(struct engine *engine, struct task *task)
     task_conclude(engine, task, &outcome);
 }
 
+void submit_look(struct engine *engine, struct task *task)
+{
+    struct attempt *attempt = &task->attempt;
+
+    if (attempt->unsure_at)
+        return;
+    task_load(engine, task);
+    if (!attempt->live || attempt->id)
+        return;
+    AUTO_FREE char *mark = mark_get(attempt->folder, "answer");
+    char *text = mark;
+    const char *word = strsep(&text, " ");
+    for (enum sbatch_answer answer = SBATCH_UNCLEAR; word && answer <= SBATCH_REFUSED; answer++)
+        if (text_same(word, answer_words[answer]))
+            take_complaint(attempt, answer, text_or(text, "-"));
+    if (!attempt->unsure_at && is_submitter_done(engine, attempt))
+        attempt->unsure_at = clock_now();
+}
+
 void submit_settle(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
 
-    if (!attempt->unsure_at) {
-        task_load(engine, task);
-        if (attempt->live && !attempt->id && is_submitter_done(engine, attempt))
-            attempt->unsure_at = clock_now();
+    if (!attempt->unsure_at)
         return;
-    }
     /* A clear "no" is believed even if Slurm cannot be asked; the fence makes that safe. */
     bool clear = attempt->complaint && attempt->answer != SBATCH_UNCLEAR;
     bool busy = clear && attempt->answer == SBATCH_BUSY;
     if (!busy && (clear ? engine->asked_at : attempt->answered_at) < attempt->unsure_at)
         return;
     attempt_fence(attempt->folder);
-    attempt->id = attempt_holder(attempt->folder);
+    task_identify(task, attempt_holder(attempt->folder));
     if (attempt->id)
         task_describe(engine, task);
     else

@@ -237,6 +237,19 @@ static bool read_records(struct attempt *attempt)
     return records_read(&attempt->records, path);
 }
 
+void task_identify(struct task *task, char *id)
+{
+    struct attempt *attempt = &task->attempt;
+
+    if (!id)
+        return;
+    if (!text_same(id, attempt->id)) {
+        slurm_job_clear(&attempt->slurm);
+        attempt->answered_at = attempt->changed_at = 0;
+    }
+    replace(&attempt->id, id);
+}
+
 void task_look(struct engine *engine, struct task *task, bool refresh)
 {
     struct attempt *attempt = &task->attempt;
@@ -246,14 +259,13 @@ void task_look(struct engine *engine, struct task *task, bool refresh)
         dir_refresh(attempt->folder);
     bool changed = read_records(attempt);
     if (!attempt->started_at && !isnan(records->started)) {
-        char *holder = attempt_holder(attempt->folder);
-
         attempt->started_at = clock_now();
-        if (holder)
-            replace(&attempt->id, holder);
+        task_identify(task, attempt_holder(attempt->folder));
     }
-    if (!attempt->id && (attempt->id = mark_get(attempt->folder, "queued")))
-        changed = true;
+    if (!attempt->id) {
+        task_identify(task, mark_get(attempt->folder, "queued"));
+        changed |= attempt->id != NULL;
+    }
     if (!attempt->changed_at && (!isnan(records->ended) || records->signal || records->requeued))
         attempt->changed_at = clock_now();
     if (changed)

@@ -144,3 +144,33 @@ runs_once() {
     assert_verdict passed 0
     assert_equal "$output" $'v100\nv100'
 }
+
+@test "poll alone gets to sbatch's refusal, though it may ask Slurm only once" {
+    site 'min-query-interval: 1h'
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  first: {steps: [{run: 'true'}]}
+  greedy: {needs: first, slurm: {gpus-per-node: 99}, steps: [{run: 'true'}]}
+END
+    slurm-ci submit --detach
+    wait_for 30 queue_is_empty
+    slurm-ci poll
+    slurm-ci poll
+    assert_equal "$(field .exit_code)" 64
+}
+
+@test "a job that sbatch hid, and that starts just after Slurm's answer, is not taken for lost" {
+    stand_in sbatch <<<'printf "%q " "$real" "$@" >"$here/late"; echo Socket timed out >&2; exit 1'
+    stand_in squeue <<'END'
+"$real" "$@"
+mv "$here/late" "$here/now" 2>/dev/null && bash "$here/now" >/dev/null || exit 0
+until [[ -e $here/started ]]; do sleep 0.1; done
+END
+    SLURM_CI_BACKEND=commands watch submit -- bash -c "$GATED"
+    await_start
+    wait_for 30 grep -q 'runs on' err
+    touch go
+    finish
+    assert_verdict passed 0
+    assert_equal "$(field '.jobs[0].attempts | length')" 1
+}
