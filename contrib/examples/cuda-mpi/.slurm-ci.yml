@@ -1,5 +1,5 @@
-# A CUDA and MPI program of our own. Run `slurm-ci submit` in this folder, with nvcc, CMake and
-# MPI on the PATH or named under `modules`.
+# A CUDA and MPI program. Run `slurm-ci submit` in this folder, with nvcc, CMake and MPI
+# on the PATH or named under `modules`.
 jobs:
   heat:
     slurm: {gpus-per-node: 1, ntasks-per-node: 2, time: 10m}

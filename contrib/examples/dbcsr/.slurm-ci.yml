@@ -1,19 +1,20 @@
 # DBCSR (cp2k/dbcsr): libsmm_acc on 4 V100s for each change, and on 32 every night.
-# Checked and rendered by slurm-ci's tests; not run against DBCSR itself.
+# ../README.md says how much of this has run against DBCSR.
 jobs:
   libsmm:
     target: v100
-    slurm: {nodes: 1, gpus-per-node: 4, ntasks-per-node: 4, time: 30m}
-    modules: [gcc/14, cuda/12.4, openmpi/5, cmake] # CUDA 13 cannot target the V100
+    slurm: {nodes: 1, gpus-per-node: 4, ntasks-per-node: 4, cpus-per-task: 4, time: 30m}
+    modules: [gcc/14, cuda/12.4, openmpi/5, openblas, cmake] # CUDA 13 cannot target the V100
     env: {RANKS: 4, LIMIT: 64, TEST_TIMEOUT: 300}
     on:
       pull_request: {paths: ["src/acc/**", "tests/libsmm_acc*", "**/CMakeLists.txt", .slurm-ci.yml]}
       push: {branches: [develop]}
       schedule:
     steps:
-      - name: configure
+      - name: configure # LIBXS would be downloaded, and the nodes are offline
         run: >-
-          cmake -B build -DUSE_ACCEL=cuda -DWITH_GPU=V100 -DUSE_MPI=ON
+          cmake -B build -DUSE_ACCEL=cuda -DWITH_GPU=V100 -DUSE_MPI=ON -DBUILD_TESTING=ON
+          -DUSE_LIBXS=OFF
           -DDBCSR_LIBSMM_ACC_TEST_SAMPLES=$LIMIT
           -DDBCSR_LIBSMM_ACC_TEST_MAX_AUTOTUNED=$LIMIT
           -DDBCSR_LIBSMM_ACC_TEST_MAX_TRANSPOSE_PAIRS=$LIMIT

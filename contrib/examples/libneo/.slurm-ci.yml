@@ -1,5 +1,5 @@
 # libneo (itpplasma/libneo): the OpenACC spline benchmarks as tests, in NVIDIA's HPC SDK image.
-# Checked and rendered by slurm-ci's tests; not run against libneo itself.
+# ../README.md says how much of this has run against libneo.
 x-exact: &exact
   values: # the programs exit 0 whatever the difference, and always print a "cpu" line
     - {match: 'max_abs_diff +([^ ]+)', max: $MAX_DIFF}

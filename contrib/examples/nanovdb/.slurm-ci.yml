@@ -1,5 +1,5 @@
 # NanoVDB (AcademySoftwareFoundation/openvdb): the CUDA unit tests, every night and on request.
-# Checked and rendered by slurm-ci's tests; not run against NanoVDB itself.
+# ../README.md says how much of this has run against NanoVDB.
 x-shared: &shared
   target: v100
   modules: [gcc, cuda/12, cmake]
@@ -23,9 +23,9 @@ jobs:
       - name: test
         run: ctest --test-dir build -V -R cuda --output-junit "$SLURM_CI_OUT/ctest.xml"
         junit: $SLURM_CI_OUT/ctest.xml
-        expect: {min-tests: 1, gpu-used: true}
+        expect: {min-tests: 5, gpu-used: true} # also red when a test is renamed out of the filter
         metrics:
-          seconds: {match: 'Total Test time \(real\) = +([0-9.]+)', better: lower, tolerance: 25%}
+          seconds: {match: 'Total Test time \(real\) = +([^ ]+)', better: lower, tolerance: 25%}
     artifacts: build/Testing/Temporary/*.log # the tests leave hundreds of MB of data in build/
 
   mgpu: # one process that needs two GPUs and does not check for them
