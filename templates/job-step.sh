@@ -111,7 +111,8 @@ ci_collect() {
 }
 
 ci_pull() {
-    container_pull "$ci_runtime" "$ci_image" "$ci_images" || ci_fault 'the image could not be pulled'
+    container_pull "$ci_runtime" "$ci_image" "$ci_images" ||
+        ci_fault 'the image could not be pulled'
 }
 
 # Sets `ci_launch` to the words that start a step's program: USE_SRUN
@@ -130,14 +131,6 @@ ci_launcher() {
         # shellcheck disable=SC2016
         ci_launch+=(bash -c ': >|"$0"; exec "$@"' "$ci_dir/steps/$ci_number.unlaunched")
     fi
-}
-
-# Runs the step's saved shell text: here, where the functions of `setup` are, if it can.
-ci_shell() {
-    ((${#ci_launch[@]} == 0)) || ci_exec bash -eo pipefail "$ci_dir/steps/$ci_number.sh"
-    set -eo pipefail
-    # shellcheck source=/dev/null
-    source "$ci_dir/steps/$ci_number.sh"
 }
 
 ci_exec() {

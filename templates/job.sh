@@ -189,20 +189,27 @@ ci_end() {
 # Run @RUN@, job @JOB@.
 
 @SETTINGS@
+# Your text is sourced outside any function, where `declare` would be local.
+# shellcheck source=/dev/null
 case ${1-} in
 step | prepare)
     ci_number=${2-0}
     set --
     ci_before_setup
-    # Outside any function, where `declare` would be local; and not in strict mode, which login
-    # files do not survive. The emptied file shows that this shell came through.
+    # Login files do not survive strict mode. The emptied file shows that this shell came through.
     if [[ -s $ci_dir/steps/setup.sh ]]; then
-        # shellcheck source=/dev/null
         source "$ci_dir/steps/setup.sh" </dev/null || ci_give_up $? "'setup' failed"
         : >|"$ci_dir/steps/setup.sh"
     fi
     ci_after_setup
-    "ci_step_$ci_number"
+    "ci_step_$ci_number" # starts a program, or leaves text for this shell
+    set -eo pipefail
+    if ((ci_number)); then
+        source "$ci_dir/steps/$ci_number.sh"
+    else
+        (source "$ci_dir/steps/0.sh") # first, since it may build the image
+        [[ ! $ci_image ]] || ci_pull
+    fi
     exit
     ;;
 turns) ci_turns=1 ;;

@@ -136,13 +136,7 @@ static void put_prepare(struct buf *out, const struct job *job)
     if (!job->prepare && !job->container)
         return;
     buf_puts(out, "\n# On the submitting host\nci_step_0() {\n");
-    if (job->prepare) { /* first, since it may build the image */
-        put_saved(out, "0.sh", job->prepare);
-        buf_puts(out, "    (ci_shell)\n");
-    }
-    if (job->container)
-        buf_puts(out,
-                 "    ci_status=$?\n    ((ci_status == 0)) || exit \"$ci_status\"\n    ci_pull\n");
+    put_saved(out, "0.sh", text_or(job->prepare, ":"));
     buf_puts(out, "}\n");
 }
 
@@ -193,7 +187,8 @@ static void put_step(struct buf *out, const struct job *job, size_t number)
         AUTO_FREE char *name = xasprintf("%zu.sh", number);
 
         put_saved(out, name, step->run);
-        buf_puts(out, "    ci_shell\n");
+        if (step->srun || job->container)
+            buf_printf(out, "    ci_exec bash -eo pipefail \"$ci_dir/steps/%s\"\n", name);
     } else if (step->script) {
         put_saved(out, "script", step->script);
         buf_puts(out, "    ci_exec ");

@@ -182,3 +182,12 @@ END
     run slurm-ci submit --infra-retries 0
     assert_equal "$(field '[.jobs[].verdict] | @csv')" '"infrastructure","failed"'
 }
+
+@test "what a step declares is still there for its EXIT trap" {
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  unit: {steps: [{run: "declare -i failures=3; trap 'exit $failures' EXIT"}]}
+END
+    run slurm-ci submit
+    assert_verdict failed 3
+}
