@@ -7,7 +7,7 @@ load ../support/common
 load ../support/runs
 
 setup_file() {
-    need slurmdbd mariadbd
+    have slurmdbd mariadbd || return 0
     common_setup
     sandbox_start --accounting --conf MinJobAge=2
     sacctmgr -i add qos single MaxSubmitJobsPerUser=1
@@ -21,11 +21,12 @@ teardown_file() {
 }
 
 setup() {
+    need slurmdbd mariadbd
     common_setup
 }
 
 teardown() {
-    runs_teardown
+    [[ ! ${SANDBOX_PID-} ]] || runs_teardown
 }
 
 @test "a submit limit is waited out" {

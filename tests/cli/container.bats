@@ -9,7 +9,7 @@ load ../support/common
 load ../support/image
 
 setup_file() {
-    need apptainer python3
+    have apptainer python3 || return 0
     registry_start
     # Without FUSE an ordinary user cannot mount an image, and Apptainer has to unpack it.
     export UNPACK=false
@@ -23,6 +23,7 @@ teardown_file() {
 }
 
 setup() {
+    need apptainer python3
     common_setup
 }
 

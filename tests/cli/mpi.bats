@@ -3,7 +3,7 @@
 load ../support/common
 
 setup_file() {
-    need mpicc mpiexec ctest
+    have mpicc mpiexec ctest || return 0
     export RANKS=$BATS_FILE_TMPDIR/ranks
     mpicc -o "$RANKS" "$SOURCE_DIR/tests/data/mpi/ranks.c"
     sandbox_start --nodes 8
@@ -14,6 +14,7 @@ teardown_file() {
 }
 
 setup() {
+    need mpicc mpiexec ctest
     common_setup
     cp "$RANKS" ranks
 }

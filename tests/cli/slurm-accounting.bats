@@ -6,7 +6,7 @@ load ../support/common
 load ../support/probe
 
 setup_file() {
-    need slurmdbd mariadbd
+    have slurmdbd mariadbd || return 0
     common_setup
     sandbox_start --accounting --conf AccountingStorageEnforce=limits,qos
     sacctmgr -i add qos short MaxWall=5
@@ -20,6 +20,7 @@ teardown_file() {
 }
 
 setup() {
+    need slurmdbd mariadbd
     common_setup
 }
 

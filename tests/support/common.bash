@@ -30,11 +30,16 @@ common_setup() {
     cd "$root/work" || return
 }
 
+# have PROGRAM...: for setup_file, where bats 1.8 cannot skip.
+have() {
+    PATH=$PATH:/usr/sbin type -P "$@" >/dev/null
+}
+
 # need PROGRAM...: skips the test where one is not installed.
 need() {
     local program
     for program; do
-        PATH=$PATH:/usr/sbin command -v "$program" >/dev/null || skip "needs $program"
+        have "$program" || skip "needs $program"
     done
 }
 
