@@ -134,7 +134,11 @@ ci_launcher() {
 }
 
 ci_exec() {
-    [[ $ci_image ]] || exec -- "${ci_launch[@]}" "$@" </dev/null
+    if [[ ! $ci_image ]]; then
+        [[ -e $1 && $1 == */* ]] || type -P -- "$1" >/dev/null ||
+            ci_give_up 127 "the node has no program '${1//[[:cntrl:]]/ }'"
+        exec -- "${ci_launch[@]}" "$@" </dev/null
+    fi
     container_run ci_fault "$@"
     exit
 }

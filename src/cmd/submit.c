@@ -1,5 +1,8 @@
+#include <string.h>
+
 #include "archive/copy.h"
 #include "base/dir.h"
+#include "base/process.h"
 #include "base/signals.h"
 #include "cli/command.h"
 #include "cli/keyed.h"
@@ -30,6 +33,15 @@ static int check_form(const struct args *args, struct error *err)
     return 0;
 }
 
+static bool lacks_dashes(const struct args *args, const struct error *err)
+{
+    if (!args->operands.count)
+        return false;
+    AUTO_FREE char *unknown = xasprintf("unknown job '%s'", args->operands.items[0]);
+    AUTO_FREE char *program = process_find(args->operands.items[0]);
+    return program && strstr(err->text, unknown);
+}
+
 static int describe(struct run_spec *spec, const struct site *site, const struct args *args,
                     struct error *err)
 {
@@ -44,7 +56,9 @@ static int describe(struct run_spec *spec, const struct site *site, const struct
         strv_extend(&request.jobs, trigger.jobs.count ? &trigger.jobs : &args->operands);
     spec->origin.command = launch_command_text("submit", args);
     spec->workspace = path_absolute(".");
-    return spec->skip_reason ? 0 : plan_make(&spec->plan, &request, site, err);
+    if (spec->skip_reason || plan_make(&spec->plan, &request, site, err) == 0)
+        return 0;
+    return lacks_dashes(args, err) ? fail(err, "%s; a command goes after '--'", err->text) : -1;
 }
 
 /* Moves the description into the run, whose id is known by now. */

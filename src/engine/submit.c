@@ -270,6 +270,13 @@ static bool is_submitter_done(const struct engine *engine, const struct attempt 
            clock_now() - engine_moment(engine, attempt->folder, "intent.json") > FOREIGN_PATIENCE;
 }
 
+static const char *cure(const char *complaint)
+{
+    return strstr(complaint, "node configuration is not available")
+               ? "; ask for less, or choose a partition that has it with -p"
+               : "";
+}
+
 static void give_up(struct engine *engine, struct task *task)
 {
     const struct attempt *attempt = &task->attempt;
@@ -290,8 +297,9 @@ static void give_up(struct engine *engine, struct task *task)
     } else if (attempt->answer == SBATCH_UNCLEAR || !attempt->intent.avoids) {
         enum verdict verdict =
             attempt->answer == SBATCH_UNCLEAR ? VERDICT_INFRASTRUCTURE : VERDICT_REFUSED;
+        AUTO_FREE char *reason = xasprintf("%s%s", attempt->complaint, cure(attempt->complaint));
 
-        task_abandon(engine, task, verdict, verdict_exit_code(verdict), attempt->complaint, NULL);
+        task_abandon(engine, task, verdict, verdict_exit_code(verdict), reason, NULL);
         return;
     }
     shape_init(&job_result_shape, &outcome.job);

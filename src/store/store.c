@@ -13,6 +13,10 @@
 #include "base/file.h"
 #include "base/text.h"
 
+enum {
+    SUFFIX_LENGTH = 4
+};
+
 int store_open(struct store *store, struct error *err)
 {
     const char *chosen = text_or(getenv("SLURM_CI_HOME"), NULL);
@@ -74,9 +78,32 @@ static int list_ids(const struct store *store, const char *name, struct strv *id
     return 0;
 }
 
+static double published(const struct store *store, const char *id)
+{
+    AUTO_FREE char *path = store_path(store, "runs/%s/run.json", id);
+
+    return file_time(path);
+}
+
+/* Ids order runs to the second; within one, the time of publication does. */
+static int compare_runs(const void *left, const void *right, void *store)
+{
+    const char *a = *(char *const *)left;
+    const char *b = *(char *const *)right;
+
+    if (strncmp(a, b, RUN_ID_LENGTH - SUFFIX_LENGTH) != 0)
+        return strcmp(a, b);
+    double gap = fmax(published(store, a), 0) - fmax(published(store, b), 0);
+    return gap == 0 ? strcmp(a, b) : gap < 0 ? -1 : 1;
+}
+
 int store_runs(const struct store *store, struct strv *ids, struct error *err)
 {
-    return list_ids(store, "runs", ids, err);
+    if (list_ids(store, "runs", ids, err) < 0)
+        return -1;
+    if (ids->count)
+        qsort_r(ids->items, ids->count, sizeof(*ids->items), compare_runs, (void *)store);
+    return 0;
 }
 
 int store_active_runs(const struct store *store, struct strv *ids, struct error *err)
@@ -84,25 +111,13 @@ int store_active_runs(const struct store *store, struct strv *ids, struct error 
     return list_ids(store, "active", ids, err);
 }
 
-/* Ids order runs to the second; within one, the time of publication does. */
 static char *find_last(const struct store *store, const struct strv *ids, struct error *err)
 {
-    const char *last = NULL;
-    double latest = 0;
-
-    for (size_t i = ids->count; i-- > 0;) {
-        if (last && run_id_time(ids->items[i]) < run_id_time(last))
-            break;
-        AUTO_FREE char *path = store_path(store, "runs/%s/run.json", ids->items[i]);
-        double published = file_time(path);
-        if (published > latest) {
-            last = ids->items[i];
-            latest = published;
-        }
-    }
-    if (!last)
-        fail(err, "there is no run in '%s' yet", store->home);
-    return xstrdup(last);
+    for (size_t i = ids->count; i-- > 0;)
+        if (!isnan(published(store, ids->items[i])))
+            return xstrdup(ids->items[i]);
+    fail(err, "there is no run in '%s' yet", store->home);
+    return NULL;
 }
 
 char *store_find_run(const struct store *store, const char *name, struct error *err)

@@ -139,8 +139,27 @@ refused() {
     refused 'sbatch' env PATH=/nowhere "$BUILD_DIR/slurm-ci" submit -- true
     refused 'there is no run' slurm-ci wait 1999
     refused "did you mean 'submit'" slurm-ci sumbit
-    refused 'Requested node configuration is not available' slurm-ci submit -p v100 --gpus-per-node 5 -- true
+    refused 'configuration is not available; ask for less' slurm-ci submit --gpus-per-node 1 -- true
+    echo 'jobs: {unit: {steps: [{run: make}]}}' >.slurm-ci.yml
+    refused "a command goes after '--'" slurm-ci submit true
     queue_is_empty
+}
+
+@test "a program that is missing is named, and fails with 127" {
+    run -127 slurm-ci submit -- nosuchprog
+    assert_verdict failed 127
+    assert_contains "$(field .reason)" "the node has no program 'nosuchprog'"
+}
+
+@test "runs of one second are listed in the order in which they were made" {
+    made=$(slurm-ci submit --detach --sbatch=--begin=now+1hour -- true)
+    age=9
+    for suffix in zzzz aaaa mmmm; do
+        cp -r "$SLURM_CI_HOME/runs/$made" "$SLURM_CI_HOME/runs/29990101-000000-$suffix"
+        touch -d "$((age--)) minutes ago" "$SLURM_CI_HOME/runs/29990101-000000-$suffix/run.json"
+    done
+    assert_equal "$(slurm-ci status --json -n 3 | jq -r '[.runs[].run[16:]] | join(" ")')" 'mmmm aaaa zzzz'
+    assert_equal "$(field .run)" 29990101-000000-mmmm
 }
 
 @test "a waiting job says why, and when Slurm expects it to start" {
