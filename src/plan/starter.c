@@ -108,7 +108,7 @@ char *starter_job_file(const struct starter *starter, struct error *err)
     buf_puts(&resources, "    slurm: # any long option of sbatch\n");
     if (starter->partition)
         put_entry(&resources, "      partition: ", starter->partition);
-    buf_printf(&resources, "      %sgpus-per-node: 1\n      time: %ldm\n",
+    buf_printf(&resources, "      %sgpus-per-node: 1\n      cpus-per-task: 4\n      time: %ldm\n",
                starter->gpus ? "" : "# ", starter->minutes);
     strmap_set(&values, "RESOURCES", buf_text(&resources));
     strmap_set(&values, "GOAL", has_goal("check") ? "check" : "test");
