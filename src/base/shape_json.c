@@ -16,8 +16,9 @@ enum {
 /* JSON holds only UTF-8, so the private form writes other text as an array of its bytes. */
 static json_t *write_text(const char *text, enum shape_style style)
 {
-    json_t *json = text ? json_string(text) : json_null();
-
+    if (!text)
+        return json_null();
+    json_t *json = json_string(text);
     if (json)
         return json;
     if (style != SHAPE_PRIVATE) {
@@ -159,7 +160,7 @@ static bool read_item(const struct field *field, void *at, const char *key, json
     }
     AUTO_FREE char *text = read_text(item);
     if (text && key)
-        strmap_set(at, key, text);
+        *VEC_PUSH((struct strmap *)at) = (struct pair){xstrdup(key), xstrdup(text)};
     else if (text)
         strv_push(at, text);
     return text;

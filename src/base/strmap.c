@@ -35,8 +35,16 @@ const char *strmap_get(const struct strmap *map, const char *key)
 
 void strmap_merge(struct strmap *map, const struct strmap *over)
 {
-    VEC_EACH (pair, over)
-        strmap_set(map, pair->key, pair->value);
+    size_t own = map->count; /* the keys of `over` cannot meet each other */
+
+    VEC_EACH (pair, over) {
+        struct pair *old = find(&(struct strmap){map->items, own}, pair->key);
+
+        if (old)
+            replace(&old->value, xstrdup(pair->value));
+        else
+            *VEC_PUSH(map) = (struct pair){xstrdup(pair->key), xstrdup(pair->value)};
+    }
 }
 
 void strmap_clear(struct strmap *map)
