@@ -116,10 +116,12 @@ int draft_open(struct draft *draft, const char *path, mode_t mode, struct error 
     int fd = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 
     *draft = (struct draft){.fd = fd};
-    if (fd < 0)
-        return fail_errno(err, "cannot write '%s'", path);
+    if (fd < 0) {
+        fail_errno(err, "cannot write '%s'", path);
+        return -1;
+    }
     draft->path = xstrdup(path);
-    draft->temporary = STEAL(temporary);
+    draft->temporary = xstrdup(temporary);
     return 0;
 }
 

@@ -51,8 +51,8 @@ static int fail_unknown(const struct tables *tables, const char *word, struct er
     if (!text_starts(word, "--"))
         return fail(err, "unknown option '-%c'", optopt);
     AUTO_FREE char *name = xstrndup(word + 2, strcspn(word + 2, "="));
-    VEC_EACH (spec, &tables->specs)
-        strv_push(&names, (*spec)->name);
+    for (const struct option *option = tables->longs.items; option->name; option++)
+        strv_push(&names, option->name);
     const char *near = text_nearest(name, &names);
     VEC_EACH (known, &names)
         if (!near && text_starts(*known, name))
