@@ -430,6 +430,7 @@ other_files = \
 	tests/cli/doctor_token.bats \
 	tests/cli/faults.bats \
 	tests/cli/forgotten.bats \
+	tests/cli/formats.bats \
 	tests/cli/gc.bats \
 	tests/cli/github-events.bats \
 	tests/cli/github-reports.bats \
