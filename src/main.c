@@ -56,7 +56,10 @@ static int run_command(const struct command *command, int argc, char **argv, str
     AUTO(args) struct args args = {0};
 
     if (args_parse(&args, command->groups, argc, argv, err) < 0)
-        return fail(err, "%s; see 'slurm-ci %s --help'", err->text, command->name);
+        return fail(err, "%s; %ssee 'slurm-ci %s --help'", err->text,
+                    command->takes_command && args.operands.count ? "a command goes after '--'; "
+                                                                  : "",
+                    command->name);
     if (args.help) {
         help_command(command);
         return 0;

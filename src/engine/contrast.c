@@ -105,6 +105,20 @@ static char *find_regression(const struct result *result)
     return NULL;
 }
 
+/* A job of the base commit that the cluster kept from giving a metric to hold HEAD against. */
+static const struct job_result *find_unmeasured(const struct result *result)
+{
+    VEC_EACH (job, &result->comparison.jobs) {
+        const struct job_result *before = &result->jobs.items[job->before];
+
+        VEC_EACH (metric, &job->metrics)
+            if (before->verdict == VERDICT_INFRASTRUCTURE && !before->allow_failure &&
+                isnan(metric->before) && !isnan(metric->tolerance))
+                return before;
+    }
+    return NULL;
+}
+
 /* NULL if a job failed on the base commit that passes now. */
 static char *find_missing_red(const struct result *result)
 {
@@ -146,10 +160,16 @@ void contrast_conclude(const struct run *run, struct result *result)
     char *problem = find_regression(result);
     if (!problem && result->comparison.expect_red_green)
         problem = find_missing_red(result);
+    const struct job_result *unmeasured = find_unmeasured(result);
     if (problem) {
         result->verdict = VERDICT_FAILED;
         result->exit_code = EXIT_EXPECTATION;
         replace(&result->reason, problem);
+    } else if (unmeasured) {
+        result->verdict = VERDICT_INFRASTRUCTURE;
+        result->exit_code = EXIT_INFRASTRUCTURE;
+        replace(&result->reason, xasprintf("the metrics could not be compared: job '%s': %s",
+                                           unmeasured->name, unmeasured->reason));
     } else if (result->comparison.expect_red_green) {
         replace(&result->reason,
                 xstrdup("red, then green: the base commit fails, and this one passes"));

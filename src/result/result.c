@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+
 const char *const state_names[4] = {"waiting", "queued", "running", "finished"};
 static const char *const test_status_names[] = {"passed", "failed", "skipped"};
 
@@ -230,13 +232,24 @@ static char *passing_reason(const struct result *result)
                      count, allowed);
 }
 
+/* Whether a job that must pass did not run because of this one, directly or through others. */
+static bool blocks_required(const struct result *result, const struct job_result *job)
+{
+    VEC_EACH (other, &result->jobs)
+        if (other->blocked_by && other->side != SIDE_BEFORE &&
+            text_same(other->blocked_by, job->name) &&
+            (!other->allow_failure || blocks_required(result, other)))
+            return true;
+    return false;
+}
+
 static void decide(struct result *result)
 {
     const struct job_result *worst = NULL;
 
     VEC_EACH (job, &result->jobs)
-        if (verdict_is_bad(job->verdict) && !job_is_allowed(job) &&
-            (!worst || job->verdict < worst->verdict))
+        if (verdict_is_bad(job->verdict) && (!worst || job->verdict < worst->verdict) &&
+            (!job_is_allowed(job) || blocks_required(result, job)))
             worst = job;
     result->exit_code = worst ? worst->exit_code : 0;
     if (worst) {

@@ -111,6 +111,14 @@ BENCH='jobs:
     assert_equal "$(field '[.jobs[1].steps[].exit_code] | @json')" '[0,0,0,0]'
 }
 
+@test "metrics that a cluster fault left uncompared are no pass" {
+    commit 'do=kill -TERM $PPID; sleep 9' rates=80 ".slurm-ci.yml=${BENCH/'"true"'/source ./do}"
+    commit 'do=true'
+    run slurm-ci compare HEAD~1 HEAD --env ORDER=/dev/null --infra-retries 0 --repeat 1
+    assert_verdict infrastructure 125
+    assert_contains "$(field .reason)" 'could not be compared'
+}
+
 @test "bad commits and options are refused, and leave no run" {
     commit tests=a ".slurm-ci.yml=$SUITE"
     for words in 'nowhere HEAD' HEAD 'HEAD HEAD --expect green' 'HEAD HEAD --repeat 0' 'HEAD HEAD absent'; do

@@ -104,6 +104,17 @@ END
     assert_contains "$(field .reason)" allow-failure
 }
 
+@test "an allowed failure that keeps a required job from running is no pass" {
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  build: {allow-failure: true, steps: exit 3}
+  pack: {allow-failure: true, needs: build, steps: "true"}
+  test: {needs: pack, steps: "true"}
+END
+    run slurm-ci submit
+    assert_verdict failed 3
+}
+
 @test "a failing prepare submits nothing, and gets no token" {
     echo 'jobs: {a: {prepare: "echo token ${GITHUB_TOKEN-none}; exit 6", steps: [{run: "true"}]}}' >.slurm-ci.yml
     GITHUB_TOKEN=secret run slurm-ci submit

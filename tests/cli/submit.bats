@@ -132,6 +132,7 @@ refused() {
     refused 'this cluster has: cpu, v100' slurm-ci submit -p a100 -- true
     refused 'give a unit' slurm-ci submit --lease 20 -- true
     refused "'UNSET' is not set" slurm-ci submit --env UNSET -- true
+    refused "goes after '--'" slurm-ci submit ctest --test-dir build
     refused 'no command' slurm-ci submit --
     refused '.slurm-ci.yml' slurm-ci submit
     refused 'is a folder' slurm-ci submit --result . -- true
