@@ -316,3 +316,15 @@ assert_skipped() {
         assert_contains "$(<result.json)" "\"commit\": $([[ $expected == null ]] || echo \")$expected"
     done <examples
 }
+
+@test "compare takes a pull request's own commits from a shallow checkout, and keeps one comment" {
+    checkout topic
+    pull_event pull_request 1 "$OWN"
+    for _ in 1 2; do
+        run slurm-ci compare --expect red-green --comment
+        assert_status 0
+    done
+    assert_equal "$(result '"\(.comparison.base) \(.commit) \([.jobs[].exit_code])"')" "$MAIN $OWN [8,0]"
+    run gitea_api GET /repos/owner/project/issues/1/comments
+    assert_equal "$(jq '[.[].body | select(contains("red, then green"))] | length' <<<"$output")" 1
+}
