@@ -7,9 +7,7 @@
 #include "base/text.h"
 #include "cli/say.h"
 
-/* Past that many jobs, counts stand in for a line about each. */
 enum {
-    FEW_JOBS = 8,
     COUNT_PAUSE = 10
 };
 
@@ -42,7 +40,7 @@ static void tell_job(struct news *news, const struct result *result, size_t inde
 {
     const struct job_result *job = &result->jobs.items[index];
     struct told_job *told = &news->jobs.items[index];
-    bool few = result->jobs.count <= FEW_JOBS;
+    bool few = result->jobs.count <= NEWS_FEW_JOBS;
 
     if (job->slurm.id && !text_same(job->slurm.id, told->slurm_id)) {
         if (few)
@@ -109,7 +107,7 @@ void news_tell(struct news *news, struct display *display, const struct result *
         if (job->state <= STATE_QUEUED && (!waiting || waiting->state < job->state))
             waiting = job;
     }
-    if (result->jobs.count > FEW_JOBS && result->state != STATE_FINISHED)
+    if (result->jobs.count > NEWS_FEW_JOBS && result->state != STATE_FINISHED)
         tell_counts(news, result, count);
     if (isatty(2))
         tell_status(news, display, count[STATE_RUNNING] ? NULL : waiting);

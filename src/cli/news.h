@@ -5,6 +5,11 @@
 #include "cli/display.h"
 #include "result/result.h"
 
+/* Past that many jobs, counts stand in for a line about each. */
+enum {
+    NEWS_FEW_JOBS = 8
+};
+
 struct told_job {
     enum state state;
     char *slurm_id;

@@ -74,7 +74,8 @@ static void show_log(void *context, size_t index, const char *step, const char *
     AUTO_FREE char *heading = xasprintf("slurm-ci: step '%s'\n", title);
     bool headed = step && (job->steps.count > 1 || job->prepare) && job->shards <= 1;
 
-    if (plan->jobs.count == 1) /* that the job has started comes before what it prints */
+    if (plan->jobs.count <=
+        NEWS_FEW_JOBS) /* that the job has started comes before what it prints */
         tell_progress(session);
     display_log(session->display, job->name, title, headed ? heading : NULL, path, !open);
 }
