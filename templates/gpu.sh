@@ -90,7 +90,7 @@ gpu_probe() {
 gpu_probe_task() {
     if [[ $SLURMD_NODENAME == "$2" ]]; then
         return 0
-    elif [[ -n ${SLURM_GPUS_PER_TASK:-}${SLURM_NTASKS_PER_GPU:-} ]]; then
+    elif [[ -n ${SLURM_GPUS_PER_TASK:-}${SLURM_NTASKS_PER_GPU:-} || ${SLURM_TRES_PER_TASK:-} == *gpu* ]]; then
         gpu_probe 0
     elif [[ $SLURM_LOCALID == 0 ]]; then
         gpu_probe "$1"

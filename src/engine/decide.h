@@ -18,7 +18,7 @@ struct facts {
     struct stop stop;
     const struct slurm_job *slurm; /* its last record; NULL when Slurm has forgotten the job */
     const struct records *records;
-    bool prolog_failed;       /* Slurm says so in the log, and calls the job cancelled */
+    bool prolog_failed;       /* although Slurm calls the job cancelled */
     const char *missing_file; /* announced by the script, but never seen whole */
     const char *unmet;        /* the first expectation that did not hold */
 };

@@ -92,14 +92,11 @@ static const char *missing_file(const struct attempt *attempt)
     return NULL;
 }
 
-static bool has_prolog_failed(const struct attempt *attempt)
+/* That is all that a job's record shows of a failed prolog; the node says the rest. */
+static bool was_cancelled_at_launch(const struct attempt *attempt)
 {
-    AUTO_FREE char *path = path_join(attempt->folder, "slurm.log");
-    AUTO_CLOSE int fd = attempt->started_at ? -1 : file_open_untrusted(path);
-    AUTO(buf) struct buf text = {0};
-
-    return fd >= 0 && fd_read(fd, 65536, &text) == 0 &&
-           strstr(buf_text(&text), "Error running slurm prolog");
+    return !attempt->started_at && !attempt->stopped_at && attempt->slurm.nodes &&
+           text_same(attempt->slurm.state, "CANCELLED");
 }
 
 static bool is_over(struct engine *engine, struct task *task)
@@ -116,7 +113,9 @@ static bool is_over(struct engine *engine, struct task *task)
                 clock_now() - attempt->stopped_at > STOP_GRACE);
     if (!gone)
         return false;
-    if (ended ? !missing_file(attempt) : !attempt->started_at && attempt_fence(attempt->folder))
+    if (ended ? !missing_file(attempt)
+              : !attempt->started_at && attempt_fence(attempt->folder) &&
+                    !was_cancelled_at_launch(attempt))
         return true;
 
     double waited =
@@ -272,7 +271,8 @@ static void conclude(struct engine *engine, struct task *task)
         .stop = attempt->stop,
         .slurm = attempt->slurm.state ? &attempt->slurm : NULL,
         .records = &attempt->records,
-        .prolog_failed = has_prolog_failed(attempt),
+        .prolog_failed = was_cancelled_at_launch(attempt) &&
+                         cluster_prolog_failed(engine->cluster, attempt->slurm.nodes),
         .missing_file = missing_file(attempt),
         .unmet = unmet,
     });

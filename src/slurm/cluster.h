@@ -50,3 +50,5 @@ int cluster_cancel(struct cluster *cluster, const struct strv *names, struct err
 /* `with_gpus` costs two more requests. */
 int cluster_partitions(struct cluster *cluster, bool with_gpus, struct partitions *partitions,
                        struct error *err);
+/* Whether Slurm has drained one of these nodes because its prolog failed. Two requests. */
+bool cluster_prolog_failed(struct cluster *cluster, const char *nodes);

@@ -102,3 +102,13 @@ int cluster_partitions(struct cluster *cluster, bool with_gpus, struct partition
         read_partition(*line, partitions);
     return with_gpus ? add_gpus(cluster, partitions, err) : 0;
 }
+
+bool cluster_prolog_failed(struct cluster *cluster, const char *nodes)
+{
+    AUTO(process) struct process sinfo = {0};
+
+    strv_push_all(&sinfo.argv, "sinfo", "--all", "--local", "--noheader", "--format=%E", NULL);
+    strv_pushf(&sinfo.argv, "--nodes=%s", nodes);
+    return client_check(&sinfo, cluster->timeout, NULL) == 0 &&
+           strstr(buf_text(&sinfo.output), "Prolog error");
+}
