@@ -34,7 +34,8 @@ static json_t *write_text(const char *text, enum shape_style style)
 
 static json_t *write_real(double value)
 {
-    if (value == trunc(value) && fabs(value) < 1e15) /* 100, as some readers keep "100.0" */
+    if (fabs(value) < 1e15 &&
+        value == (double)(json_int_t)value) /* 100, as some readers keep "100.0" */
         return json_integer((json_int_t)value);
     return isfinite(value) ? json_real(value) : json_null();
 }
