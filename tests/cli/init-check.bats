@@ -95,7 +95,7 @@ END
   # a comment
 #SBATCH --comment="a #1 'b'"c\"#d -t 1:01
 #SBATCH --gres
-#SBATCH gpu:3 -Oc2
+#SBATCH gpu:3 -sc2
  #SBATCH -N1
 scontrol show job "$SLURM_JOB_ID" |
     grep -oE '(Partition|NumNodes|NumTasks|TimeLimit|TresPerNode|CPUs/Task)=[^ ]*|Comment=.*' >"$1"
