@@ -143,7 +143,7 @@ ci_run() {
     elif ((status == 0)) && [[ -s $ci_dir/steps/setup.sh ]]; then
         ci_record unready "$1" "'setup' ended the shell, with exit or exec"
         status=1
-    elif [[ -s $ci_dir/steps/$1.unlaunched && ! $ci_stopped ]]; then
+    elif ((status)) && [[ -s $ci_dir/steps/$1.unlaunched && ! $ci_stopped ]]; then
         ci_record fault '' "srun could not start the tasks; the step's log says why"
     fi
     ci_step=''
