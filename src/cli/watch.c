@@ -28,7 +28,7 @@ const struct option_spec output_options[] = {
 };
 
 /* One process's view of one run. */
-struct session {
+struct watcher {
     struct run *run;
     struct engine *engine;
     struct display *display;
@@ -40,11 +40,11 @@ struct session {
     double told_at;
 };
 
-static void session_clear(struct session *session)
+static void watcher_clear(struct watcher *watcher)
 {
-    reporter_destroy(session->reporter);
-    engine_destroy(session->engine);
-    news_clear(&session->news);
+    reporter_destroy(watcher->reporter);
+    engine_destroy(watcher->engine);
+    news_clear(&watcher->news);
 }
 
 static bool is_chosen(const struct job *job, const char *name)
@@ -53,20 +53,20 @@ static bool is_chosen(const struct job *job, const char *name)
            text_same(job->group, name);
 }
 
-static void tell_progress(struct session *session)
+static void tell_progress(struct watcher *watcher)
 {
-    if (session->tells && session->engine)
-        news_tell(&session->news, session->display, engine_result(session->engine));
-    session->told_at = clock_now();
+    if (watcher->tells && watcher->engine)
+        news_tell(&watcher->news, watcher->display, engine_result(watcher->engine));
+    watcher->told_at = clock_now();
 }
 
 static void show_log(void *context, size_t index, const char *step, const char *path, bool open)
 {
-    struct session *session = context;
-    const struct plan *plan = &session->run->spec.plan;
+    struct watcher *watcher = context;
+    const struct plan *plan = &watcher->run->spec.plan;
     const struct job *job = &plan->jobs.items[index];
 
-    if (!is_chosen(job, session->only))
+    if (!is_chosen(job, watcher->only))
         return;
     AUTO_FREE char *title = plan->jobs.count > 1
                                 ? xasprintf("%s: %s", job->name, text_or(step, "Slurm"))
@@ -76,59 +76,59 @@ static void show_log(void *context, size_t index, const char *step, const char *
 
     if (plan->jobs.count <=
         NEWS_FEW_JOBS) /* that the job has started comes before what it prints */
-        tell_progress(session);
-    display_log(session->display, job->name, title, headed ? heading : NULL, path, !open);
+        tell_progress(watcher);
+    display_log(watcher->display, job->name, title, headed ? heading : NULL, path, !open);
 }
 
 static int write_page(void *context, const struct result *result, int fd)
 {
-    return page_write(((struct session *)context)->run, result, fd);
+    return page_write(((struct watcher *)context)->run, result, fd);
 }
 
-static void session_open(struct session *session, struct context *context, bool shows)
+static void watcher_open(struct watcher *watcher, struct context *context, bool shows)
 {
-    struct engine_hooks hooks = {say_notifier, shows ? show_log : NULL, write_page, session};
+    struct engine_hooks hooks = {say_notifier, shows ? show_log : NULL, write_page, watcher};
     size_t shown = 0;
 
-    VEC_EACH (job, &session->run->spec.plan.jobs)
-        shown += is_chosen(job, session->only);
+    VEC_EACH (job, &watcher->run->spec.plan.jobs)
+        shown += is_chosen(job, watcher->only);
     if (shows)
-        session->display = display_open(shown > 1, context->site.poll_interval * 2);
-    session->engine = engine_create(session->run, &context->site, &context->cluster, &hooks);
-    session->reporter = reporter_create(session->run, &context->site, &say_notifier);
+        watcher->display = display_open(shown > 1, context->site.poll_interval * 2);
+    watcher->engine = engine_create(watcher->run, &context->site, &context->cluster, &hooks);
+    watcher->reporter = reporter_create(watcher->run, &context->site, &say_notifier);
 }
 
-static bool is_finished(const struct session *session)
+static bool is_finished(const struct watcher *watcher)
 {
-    return engine_result(session->engine)->state == STATE_FINISHED;
+    return engine_result(watcher->engine)->state == STATE_FINISHED;
 }
 
 /* Returns the seconds until the next step is worth taking. */
-static double session_step(struct session *session)
+static double watcher_step(struct watcher *watcher)
 {
-    double pause = engine_step(session->engine);
+    double pause = engine_step(watcher->engine);
 
-    if (session->version != engine_version(session->engine) || clock_now() - session->told_at >= 1)
-        tell_progress(session);
-    session->version = engine_version(session->engine);
-    if (!is_finished(session) && !signals_count())
-        reporter_update(session->reporter, engine_result(session->engine));
+    if (watcher->version != engine_version(watcher->engine) || clock_now() - watcher->told_at >= 1)
+        tell_progress(watcher);
+    watcher->version = engine_version(watcher->engine);
+    if (!is_finished(watcher) && !signals_count())
+        reporter_update(watcher->reporter, engine_result(watcher->engine));
     return pause;
 }
 
-static void session_finish(struct session *session)
+static void watcher_finish(struct watcher *watcher)
 {
-    if (!is_finished(session))
+    if (!is_finished(watcher))
         return;
-    reporter_update(session->reporter, engine_result(session->engine));
-    if (!reporter_owes(session->run))
-        run_retire(session->run);
+    reporter_update(watcher->reporter, engine_result(watcher->engine));
+    if (!reporter_owes(watcher->run))
+        run_retire(watcher->run);
 }
 
-static void take_result(const struct session *session, struct result *result)
+static void take_result(const struct watcher *watcher, struct result *result)
 {
     result_clear(result);
-    shape_copy(&result_shape, result, engine_result(session->engine));
+    shape_copy(&result_shape, result, engine_result(watcher->engine));
 }
 
 void watch_signals(void)
@@ -178,24 +178,24 @@ void watch_announce(const struct run *run, const struct result *result)
         say("%s", err.text);
 }
 
-static void present(struct session *session, const struct watch *how)
+static void present(struct watcher *watcher, const struct watch *how)
 {
-    const struct result *result = engine_result(session->engine);
+    const struct result *result = engine_result(watcher->engine);
     AUTO(buf) struct buf text = {0};
     struct error err;
 
     if (how->args)
         copy_outputs(result, how->args);
     if (!how->inner) {
-        watch_announce(session->run, result);
-        if (workflow_summary(session->run, result, &err) < 0)
+        watch_announce(watcher->run, result);
+        if (workflow_summary(watcher->run, result, &err) < 0)
             say("%s", err.text);
     }
-    if (!session->display)
+    if (!watcher->display)
         return;
     if (in_workflow() && !how->inner) {
         workflow_annotations(&text, result);
-        display_text(session->display, 1, buf_text(&text));
+        display_text(watcher->display, 1, buf_text(&text));
         buf_truncate(&text, 0);
     }
     if (result->verdict == VERDICT_REFUSED) {
@@ -203,7 +203,7 @@ static void present(struct session *session, const struct watch *how)
         return;
     }
     terminal_summary(&text, result, wants_colour(2));
-    display_text(session->display, 2, buf_text(&text));
+    display_text(watcher->display, 2, buf_text(&text));
 }
 
 static const char *signal_name(void)
@@ -214,41 +214,41 @@ static const char *signal_name(void)
 int watch_run(struct run *run, struct context *context, const struct watch *how,
               struct result *result, struct error *err)
 {
-    AUTO(session) struct session session = {run, .tells = !how->quiet};
+    AUTO(watcher) struct watcher watcher = {run, .tells = !how->quiet};
     bool cancelled = false;
 
     if (how->args && watch_check_outputs(how->args, err) < 0)
         return -1;
     watch_signals();
     struct lease *lease = lease_hold(run);
-    session_open(&session, context, !how->quiet);
-    if (!how->inner && !is_finished(&session))
-        watch_announce(run, engine_result(session.engine));
-    while (!is_finished(&session) && (how->cancels || !signals_count())) {
+    watcher_open(&watcher, context, !how->quiet);
+    if (!how->inner && !is_finished(&watcher))
+        watch_announce(run, engine_result(watcher.engine));
+    while (!is_finished(&watcher) && (how->cancels || !signals_count())) {
         if (signals_count() && !cancelled) {
             AUTO_FREE char *reason = xasprintf("slurm-ci was stopped by %s", signal_name());
 
-            engine_cancel(session.engine, reason);
+            engine_cancel(watcher.engine, reason);
             say("cancelling run %s", run->id);
             cancelled = true;
         }
         int signals = signals_count();
-        double pause = session_step(&session);
-        if (!is_finished(&session) && signals == signals_count())
+        double pause = watcher_step(&watcher);
+        if (!is_finished(&watcher) && signals == signals_count())
             clock_sleep(fmin(pause, 1));
     }
     lease_release(lease);
 
-    bool finished = is_finished(&session);
+    bool finished = is_finished(&watcher);
     if (finished)
-        present(&session, how);
+        present(&watcher, how);
     else
         say("stopped watching; run %s goes on, and 'slurm-ci wait %s' takes it up", run->id,
             run->id);
-    session_finish(&session);
-    take_result(&session, result);
-    if (session.display)
-        display_close(session.display);
+    watcher_finish(&watcher);
+    take_result(&watcher, result);
+    if (watcher.display)
+        display_close(watcher.display);
     if (finished)
         key_collect(run);
     return finished ? (int)result->exit_code : EXIT_CANCELLED;
@@ -256,34 +256,34 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
 
 int watch_once(struct run *run, struct context *context, struct result *result, struct error *err)
 {
-    AUTO(session) struct session session = {run};
+    AUTO(watcher) struct watcher watcher = {run};
     AUTO_FREE char *cancelled = run_cancel_reason(run);
     double patience = clock_now() + (cancelled ? 20 : 0);
     int signals = signals_count();
 
     (void)err;
-    session_open(&session, context, false);
-    while (!is_finished(&session) && engine_can_step(run) && signals == signals_count()) {
-        unsigned version = engine_version(session.engine);
-        double pause = engine_step(session.engine);
+    watcher_open(&watcher, context, false);
+    while (!is_finished(&watcher) && engine_can_step(run) && signals == signals_count()) {
+        unsigned version = engine_version(watcher.engine);
+        double pause = engine_step(watcher.engine);
 
-        if (version == engine_version(session.engine) && pause > 0.005 && clock_now() > patience)
+        if (version == engine_version(watcher.engine) && pause > 0.005 && clock_now() > patience)
             break;
         clock_sleep(isfinite(pause) && cancelled ? pause : 0);
     }
-    if (!is_finished(&session))
-        reporter_update(session.reporter, engine_result(session.engine));
-    session_finish(&session);
-    take_result(&session, result);
+    if (!is_finished(&watcher))
+        reporter_update(watcher.reporter, engine_result(watcher.engine));
+    watcher_finish(&watcher);
+    take_result(&watcher, result);
     return 0;
 }
 
-static bool are_chosen_finished(const struct session *session)
+static bool are_chosen_finished(const struct watcher *watcher)
 {
-    const struct result *result = engine_result(session->engine);
+    const struct result *result = engine_result(watcher->engine);
 
     for (size_t i = 0; i < result->jobs.count; i++)
-        if (is_chosen(&session->run->spec.plan.jobs.items[i], session->only) &&
+        if (is_chosen(&watcher->run->spec.plan.jobs.items[i], watcher->only) &&
             result->jobs.items[i].state != STATE_FINISHED)
             return false;
     return true;
@@ -306,21 +306,21 @@ static int check_chosen(const struct run *run, const char *name, struct error *e
 int watch_logs(struct run *run, struct context *context, const char *job, bool follow,
                struct error *err)
 {
-    AUTO(session) struct session session = {run, .only = job};
+    AUTO(watcher) struct watcher watcher = {run, .only = job};
 
     if (check_chosen(run, job, err) < 0)
         return -1;
     watch_signals();
-    session_open(&session, context, true);
-    while (follow && !are_chosen_finished(&session) && !signals_count()) {
+    watcher_open(&watcher, context, true);
+    while (follow && !are_chosen_finished(&watcher) && !signals_count()) {
         /* Without a watcher, nobody else would ever find that the job is over. */
         if (lease_is_watched(run))
-            engine_look(session.engine);
+            engine_look(watcher.engine);
         else
-            session_step(&session);
+            watcher_step(&watcher);
         clock_sleep(fmax(context->site.poll_interval, 0.2));
     }
     if (follow)
-        session_finish(&session);
-    return display_close(session.display) || signals_count() ? 0 : EXIT_FAILURE;
+        watcher_finish(&watcher);
+    return display_close(watcher.display) || signals_count() ? 0 : EXIT_FAILURE;
 }
