@@ -233,6 +233,7 @@ sources = \
 	src/github/json.c src/github/json.h \
 	src/github/ledger.c src/github/ledger.h \
 	src/github/posting.c src/github/posting.h \
+	src/github/precedence.c src/github/precedence.h \
 	src/github/reporter.c src/github/reporter.h \
 	src/github/rights.c src/github/rights.h \
 	src/github/transfer.c src/github/transfer.h \

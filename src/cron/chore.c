@@ -7,6 +7,7 @@
 #include "cron/start.h"
 #include "git/commits.h"
 #include "github/comment.h"
+#include "github/precedence.h"
 #include "github/reporter.h"
 #include "report/markdown.h"
 
@@ -89,8 +90,9 @@ static enum start launch(struct agenda *agenda, struct chore *chore, struct run 
     bool is_push = chore->pull == UNKNOWN;
     AUTO_FREE char *mirror = remote_mirror(&agenda->remote, chore->commit, chore->ref, err);
     AUTO_FREE char *usual = mirror && is_push ? remote_default_branch(&agenda->remote, NULL) : NULL;
+    const char *of_pull = chore->comment == UNKNOWN ? "pull_request" : "issue_comment";
     AUTO(event)
-    struct event event = {.name = xstrdup(is_push ? "push" : "pull_request"),
+    struct event event = {.name = xstrdup(is_push ? "push" : of_pull),
                           .branch = xstrdup(is_push ? chore->branch : chore->base)};
 
     if (!mirror || start_begin(run, agenda->cron, &agenda->remote, "poll", chore->commit, err) < 0)
@@ -178,6 +180,10 @@ static int advance(struct agenda *agenda, struct chore *chore, struct error *err
     }
     if (chore->kind == CHORE_RUN)
         return start(agenda, chore, err);
+    /* Anyone can open a pull request of a commit that has its verdict already. */
+    if (precedence_is_taken(agenda->cron->store, agenda->remote.name, chore->commit,
+                            REPORTER_COMMIT_CONTEXT))
+        return done_if(chore, 0);
     AUTO_FREE char *hint = comment_approval_hint(chore->commit);
     return done_if(chore, notice(agenda, chore, "pending", NULL, hint, err));
 }

@@ -14,6 +14,7 @@
 #include "engine/baseline.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
+#include "github/reporter.h"
 
 enum {
     DAY = 24 * 60 * 60,
@@ -21,6 +22,7 @@ enum {
     HISTORY_KEPT = 2 * 365 * DAY,
     PULSES_KEPT = 30 * DAY,
     REPLIES_KEPT = 7 * DAY,
+    REPORTS_KEPT = 30 * DAY,
     BRIEF_SECONDS = 20,
 };
 
@@ -100,7 +102,7 @@ static bool run_is_garbage(const struct store *store, const char *id, long keep)
     /* `keep` counts from the end. A full disk may hide that age, and must not stop us. */
     return age >= (double)keep && file_exists(result) && !(file_age(result) < (double)keep) &&
            run_open(&run, store, id, NULL) == 0 && !lease_is_watched(&run) &&
-           (run.spec.sandbox || !current_sandbox());
+           !reporter_owes(&run) && (run.spec.sandbox || !current_sandbox());
 }
 
 static void remove_runs(struct cron *cron, struct gc *gc)
@@ -216,6 +218,9 @@ void gc_files(struct cron *cron, struct gc *gc)
         return;
     remove_unused(cron, gc, "cron/replies", NULL, REPLIES_KEPT);
     remove_unused(cron, gc, "cron/pulses", NULL, fmax(keep, PULSES_KEPT));
+    /* These are many, and a pass must stay short. */
+    if (!gc->brief || gc->done)
+        remove_unused(cron, gc, "reported", NULL, fmax(keep, REPORTS_KEPT));
     remove_dangling(cron->store, "active");
     remove_dangling(cron->store, "keys");
     if (!current_sandbox())

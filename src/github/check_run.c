@@ -119,6 +119,8 @@ int check_run_send(struct check_run *check, struct error *err)
 
     if (entry->check == UNKNOWN && entry->creating && was_created(check, err) < 0)
         return -1;
+    if (entry->check == UNKNOWN && check->outdated)
+        return 0;
     if ((entry->check == UNKNOWN ? create(check, output, err) : update(check, output, err)) < 0)
         return -1;
     return check->posting->final ? annotate(check, output, err) : 0;

@@ -15,6 +15,7 @@ struct check_run {
     const struct view *view;
     const struct posting *posting;
     const char *url; /* of the details; may be NULL */
+    bool outdated;   /* a new one would hide a newer run's, so none is created */
 };
 
 /* Creates or updates it, with the annotations once it is final. errno is client_call()'s. */

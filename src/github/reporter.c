@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "github/check_run.h"
 #include "github/forge.h"
+#include "github/precedence.h"
 #include "github/url.h"
 
 /* In seconds. A workflow's token may make 1000 requests an hour, and the runner kills a cancelled
@@ -129,22 +130,40 @@ static bool is_passing_trouble(int cause)
     return cause == EAGAIN || cause == EINTR;
 }
 
+/* A newer run's word stands, except against a failure that has only just happened. */
+static bool gives_way(const struct reporter *reporter, const struct posting *posting,
+                      bool wants_check)
+{
+    if (text_same(posting->state, "failure") && !reporter->ledger.overdue)
+        return false;
+    return precedence_is_lost(reporter->run, CHANNEL_STATUS, posting->name) ||
+           (wants_check && precedence_is_lost(reporter->run, CHANNEL_CHECK, posting->name));
+}
+
 static int deliver(struct reporter *reporter, struct entry *entry, const struct view *view,
                    const struct posting *posting, struct error *err)
 {
-    struct check_run check = {&reporter->client, reporter->run, &reporter->ledger, entry, view,
-                              posting,           reporter->url};
-    struct commit_status status = {posting->name, posting->state, posting->title, reporter->url};
     bool wants_check = posting->is_check && (entry->check != UNKNOWN || !reporter->ledger.statuses);
+    bool outdated = gives_way(reporter, posting, wants_check);
+    bool cancelled = text_same(posting->phase, "cancelled");
+    struct check_run check = {&reporter->client, reporter->run, &reporter->ledger, entry, view,
+                              posting,           reporter->url, outdated};
+    struct commit_status status = {posting->name, posting->state, posting->title, reporter->url};
 
     if (wants_check) {
-        if (check_run_send(&check, err) == 0)
+        if (check_run_send(&check, err) == 0) {
+            if (entry->check != UNKNOWN)
+                precedence_note(reporter->run, CHANNEL_CHECK, posting->name, cancelled);
             return 0;
+        }
         if (is_passing_trouble(errno))
             return -1;
     }
+    if (outdated)
+        return 0;
     if (forge_set_status(&reporter->client, reporter->run->spec.origin.commit, &status, err) < 0)
         return -1;
+    precedence_note(reporter->run, CHANNEL_STATUS, posting->name, cancelled);
     /* Only now: a token that can do neither says nothing about the next one. */
     reporter->ledger.statuses |= wants_check && entry->check == UNKNOWN;
     return 0;
@@ -195,11 +214,14 @@ static int bind_to_host(struct reporter *reporter, struct error *err)
     struct ledger *ledger = &reporter->ledger;
     AUTO_FREE char *origin = url_origin(reporter->client.api_url);
     AUTO_FREE char *host = digest_of(origin);
+    /* A nightly can be a workflow's step too. */
+    bool from_workflow =
+        text_same(spec->origin.trigger, "workflow") || text_same(getenv("GITHUB_ACTIONS"), "true");
 
     if (!ledger->host) {
         ledger->host = xstrdup(host);
         /* Only its maker can end a check run, and a workflow's token ends with the workflow. */
-        ledger->statuses = spec->lease == UNKNOWN && text_same(spec->origin.trigger, "workflow") &&
+        ledger->statuses = spec->lease == UNKNOWN && from_workflow &&
                            reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
     }
     errno = EXDEV;

@@ -279,6 +279,16 @@ assert_skipped() {
     refute_contains "$output" manuals
 }
 
+@test "a schedule runs its own jobs, as the default branch" {
+    checkout main
+    echo '  nights: {on: [schedule], steps: [{name: test, run: "true"}]}' >>.slurm-ci.yml
+    in_workflow schedule "$MAIN" refs/heads/main '{schedule: "17 2 * * *"}'
+    slurm-ci submit
+    assert_equal "$(result '[.commit, .branch, .default_branch, .event, .jobs[].name] | join(" ")')" \
+        "$MAIN main true schedule nights"
+    assert_contains "$(gitea_statuses "$MAIN" | tail -n 1)" "slurm-ci/nights: success: "
+}
+
 @test "a payload that cannot be read is an error, not a run" {
     checkout main
     in_workflow pull_request "$MAIN" refs/pull/1/merge

@@ -194,6 +194,33 @@ $MOCK_URL/owner/repo/actions/runs/77"
     assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
 }
 
+@test "a report that comes late outlives gc, and does not replace a newer run's" {
+    for GITHUB_TOKEN in ghs_workflow ghp_personal; do
+        mock_reset
+        mock_rule '{status: 429}'
+        run slurm-ci submit -- true
+        assert_contains "$output" "will try again"
+        slurm-ci gc --keep 0s
+        late=$(ls "$SLURM_CI_HOME/active")
+        mock_forget_rules
+        run slurm-ci submit -- false
+        slurm-ci wait "$late"
+        assert_equal "$({ checks && statuses; } | grep -v pending)" "slurm-ci/test: failure"
+        assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
+    done
+}
+
+@test "an older run's end is posted only when the newer run has been cancelled" {
+    first=$(submit_held)
+    second=$(submit_held)
+    third=$(submit_held)
+    slurm-ci cancel "$first"
+    assert_equal "$(statuses | uniq)" "slurm-ci/test: pending"
+    slurm-ci cancel "$third"
+    slurm-ci cancel "$second"
+    assert_equal "$(statuses | grep -c error)" 2
+}
+
 @test "a process that is killed while it reports blocks nobody and doubles nothing" {
     mock_rule '{method: "POST", times: 1, apply: true, delay: 600}'
     slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &

@@ -116,6 +116,41 @@ statuses() {
     assert_equal "$(mock_state '.checks[] | .name + " " + .conclusion')" "slurm-ci/suite success"
 }
 
+@test "a nightly that a workflow detaches gets statuses, which the site's token can end" {
+    project
+    commit_all
+    touch "$HOME/hold"
+    GITHUB_ACTIONS=true slurm-ci nightly --repo owner/repo --url "$PWD" --detach
+    rm "$HOME/hold"
+    GITHUB_TOKEN=ghp_personal wait_for 60 poll_settles
+    assert_equal "$(mock_state '.checks | length')" 0
+    assert_contains "$(statuses 'slurm-ci/suite (full)' | tail -n 1)" "success: "
+}
+
+@test "a comment runs the jobs of issue_comment, and a second pull request of the commit keeps the verdict" {
+    follow "pull-requests: true, url: $PWD"
+    echo 'jobs: {asked: {on: [issue_comment], steps: [{run: "true"}]}}' >.slurm-ci.yml
+    head=$(commit_all)
+    pull="{number: 7, state: \"open\", head: {sha: \"$head\", repo: {id: 2}},
+        base: {ref: \"main\", repo: {id: 1}}}"
+    mock_rule '{path: "/pulls$", json: []}'
+    slurm-ci poll
+    mock_forget_rules
+    mock_rule "{path: \"/pulls$\", json: [$pull]}"
+    mock_rule "{path: \"/pulls/7$\", json: $pull}"
+    mock_rule '{path: "/(reactions|permission)$", json: {permission: "write"}}'
+    mock_rule "{path: \"/comments$\", json: [{id: 1, issue_url: \"issues/7\", user: {login: \"me\"},
+        created_at: (now + 60 | todate), body: \"/slurm-ci run sha=$head\"}]}"
+    wait_for 60 poll_settles
+    assert_contains "$(statuses slurm-ci | tail -n 1)" "success: "
+
+    mock_forget_rules
+    mock_rule "{path: \"/pulls$\", json: [$pull, $pull + {number: 8}]}"
+    mock_rule '{path: "/comments$", json: []}'
+    slurm-ci poll
+    assert_contains "$(statuses slurm-ci | tail -n 1)" "success: "
+}
+
 @test "an idle pass over 200 pull requests is conditional, and asks Slurm nothing" {
     follow "pull-requests: true"
     pulls='[range(1; 201) | {number: ., state: "open", base: {ref: "main", repo: {id: 1}},

@@ -1,0 +1,20 @@
+/* Which run speaks for a commit under a name. GitHub shows what arrived last, and that may be an
+ * old run's report. Each file of reported/ in the state folder names the newest run that has
+ * delivered something; where that cannot be written, the last report stands. */
+#pragma once
+
+#include "store/run.h"
+
+/* GitHub keeps the two apart, also under one name. */
+enum channel {
+    CHANNEL_STATUS,
+    CHANNEL_CHECK
+};
+
+/* Whether a newer run has reported on this run's commit under that name. */
+bool precedence_is_lost(const struct run *run, enum channel channel, const char *name);
+/* Notes what was delivered. A cancelled run says nothing of the commit, so it gives way again. */
+void precedence_note(const struct run *run, enum channel channel, const char *name, bool cancelled);
+/* Whether some run that was not cancelled keeps that status. */
+bool precedence_is_taken(const struct store *store, const char *repository, const char *commit,
+                         const char *name);
