@@ -42,12 +42,25 @@ static const char *common_target(const struct view *view)
     return view->items->target;
 }
 
+/* "only a b" where the run has only some of the job's shards, else NULL. */
+static char *picked_shards(const struct view *view, const struct plan *plan)
+{
+    AUTO(buf) struct buf text = {0};
+
+    VEC_EACH (job, &plan->jobs)
+        if (!view->whole && text_same(job->group, job_group(view->items)) &&
+            job->shards > (long)view->count)
+            buf_printf(&text, "%s %s", text.length ? "" : "only", job->shard_name);
+    return text.length ? buf_take(&text) : NULL;
+}
+
 /* Runs that test one commit in different ways must not replace each other's verdicts. */
-static char *name_of_check(const struct view *view)
+static char *name_of_check(const struct view *view, const struct plan *plan)
 {
     const struct result *result = view->result;
+    AUTO_FREE char *shards = picked_shards(view, plan);
     const char *parts[] = {result->origin.name, common_target(view),
-                           text_same(result->mode, DEFAULT_MODE) ? NULL : result->mode};
+                           text_same(result->mode, DEFAULT_MODE) ? NULL : result->mode, shards};
     AUTO(buf) struct buf name = {0};
     AUTO_FREE char *start = NULL;
     AUTO_FREE char *digest = NULL;
@@ -69,7 +82,7 @@ static char *name_of_check(const struct view *view)
     return xasprintf("%s %.8s", start, digest);
 }
 
-void posting_make(struct posting *posting, const struct view *view)
+void posting_make(struct posting *posting, const struct view *view, const struct plan *plan)
 {
     const struct result *result = view->result;
     const char *group = view->whole ? NULL : job_group(view->items);
@@ -81,7 +94,7 @@ void posting_make(struct posting *posting, const struct view *view)
     if (overtaken)
         verdict = verdict_is_bad(result->verdict) ? result->verdict : VERDICT_NONE;
     *posting = (struct posting){
-        .name = is_check ? name_of_check(view) : xstrdup(REPORTER_COMMIT_CONTEXT),
+        .name = is_check ? name_of_check(view, plan) : xstrdup(REPORTER_COMMIT_CONTEXT),
         .is_check = is_check,
         .group = overtaken ? NULL : group,
         .final = overtaken || view->state == STATE_FINISHED,

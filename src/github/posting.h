@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "plan/plan.h"
 #include "report/view.h"
 
 struct posting {
@@ -17,7 +18,7 @@ struct posting {
 
 /* For a group's view, or the whole run's, which for a comparison is "slurm-ci/compare". `posting`
  * must own nothing, and borrows the result. */
-void posting_make(struct posting *posting, const struct view *view);
+void posting_make(struct posting *posting, const struct view *view, const struct plan *plan);
 void posting_clear(struct posting *posting);
 
 /* The failed tests that have a place in the repository: at most the 50 that fit one request. */

@@ -183,7 +183,7 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
     struct entry *entry;
     bool moved;
 
-    posting_make(&posting, view);
+    posting_make(&posting, view, &reporter->run->spec.plan);
     entry = ledger_entry(&reporter->ledger, posting.name);
     moved = !text_same(entry->phase, posting.phase);
     /* Another process may have seen more of the run than we have. */

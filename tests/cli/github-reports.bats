@@ -101,6 +101,12 @@ $MOCK_URL/owner/repo/actions/runs/77"
     assert_equal "$(mock_requests length)" "$before"
 }
 
+@test "some of a job's shards do not pass for the whole job" {
+    echo 'jobs: {unit: {shards: 3, steps: [{run: exit $((SLURM_CI_SHARD == 1))}]}}' >.slurm-ci.yml
+    slurm-ci submit unit/0 unit/2
+    assert_equal "$(checks)" "slurm-ci/unit (only 0 2): success"
+}
+
 @test "a queued job shows Slurm's reason, and a signal ends its check as cancelled" {
     slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &
     wait_for 60 shows "Queued: "

@@ -225,7 +225,7 @@ static char *posted(const struct result *result)
     AUTO(posting) struct posting posting = {0};
 
     view_open(&view, result, "gpu");
-    posting_make(&posting, &view);
+    posting_make(&posting, &view, &(struct plan){0});
     return xasprintf("%s: %s %s", posting.name, posting.phase, posting.state);
 }
 
