@@ -15,15 +15,30 @@ JOBS = """
 jobs:
   first:
     shards: 2
-    steps: [{run: 'echo $SLURM_CI_JOB >>"$TALLY"; sleep 0.2'}]
+    steps: [{run: 'echo $SLURM_CI_JOB >>"$TALLY.$SLURM_CI_RUN"; sleep 0.2'}]
   second:
     needs: first
-    steps: [{run: 'echo $SLURM_CI_JOB >>"$TALLY"; exit $CODE'}]
+    steps: [{run: 'echo $SLURM_CI_JOB >>"$TALLY.$SLURM_CI_RUN"; exit $CODE'}]
 """
 
 
 def start(command):
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def written(path):
+    return path.lstat().st_mtime_ns
+
+
+def check_run(tool, run, code, tally):
+    assert start(tool + ["wait", run]).wait(timeout=120) == code
+    result = json.loads(subprocess.check_output(tool + ["status", "--json", run]))
+    assert result["verdict"] == ("failed" if code else "passed"), result
+    assert [len(job["attempts"]) for job in result["jobs"]] == [1, 1, 1], result
+    ran = pathlib.Path(f"{tally}.{run}").read_text().split()
+    assert sorted(ran) == ["first/0", "first/1", "second"], (ran, result)
+    packed = subprocess.check_output(["tar", "-xzOf", result["archive"], "result.json"])
+    assert json.loads(packed) == result
 
 
 def one_run(number, rng):
@@ -48,14 +63,15 @@ def one_run(number, rng):
     last = tool + ["wait", "last"] if list(home.glob("runs/*/result.json")) else submit
     watchers = [start(last) for _ in range(rng.choice([1, 2]))]
     statuses = [watcher.wait(timeout=120) for watcher in watchers]
+    assert set(statuses) == {code}, (number, statuses)
 
-    result = json.loads(subprocess.check_output(tool + ["status", "--json", "last"]))
-    assert set(statuses) == {code}, (number, statuses, result)
-    assert result["verdict"] == ("failed" if code else "passed"), result
-    assert [len(job["attempts"]) for job in result["jobs"]] == [1, 1, 1], result
-    assert sorted(tally.read_text().split()) == ["first/0", "first/1", "second"], number
-    packed = subprocess.check_output(["tar", "-xzOf", result["archive"], "result.json"])
-    assert json.loads(packed) == result
+    # Of two watchers, one may collect the result before the other has looked for the key.
+    runs = sorted((spec.parent for spec in home.glob("runs/*/run.json")),
+                  key=lambda run: written(run / "creator"))
+    for earlier, later in zip(runs, runs[1:]):
+        assert written(earlier / "collected") <= written(later / "creator"), runs
+    for run in runs:
+        check_run(tool, run.name, code, tally)
     queued = subprocess.check_output(["squeue", "-h", "-t", "PD"])
     assert not queued, queued
     return kills
