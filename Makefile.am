@@ -262,6 +262,7 @@ sources = \
 	src/plan/steps.c src/plan/steps.h \
 	src/plan/trigger.c src/plan/trigger.h \
 	src/plan/user_script.c src/plan/user_script.h \
+	src/plan/variable.c src/plan/variable.h \
 	src/report/chronicle.c src/report/chronicle.h \
 	src/report/excerpt.c src/report/excerpt.h \
 	src/report/flaky.c src/report/flaky.h \

@@ -5,6 +5,7 @@
 #include "checks/number.h"
 #include "checks/suite.h"
 #include "checks/values.h"
+#include "plan/variable.h"
 
 enum {
     PROBLEMS_SHOWN = 3,
@@ -13,17 +14,17 @@ enum {
 
 void step_variables(const struct step *step, struct strv *names)
 {
-    bound_variables(step->min_tests, names);
-    bound_variables(step->max_skipped, names);
+    variable_names(step->min_tests, names);
+    variable_names(step->max_skipped, names);
     VEC_EACH (check, &step->values) {
-        bound_variables(check->min, names);
-        bound_variables(check->max, names);
-        bound_variables(check->count, names);
-        bound_variables(check->distinct, names);
+        variable_names(check->min, names);
+        variable_names(check->max, names);
+        variable_names(check->count, names);
+        variable_names(check->distinct, names);
     }
     VEC_EACH (metric, &step->metrics) {
-        bound_variables(metric->min, names);
-        bound_variables(metric->max, names);
+        variable_names(metric->min, names);
+        variable_names(metric->max, names);
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/buf.h"
 #include "base/text.h"
+#include "plan/variable.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
@@ -48,41 +49,13 @@ double number_parse(const char *text)
     return isfinite(value) ? value : NAN;
 }
 
-/* If *at points to $NAME or ${NAME}, moves past it and returns the name. */
-static char *take_variable(const char **at)
-{
-    if (**at != '$')
-        return NULL;
-
-    bool braces = (*at)[1] == '{';
-    const char *name = *at + 1 + braces;
-    size_t length = strspn(name, DIGITS "_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
-
-    if (!length || strchr(DIGITS, *name) || (braces && name[length] != '}'))
-        return NULL;
-    *at = name + length + braces;
-    return xstrndup(name, length);
-}
-
-void bound_variables(const char *bound, struct strv *names)
-{
-    while (bound && *bound) {
-        AUTO_FREE char *name = take_variable(&bound);
-
-        if (!name)
-            bound++;
-        else if (!strv_has(names, name))
-            strv_push(names, name);
-    }
-}
-
 static char *expand(const char *key, const char *bound, const struct strmap *variables,
                     struct error *err)
 {
     AUTO(buf) struct buf text = {0};
 
     while (*bound) {
-        AUTO_FREE char *name = take_variable(&bound);
+        AUTO_FREE char *name = variable_take(&bound);
         const char *value = name && variables ? strmap_get(variables, name) : NULL;
 
         if (!name) {

@@ -9,8 +9,6 @@
  * everything else. */
 double number_parse(const char *text);
 
-/* Adds the names of the variables in a bound, which may be NULL, unless they are there already. */
-void bound_variables(const char *bound, struct strv *names);
 /* Both expand $NAME and ${NAME}. A NULL bound gives NAN or UNKNOWN. `key` is for the error. */
 int bound_number(const char *key, const char *bound, const struct strmap *variables, double *value,
                  struct error *err);

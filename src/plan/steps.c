@@ -1,12 +1,12 @@
 #include "plan/steps.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "plan/expression.h"
 #include "plan/names.h"
+#include "plan/variable.h"
 
 enum {
     STEPS_MAX = 100
@@ -63,14 +63,10 @@ int bound_check(const char *text, bool whole, struct error *err)
         return fail(err, "expected a whole number or $NAME, found '%s'", text);
     if (!dollar && isnan(literal(text)))
         return fail(err, "expected a number as in 0.5 or 1e-15, or $NAME, found '%s'", text);
-    for (; dollar; dollar = strchr(dollar + 1, '$')) {
-        bool braces = dollar[1] == '{';
-        const char *name = dollar + 1 + braces;
-        const char *end = name;
+    for (; dollar; dollar = strchr(dollar, '$')) {
+        AUTO_FREE char *name = variable_take(&dollar);
 
-        while (isalnum((unsigned char)*end) || *end == '_')
-            end++;
-        if (end == name || isdigit((unsigned char)*name) || (braces && *end != '}'))
+        if (!name)
             return fail(err, "only $NAME and ${NAME} expand in '%s'", text);
     }
     return 0;

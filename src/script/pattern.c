@@ -1,37 +1,11 @@
 #include "script/pattern.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/quote.h"
+#include "plan/variable.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
-/* If a variable stands at *at, returns its name and moves past it. */
-static char *take_variable(const char **at)
-{
-    if (**at != '$')
-        return NULL;
-    bool braces = (*at)[1] == '{';
-    const char *name = *at + 1 + braces;
-    size_t length = strspn(name, NAME_CHARACTERS);
-    if (!length || isdigit((unsigned char)*name) || (braces && name[length] != '}'))
-        return NULL;
-    *at = name + length + braces;
-    return xstrndup(name, length);
-}
-
-void pattern_variables(const char *pattern, struct strv *names)
-{
-    while (*pattern) {
-        AUTO_FREE char *name = take_variable(&pattern);
-
-        if (!name)
-            pattern++;
-        else if (!strv_has(names, name))
-            strv_push(names, name);
-    }
-}
 
 static size_t wildcard_length(const char *at)
 {
@@ -53,7 +27,7 @@ void pattern_quote(struct buf *out, const char *pattern)
     AUTO(buf) struct buf literal = {0};
 
     while (*pattern) {
-        AUTO_FREE char *name = take_variable(&pattern);
+        AUTO_FREE char *name = variable_take(&pattern);
         size_t wild = name ? 0 : wildcard_length(pattern);
 
         if (!name && !wild) {
@@ -74,7 +48,7 @@ char *pattern_expand(const char *pattern, const struct strmap *variables, bool e
     AUTO(buf) struct buf text = {0};
 
     while (*pattern) {
-        AUTO_FREE char *name = take_variable(&pattern);
+        AUTO_FREE char *name = variable_take(&pattern);
         const char *value = name ? strmap_get(variables, name) : "";
 
         if (!value)

@@ -3,10 +3,7 @@
 
 #include "base/buf.h"
 #include "base/strmap.h"
-#include "base/strv.h"
 
-/* Adds the names that are not in the list yet. */
-void pattern_variables(const char *pattern, struct strv *names);
 /* Appends one word of bash in which only the wildcards and the variables are live. */
 void pattern_quote(struct buf *out, const char *pattern);
 /* With the values put in, their wildcards escaped if `escape`; NULL if a variable is not set. */

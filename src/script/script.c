@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "checks/checks.h"
 #include "plan/resources.h"
+#include "plan/variable.h"
 #include "script/pattern.h"
 
 /* Appends `COMMAND || OTHERWISE`, with the text as the command's standard input. */
@@ -146,7 +147,7 @@ static void put_files(struct buf *out, const char *kind, const char *pattern, st
     buf_printf(out, "    ci_files %s ", kind);
     pattern_quote(out, pattern);
     buf_putc(out, '\n');
-    pattern_variables(pattern, names);
+    variable_names(pattern, names);
 }
 
 static void put_step(struct buf *out, const struct job *job, size_t number)
@@ -165,7 +166,7 @@ static void put_step(struct buf *out, const struct job *job, size_t number)
             put_files(&files, kind, metric->file, &names);
     }
     VEC_EACH (pattern, &job->artifacts)
-        pattern_variables(*pattern, &names);
+        variable_names(*pattern, &names);
     step_variables(step, &names);
 
     buf_printf(out, "\n# Step '%s'\n", title);

@@ -1,0 +1,9 @@
+/* $NAME and ${NAME} in the job file's patterns and bounds. */
+#pragma once
+
+#include "base/strv.h"
+
+/* If a variable stands at *at, returns its name and moves past it. */
+char *variable_take(const char **at);
+/* Adds the names in `text`, which may be NULL, unless they are there already. */
+void variable_names(const char *text, struct strv *names);
