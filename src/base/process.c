@@ -231,3 +231,10 @@ enum liveness process_liveness(const char *identity)
     AUTO_FREE char *then = strv_join(&theirs, " ");
     return text_same(now, then) ? PROCESS_ALIVE : PROCESS_GONE;
 }
+
+bool process_holds(const char *identity, const char *path, double patience)
+{
+    enum liveness liveness = process_liveness(identity);
+
+    return liveness == PROCESS_ELSEWHERE ? file_age(path) < patience : liveness == PROCESS_ALIVE;
+}

@@ -45,3 +45,6 @@ enum liveness {
 };
 /* Whether that process still runs; ELSEWHERE if this host cannot tell. */
 enum liveness process_liveness(const char *identity);
+/* Whether it still has the claim at `path`: on another host, until that is `patience` seconds old.
+ */
+bool process_holds(const char *identity, const char *path, double patience);

@@ -53,8 +53,7 @@ static bool is_held(const char *folder, long number)
 
     if (file_read(path, IDENTITY_MAX, &identity, NULL) < 0 || !identity.length)
         return false;
-    enum liveness liveness = process_liveness(identity.data);
-    return liveness == PROCESS_ELSEWHERE ? file_age(path) < SILENCE : liveness == PROCESS_ALIVE;
+    return process_holds(identity.data, path, SILENCE);
 }
 
 static void *show_life(void *context)

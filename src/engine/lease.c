@@ -79,9 +79,7 @@ bool lease_is_watched(const struct run *run)
 
     if (file_read(path, 1024, &line, NULL) < 0 || line.length < 22 || line.data[21] == ' ')
         return false;
-    enum liveness liveness = process_liveness(line.data + 21);
-    return liveness == PROCESS_ALIVE ||
-           (liveness == PROCESS_ELSEWHERE && file_age(path) < 4 * period_of(run));
+    return process_holds(line.data + 21, path, 4 * period_of(run));
 }
 
 bool lease_has_expired(const struct run *run)

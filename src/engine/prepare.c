@@ -53,9 +53,7 @@ static char *claim_work(const char *folder, struct error *err)
                 return won > 0 ? STEAL(path) : NULL;
         }
         file_read(path, 1024, &owner, NULL);
-        enum liveness liveness = process_liveness(buf_text(&owner));
-        if (liveness == PROCESS_ALIVE ||
-            (liveness == PROCESS_ELSEWHERE && file_age(path) < FOREIGN_PATIENCE))
+        if (process_holds(buf_text(&owner), path, FOREIGN_PATIENCE))
             return NULL;
     }
 }

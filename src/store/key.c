@@ -55,11 +55,7 @@ bool key_is_pending(const struct store *store, const char *id)
     AUTO_FREE char *mark = store_path(store, "runs/%s/creator", id);
     AUTO_FREE char *creator = file_link_text(mark);
 
-    if (!creator || file_exists(spec))
-        return false;
-    enum liveness liveness = process_liveness(creator);
-    return liveness == PROCESS_ALIVE ||
-           (liveness == PROCESS_ELSEWHERE && file_age(mark) < FOREIGN_PATIENCE);
+    return creator && !file_exists(spec) && process_holds(creator, mark, FOREIGN_PATIENCE);
 }
 
 void key_collect(const struct run *run)
