@@ -38,7 +38,7 @@ static bool take_over(struct run *run, struct context *context, const char *id)
         return result.verdict != VERDICT_CANCELLED;
     AUTO_FREE char *cancelled = run_cancel_reason(run);
     if (cancelled || lease_has_expired(run))
-        watch_once(run, context, &result, NULL);
+        watch_once(run, context, &result);
     VEC_EACH (job, &result.jobs)
         if (job->verdict == VERDICT_CANCELLED)
             return false;

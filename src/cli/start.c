@@ -61,7 +61,7 @@ int start_run(struct run *run, struct context *context, const struct args *args,
 
     if (!args_has(args, "detach"))
         return watch_run(run, context, &how, &result, err);
-    watch_once(run, context, &result, NULL);
+    watch_once(run, context, &result);
     bool refused = false;
     VEC_EACH (job, &result.jobs)
         refused |= job->verdict == VERDICT_REFUSED;

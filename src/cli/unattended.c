@@ -141,8 +141,10 @@ static int watch(struct cron *cron, struct run *run, enum pace pace, struct resu
                         .inner = !shows,
                         .args = shows ? self->args : NULL};
 
-    if (pace == PACE_STEP)
-        return watch_once(run, &self->context, result, err);
+    if (pace == PACE_STEP) {
+        watch_once(run, &self->context, result);
+        return 0;
+    }
     int status = watch_run(run, &self->context, &how, result, err);
     if (status < 0 || !shows)
         return status;

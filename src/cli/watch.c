@@ -254,14 +254,13 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     return finished ? (int)result->exit_code : EXIT_CANCELLED;
 }
 
-int watch_once(struct run *run, struct context *context, struct result *result, struct error *err)
+void watch_once(struct run *run, struct context *context, struct result *result)
 {
     AUTO(watcher) struct watcher watcher = {run};
     AUTO_FREE char *cancelled = run_cancel_reason(run);
     double patience = clock_now() + (cancelled ? 20 : 0);
     int signals = signals_count();
 
-    (void)err;
     watcher_open(&watcher, context, false);
     while (!is_finished(&watcher) && engine_can_step(run) && signals == signals_count()) {
         unsigned version = engine_version(watcher.engine);
@@ -275,7 +274,6 @@ int watch_once(struct run *run, struct context *context, struct result *result, 
         reporter_update(watcher.reporter, engine_result(watcher.engine));
     watcher_finish(&watcher);
     take_result(&watcher, result);
-    return 0;
 }
 
 static bool are_chosen_finished(const struct watcher *watcher)

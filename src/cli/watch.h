@@ -34,4 +34,4 @@ int watch_check_outputs(const struct args *args, struct error *err);
 
 /* Moves the run on as far as it goes without waiting, sends the reports that it owes, retires it
  * when nothing is left to do, and fills `result`. Prints only warnings. */
-int watch_once(struct run *run, struct context *context, struct result *result, struct error *err);
+void watch_once(struct run *run, struct context *context, struct result *result);

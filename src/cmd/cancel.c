@@ -15,7 +15,7 @@ static int run_cancel(const struct args *args, struct error *err)
     if (!result.run &&
         run_request_cancel(&run, "the run was ended with 'slurm-ci cancel'", err) < 0)
         return -1;
-    watch_once(&run, &context, &result, err);
+    watch_once(&run, &context, &result);
     if (result.verdict == VERDICT_CANCELLED)
         say("run %s is cancelled", run.id);
     else if (result.state == STATE_FINISHED)
