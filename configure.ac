@@ -30,6 +30,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+m4_syscmd([sh build-aux/list-files])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
