@@ -6,14 +6,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "artifact/download.h"
+#include "artifact/find.h"
+#include "artifact/upload.h"
 #include "base/clock.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/say.h"
-#include "github/artifact_download.h"
-#include "github/artifact_find.h"
-#include "github/artifact_upload.h"
 
 enum {
     EXIT_NOT_DONE = 1,

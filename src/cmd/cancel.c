@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/say.h"
-#include "cli/watch.h"
+#include "watch/watch.h"
 
 static int run_cancel(const struct args *args, struct error *err)
 {

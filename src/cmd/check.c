@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/say.h"
-#include "slurm/review.h"
+#include "cmd/check_review.h"
 
 enum {
     FORMAT = 1,

@@ -1,16 +1,16 @@
+#include "plan/compare.h"
 #include "base/dir.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/commits.h"
-#include "cli/launch.h"
-#include "cli/preview.h"
 #include "cli/say.h"
-#include "cli/start.h"
-#include "cli/watch.h"
-#include "github/forge.h"
-#include "plan/sides.h"
+#include "cmd/compare_commits.h"
+#include "github/api.h"
+#include "launch/dry_run.h"
+#include "launch/launch.h"
+#include "launch/submit.h"
 #include "report/markdown.h"
+#include "watch/watch.h"
 
 enum {
     ROUNDS_DEFAULT = 3

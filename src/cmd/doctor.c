@@ -4,10 +4,10 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/launch.h"
-#include "cli/trial.h"
-#include "cron/pulse.h"
+#include "cmd/doctor_job.h"
+#include "cron/last_seen.h"
 #include "github/rights.h"
+#include "launch/launch.h"
 
 #ifndef HAVE_LIBSLURM
 #define HAVE_LIBSLURM 0

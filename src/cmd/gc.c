@@ -1,7 +1,7 @@
 #include "cron/gc.h"
 #include "cli/command.h"
 #include "cli/say.h"
-#include "cli/unattended.h"
+#include "cron/unattended.h"
 
 static const struct option_spec options[] = {
     {"keep", 0, OPTION_DURATION, "DURATION", "keep finished runs this long (default: site's, 30d)"},

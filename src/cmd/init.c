@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cmd/init_files.h"
 #include "git/tree.h"
 #include "plan/names.h"
 #include "plan/site.h"
-#include "plan/starter.h"
 #include "slurm/cluster.h"
 
 #define JOB_FILE ".slurm-ci.yml"

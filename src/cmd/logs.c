@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/watch.h"
+#include "watch/watch.h"
 
 static const struct option_spec options[] = {
     {"follow", 'f', OPTION_FLAG, NULL, "go on until the jobs are finished"},

@@ -6,10 +6,10 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/launch.h"
-#include "cli/start.h"
-#include "cli/unattended.h"
 #include "cron/gc.h"
+#include "cron/unattended.h"
+#include "launch/launch.h"
+#include "launch/submit.h"
 
 static const struct option_spec options[] = {
     {"repo", 0, OPTION_TEXT, "OWNER/NAME", "the repository on GitHub, to fetch and to report to"},

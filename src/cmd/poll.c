@@ -1,6 +1,6 @@
 #include "cron/poll.h"
 #include "cli/command.h"
-#include "cli/unattended.h"
+#include "cron/unattended.h"
 
 static int run(const struct args *args, struct error *err)
 {

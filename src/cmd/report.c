@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/say.h"
-#include "report/chronicle.h"
+#include "report/history_page.h"
 #include "report/words.h"
 
 static const struct option_spec options[] = {

@@ -5,12 +5,12 @@
 #include "base/process.h"
 #include "base/signals.h"
 #include "cli/command.h"
-#include "cli/keyed.h"
-#include "cli/launch.h"
-#include "cli/preview.h"
 #include "cli/say.h"
-#include "cli/start.h"
-#include "cli/watch.h"
+#include "launch/dry_run.h"
+#include "launch/key.h"
+#include "launch/launch.h"
+#include "launch/submit.h"
+#include "watch/watch.h"
 
 static const struct option_spec own_options[] = {
     {"script", 0, OPTION_PATH, "FILE", "run this sbatch script, honouring its #SBATCH lines"},

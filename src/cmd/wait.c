@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
-#include "cli/watch.h"
 #include "engine/engine.h"
+#include "watch/watch.h"
 
 static int run_wait(const struct args *args, struct error *err)
 {

@@ -3,12 +3,12 @@
 #include "base/dir.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "cron/bisect.h"
-#include "cron/pulse.h"
-#include "cron/start.h"
+#include "cron/last_seen.h"
+#include "cron/nightly_bisect.h"
+#include "cron/nightly_issue.h"
+#include "cron/run_commit.h"
 #include "cron/state.h"
-#include "cron/tracking.h"
-#include "github/forge.h"
+#include "github/api.h"
 #include "report/markdown.h"
 
 enum {

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "engine/bundle.h"
-#include "engine/contrast.h"
+#include "engine/compare.h"
 #include "engine/internal.h"
+#include "engine/run_archive.h"
 #include "store/history.h"
 
 bool finish_load(struct engine *engine)

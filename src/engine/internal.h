@@ -2,8 +2,8 @@
  * last said and when to ask again. Moments are by clock_now(), and 0 means "not yet". */
 #pragma once
 
-#include "engine/decide.h"
 #include "engine/engine.h"
+#include "engine/verdict.h"
 #include "slurm/sbatch.h"
 #include "store/attempt.h"
 

@@ -8,7 +8,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "engine/internal.h"
-#include "engine/layout.h"
+#include "engine/names.h"
 
 static const double LONGEST_PAUSE = 60;
 /* A running job's records tell of its end, so Slurm is asked only in case it cannot write them. */

@@ -10,7 +10,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "engine/internal.h"
-#include "engine/layout.h"
+#include "engine/names.h"
 #include "script/script.h"
 #include "store/nodes.h"
 

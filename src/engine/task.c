@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "engine/internal.h"
-#include "engine/layout.h"
+#include "engine/names.h"
 #include "plan/resources.h"
 #include "slurm/reason.h"
 

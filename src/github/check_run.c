@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "github/json.h"
-#include "github/url.h"
+#include "http/json.h"
+#include "http/url.h"
 #include "report/markdown.h"
 
 static int take_own(void *context, json_t *item, struct error *err)

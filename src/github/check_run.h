@@ -2,9 +2,9 @@
  * not happen twice, so that any process can carry on. */
 #pragma once
 
+#include "github/check_text.h"
 #include "github/client.h"
-#include "github/ledger.h"
-#include "github/posting.h"
+#include "github/sent.h"
 
 /* Borrows everything. */
 struct check_run {

@@ -9,9 +9,9 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "github/json.h"
-#include "github/transfer.h"
-#include "github/url.h"
+#include "http/curl.h"
+#include "http/json.h"
+#include "http/url.h"
 
 enum {
     DEFAULT_BUDGET = 30,

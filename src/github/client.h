@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 #include "github/credentials.h"
-#include "github/http.h"
+#include "http/http.h"
 #include "plan/site.h"
 
 struct client {

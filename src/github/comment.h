@@ -1,7 +1,7 @@
 /* The comment `/slurm-ci run [JOB...] [mode=M] [sha=SHA]`, and what it approves. */
 #pragma once
 
-#include "github/forge.h"
+#include "github/api.h"
 
 struct comment_command {
     struct strv jobs;

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "github/json.h"
+#include "http/json.h"
 
 enum {
     SECRET_MAX = 64 * 1024

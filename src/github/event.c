@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "github/json.h"
+#include "http/json.h"
 
 static char *text_after(const char *text, const char *prefix)
 {

@@ -1,7 +1,7 @@
 /* What a workflow's event says, read from its variables and its payload. Asks nothing. */
 #pragma once
 
-#include "github/forge.h"
+#include "github/api.h"
 
 /* Borrows everything; any may be NULL. */
 struct event_source {

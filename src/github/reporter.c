@@ -9,10 +9,10 @@
 #include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "github/api.h"
 #include "github/check_run.h"
-#include "github/forge.h"
-#include "github/precedence.h"
-#include "github/url.h"
+#include "github/newest_run.h"
+#include "http/url.h"
 
 /* In seconds. A workflow's token may make 1000 requests an hour, and the runner kills a cancelled
  * step after ten seconds. */

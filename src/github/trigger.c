@@ -6,8 +6,8 @@
 #include "git/tree.h"
 #include "github/comment.h"
 #include "github/event.h"
-#include "github/json.h"
-#include "github/url.h"
+#include "http/json.h"
+#include "http/url.h"
 #include "report/markdown.h"
 
 enum {

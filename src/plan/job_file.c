@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/document.h"
 #include "plan/names.h"
 #include "plan/needs.h"
-#include "plan/trigger.h"
+#include "plan/on.h"
+#include "plan/yaml_read.h"
 
 enum {
     MODES_MAX = 32

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "plan/amounts.h"
 #include "plan/names.h"
+#include "plan/on.h"
 #include "plan/options.h"
 #include "plan/steps.h"
-#include "plan/trigger.h"
 
 #define SHARED_KEYS "slurm modules env setup container infra-retries "
 #define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option slurm-by-gpus "

@@ -1,8 +1,8 @@
 /* Overlays: the site's defaults, a target, a job, a mode and a variant are each a layer. */
 #pragma once
 
-#include "plan/node.h"
 #include "plan/plan.h"
+#include "plan/yaml_node.h"
 
 enum {
     RUN_JOBS_MAX = 2000

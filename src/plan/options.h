@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/strmap.h"
-#include "plan/node.h"
+#include "plan/yaml_node.h"
 
 /* No real value holds a control character. */
 #define OPTION_UNSET "\n"

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "plan/document.h"
 #include "plan/gpu_spelling.h"
 #include "plan/job_file.h"
 #include "plan/names.h"
@@ -14,6 +13,7 @@
 #include "plan/site_limits.h"
 #include "plan/steps.h"
 #include "plan/user_script.h"
+#include "plan/yaml_read.h"
 
 enum {
     DEFAULT_INFRA_RETRIES = 1,

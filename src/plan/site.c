@@ -10,9 +10,9 @@
 #include "base/install.h"
 #include "base/text.h"
 #include "plan/amounts.h"
-#include "plan/document.h"
 #include "plan/layer.h"
 #include "plan/site_layers.h"
+#include "plan/yaml_read.h"
 
 static const char *home(void)
 {

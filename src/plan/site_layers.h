@@ -1,8 +1,8 @@
 /* The part of the site file that only the planner reads. */
 #pragma once
 
-#include "plan/node.h"
 #include "plan/plan.h"
+#include "plan/yaml_node.h"
 
 struct site_layers {
     struct node root;

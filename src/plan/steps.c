@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/expression.h"
 #include "plan/names.h"
+#include "plan/regex_check.h"
 #include "plan/variable.h"
 
 enum {

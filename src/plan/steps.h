@@ -1,8 +1,8 @@
 /* The steps of a job, with what is expected of each. */
 #pragma once
 
-#include "plan/node.h"
 #include "plan/plan.h"
+#include "plan/yaml_node.h"
 
 /* Replaces the job's steps, unless `list` is NULL. */
 int steps_read(const struct node *list, struct job *job, struct error *err);

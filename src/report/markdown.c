@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "report/excerpt.h"
-#include "report/tables.h"
+#include "report/run_tables.h"
 #include "report/words.h"
 
 enum {

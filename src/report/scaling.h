@@ -1,7 +1,7 @@
 /* How the variants of a job compare with its first one. */
 #pragma once
 
-#include "report/sheet.h"
+#include "report/table.h"
 #include "report/view.h"
 
 /* What cannot be told is NAN. A variant with shards counts as their mean. */

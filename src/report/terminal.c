@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "report/tables.h"
+#include "report/run_tables.h"
 #include "report/words.h"
 
 enum {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "report/sheet.h"
+#include "report/table.h"
 #include "result/result.h"
 
 /* The verdict and all that bears on it, in a screen or two; also of an unfinished run. */

@@ -1,7 +1,7 @@
 /* The words and numbers that all reports share. */
 #pragma once
 
-#include "report/sheet.h"
+#include "report/table.h"
 #include "result/result.h"
 
 /* Use as words_number(x).text. What is not known gives "". */

@@ -10,7 +10,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "slurm/answers.h"
-#include "slurm/client.h"
+#include "slurm/command.h"
 #include "slurm/helper/protocol.h"
 
 #ifndef HAVE_LIBSLURM

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "slurm/answers.h"
-#include "slurm/client.h"
 #include "slurm/cluster.h"
+#include "slurm/command.h"
 
 void partitions_clear(struct partitions *partitions)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "slurm/client.h"
+#include "slurm/command.h"
 
 enum {
     /* sbatch itself retries a busy controller for two minutes. */

@@ -141,7 +141,7 @@ END
 @test "the page of 500 shards and 50,000 tests stays small and finds any test" {
     need_browser
     [[ -x $BUILD_DIR/tests/run-unit ]] || skip "needs the unit tests"
-    SLURM_CI_TEST_PAGES=$PWD "$BUILD_DIR/tests/run-unit" page
+    SLURM_CI_TEST_PAGES=$PWD "$BUILD_DIR/tests/run-unit" run_page
     run browse large.html 'document.querySelectorAll("*").length < 3000' \
         'document.querySelector(".lane .name").textContent' \
         'const box = document.querySelector("[aria-label=\"Find a test\"]");

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "github/comment.h"
 #include "github/event.h"
-#include "github/json.h"
-#include "github/url.h"
+#include "http/json.h"
+#include "http/url.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/buf.h"
-#include "plan/pattern.h"
+#include "plan/event_glob.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

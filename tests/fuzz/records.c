@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "engine/decide.h"
+#include "engine/verdict.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "github/artifact_name.h"
+#include "artifact/name.h"
 
 #include "unit.h"
 

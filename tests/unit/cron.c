@@ -6,8 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cron/bisect.h"
-#include "cron/pulse.h"
+#include "cron/last_seen.h"
+#include "cron/nightly_bisect.h"
 #include "cron/turn.h"
 
 enum {

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "github/check_text.h"
 #include "github/comment.h"
 #include "github/event.h"
-#include "github/json.h"
-#include "github/posting.h"
-#include "github/url.h"
+#include "http/json.h"
+#include "http/url.h"
 
 #define HEAD "1111111111111111111111111111111111111111"
 #define OTHER "2222222222222222222222222222222222222222"

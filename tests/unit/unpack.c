@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "archive/envelope.h"
+#include "artifact/zip_stream.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "unit.h"

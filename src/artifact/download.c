@@ -1,0 +1,221 @@
+#include "artifact/download.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "archive/staging.h"
+#include "base/digest.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/signals.h"
+#include "base/text.h"
+
+enum {
+    PIPE_SIZE = 1024 * 1024,
+    CHUNK_SIZE = 256 * 1024
+};
+
+/* Takes the artifact's bytes. They go to a file, or through a pipe to a thread that unpacks them
+ * meanwhile; either way into a staging folder. */
+struct receiver {
+    const struct artifact *artifact;
+    struct download *download;
+    struct staging staging;
+    struct digest digest;
+    long received;
+    int out;
+    int unpacker_in; /* the thread's end of the pipe; -1 when there is no thread */
+    pthread_t unpacker;
+    int failure; /* the errno of what ended the download on our side, or 0 */
+    struct error unpack_error;
+    int unpack_failure;
+};
+
+static void *unpack_in_background(void *context)
+{
+    struct receiver *receiver = context;
+    struct download *download = receiver->download;
+    AUTO_CLOSE int in = receiver->unpacker_in; /* closing it early stops the download */
+    char rest[4096];
+
+    if (unpack(in, receiver->staging.path, &download->limits, &download->totals,
+               &receiver->unpack_error) < 0) {
+        receiver->unpack_failure = errno ? errno : EBADMSG;
+        return NULL;
+    }
+    /* The digest covers a zip's index too. */
+    while (read(in, rest, sizeof(rest)) > 0)
+        continue;
+    return NULL;
+}
+
+/* Ends the stream, and waits until all of it is on the disk. */
+static int receiver_finish(struct receiver *receiver, struct error *err)
+{
+    int closed = receiver->out < 0 ? 0 : close(receiver->out);
+
+    receiver->out = -1;
+    if (receiver->unpacker_in >= 0)
+        pthread_join(receiver->unpacker, NULL);
+    receiver->unpacker_in = -1;
+    if (receiver->unpack_failure) {
+        errno = receiver->unpack_failure;
+        return fail(err, "%s", receiver->unpack_error.text);
+    }
+    return closed < 0 ? fail_errno(err, "cannot write in '%s'", receiver->download->folder) : 0;
+}
+
+static void receiver_clear(struct receiver *receiver)
+{
+    int saved = errno;
+
+    receiver_finish(receiver, NULL);
+    staging_clear(&receiver->staging);
+    digest_clear(&receiver->digest);
+    receiver->received = receiver->unpack_failure = 0;
+    errno = saved;
+}
+
+static int open_packed(struct receiver *receiver, const struct http_reply *reply)
+{
+    /* An artifact that was uploaded unzipped is named after its file. */
+    const char *type = reply ? text_or(strmap_get(&reply->headers, "content-type"), "") : "";
+    bool zip = strstr(type, "/zip") || strstr(type, "/x-zip") ||
+               !text_ends(receiver->artifact->name, ".gz");
+    AUTO_FREE char *name = text_slug(receiver->artifact->name);
+    AUTO_FREE char *path = xasprintf("%s/%s%s", receiver->staging.path, name,
+                                     !reply ? ".tar.gz" : (zip ? ".zip" : ""));
+
+    receiver->out = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return receiver->out;
+}
+
+static int open_unpacker(struct receiver *receiver)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return -1;
+    fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
+    receiver->unpacker_in = ends[0];
+    receiver->out = ends[1];
+    receiver->unpacker = signals_start_thread(unpack_in_background, receiver);
+    return 0;
+}
+
+static int note_failure(struct receiver *receiver)
+{
+    receiver->failure = errno;
+    return -1;
+}
+
+static int receiver_start(void *context, const struct http_reply *reply, struct error *err)
+{
+    struct receiver *receiver = context;
+    const struct download *download = receiver->download;
+
+    receiver_clear(receiver);
+    if (staging_open(&receiver->staging, download->folder, err) < 0)
+        return note_failure(receiver);
+    if ((download->packed ? open_packed(receiver, reply) : open_unpacker(receiver)) < 0) {
+        fail_errno(err, "cannot write in '%s'", download->folder);
+        return note_failure(receiver);
+    }
+    return 0;
+}
+
+static int receiver_write(void *context, const void *bytes, size_t length, struct error *err)
+{
+    struct receiver *receiver = context;
+    const struct download *download = receiver->download;
+
+    receiver->received += (long)length;
+    if (receiver->received > download->limits.bytes) {
+        errno = EFBIG;
+        fail(err, "it is larger than the limit of %ld bytes", download->limits.bytes);
+        return note_failure(receiver);
+    }
+    if (receiver->artifact->digest)
+        digest_add(&receiver->digest, bytes, length);
+    if (fd_write(receiver->out, bytes, length) < 0) {
+        fail_errno(err, "cannot write in '%s'", download->folder);
+        receiver_finish(receiver, err); /* the unpacker knows why it hung up */
+        return note_failure(receiver);
+    }
+    progress_tell(&download->progress, receiver->received, receiver->artifact->bytes);
+    return 0;
+}
+
+static int receive_local(struct receiver *receiver, struct error *err)
+{
+    const char *path = receiver->artifact->path;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *chunk = xcalloc(1, CHUNK_SIZE);
+    int signals = signals_count();
+    ssize_t got = -1;
+
+    if (fd >= 0 && receiver_start(receiver, NULL, err) < 0)
+        return -1;
+    while (fd >= 0 && (got = TEMP_FAILURE_RETRY(read(fd, chunk, CHUNK_SIZE))) > 0) {
+        errno = EINTR;
+        if (signals_count() != signals)
+            return fail(err, "interrupted");
+        if (receiver_write(receiver, chunk, (size_t)got, err) < 0)
+            return -1;
+    }
+    return got < 0 ? fail_errno(err, "cannot read '%s'", path) : 0;
+}
+
+static int fail_expired(const struct artifact *artifact, struct error *err)
+{
+    errno = ENOENT;
+    return fail(err, "it has expired%s%s; the cluster's store may still have it (leave out --repo)",
+                artifact->expires ? " at " : "", text_or(artifact->expires, ""));
+}
+
+static int receive_github(struct receiver *receiver, struct client *client, struct error *err)
+{
+    const struct artifact *artifact = receiver->artifact;
+    struct http_sink sink = {receiver_start, receiver_write, receiver};
+    AUTO(call) struct call call = {.sink = &sink};
+
+    if (artifact->expired)
+        return fail_expired(artifact, err);
+    if (client_call(client, &call, err, "actions/artifacts/%ld/zip", artifact->id) == 0)
+        return receiver->staging.path ? 0 : fail(err, "GitHub sent nothing");
+    if (receiver->failure)
+        errno = receiver->failure;
+    else if (errno == ENOENT)
+        fail_context(err, "it has expired or was deleted");
+    return -1;
+}
+
+static int check_digest(struct receiver *receiver, struct error *err)
+{
+    const char *expected = receiver->artifact->digest;
+    AUTO_FREE char *digits = digest_finish(&receiver->digest);
+    AUTO_FREE char *actual = xasprintf("sha256:%s", digits);
+
+    if (!expected || strcasecmp(expected, actual) == 0)
+        return 0;
+    errno = EBADMSG;
+    return fail(err, "it is corrupt: its digest is %s, and GitHub has %.80s", actual, expected);
+}
+
+int artifact_download(struct client *client, const struct artifact *artifact,
+                      struct download *download, struct error *err)
+{
+    AUTO(receiver)
+    struct receiver receiver = {
+        .artifact = artifact, .download = download, .out = -1, .unpacker_in = -1};
+
+    if (artifact->path ? receive_local(&receiver, err) : receive_github(&receiver, client, err))
+        return -1;
+    if (check_digest(&receiver, err) < 0 || receiver_finish(&receiver, err) < 0)
+        return -1;
+    if (download->packed)
+        download->totals = (struct unpack_totals){.files = 1, .bytes = receiver.received};
+    return staging_commit(&receiver.staging, err);
+}

@@ -1,0 +1,258 @@
+#include "artifact/find.h"
+
+#include <sys/param.h>
+
+#include "artifact/name.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "github/api.h"
+#include "http/json.h"
+#include "http/url.h"
+
+enum {
+    LIST_FORMAT = 1,
+    WALK_MAX = 1000,
+    PAGES_MAX = 1000
+};
+
+struct search {
+    struct artifact_query query;
+    struct artifacts *found;
+    long exact; /* how many of them have the very name */
+};
+
+static bool is_exact(const struct artifact_query *query, const struct artifact *artifact)
+{
+    if (!query->name || artifact_name_is(artifact->name, query->name))
+        return true;
+    return artifact->run && text_starts(artifact->run, query->name);
+}
+
+static bool matches(const struct artifact_query *query, const struct artifact *artifact)
+{
+    return (is_exact(query, artifact) || artifact_name_matches(artifact->name, query->name)) &&
+           (!query->workflow_run || text_same(artifact->workflow_run, query->workflow_run)) &&
+           (!query->commit || text_starts(text_or(artifact->commit, ""), query->commit)) &&
+           (query->forks || !artifact->fork);
+}
+
+/* Keeps a copy if it matches. */
+static void consider(struct search *search, const struct artifact *artifact)
+{
+    if (!matches(&search->query, artifact))
+        return;
+    shape_copy(&artifact_shape, VEC_PUSH(&search->found->artifacts), artifact);
+    search->exact += is_exact(&search->query, artifact);
+}
+
+/* Cuts what was found down to the answer. */
+static void conclude(const struct search *search, int (*order)(const void *, const void *))
+{
+    struct artifacts *found = search->found;
+    long previous = UNKNOWN;
+    size_t kept = 0;
+
+    if (found->artifacts.count)
+        qsort(found->artifacts.items, found->artifacts.count, sizeof(struct artifact), order);
+    VEC_EACH (artifact, &found->artifacts) {
+        bool repeated = artifact->id != UNKNOWN && artifact->id == previous;
+
+        previous = artifact->id;
+        if (repeated || kept == (size_t)search->query.limit ||
+            (search->exact && !is_exact(&search->query, artifact)))
+            artifact_clear(artifact);
+        else
+            found->artifacts.items[kept++] = *artifact;
+    }
+    found->artifacts.count = kept;
+    found->format = LIST_FORMAT;
+}
+
+static void consider_run(struct search *search, const struct store *store, const char *id)
+{
+    AUTO(run) struct run run = {0};
+    AUTO(result) struct result result = {0};
+    const struct origin *origin = &run.spec.origin;
+    long pull_request = search->query.pull_request;
+
+    if (run_open(&run, store, id, NULL) < 0 ||
+        (pull_request != UNKNOWN && pull_request != origin->pull_request) ||
+        run_result(&run, &result, NULL) <= 0 || !result.archive)
+        return;
+
+    AUTO_FREE char *name = artifact_name(&run);
+    struct artifact artifact = {
+        .name = name,
+        .id = UNKNOWN,
+        .bytes = file_size(result.archive),
+        .created = result.finished,
+        .workflow_run = origin->workflow_run,
+        .commit = origin->commit,
+        .branch = origin->branch,
+        .run = run.id,
+        .verdict = (char *)verdict_names[result.verdict],
+        .path = result.archive,
+    };
+    consider(search, &artifact);
+}
+
+/* An id orders runs to the second; within one, the archive's time does. */
+static int latest_run_first(const void *a, const void *b)
+{
+    const struct artifact *first = a;
+    const struct artifact *second = b;
+    double later = run_id_time(second->run) - run_id_time(first->run);
+
+    if (later == 0)
+        later = file_time(second->path) - file_time(first->path);
+    return (later > 0) - (later < 0);
+}
+
+int artifact_find_local(const struct store *store, const struct artifact_query *query,
+                        struct artifacts *found, struct error *err)
+{
+    struct search search = {.query = *query, .found = found};
+    AUTO_FREE char *last = NULL;
+    AUTO(strv) struct strv ids = {0};
+
+    if (text_same(query->name, "last") &&
+        !(search.query.name = last = store_find_run(store, "last", err)))
+        return -1;
+    if (store_runs(store, &ids, err) < 0)
+        return -1;
+    for (size_t i = ids.count; i-- > 0;) {
+        consider_run(&search, store, ids.items[i]);
+        if (search.exact >= (last ? 1 : query->limit) && i > 0 &&
+            run_id_time(ids.items[i - 1]) < run_id_time(ids.items[i]))
+            break;
+    }
+    conclude(&search, latest_run_first);
+    return 0;
+}
+
+static void consider_item(struct search *search, const struct client *client, const json_t *item)
+{
+    AUTO(artifact)
+    struct artifact artifact = {
+        .name = xstrdup(json_text_at(item, "name")),
+        .id = json_count_at(item, "id"),
+        .bytes = json_count_at(item, "size_in_bytes"),
+        .digest = xstrdup(text_or(json_text_at(item, "digest"), NULL)),
+        .created = xstrdup(json_text_at(item, "created_at")),
+        .expires = xstrdup(json_text_at(item, "expires_at")),
+        .expired = json_is_true(json_at(item, "expired")),
+        .commit = xstrdup(json_text_at(item, "workflow_run.head_sha")),
+        .branch = xstrdup(json_text_at(item, "workflow_run.head_branch")),
+    };
+    long run = json_count_at(item, "workflow_run.id");
+    long head = json_count_at(item, "workflow_run.head_repository_id");
+
+    /* A fork that was deleted has no id any more; Gitea leaves the key out. */
+    artifact.fork =
+        json_is_null(json_object_get(json_at(item, "workflow_run"), "head_repository_id")) ||
+        (head > 0 && head != json_count_at(item, "workflow_run.repository_id"));
+    if (run != UNKNOWN) {
+        artifact.workflow_run = xasprintf("%ld", run);
+        artifact.url = xasprintf("%s/%s/actions/runs/%ld/artifacts/%ld", client->server_url,
+                                 client->repository, run, artifact.id);
+    }
+    if (artifact.name && artifact.id != UNKNOWN)
+        consider(search, &artifact);
+}
+
+/* Goes by page numbers, since Gitea links no pages here. `path` ends with '?' or '&'. Returns 1 if
+ * it gave up with too few. */
+static int walk(struct search *search, struct client *client, const char *path, struct error *err)
+{
+    long first_id = UNKNOWN;
+    long seen = 0;
+
+    for (int page = 1; page <= PAGES_MAX; page++) {
+        AUTO(call) struct call call = {0};
+
+        if (client_call(client, &call, err, "%sper_page=100&limit=100&page=%d", path, page) < 0)
+            return -1;
+        const json_t *items = json_at(call.json, "artifacts");
+        size_t count = json_array_size(items);
+        for (size_t i = 0; i < count; i++)
+            consider_item(search, client, json_array_get(items, i));
+        seen += (long)count;
+        if (!count || seen >= json_count_at(call.json, "total_count"))
+            return 0;
+
+        /* No order is promised, so stopping early needs the evidence that the newest come first. */
+        if (page == 1)
+            first_id = json_count_at(json_array_get(items, 0), "id");
+        if (json_count_at(json_array_get(items, count - 1), "id") < first_id) {
+            if (search->exact >= search->query.limit)
+                return 0;
+            if (seen >= MAX(WALK_MAX, search->query.limit))
+                return 1;
+        }
+    }
+    return fail(err, "the list of artifacts has more than %d pages", PAGES_MAX);
+}
+
+static int walk_repository(struct search *search, struct client *client, struct error *err)
+{
+    int cut = walk(search, client, "actions/artifacts?", err);
+
+    if (cut <= 0 || !search->query.name)
+        return cut;
+    AUTO_FREE char *name = url_escape(search->query.name);
+    AUTO_FREE char *path = xasprintf("actions/artifacts?name=%s&", name);
+    return walk(search, client, path, err);
+}
+
+static int note_run(void *context, json_t *item, struct error *err)
+{
+    (void)err;
+    strv_pushf(context, "%ld", json_count_at(item, "id"));
+    return 0;
+}
+
+static int walk_runs(struct search *search, struct client *client, struct error *err)
+{
+    AUTO(strv) struct strv runs = {0};
+    struct listing listing = {.key = "workflow_runs", .each = note_run, .context = &runs};
+
+    if (search->query.workflow_run)
+        strv_push(&runs, search->query.workflow_run);
+    else if (client_list(client, &listing, err, "actions/runs?head_sha=%s", search->query.commit) <
+             0)
+        return -1;
+    for (size_t i = 0; i < runs.count; i++) {
+        AUTO_FREE char *run = url_escape(runs.items[i]);
+        AUTO_FREE char *path = xasprintf("actions/runs/%s/artifacts?", run);
+
+        if (walk(search, client, path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    long first = ((const struct artifact *)a)->id;
+    long second = ((const struct artifact *)b)->id;
+
+    return (first < second) - (first > second);
+}
+
+int artifact_find_github(struct client *client, const struct artifact_query *query,
+                         struct artifacts *found, struct error *err)
+{
+    struct search search = {.query = *query, .found = found};
+    AUTO(pull_request) struct pull_request pull = {0};
+
+    if (query->pull_request != UNKNOWN) {
+        if (forge_pull_request(client, query->pull_request, &pull, err) < 0)
+            return -1;
+        search.query.commit = pull.head;
+    }
+    bool by_run = query->workflow_run || commit_is_valid(search.query.commit);
+    if ((by_run ? walk_runs : walk_repository)(&search, client, err) < 0)
+        return -1;
+    conclude(&search, newest_first);
+    return 0;
+}

@@ -1,0 +1,122 @@
+#include "artifact/upload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "artifact/name.h"
+#include "artifact/zip_stream.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+enum {
+    /* Read from the file as it is sent, so the size costs no memory; a retry repeats one. */
+    BLOCK_SIZE = 32 * 1024 * 1024,
+    NAMES_MAX = 5
+};
+
+static int create(struct artifact_service *service, const struct run *run, long retention,
+                  struct artifact *artifact, char **url, struct error *err)
+{
+    AUTO_FREE char *wanted = artifact_name(run);
+    const char *tag = artifact_tag(run);
+    bool has_tag = text_ends(wanted, tag);
+    AUTO_FREE char *tagged = has_tag ? xstrdup(wanted) : xasprintf("%s-%s", wanted, tag);
+
+    for (int number = has_tag; number <= NAMES_MAX; number++) {
+        replace(&artifact->name, number < 2 ? xstrdup(number ? tagged : wanted)
+                                            : xasprintf("%s-%d", tagged, number));
+        int created = artifact_service_create(service, artifact->name, retention, url, err);
+
+        if (created != 0)
+            return created < 0 ? -1 : 0;
+    }
+    return fail(err, "the workflow run has an artifact named '%s' already", wanted);
+}
+
+static int put_bytes(struct artifact_service *service, const char *url, long index,
+                     const struct buf *bytes, struct error *err)
+{
+    struct http_request content = {.body = bytes->data, .body_length = bytes->length};
+
+    return artifact_service_put(service, url, index, content, err);
+}
+
+static int send_zip(struct artifact_service *service, const char *url, int fd,
+                    const struct progress *progress, struct artifact *artifact, struct error *err)
+{
+    AUTO(envelope) struct envelope zip = {0};
+    long blocks = 0;
+
+    if (envelope_open(&zip, fd, "logs.tar.gz", err) < 0 ||
+        put_bytes(service, url, blocks++, &zip.head, err) < 0)
+        return -1;
+    for (off_t at = 0; at < zip.length; at += BLOCK_SIZE) {
+        struct http_source part = {fd, at, MIN(BLOCK_SIZE, zip.length - at)};
+
+        progress_tell(progress, at, zip.length);
+        if (artifact_service_put(service, url, blocks++, (struct http_request){.source = &part},
+                                 err) < 0)
+            return -1;
+    }
+    if (envelope_seal(&zip, err) < 0 || put_bytes(service, url, blocks++, &zip.tail, err) < 0)
+        return -1;
+    artifact->bytes = (long)(zip.head.length + zip.tail.length) + zip.length;
+    artifact->digest = xasprintf("sha256:%s", zip.sha256);
+    artifact->id = artifact_service_finish(service, artifact->name, url, blocks, artifact->bytes,
+                                           artifact->digest, err);
+    return artifact->id < 0 ? -1 : 0;
+}
+
+static int open_archive(const struct run *run, struct artifact *artifact, struct error *err)
+{
+    AUTO(result) struct result result = {0};
+    int finished = run_result(run, &result, err);
+
+    if (finished < 0)
+        return -1;
+    if (!finished)
+        return fail(err, "it is not finished: 'slurm-ci wait' or 'slurm-ci cancel' comes first");
+    if (!result.archive)
+        return fail(err, "its archive could not be written when it ended");
+    artifact->run = xstrdup(run->id);
+    artifact->verdict = xstrdup(verdict_names[result.verdict]);
+    artifact->commit = xstrdup(result.origin.commit);
+    artifact->branch = xstrdup(result.origin.branch);
+    artifact->path = xstrdup(result.archive);
+
+    int fd = open(result.archive, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? fail_errno(err, "cannot read '%s'", result.archive) : fd;
+}
+
+static void note_place(struct artifact *artifact)
+{
+    const char *server = getenv("GITHUB_SERVER_URL");
+    const char *repository = getenv("GITHUB_REPOSITORY");
+
+    artifact->created = clock_format(clock_wall());
+    artifact->workflow_run = xstrdup(text_or(getenv("GITHUB_RUN_ID"), NULL));
+    if (server && repository && artifact->workflow_run)
+        artifact->url = xasprintf("%s/%s/actions/runs/%s/artifacts/%ld", server, repository,
+                                  artifact->workflow_run, artifact->id);
+}
+
+int artifact_upload(struct artifact_service *service, const struct run *run,
+                    const struct upload *upload, struct artifact *artifact, struct error *err)
+{
+    AUTO_FREE char *workflow_run = text_slug(service->run_id);
+    AUTO_FREE char *receipt = run_path(run, "artifact-%s.json", workflow_run);
+    AUTO_FREE char *url = NULL;
+
+    if (shape_load(&artifact_shape, artifact, receipt, NULL) > 0)
+        return 0;
+    artifact_clear(artifact);
+
+    AUTO_CLOSE int fd = open_archive(run, artifact, err);
+    if (fd < 0 || create(service, run, upload->retention, artifact, &url, err) < 0 ||
+        send_zip(service, url, fd, &upload->progress, artifact, err) < 0)
+        return -1;
+    note_place(artifact);
+    shape_save(&artifact_shape, artifact, receipt, NULL); /* without it, a repeat makes a second */
+    return 1;
+}

@@ -1,0 +1,17 @@
+/* Making a run's archive an artifact of the workflow run that we are in. */
+#pragma once
+
+#include "artifact/artifact.h"
+#include "artifact/service.h"
+#include "store/run.h"
+
+struct upload {
+    long retention; /* seconds; UNKNOWN for the repository's setting */
+    struct progress progress;
+};
+
+/* Fills `artifact`, which is all zeros or valid. A name that is taken gets the run's tag, and then
+ * a number. Returns 1, or 0 if the run was uploaded to this workflow run before. At a request to
+ * stop errno is EINTR. */
+int artifact_upload(struct artifact_service *service, const struct run *run,
+                    const struct upload *upload, struct artifact *artifact, struct error *err);

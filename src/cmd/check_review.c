@@ -1,0 +1,184 @@
+#include "cmd/check_review.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "plan/option_table.h"
+#include "plan/resources.h"
+#include "slurm/fit.h"
+#include "slurm/sbatch.h"
+
+const char *const review_answer_names[4] = {NULL, "accepted", "refused", "unclear"};
+
+#define SHAPE_OF struct job_review
+static const struct field job_fields[] = {
+    FIELD(TEXT, name),         FIELD(TEXT, mode),
+    FIELD(TEXT, target),       FIELD(LONG, shards),
+    FIELD(LONG, nodes),        FIELD(LONG, gpus),
+    FIELD(LONG, time_seconds), FIELD(REAL, gpu_hours),
+    FIELD(STRMAP, slurm),      FIELD(ENUM, cluster, NAMES(review_answer_names)),
+    FIELD(TEXT, reason),
+};
+static const struct shape job_review_shape = SHAPE(job_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct review
+static const struct field review_fields[] = {
+    FIELD(LONG, format),   FIELD(BOOL, valid),     FIELD(TEXT, error),
+    FIELD(TEXT, job_file), FIELD(TEXT, site_file), FIELD(VEC, jobs, .shape = &job_review_shape),
+    FIELD(STRV, notes),
+};
+const struct shape review_shape = SHAPE(review_fields);
+#undef SHAPE_OF
+
+void review_clear(struct review *review)
+{
+    shape_clear(&review_shape, review);
+}
+
+static void note(void *context, const char *text)
+{
+    struct review *review = context;
+
+    if (!strv_has(&review->notes, text))
+        strv_push(&review->notes, text);
+}
+
+static void add_job(struct review *review, const struct job *job, const char *mode)
+{
+    struct job_review *entry = shape_push(&job_review_shape, &review->jobs);
+    double hours = job_gpu_hours(job) * (job->shards > 0 ? (double)job->shards : 1);
+
+    entry->name = xstrdup(job->group);
+    entry->mode = xstrdup(mode);
+    entry->target = xstrdup(job->target);
+    entry->shards = job->shards;
+    entry->nodes = job_most_nodes(job);
+    entry->gpus = job_most_gpus(job);
+    entry->time_seconds = job_time_limit(job);
+    entry->gpu_hours = isinf(hours) ? NAN : hours;
+    strmap_merge(&entry->slurm, &job->slurm);
+    VEC_EACH (option, &job->slurm)
+        if (!sbatch_option_named(option->key))
+            notify(&(struct notifier){note, review},
+                   "'%s' is not one of sbatch's own options, so it needs a plugin", option->key);
+}
+
+static int review_mode(struct review *review, const struct plan_request *request,
+                       const struct site *site, struct error *err)
+{
+    AUTO(plan) struct plan plan = {0};
+
+    if (plan_make(&plan, request, site, err) < 0)
+        return -1;
+    VEC_EACH (job, &plan.jobs)
+        if (job->shard <= 0)
+            add_job(review, job, plan.mode);
+    if (plan_gpu_hours(&plan) > site->limits.gpu_hours_per_run)
+        notify(&request->notifier,
+               "in mode '%s', a run of all jobs would be refused: it could cost %g GPU-hours, over "
+               "the limit of %g",
+               plan.mode, plan_gpu_hours(&plan), site->limits.gpu_hours_per_run);
+    return 0;
+}
+
+int review_file(struct review *review, const struct plan_request *request, const struct site *site,
+                struct error *err)
+{
+    AUTO(strv) struct strv modes = {0};
+    struct plan_request each = *request;
+
+    review->job_file = xstrdup(request->file);
+    each.every_job = true;
+    each.notifier = (struct notifier){note, review};
+    if (request->mode)
+        return review_mode(review, &each, site, err);
+    if (plan_modes(request->file, &modes, err) < 0)
+        return -1;
+    VEC_EACH (mode, &modes) {
+        each.mode = *mode;
+        if (review_mode(review, &each, site, err) < 0)
+            return mode == modes.items ? -1 : fail_context(err, "in mode '%s'", *mode);
+    }
+    return 0;
+}
+
+static bool same_options(const struct strmap *a, const struct strmap *b)
+{
+    VEC_EACH (option, a)
+        if (!text_same(option->value, strmap_get(b, option->key)))
+            return false;
+    return a->count == b->count;
+}
+
+/* Returns false once the controller has stopped answering. */
+static bool ask(struct job_review *entry, const struct partitions *partitions, const char *script)
+{
+    AUTO_FREE char *here = path_absolute(".");
+    AUTO_FREE char *id = NULL;
+    struct error why;
+    struct sbatch_request request = {
+        .name = "slurm-ci-check",
+        .script = script,
+        .log = "/dev/null",
+        .folder = here,
+        .options = &entry->slurm,
+        .test_only = true,
+    };
+    enum sbatch_answer answer = job_fits(&(struct job){.slurm = entry->slurm}, partitions, &why) < 0
+                                    ? SBATCH_REFUSED
+                                    : sbatch_submit(&request, &id, &why);
+
+    entry->cluster = answer == SBATCH_QUEUED    ? REVIEW_ACCEPTED
+                     : answer == SBATCH_REFUSED ? REVIEW_REFUSED
+                                                : REVIEW_UNCLEAR;
+    entry->reason = answer == SBATCH_QUEUED ? NULL : xstrdup(why.text);
+    return answer != SBATCH_UNCLEAR;
+}
+
+static void ask_each(struct review *review, const struct partitions *partitions, const char *script)
+{
+    VEC_EACH (entry, &review->jobs) {
+        const struct job_review *twin = review->jobs.items;
+
+        while (!same_options(&twin->slurm, &entry->slurm))
+            twin++;
+        if (twin != entry) {
+            entry->cluster = twin->cluster;
+            entry->reason = xstrdup(twin->reason);
+        } else if (!ask(entry, partitions, script)) {
+            return;
+        }
+    }
+}
+
+int review_ask(struct review *review, struct cluster *cluster, struct error *err)
+{
+    static const char text[] = "#!/bin/bash\n";
+    AUTO(partitions) struct partitions partitions = {0};
+    AUTO_FREE char *script = path_join(text_or(getenv("TMPDIR"), "/tmp"), "slurm-ci-XXXXXX");
+
+    if (cluster_present(err) < 0 || cluster_partitions(cluster, false, &partitions, err) < 0) {
+        strv_pushf(&review->notes, "no cluster was asked: %s", err->text);
+        return 0;
+    }
+    replace(&script, path_absolute(script));
+    AUTO_CLOSE int fd = mkstemp(script);
+    int status = fd < 0 || fd_write(fd, text, strlen(text)) < 0
+                     ? fail_errno(err, "cannot write '%s'", script)
+                     : 0;
+    if (status == 0)
+        ask_each(review, &partitions, script);
+    if (fd >= 0)
+        unlink(script);
+    VEC_EACH (entry, &review->jobs)
+        if (entry->cluster == REVIEW_REFUSED)
+            return fail(err, "the cluster would not run job '%s' in mode '%s': %s", entry->name,
+                        entry->mode, entry->reason);
+    return status;
+}

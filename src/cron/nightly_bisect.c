@@ -1,0 +1,231 @@
+#include "cron/nightly_bisect.h"
+
+#include "base/signals.h"
+#include "base/text.h"
+#include "cron/run_commit.h"
+#include "git/commits.h"
+
+enum {
+    RUNS_MAX = 20,
+    SUSPECTS_NAMED = 10
+};
+
+static bool blames_code(enum verdict verdict)
+{
+    return verdict >= VERDICT_FAILED && verdict <= VERDICT_TIMEOUT;
+}
+
+void bisect_forget(struct series *series)
+{
+    struct bisect *bisect = &series->state.bisect;
+    AUTO(run) struct run run = {0};
+
+    if (bisect->run && run_open(&run, series->cron->store, bisect->run, NULL) == 0)
+        cron_cancel(series->cron, &run, "a later night ended the search", NULL);
+    shape_clear(&bisect_shape, bisect);
+}
+
+void bisect_begin(struct series *series, const struct result *night)
+{
+    struct bisect *bisect = &series->state.bisect;
+    const struct job_result *first = NULL;
+
+    VEC_EACH (job, &night->jobs) {
+        if (!blames_code(job->verdict) || job->allow_failure)
+            continue;
+        if (text_same(job->name, bisect->job))
+            return;
+        first = first ? first : job;
+    }
+    bisect_forget(series);
+    if (!first || !series->state.wants_bisect)
+        return;
+    if (!series->state.green || text_same(series->state.green, night->origin.commit)) {
+        notify(&series->cron->trouble, "nothing to bisect: %s",
+               series->state.green ? "this commit has passed before" : "no night was green yet");
+        return;
+    }
+    bisect->job = xstrdup(first->name);
+    bisect->verdict = first->verdict;
+    bisect->bad = xstrdup(night->origin.commit);
+    bisect->runs = 0;
+    VEC_EACH (step, &first->steps)
+        if (!bisect->step && verdict_is_bad(step->verdict))
+            bisect->step = xstrdup(step->name);
+}
+
+enum finding bisect_judge(const struct bisect *bisect, const struct result *result)
+{
+    VEC_EACH (job, &result->jobs) {
+        if (!text_same(job->name, bisect->job))
+            continue;
+        if (job->verdict == VERDICT_PASSED)
+            return FINDING_GOOD;
+        if (!blames_code(job->verdict))
+            return FINDING_NONE;
+        if (!bisect->step)
+            return job->verdict == bisect->verdict ? FINDING_BAD : FINDING_NONE;
+        VEC_EACH (step, &job->steps) {
+            if (text_same(step->name, bisect->step) && step->verdict != VERDICT_NONE)
+                return step->verdict == VERDICT_PASSED ? FINDING_GOOD : FINDING_BAD;
+            if (verdict_is_bad(step->verdict))
+                break;
+        }
+    }
+    return FINDING_NONE;
+}
+
+static int conclude(struct series *series, char *conclusion, struct error *err)
+{
+    replace(&series->state.bisect.conclusion, conclusion);
+    series->state.tracking.owed = series->state.wants_issue;
+    notify(&series->cron->trouble, "bisect of %s: %s", series->state.bisect.job, conclusion);
+    return series_save(series, err);
+}
+
+static char *name_suspects(const struct bisect *bisect, const char *mirror,
+                           const struct strv *suspects)
+{
+    AUTO(git_log) struct git_log log = {0};
+    struct buf text = {0};
+
+    if (suspects->count == 0)
+        return xstrdup("the branch was moved back to before the last green night");
+    if (suspects->count == 1) {
+        buf_printf(&text, "the first bad commit is %s", bisect->bad);
+        if (git_log(mirror, NULL, bisect->bad, &log, NULL) == 0 && log.count)
+            buf_printf(&text, " (%.200s, by %.100s)", log.items->subject, log.items->author);
+        return buf_take(&text);
+    }
+    if (bisect->runs >= RUNS_MAX)
+        buf_printf(&text, "gave up after %d runs", RUNS_MAX);
+    else
+        buf_puts(&text, "some commits could not be judged");
+    buf_printf(&text, "; the first bad one is among these %zu:", suspects->count);
+    for (size_t i = 0; i < suspects->count && i < SUSPECTS_NAMED; i++)
+        buf_printf(&text, " %.10s", suspects->items[i]);
+    buf_puts(&text, suspects->count > SUSPECTS_NAMED ? " ..." : "");
+    return buf_take(&text);
+}
+
+/* The commit to try next, or NULL. Until some commit has passed today, the cluster may be what has
+ * changed, so the last green one is tried before any is blamed. */
+static const char *choose(const struct series_state *state, const struct strv *suspects)
+{
+    const struct bisect *bisect = &state->bisect;
+
+    if (bisect->runs >= RUNS_MAX || suspects->count == 0)
+        return NULL;
+    VEC_EACH (commit, suspects)
+        if (!text_same(*commit, bisect->bad) && !strv_has(&bisect->skipped, *commit))
+            return *commit;
+    return bisect->good.count || strv_has(&bisect->skipped, state->green) ? NULL : state->green;
+}
+
+/* Returns 1 if the search can go on, or 0 if it has to wait. */
+static int try_commit(struct series *series, const char *commit, struct error *err)
+{
+    struct bisect *bisect = &series->state.bisect;
+    struct order order = series_order(series);
+    AUTO(run) struct run run = {0};
+    struct error why;
+
+    if (start_is_held(series->cron, &bisect->held))
+        return 0;
+    if (start_begin(&run, series->cron, &series->remote, "bisect", commit, err) < 0)
+        return -1;
+    run.spec.origin.branch = xstrdup(series->state.branch);
+    bisect->run = xstrdup(run.id);
+    shape_clear(&plan_shape, &bisect->held);
+    if (series_save(series, err) < 0)
+        return -1;
+    order.jobs = (struct strv){&bisect->job, 1};
+    enum start outcome = start_commit(&run, series->cron, &series->remote, &order, false, &why);
+    if (outcome == START_DONE) {
+        notify(&series->cron->news, "bisect: trying %.10s in run %s", commit, run.id);
+        return 1;
+    }
+    replace(&bisect->run, NULL);
+    if (signals_count())
+        return 0;
+    if (outcome == START_HELD) {
+        shape_copy(&plan_shape, &bisect->held, &run.spec.plan);
+        notify(&series->cron->trouble, "bisect of %s goes on later: %s", bisect->job, why.text);
+    } else {
+        notify(&series->cron->news, "bisect: skipping %.10s: %s", commit, why.text);
+        strv_push(&bisect->skipped, commit);
+        bisect->runs++;
+    }
+    return series_save(series, err) < 0 ? -1 : outcome != START_HELD;
+}
+
+/* Starts the next run, or concludes. Returns as try_commit() does. */
+static int narrow(struct series *series, struct error *err)
+{
+    struct series_state *state = &series->state;
+    AUTO_FREE char *mirror = remote_mirror(&series->remote, state->bisect.bad, NULL, err);
+    AUTO(strv) struct strv good = {0};
+    AUTO(strv) struct strv suspects = {0};
+
+    if (!mirror)
+        return -1;
+    if (!git_has_commit(mirror, state->green))
+        return conclude(series, xstrdup("the last green commit is gone from the repository"), err);
+    strv_push(&good, state->green);
+    strv_extend(&good, &state->bisect.good);
+    if (git_suspects(mirror, state->bisect.bad, &good, &suspects, err) < 0)
+        return -1;
+    const char *commit = choose(state, &suspects);
+    if (commit)
+        return try_commit(series, commit, err);
+    return conclude(series, name_suspects(&state->bisect, mirror, &suspects), err);
+}
+
+/* Returns as try_commit() does. */
+static int collect(struct series *series, enum pace pace, struct error *err)
+{
+    struct bisect *bisect = &series->state.bisect;
+    AUTO(run) struct run run = {0};
+    AUTO(result) struct result result = {0};
+
+    if (!start_recover(series->cron, bisect->run)) {
+        replace(&bisect->run, NULL);
+        return 1;
+    }
+    if (run_open(&run, series->cron->store, bisect->run, err) < 0)
+        return -1;
+    int finished = cron_advance(series->cron, &run, pace, &result, err);
+    if (finished <= 0)
+        return finished;
+
+    const char *commit = run.spec.origin.commit;
+    enum finding finding = bisect_judge(bisect, &result);
+    replace(&bisect->run, NULL);
+    bisect->runs++;
+    if (result.verdict == VERDICT_CANCELLED)
+        return conclude(series, xasprintf("stopped, since run %s was cancelled", run.id), err);
+    if (finding == FINDING_BAD && text_same(commit, series->state.green))
+        return conclude(series,
+                        xasprintf("%.10s, which passed before, now fails too; no commit is to "
+                                  "blame, so look for a change on the cluster or a flaky test",
+                                  commit),
+                        err);
+    if (finding == FINDING_BAD)
+        replace(&bisect->bad, xstrdup(commit));
+    else
+        strv_push(finding == FINDING_GOOD ? &bisect->good : &bisect->skipped, commit);
+    return series_save(series, err) < 0 ? -1 : 1;
+}
+
+int bisect_advance(struct series *series, enum pace pace, struct error *err)
+{
+    const struct bisect *bisect = &series->state.bisect;
+    int status = 1;
+
+    while (status > 0 && bisect->job && !bisect->conclusion && !signals_count()) {
+        status = bisect->run ? collect(series, pace, err) : narrow(series, err);
+        /* Nobody else has seen a run that we start. */
+        pace = pace == PACE_LOOK ? PACE_STEP : pace;
+    }
+    return status < 0 ? fail_context(err, "cannot bisect") : 0;
+}

@@ -1,0 +1,88 @@
+#include "cron/nightly_state.h"
+
+#include "base/dir.h"
+#include "cron/state.h"
+
+#define SHAPE_OF struct bisect
+static const struct field bisect_fields[] = {
+    FIELD(TEXT, job),        FIELD(TEXT, step), FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(TEXT, bad),        FIELD(STRV, good), FIELD(STRV, skipped),
+    FIELD(LONG, runs),       FIELD(TEXT, run),  FIELD(STRUCT, held, .shape = &plan_shape),
+    FIELD(TEXT, conclusion),
+};
+const struct shape bisect_shape = SHAPE(bisect_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct tracking
+static const struct field tracking_fields[] = {
+    FIELD(TEXT, marker),
+    FIELD(LONG, number),
+    FIELD(BOOL, owed),
+};
+static const struct shape tracking_shape = SHAPE(tracking_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct series_state
+static const struct field state_fields[] = {
+    FIELD(LONG, format),
+    FIELD(TEXT, repository),
+    FIELD(TEXT, url),
+    FIELD(TEXT, branch),
+    FIELD(STRV, options),
+    FIELD(STRV, jobs),
+    FIELD(BOOL, wants_issue),
+    FIELD(BOOL, wants_bisect),
+    FIELD(TEXT, run),
+    FIELD(TEXT, noticed),
+    FIELD(TEXT, green),
+    FIELD(TEXT, red),
+    FIELD(TEXT, failure),
+    FIELD(TEXT, fault),
+    FIELD(STRUCT, bisect, .shape = &bisect_shape),
+    FIELD(STRUCT, tracking, .shape = &tracking_shape),
+};
+static const struct shape state_shape = SHAPE(state_fields);
+#undef SHAPE_OF
+
+int series_take(struct series *series, const char *folder, struct error *err)
+{
+    AUTO_FREE char *turns = path_join(folder, "turns");
+    int taken = turn_take(&series->turn, turns, err);
+
+    if (taken <= 0)
+        return taken;
+    series->path = path_join(folder, "state.json");
+    return state_load(&state_shape, &series->state, series->path, err) < 0 ? -1 : 1;
+}
+
+bool series_has_work(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "state.json");
+    AUTO(series) struct series series = {0};
+    const struct series_state *state = &series.state;
+
+    return state_load(&state_shape, &series.state, path, NULL) > 0 &&
+           (state->run || state->tracking.owed || (state->bisect.job && !state->bisect.conclusion));
+}
+
+int series_save(struct series *series, struct error *err)
+{
+    return state_save(&state_shape, &series->state, series->path, err);
+}
+
+struct order series_order(const struct series *series)
+{
+    return (struct order){.options = series->state.options,
+                          .jobs = series->state.jobs,
+                          .mode = "full",
+                          .mode_optional = true,
+                          .event = {.name = "schedule", .branch = series->state.branch}};
+}
+
+void series_clear(struct series *series)
+{
+    shape_clear(&state_shape, &series->state);
+    remote_clear(&series->remote);
+    replace(&series->path, NULL);
+    turn_clear(&series->turn);
+}

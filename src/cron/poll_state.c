@@ -1,0 +1,111 @@
+#include "cron/poll_state.h"
+
+#include "base/text.h"
+#include "cron/run_commit.h"
+#include "cron/state.h"
+
+static const char *const kind_names[] = {"run", "ask", "reply", "done"};
+
+#define SHAPE_OF struct chore
+static const struct field chore_fields[] = {
+    FIELD(ENUM, kind, NAMES(kind_names)),
+    FIELD(TEXT, ref),
+    FIELD(TEXT, commit),
+    FIELD(TEXT, branch),
+    FIELD(TEXT, before),
+    FIELD(LONG, pull),
+    FIELD(TEXT, base),
+    FIELD(LONG, comment),
+    FIELD(STRV, jobs),
+    FIELD(TEXT, mode),
+    FIELD(TEXT, reply),
+    FIELD(TEXT, run),
+    FIELD(LONG, failures),
+    FIELD(STRUCT, held, .shape = &plan_shape),
+};
+static const struct shape chore_shape = SHAPE(chore_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct agenda_state
+static const struct field state_fields[] = {
+    FIELD(LONG, format),
+    FIELD(STRMAP, heads),
+    FIELD(REAL, since),
+    FIELD(NUMBERS, comments),
+    FIELD(VEC, chores, .shape = &chore_shape),
+};
+static const struct shape state_shape = SHAPE(state_fields);
+#undef SHAPE_OF
+
+int agenda_open(struct agenda *agenda, struct cron *cron, const struct repository *repository,
+                struct error *err)
+{
+    AUTO_FREE char *name = state_name(repository->name, NULL);
+
+    agenda->cron = cron;
+    agenda->repository = repository;
+    agenda->path = state_path(cron->store, "poll", name);
+    agenda->cache = store_path(cron->store, "cron/replies");
+    if (remote_open(&agenda->remote, cron, repository->name, repository->url, err) < 0 ||
+        state_load(&state_shape, &agenda->state, agenda->path, err) < 0)
+        return -1;
+    agenda->saved = shape_format(&state_shape, &agenda->state, SHAPE_PRIVATE);
+    VEC_EACH (chore, &agenda->state.chores) {
+        if (chore->run && start_recover(cron, chore->run))
+            chore->kind = CHORE_DONE;
+        replace(&chore->run, NULL);
+    }
+    return 0;
+}
+
+int agenda_save(struct agenda *agenda, struct error *err)
+{
+    AUTO_FREE char *text = shape_format(&state_shape, &agenda->state, SHAPE_PRIVATE);
+
+    if (text_same(text, agenda->saved))
+        return 0;
+    if (state_save(&state_shape, &agenda->state, agenda->path, err) < 0)
+        return -1;
+    replace(&agenda->saved, STEAL(text));
+    return 0;
+}
+
+void agenda_compact(struct agenda *agenda)
+{
+    struct agenda_state *state = &agenda->state;
+    size_t kept = 0;
+
+    VEC_EACH (chore, &state->chores) {
+        if (chore->kind == CHORE_DONE)
+            shape_clear(&chore_shape, chore);
+        else
+            state->chores.items[kept++] = *chore;
+    }
+    state->chores.count = kept;
+}
+
+void agenda_clear(struct agenda *agenda)
+{
+    shape_clear(&state_shape, &agenda->state);
+    remote_clear(&agenda->remote);
+    free(agenda->path);
+    free(agenda->cache);
+    free(agenda->saved);
+}
+
+struct chore *agenda_add(struct agenda *agenda, enum chore_kind kind, const char *ref,
+                         const char *commit)
+{
+    struct chore *chore = shape_push(&chore_shape, &agenda->state.chores);
+
+    chore->kind = kind;
+    chore->ref = xstrdup(ref);
+    chore->commit = xstrdup(commit);
+    chore->failures = 0;
+    return chore;
+}
+
+char *agenda_pull_ref(long number)
+{
+    return xasprintf("refs/pull/%ld/head", number);
+}

@@ -1,8 +1,0 @@
-/* The one issue on GitHub that is open while a series of nights is red. */
-#pragma once
-
-#include "cron/series.h"
-
-/* Opens, rewrites or closes it, if that is owed. It stays owed while GitHub is down; what
- * GitHub refuses is left to the next nightly. */
-int tracking_update(struct series *series, struct error *err);

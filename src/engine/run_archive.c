@@ -1,0 +1,143 @@
+#include "engine/run_archive.h"
+
+#include <string.h>
+
+#include "archive/pack.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/names.h"
+#include "script/pattern.h"
+#include "script/records.h"
+#include "store/attempt.h"
+
+struct bundle {
+    const struct run *run;
+    const struct engine_hooks *hooks;
+    struct pack *pack;
+    struct error *err;
+    bool failed;
+};
+
+static void bundle_clear(struct bundle *bundle)
+{
+    pack_destroy(bundle->pack);
+}
+
+/* `path` lies in the run's folder, below which no link is followed. */
+static void add(struct bundle *bundle, const char *top, const char *name, const char *folder,
+                const char *path)
+{
+    AUTO_FREE char *stored = *top ? path_join(top, name) : xstrdup(name);
+    AUTO_FREE char *full = path_join(folder, path);
+    const char *root = bundle->run->folder;
+
+    bundle->failed = bundle->failed ||
+                     pack_tree(bundle->pack, stored, root, path_below(full, root), bundle->err) < 0;
+}
+
+/* steps/2.log becomes steps/02-NAME.log, and so on. */
+static void add_steps(struct bundle *bundle, const struct job *job, const char *top,
+                      const char *folder)
+{
+    AUTO_FREE char *steps = path_join(folder, "steps");
+    AUTO(strv) struct strv names = {0};
+
+    dir_list(steps, &names, NULL);
+    VEC_EACH (name, &names) {
+        char *rest;
+        size_t number = strtoul(*name, &rest, 10);
+        const char *ending = text_starts(rest, ".junit.")   ? ".xml"
+                             : text_starts(rest, ".metric") ? ".json"
+                                                            : "";
+
+        if (number < 1 || number > job->steps.count ||
+            (!*ending && !text_same(rest, ".log") && !text_same(rest, ".gpu")))
+            continue;
+        AUTO_FREE char *slug = text_slug(job->steps.items[number - 1].name);
+        AUTO_FREE char *stored = xasprintf("steps/%02zu-%s%s%s", number, slug, rest, ending);
+        add(bundle, top, stored, steps, *name);
+    }
+}
+
+static void add_artifacts(struct bundle *bundle, const struct job *job, const char *top,
+                          const char *folder)
+{
+    AUTO_FREE char *workspace = run_workspace(bundle->run, job);
+    AUTO_FREE char *name = path_join(top, "artifacts");
+    AUTO_FREE char *out = path_join(folder, "out");
+    AUTO(strmap) struct strmap variables = {0};
+    const char *home = bundle->run->store.home;
+
+    for (size_t i = 1; job->artifacts.count && i <= job->steps.count; i++)
+        records_variables(folder, i, &variables);
+    VEC_EACH (written, &job->artifacts) {
+        AUTO_FREE char *plain = pattern_expand(*written, &variables, false);
+        AUTO_FREE char *pattern = pattern_expand(*written, &variables, true);
+        long count = 0;
+
+        if (bundle->failed || (plain && path_below(plain, out)))
+            continue;
+        if (pattern)
+            count = pack_matching(bundle->pack, name, workspace, pattern,
+                                  path_below(workspace, home) ? NULL : home, bundle->err);
+        bundle->failed = count < 0;
+        if (!count && job->shard <= 0)
+            notify(&bundle->hooks->notifier, "no file in the workspace matches the artifact '%s'",
+                   *written);
+    }
+}
+
+static void add_job(struct bundle *bundle, size_t index, const struct job_result *result)
+{
+    static const char *const files[] = {"script.sh", "slurm.log", "tests.jsonl", "nodes", "out"};
+    const struct job *job = &bundle->run->spec.plan.jobs.items[index];
+    AUTO_FREE char *prepared = attempt_prepare_folder(bundle->run, index);
+    AUTO_FREE char *own = layout_job_folder(job, 0);
+    AUTO(strv) struct strv numbers = {0};
+
+    if (job->shard <= 0)
+        add(bundle, own, "prepare.log", prepared, "log");
+    attempt_numbers(bundle->run, index, &numbers);
+    for (size_t i = 0; i < numbers.count; i++) {
+        AUTO_FREE char *folder = attempt_folder(bundle->run, index, text_count(numbers.items[i]));
+        const char *top = i < result->attempts.count ? result->attempts.items[i].folder : own;
+
+        for (size_t file = 0; file < COUNT_OF(files); file++)
+            add(bundle, top, files[file], folder, files[file]);
+        add_steps(bundle, job, top, folder);
+        if (i + 1 == numbers.count && result->slurm.nodes)
+            add_artifacts(bundle, job, top, folder);
+    }
+}
+
+static void add_page(struct bundle *bundle, const struct result *result)
+{
+    const struct engine_hooks *hooks = bundle->hooks;
+    AUTO_FREE char *path = run_path(bundle->run, "report.html");
+    AUTO(draft) struct draft draft = {0};
+
+    if (hooks->page && draft_open(&draft, path, 0600, NULL) == 0 &&
+        hooks->page(hooks->context, result, draft.fd) == 0 && draft_replace(&draft, NULL) == 0)
+        add(bundle, "", "report.html", bundle->run->folder, "report.html");
+}
+
+int bundle_write(const struct run *run, const struct result *result,
+                 const struct engine_hooks *hooks, struct error *err)
+{
+    AUTO_FREE char *text = result_format(result);
+    AUTO(draft) struct draft draft = {0};
+    AUTO(bundle) struct bundle bundle = {run, hooks, .err = err};
+
+    if (draft_open(&draft, result->archive, 0666, err) < 0)
+        return -1;
+    bundle.pack = pack_open(draft.fd, err);
+    if (!bundle.pack || pack_text(bundle.pack, "result.json", text, err) < 0)
+        return -1;
+    add_page(&bundle, result);
+    for (size_t i = 0; i < result->jobs.count; i++)
+        add_job(&bundle, i, &result->jobs.items[i]);
+    if (bundle.failed || pack_finish(bundle.pack, err) < 0)
+        return -1;
+    return draft_claim(&draft, err) < 0 ? -1 : 0;
+}

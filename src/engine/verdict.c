@@ -1,0 +1,172 @@
+#include "engine/verdict.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "slurm/reason.h"
+
+/* How Slurm says that it could not open the job's log. */
+enum {
+    SIGNAL_NO_LOG = 53
+};
+
+static const struct ending {
+    const char *state;
+    enum verdict verdict;
+    bool retry;
+    bool blames_node;
+    const char *reason;
+} endings[] = {
+    {"NODE_FAIL", VERDICT_INFRASTRUCTURE, true, true, "a node failed under the job"},
+    {"BOOT_FAIL", VERDICT_INFRASTRUCTURE, true, true, "the job's node did not boot"},
+    {"PREEMPTED", VERDICT_INFRASTRUCTURE, true, false, "the job was preempted"},
+    {"DEADLINE", VERDICT_INFRASTRUCTURE, false, false, "the job could not run by its deadline"},
+    {"TIMEOUT", VERDICT_TIMEOUT, false, false, "the job reached its time limit"},
+    {"OUT_OF_MEMORY", VERDICT_OUT_OF_MEMORY, false, false, "the job ran out of memory"},
+    {"CANCELLED", VERDICT_CANCELLED, false, false, "the job was cancelled in Slurm"},
+};
+
+static const struct ending *ending_of(const struct slurm_job *job)
+{
+    for (size_t i = 0; job && i < COUNT_OF(endings); i++)
+        if (text_same(job->state, endings[i].state))
+            return &endings[i];
+    return NULL;
+}
+
+bool slurm_ran_out(const struct slurm_job *job)
+{
+    return text_same(job->state, "COMPLETED") || text_same(job->state, "FAILED");
+}
+
+bool slurm_is_over(const struct slurm_job *job)
+{
+    return slurm_ran_out(job) || ending_of(job);
+}
+
+static struct decision decided(enum verdict verdict, char *reason)
+{
+    return (struct decision){verdict, verdict_exit_code(verdict), reason};
+}
+
+static struct decision fault(bool blames_node, char *reason)
+{
+    return (struct decision){VERDICT_INFRASTRUCTURE, EXIT_INFRASTRUCTURE, reason, true,
+                             blames_node};
+}
+
+char *step_failure(const struct step *step, const struct step_record *record)
+{
+    long signal = record->exit_code - 128;
+
+    if (record->timed_out)
+        return xasprintf("reached its time limit of %s", duration_text((double)step->timeout).text);
+    if (record->exit_code <= 0)
+        return NULL;
+    if (record->unready)
+        return xasprintf("could not start: %s", record->unready);
+    if (signal > 0 && signal <= SIGSYS)
+        return xasprintf("exited with %ld (signal %ld: %s)", record->exit_code, signal,
+                         strsignal((int)signal));
+    return xasprintf("exited with %ld", record->exit_code);
+}
+
+static bool is_crash(long signal)
+{
+    return signal == SIGSEGV || signal == SIGABRT || signal == SIGILL || signal == SIGFPE;
+}
+
+static struct decision decide_unstarted(const struct slurm_job *slurm)
+{
+    const char *cure = "the compute nodes must see the state folder: set SLURM_CI_HOME to a "
+                       "shared one that has room";
+
+    if (!slurm)
+        return fault(false, xstrdup("the job was lost: Slurm has forgotten it, and it never ran"));
+    if (!slurm->nodes) {
+        AUTO_FREE char *why = reason_explain(slurm->reason);
+
+        if (reason_is_hopeless(slurm->reason))
+            return decided(VERDICT_REFUSED, xasprintf("Slurm could never start the job: %s", why));
+        return fault(false, xasprintf("Slurm ended the job before its start: %s", why));
+    }
+    if (slurm->signal == SIGNAL_NO_LOG)
+        return fault(true, xasprintf("the node could not open the job's log; %s", cure));
+    return fault(true,
+                 xasprintf("the job ended before its script could record anything; %s", cure));
+}
+
+static struct decision decide_by_steps(const struct facts *facts)
+{
+    const struct records *records = facts->records;
+    const struct slurm_job *slurm = facts->slurm;
+
+    for (size_t i = 0; i < records->steps.count; i++) {
+        const struct step *step = &facts->job->steps.items[i];
+        const struct step_record *record = &records->steps.items[i];
+        AUTO_FREE char *failure = step_failure(step, record);
+        long code = record->exit_code;
+
+        if (code == UNKNOWN && !isnan(record->started) && slurm && is_crash(slurm->signal)) {
+            code = 128 + slurm->signal;
+            replace(&failure, xasprintf("was ended by signal %ld", slurm->signal));
+        }
+        if (code == UNKNOWN)
+            return fault(false, xasprintf("the job ended with no record of how step '%s' did (was "
+                                          "its script killed, or is the disk full?)",
+                                          step->name));
+        if (!failure)
+            continue;
+        char *reason = xasprintf("step '%s' %s", step->name, failure);
+        if (record->timed_out)
+            return decided(VERDICT_TIMEOUT, reason);
+        return (struct decision){VERDICT_FAILED, (int)code, reason};
+    }
+    if (isnan(records->ended))
+        return fault(false, xstrdup("the job's script did not record its end"));
+    if (facts->missing_file)
+        return fault(false,
+                     xasprintf("the job's file '%s' did not arrive whole in the state folder",
+                               facts->missing_file));
+    if (facts->unmet)
+        return decided(VERDICT_FAILED, xstrdup(facts->unmet));
+    if (slurm && !text_same(slurm->state, "COMPLETED"))
+        return fault(false, xasprintf("every step exited with 0, but Slurm says %s", slurm->state));
+    if (records->steps.count == 1)
+        return decided(VERDICT_PASSED,
+                       xasprintf("step '%s' exited with 0", facts->job->steps.items[0].name));
+    return decided(VERDICT_PASSED, xasprintf("all %zu steps exited with 0", records->steps.count));
+}
+
+struct decision decide(const struct facts *facts)
+{
+    const struct records *records = facts->records;
+    const struct ending *ending = ending_of(facts->slurm);
+
+    if (facts->stop.verdict)
+        return (struct decision){facts->stop.verdict, verdict_exit_code(facts->stop.verdict),
+                                 xstrdup(facts->stop.reason), facts->stop.retry};
+    if (records->lease_expired)
+        return decided(VERDICT_CANCELLED,
+                       xstrdup("the lease expired: nobody was watching the job any more"));
+    if (records->requeued)
+        return fault(false, xstrdup("Slurm interrupted the job and requeued it"));
+    if (facts->prolog_failed)
+        return fault(true, xstrdup("the node's prolog failed"));
+    if (ending)
+        return (struct decision){ending->verdict, verdict_exit_code(ending->verdict),
+                                 xstrdup(ending->reason), ending->retry, ending->blames_node};
+    if (records->fault)
+        return fault(records->faulty_node, xstrdup(records->fault));
+    if (isnan(records->started))
+        return decide_unstarted(facts->slurm);
+    if (!facts->slurm && (isnan(records->ended) || records->signal))
+        return fault(false, xstrdup("the job was lost: Slurm has forgotten it, and it did not run "
+                                    "to its end"));
+    if (records->signal)
+        return fault(false, xasprintf("the job's script got SIG%s from outside", records->signal));
+    return decide_by_steps(facts);
+}

@@ -1,0 +1,148 @@
+#include "github/check_text.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "github/reporter.h"
+#include "http/json.h"
+#include "plan/job_file.h"
+#include "report/markdown.h"
+
+enum {
+    NAME_MAX_BYTES = 200,
+    ANNOTATIONS_MAX = 50,
+    TITLE_MAX = 255,
+    MESSAGE_MAX = 4096,
+};
+
+/* Branch protection lets "neutral" and "skipped" pass, so what was not tested is neither. */
+static const struct {
+    const char *conclusion;
+    const char *state;
+} outcomes[VERDICT_COUNT] = {
+    [VERDICT_NONE] = {"cancelled", "error"},
+    [VERDICT_REFUSED] = {"action_required", "error"},
+    [VERDICT_FAILED] = {"failure", "failure"},
+    [VERDICT_OUT_OF_MEMORY] = {"failure", "failure"},
+    [VERDICT_TIMEOUT] = {"timed_out", "failure"},
+    [VERDICT_CANCELLED] = {"cancelled", "error"},
+    [VERDICT_INFRASTRUCTURE] = {"action_required", "error"},
+    [VERDICT_PASSED] = {"success", "success"},
+    [VERDICT_SKIPPED] = {"cancelled", "error"},
+};
+
+static const char *common_target(const struct view *view)
+{
+    VEC_EACH (job, view)
+        if (!text_same(job->target, view->items->target))
+            return NULL;
+    return view->items->target;
+}
+
+/* "only a b" where the run has only some of the job's shards, else NULL. */
+static char *picked_shards(const struct view *view, const struct plan *plan)
+{
+    AUTO(buf) struct buf text = {0};
+
+    VEC_EACH (job, &plan->jobs)
+        if (!view->whole && text_same(job->group, job_group(view->items)) &&
+            job->shards > (long)view->count)
+            buf_printf(&text, "%s %s", text.length ? "" : "only", job->shard_name);
+    return text.length ? buf_take(&text) : NULL;
+}
+
+/* Runs that test one commit in different ways must not replace each other's verdicts. */
+static char *name_of_check(const struct view *view, const struct plan *plan)
+{
+    const struct result *result = view->result;
+    AUTO_FREE char *shards = picked_shards(view, plan);
+    const char *parts[] = {result->origin.name, common_target(view),
+                           text_same(result->mode, DEFAULT_MODE) ? NULL : result->mode, shards};
+    AUTO(buf) struct buf name = {0};
+    AUTO_FREE char *start = NULL;
+    AUTO_FREE char *digest = NULL;
+    bool any = false;
+
+    buf_printf(&name, REPORTER_COMMIT_CONTEXT "/%s",
+               view->whole ? "compare" : job_group(view->items));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (text_or(parts[i], NULL)) {
+            buf_printf(&name, "%s%s", any ? ", " : " (", parts[i]);
+            any = true;
+        }
+    }
+    buf_puts(&name, any ? ")" : "");
+    start = text_line(name.data, NAME_MAX_BYTES);
+    if (text_same(start, name.data))
+        return STEAL(start);
+    digest = digest_of(name.data);
+    return xasprintf("%s %.8s", start, digest);
+}
+
+void posting_make(struct posting *posting, const struct view *view, const struct plan *plan)
+{
+    const struct result *result = view->result;
+    const char *group = view->whole ? NULL : job_group(view->items);
+    bool is_check = group || result->comparison.base;
+    /* A run can end before its jobs do, as when it is refused. */
+    bool overtaken = result->state == STATE_FINISHED && view->state != STATE_FINISHED;
+    enum verdict verdict = view->verdict;
+
+    if (overtaken)
+        verdict = verdict_is_bad(result->verdict) ? result->verdict : VERDICT_NONE;
+    *posting = (struct posting){
+        .name = is_check ? name_of_check(view, plan) : xstrdup(REPORTER_COMMIT_CONTEXT),
+        .is_check = is_check,
+        .group = overtaken ? NULL : group,
+        .final = overtaken || view->state == STATE_FINISHED,
+        .phase = view->state == STATE_RUNNING ? "in_progress" : "queued",
+        .state = "pending",
+    };
+    posting->title = markdown_description(result, posting->group);
+    if (posting->final) {
+        posting->phase = view->allowed ? "neutral" : outcomes[verdict].conclusion;
+        posting->state = view->allowed ? "success" : outcomes[verdict].state;
+    }
+}
+
+void posting_clear(struct posting *posting)
+{
+    free(posting->name);
+    free(posting->title);
+    *posting = (struct posting){0};
+}
+
+static bool has_place(const struct test_case *test)
+{
+    const char *file = text_or(test->file, "/");
+
+    return file[0] != '/' && !text_starts(file, "../") && !strstr(file, "/../") && test->line > 0 &&
+           test->line <= INT32_MAX;
+}
+
+static json_t *annotation_of(const struct test_case *test, bool allowed)
+{
+    json_t *annotation = must(json_pack("{s:I,s:I,s:s}", "start_line", (json_int_t)test->line,
+                                        "end_line", (json_int_t)test->line, "annotation_level",
+                                        allowed ? "warning" : "failure"));
+
+    json_set_text(annotation, "path", test->file);
+    json_set_cut(annotation, "title", test->name, TITLE_MAX);
+    json_set_cut(annotation, "message", text_or(test->message, "failed"), MESSAGE_MAX);
+    return annotation;
+}
+
+json_t *posting_annotations(const struct view *view)
+{
+    json_t *annotations = must(json_array());
+
+    VEC_EACH (job, view)
+        VEC_EACH (test, &job->failed_tests)
+            if (job->side != SIDE_BEFORE && has_place(test) &&
+                json_array_size(annotations) < ANNOTATIONS_MAX)
+                json_array_append_new(annotations, annotation_of(test, job_is_allowed(job)));
+    return annotations;
+}

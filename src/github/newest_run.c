@@ -1,0 +1,61 @@
+#include "github/newest_run.h"
+
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/file.h"
+
+static char *record_path(const struct store *store, const char *repository, const char *commit,
+                         enum channel channel, const char *name)
+{
+    AUTO_FREE char *subject = xasprintf("%s\n%s\n%s\n%s", repository, commit,
+                                        channel == CHANNEL_CHECK ? "check" : "status", name);
+    AUTO_FREE char *digest = digest_of(subject);
+
+    return store_path(store, "reported/%s", digest);
+}
+
+static char *own_path(const struct run *run, enum channel channel, const char *name)
+{
+    const struct origin *origin = &run->spec.origin;
+
+    return record_path(&run->store, origin->repository, origin->commit, channel, name);
+}
+
+/* By the file server's clock: an id has whole seconds, and the clock of its own host. */
+static double published(const struct store *store, const char *id)
+{
+    AUTO_FREE char *spec = store_path(store, "runs/%s/run.json", id);
+
+    return file_time(spec);
+}
+
+bool precedence_is_lost(const struct run *run, enum channel channel, const char *name)
+{
+    AUTO_FREE char *path = own_path(run, channel, name);
+    AUTO_CLOSE int fd = file_open_untrusted(path);
+    AUTO(buf) struct buf id = {0};
+
+    return fd >= 0 && fd_read(fd, RUN_ID_LENGTH, &id) >= 0 && run_id_is_valid(buf_text(&id)) &&
+           published(&run->store, id.data) > published(&run->store, run->id);
+}
+
+void precedence_note(const struct run *run, enum channel channel, const char *name, bool cancelled)
+{
+    AUTO_FREE char *path = own_path(run, channel, name);
+
+    if (precedence_is_lost(run, channel, name))
+        return;
+    if (cancelled)
+        unlink(path);
+    else if (store_make(&run->store, "reported", NULL) == 0)
+        file_replace(path, run->id, NULL);
+}
+
+bool precedence_is_taken(const struct store *store, const char *repository, const char *commit,
+                         const char *name)
+{
+    AUTO_FREE char *path = record_path(store, repository, commit, CHANNEL_STATUS, name);
+
+    return file_exists(path);
+}

@@ -1,0 +1,17 @@
+/* One exchange through libcurl: no retry and no redirect. Requests go through http.h. */
+#pragma once
+
+#include "http/http.h"
+
+struct transfer {
+    const struct http_request *request; /* with the URL and the token of this hop */
+    struct http_reply *reply;           /* empty */
+    double deadline;                    /* by clock_now(); a streaming transfer moves it on */
+    int signals;                        /* signals_count() when the request began */
+    bool sent;                          /* set if the server may have got the request */
+};
+
+/* Returns 0 for a whole reply of any status, else -1 with errno as for http_send(). */
+int transfer_run(struct http *http, struct transfer *transfer, struct error *err);
+/* Reads a date as HTTP writes it, since the epoch; NAN for anything else, or NULL. */
+double transfer_date(const char *text);

@@ -1,0 +1,86 @@
+#include "plan/compare.h"
+
+#include <sys/param.h>
+
+#include "plan/amounts.h"
+#include "plan/resources.h"
+#include "plan/site_limits.h"
+
+static bool has_metrics(const struct job *job)
+{
+    VEC_EACH (step, &job->steps)
+        if (step->metrics.count)
+            return true;
+    return false;
+}
+
+static void repeat_steps(struct job *job, long rounds)
+{
+    __typeof__(job->steps) once = job->steps;
+
+    job->steps.items = NULL;
+    job->steps.count = 0;
+    VEC_EACH (step, &once) {
+        *VEC_PUSH(&job->steps) = *step;
+        for (long round = 2; step->metrics.count && round <= rounds; round++) {
+            struct step *again = VEC_PUSH(&job->steps);
+
+            shape_copy(&step_shape, again, step);
+            again->repeat = true;
+            replace(&again->name, xasprintf("%s (round %ld)", step->name, round));
+        }
+    }
+    free(once.items);
+}
+
+/* The job's own time is that of one side and one round. */
+static void stretch_time(struct job *job, long rounds, const struct site *site)
+{
+    long time = job_time_limit(job);
+
+    if (time == UNKNOWN)
+        return;
+    time *= 2 * rounds;
+    AUTO_FREE char *text =
+        time_limit_format(site->limits.time == UNKNOWN ? time : MIN(time, site->limits.time));
+    strmap_set(&job->slurm, "time", text);
+}
+
+static void put_side_before(char **name, enum side side)
+{
+    replace(name, xasprintf("%s/%s", side_names[side], *name));
+}
+
+static void take_side(struct job *job, enum side side, long rounds, const struct site *site)
+{
+    const char *own = side_names[side];
+
+    job->side = side;
+    if (has_metrics(job)) {
+        job->partner = xstrdup(job->name);
+        put_side_before(&job->partner, side == SIDE_BEFORE ? SIDE_AFTER : SIDE_BEFORE);
+        repeat_steps(job, rounds);
+        stretch_time(job, rounds, site);
+    }
+    put_side_before(&job->name, side);
+    put_side_before(&job->base, side);
+    put_side_before(&job->group, side);
+    VEC_EACH (need, &job->needs)
+        put_side_before(need, side);
+    replace(&job->workspace,
+            job->workspace ? xasprintf("%s.%s", own, job->workspace) : xstrdup(own));
+}
+
+int plan_double(struct plan *plan, long rounds, const struct site *site, struct error *err)
+{
+    size_t count = plan->jobs.count;
+
+    for (size_t i = 0; i < count; i++) {
+        struct job *twin = VEC_PUSH(&plan->jobs);
+
+        shape_copy(&job_shape, twin, &plan->jobs.items[i]);
+    }
+    for (size_t i = 0; i < 2 * count; i++)
+        take_side(&plan->jobs.items[i], i < count ? SIDE_BEFORE : SIDE_AFTER, rounds, site);
+    return limits_hold_plan(site, plan, err);
+}

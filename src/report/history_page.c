@@ -1,0 +1,145 @@
+#include "report/history_page.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "report/html.h"
+#include "report/view.h"
+#include "store/history.h"
+
+enum {
+    TREND_POINTS = 400,
+    REASON_MAX = 300
+};
+
+#define SHAPE_OF struct chronicle_run
+static const struct field run_fields[] = {
+    FIELD(TEXT, run),
+    FIELD(TEXT, trigger),
+    FIELD(TEXT, repository),
+    FIELD(TEXT, branch),
+    FIELD(TEXT, commit),
+    FIELD(LONG, pull_request),
+    FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(TEXT, reason),
+    FIELD(REAL, queue_seconds),
+    FIELD(REAL, run_seconds),
+    FIELD(REAL, gpu_seconds),
+};
+static const struct shape run_shape = SHAPE(run_fields);
+#undef SHAPE_OF
+
+#define SHAPE_OF struct chronicle
+static const struct field chronicle_fields[] = {
+    FIELD(LONG, format),
+    FIELD(TEXT, since),
+    FIELD(TEXT, until),
+    FIELD(TEXT, repository),
+    FIELD(VEC, runs, .shape = &run_shape),
+    FIELD(STRUCT, usage, .shape = &usage_shape),
+    FIELD(VEC, trends, .shape = &trend_shape),
+    FIELD(LONG, trends_left_out),
+    FIELD(VEC, flaky_tests, .shape = &flaky_test_shape),
+};
+const struct shape chronicle_shape = SHAPE(chronicle_fields);
+#undef SHAPE_OF
+
+struct walk {
+    struct chronicle *chronicle;
+    struct trends trends;
+    struct flaky_search flaky;
+};
+
+static void walk_clear(struct walk *walk)
+{
+    trends_clear(&walk->trends);
+    flaky_search_clear(&walk->flaky);
+}
+
+static void add_run(struct chronicle *chronicle, const struct result *result)
+{
+    const struct origin *origin = &result->origin;
+    AUTO(view) struct view view = {0};
+
+    view_open(&view, result, NULL);
+    *VEC_PUSH(&chronicle->runs) = (struct chronicle_run){
+        .run = xstrdup(result->run),
+        .trigger = xstrdup(origin->trigger),
+        .repository = xstrdup(origin->repository),
+        .branch = xstrdup(origin->branch),
+        .commit = xstrdup(origin->commit),
+        .pull_request = origin->pull_request,
+        .verdict = result->verdict,
+        .reason = text_line(view.reason, REASON_MAX),
+        .queue_seconds = view.queue_seconds.most,
+        .run_seconds = view.run_seconds.most,
+        .gpu_seconds = result->gpu_seconds,
+    };
+}
+
+static bool first_visit(struct result *result, void *context)
+{
+    struct walk *walk = context;
+    const char *wanted = walk->chronicle->repository;
+
+    if (wanted && strcasecmp(wanted, text_or(result->origin.repository, "")) != 0)
+        return true;
+    add_run(walk->chronicle, result);
+    usage_add(&walk->chronicle->usage, result);
+    if (trends_want(result))
+        trends_add(&walk->trends, result, result->origin.branch, TREND_POINTS, true);
+    flaky_note_failures(&walk->flaky, result);
+    return true;
+}
+
+static bool second_visit(struct result *result, void *flaky)
+{
+    flaky_note_passes(flaky, result);
+    return true;
+}
+
+int chronicle_collect(struct chronicle *chronicle, const struct store *store, long seconds,
+                      const char *repository, struct error *err)
+{
+    AUTO(walk) struct walk walk = {chronicle};
+    double now = clock_wall();
+    double since = fmax(now - (double)seconds, 0);
+
+    chronicle_clear(chronicle);
+    *chronicle = (struct chronicle){.format = CHRONICLE_FORMAT,
+                                    .since = clock_format(since),
+                                    .until = clock_format(now),
+                                    .repository = xstrdup(repository),
+                                    .usage.days = (seconds + 86399) / 86400};
+    if (history_each(store, since, first_visit, &walk, err) < 0)
+        return -1;
+    if (walk.flaky.suspects.count && history_each(store, since, second_visit, &walk.flaky, err) < 0)
+        return -1;
+    usage_finish(&chronicle->usage);
+    flaky_collect(&walk.flaky, &chronicle->flaky_tests);
+    VEC_EACH (trend, &walk.trends.all)
+        shape_copy(&trend_shape, VEC_PUSH(&chronicle->trends), trend);
+    chronicle->trends_left_out = walk.trends.keys.count - (long)chronicle->trends.count;
+    return 0;
+}
+
+int chronicle_page(const struct chronicle *chronicle, int fd)
+{
+    static const char *const scripts[] = {"page-history.js", NULL};
+    AUTO_FREE char *title =
+        xasprintf("History of %s", text_or(chronicle->repository, "all repositories"));
+    AUTO(html) struct html html = {0};
+    AUTO(buf) struct buf plain = {0};
+
+    usage_text(&plain, &chronicle->usage, false);
+    html_begin(&html, fd, title, scripts, buf_text(&plain));
+    html_record(&html, "history", &chronicle_shape, chronicle);
+    return html_end(&html);
+}
+
+void chronicle_clear(struct chronicle *chronicle)
+{
+    shape_clear(&chronicle_shape, chronicle);
+}

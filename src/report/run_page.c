@@ -1,0 +1,270 @@
+#include "report/run_page.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "checks/gpu.h"
+#include "report/compare_tables.h"
+#include "report/excerpt.h"
+#include "report/html.h"
+#include "report/run_tables.h"
+#include "report/scaling.h"
+#include "report/terminal.h"
+#include "report/trends.h"
+#include "report/words.h"
+#include "store/evidence.h"
+#include "store/history.h"
+
+/* What keeps the page quick to write and to open, whatever the run's size. */
+enum {
+    ROWS = 1000,
+    LOGS = 50,
+    LOG_LINES = 200,
+    LOG_BYTES = 16 * 1024,
+    GPU_JOBS = 24,
+    GPU_POINTS = 240,
+    TEST_LINE_MAX = 256 * 1024,
+    TEST_BYTES = 16 * 1024 * 1024,  /* of the list of all tests */
+    OUTPUT_BYTES = 4 * 1024 * 1024, /* of failed tests with their output */
+    TREND_POINTS = 30,
+    HISTORY_HEADS = 1000, /* runs to look at for them */
+    HISTORY_JOBS = 600
+};
+
+struct page {
+    const struct run *run;
+    const struct result *result;
+    struct html html;
+    size_t logs;
+    size_t gpu_jobs;
+    size_t test_bytes;
+    size_t output_bytes;
+};
+
+static void page_clear(struct page *page)
+{
+    html_clear(&page->html);
+}
+
+struct heading {
+    const char *title;
+    const char *reason;
+    const char *caveat;
+};
+
+#define SHAPE_OF struct heading
+static const struct field heading_fields[] = {
+    FIELD(TEXT, title),
+    FIELD(TEXT, reason),
+    FIELD(TEXT, caveat),
+};
+static const struct shape heading_shape = SHAPE(heading_fields);
+#undef SHAPE_OF
+
+static void put_run(struct page *page, const struct view *view)
+{
+    const struct heading heading = {words_title(view->state, view->verdict), view->reason,
+                                    words_caveat(view->verdict)};
+    struct result head = *page->result;
+
+    head.jobs.count = 0;
+    head.comparison.jobs.count = 0;
+    head.archive = NULL;
+    html_record(&page->html, "run", &result_shape, &head);
+    html_record(&page->html, "heading", &heading_shape, &heading);
+}
+
+/* Empties the sheet, for the next one. */
+static void put_sheet(struct page *page, const char *kind, struct sheet *sheet)
+{
+    sheet_tidy(sheet);
+    html_record(&page->html, kind, &sheet_shape, sheet);
+    sheet_clear(sheet);
+}
+
+static void put_tables(struct page *page, const struct view *view)
+{
+    AUTO(scaling) struct scaling scaling = {0};
+    AUTO(sheet) struct sheet sheet = {0};
+
+    if (sides_compared(view)) {
+        sides_tables(&sheet, view, ROWS);
+        put_sheet(page, "sides", &sheet);
+    } else {
+        tables_metrics(&sheet, view, ROWS);
+        put_sheet(page, "metrics", &sheet);
+    }
+    scaling_collect(&scaling, view);
+    html_record(&page->html, "scaling", &scaling_shape, &scaling);
+    scaling_tables(&sheet, &scaling, ROWS);
+    put_sheet(page, "variants", &sheet);
+    tables_notes(&sheet, view, ROWS);
+    put_sheet(page, "notes", &sheet);
+    tables_facts(&sheet, view);
+    put_sheet(page, "facts", &sheet);
+}
+
+static void put_test(struct page *page, const char *line)
+{
+    AUTO(test_case) struct test_case test = {0};
+    size_t length = strlen(line);
+    /* Copying is far cheaper than parsing. Inside a string, quotes are escaped. */
+    bool failed = strstr(line, "\"status\":\"failed\"");
+
+    if (failed && page->output_bytes < OUTPUT_BYTES) {
+        page->output_bytes += length;
+        html_json(&page->html, "test", line);
+        return;
+    }
+    if (page->test_bytes >= TEST_BYTES)
+        return;
+    if (failed && shape_parse(&test_case_shape, &test, line, NULL) == 0) {
+        replace(&test.output, NULL);
+        AUTO_FREE char *shorter = shape_format(&test_case_shape, &test, SHAPE_LINE);
+        page->test_bytes += strlen(shorter);
+        html_json(&page->html, "test", shorter);
+    } else {
+        page->test_bytes += length;
+        html_json(&page->html, "test", line);
+    }
+}
+
+static void put_tests(struct page *page, size_t position)
+{
+    AUTO_FREE char *path = evidence_tests(page->run, position);
+    int fd = file_open_untrusted(path);
+
+    if (fd < 0)
+        return;
+    FILE *file = must(fdopen(fd, "r"));
+    AUTO_FREE char *line = xrealloc(NULL, TEST_LINE_MAX);
+    long left = page->result->jobs.items[position].tests.total;
+    while (left-- > 0 && fgets(line, TEST_LINE_MAX, file))
+        put_test(page, line);
+    fclose(file);
+}
+
+static void add_real(struct buf *json, double value)
+{
+    if (isfinite(value))
+        buf_printf(json, "%.7g", value);
+    else
+        buf_puts(json, "null");
+}
+
+/* A record for each step: [[seconds after the job's start, percent, MiB], ...]. */
+static bool put_gpu_use(struct page *page, const struct job_result *job, size_t position)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < job->steps.count; i++) {
+        AUTO_FREE char *path = evidence_gpu_samples(page->run, position, i);
+        AUTO(gpu_series) struct gpu_series series = {0};
+        AUTO(buf) struct buf json = {0};
+
+        gpu_series_read(path, GPU_POINTS, &series);
+        VEC_EACH (point, &series) {
+            buf_puts(&json, json.length ? "],[" : "[[");
+            add_real(&json, fmax(job->steps.items[i].started, 0) + point->seconds);
+            buf_putc(&json, ',');
+            add_real(&json, point->utilization);
+            buf_putc(&json, ',');
+            add_real(&json, point->memory_mib);
+        }
+        if (json.length) {
+            buf_puts(&json, "]]");
+            html_json(&page->html, "gpu", json.data);
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* The records that follow a job's are about that job. */
+static void put_job(struct page *page, const struct job_result *job)
+{
+    size_t position = (size_t)(job - page->result->jobs.items);
+    bool sampled = !isnan(job->gpu.peak_utilization) || !isnan(job->gpu.peak_memory_mib);
+    AUTO(excerpt) struct excerpt log = {0};
+    struct job_result brief = *job;
+
+    brief.failed_tests.count = 0;
+    html_record(&page->html, "job", &job_result_shape, &brief);
+    if (job->tests.total > 0)
+        put_tests(page, position);
+    if (sampled && page->gpu_jobs < GPU_JOBS)
+        page->gpu_jobs += put_gpu_use(page, job, position);
+    if (verdict_is_bad(job->verdict) && page->logs < LOGS &&
+        excerpt_read(&log, page->run, page->result, job, LOG_LINES, LOG_BYTES)) {
+        html_record(&page->html, "log", &excerpt_shape, &log);
+        page->logs++;
+    }
+}
+
+struct search {
+    const struct page *page;
+    struct trends trends;
+    size_t heads;
+    size_t loads;
+};
+
+static bool is_comparable(const struct result *past, const struct result *now)
+{
+    return trends_want(past) && !text_same(past->run, now->run) &&
+           text_same(past->origin.repository, now->origin.repository) &&
+           text_same(past->mode, now->mode) &&
+           (past->origin.default_branch || text_same(past->origin.branch, now->origin.branch));
+}
+
+static bool add_past(struct result *head, void *context)
+{
+    struct search *search = context;
+    AUTO(result) struct result past = {0};
+    bool hungry = false;
+
+    if (is_comparable(head, search->page->result) &&
+        history_load(&search->page->run->store, head->run, &past)) {
+        trends_add(&search->trends, &past, NULL, TREND_POINTS, false);
+        search->loads += 1 + past.jobs.count;
+    }
+    VEC_EACH (trend, &search->trends.all)
+        hungry |= trend->points.count < TREND_POINTS;
+    return hungry && ++search->heads < HISTORY_HEADS && search->loads < HISTORY_JOBS;
+}
+
+static void put_trends(struct page *page)
+{
+    struct search search = {.page = page};
+
+    trends_add(&search.trends, page->result, NULL, TREND_POINTS, true);
+    if (search.trends.all.count)
+        history_each_head(&page->run->store, 0, add_past, &search, NULL);
+    VEC_EACH (trend, &search.trends.all)
+        html_record(&page->html, "trend", &trend_shape, trend);
+    trends_clear(&search.trends);
+}
+
+int page_write(const struct run *run, const struct result *result, int fd)
+{
+    static const char *const scripts[] = {"page-run-timeline.js", "page-run-plots.js",
+                                          "page-run.js", NULL};
+    AUTO(page) struct page page = {run, result};
+    AUTO(view) struct view view = {0};
+    AUTO(buf) struct buf plain = {0};
+
+    view_open(&view, result, NULL);
+    AUTO_FREE char *title = xasprintf("%s: %s", words_title(view.state, view.verdict),
+                                      text_or(result->origin.name, run->id));
+    terminal_summary(&plain, result, false);
+    html_begin(&page.html, fd, title, scripts, plain.data);
+    put_run(&page, &view);
+    put_tables(&page, &view);
+    VEC_EACH (job, &result->jobs)
+        put_job(&page, job);
+    if (!result->comparison.base)
+        put_trends(&page);
+    return html_end(&page.html);
+}

@@ -1,0 +1,324 @@
+#include "watch/watch.h"
+
+#include <math.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "artifact/name.h"
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "cli/say.h"
+#include "engine/engine.h"
+#include "engine/lease.h"
+#include "github/reporter.h"
+#include "report/run_page.h"
+#include "report/terminal.h"
+#include "report/workflow.h"
+#include "store/key.h"
+#include "watch/log_follower.h"
+#include "watch/progress.h"
+
+const struct option_spec output_options[] = {
+    {"result", 0, OPTION_PATH, "FILE", "copy result.json there"},
+    {"archive", 0, OPTION_PATH, "FILE", "copy the archive, a .tar.gz, there"},
+    {0},
+};
+
+/* One process's view of one run. */
+struct watcher {
+    struct run *run;
+    struct engine *engine;
+    struct display *display;
+    struct reporter *reporter;
+    struct news news;
+    const char *only; /* the job whose logs are shown, or NULL for all */
+    bool tells;       /* of progress */
+    unsigned version;
+    double told_at;
+};
+
+static void watcher_clear(struct watcher *watcher)
+{
+    reporter_destroy(watcher->reporter);
+    engine_destroy(watcher->engine);
+    news_clear(&watcher->news);
+}
+
+static bool is_chosen(const struct job *job, const char *name)
+{
+    return !name || text_same(job->name, name) || text_same(job->base, name) ||
+           text_same(job->group, name);
+}
+
+static void tell_progress(struct watcher *watcher)
+{
+    if (watcher->tells && watcher->engine)
+        news_tell(&watcher->news, watcher->display, engine_result(watcher->engine));
+    watcher->told_at = clock_now();
+}
+
+static void show_log(void *context, size_t index, const char *step, const char *path, bool open)
+{
+    struct watcher *watcher = context;
+    const struct plan *plan = &watcher->run->spec.plan;
+    const struct job *job = &plan->jobs.items[index];
+
+    if (!is_chosen(job, watcher->only))
+        return;
+    AUTO_FREE char *title = plan->jobs.count > 1
+                                ? xasprintf("%s: %s", job->name, text_or(step, "Slurm"))
+                                : xstrdup(text_or(step, "Slurm"));
+    AUTO_FREE char *heading = xasprintf("slurm-ci: step '%s'\n", title);
+    bool headed = step && (job->steps.count > 1 || job->prepare) && job->shards <= 1;
+
+    if (plan->jobs.count <=
+        NEWS_FEW_JOBS) /* that the job has started comes before what it prints */
+        tell_progress(watcher);
+    display_log(watcher->display, job->name, title, headed ? heading : NULL, path, !open);
+}
+
+static int write_page(void *context, const struct result *result, int fd)
+{
+    return page_write(((struct watcher *)context)->run, result, fd);
+}
+
+static void watcher_open(struct watcher *watcher, struct context *context, bool shows)
+{
+    struct engine_hooks hooks = {say_notifier, shows ? show_log : NULL, write_page, watcher};
+    size_t shown = 0;
+
+    VEC_EACH (job, &watcher->run->spec.plan.jobs)
+        shown += is_chosen(job, watcher->only);
+    if (shows)
+        watcher->display = display_open(shown > 1, context->site.poll_interval * 2);
+    watcher->engine = engine_create(watcher->run, &context->site, &context->cluster, &hooks);
+    watcher->reporter = reporter_create(watcher->run, &context->site, &say_notifier);
+}
+
+static bool is_finished(const struct watcher *watcher)
+{
+    return engine_result(watcher->engine)->state == STATE_FINISHED;
+}
+
+/* Returns the seconds until the next step is worth taking. */
+static double watcher_step(struct watcher *watcher)
+{
+    double pause = engine_step(watcher->engine);
+
+    if (watcher->version != engine_version(watcher->engine) || clock_now() - watcher->told_at >= 1)
+        tell_progress(watcher);
+    watcher->version = engine_version(watcher->engine);
+    if (!is_finished(watcher) && !signals_count())
+        reporter_update(watcher->reporter, engine_result(watcher->engine));
+    return pause;
+}
+
+static void watcher_finish(struct watcher *watcher)
+{
+    if (!is_finished(watcher))
+        return;
+    reporter_update(watcher->reporter, engine_result(watcher->engine));
+    if (!reporter_owes(watcher->run))
+        run_retire(watcher->run);
+}
+
+static void take_result(const struct watcher *watcher, struct result *result)
+{
+    result_clear(result);
+    shape_copy(&result_shape, result, engine_result(watcher->engine));
+}
+
+void watch_signals(void)
+{
+    signals_catch();
+    if (in_workflow())
+        signals_follow_parent();
+}
+
+int watch_check_outputs(const struct args *args, struct error *err)
+{
+    for (const struct option_spec *option = output_options; option->name; option++) {
+        const char *path = args_text(args, option->name);
+        AUTO_FREE char *folder = path_folder(text_or(path, "."));
+        AUTO(draft) struct draft draft = {0};
+        struct stat status;
+        bool exists = path && stat(path, &status) == 0;
+
+        if (exists && S_ISDIR(status.st_mode))
+            return fail(err, "--%s: '%s' is a folder; name a file", option->name, path);
+        if (path && !(exists && !S_ISREG(status.st_mode)) &&
+            (dir_make(folder, 0777, err) < 0 || draft_open(&draft, path, 0600, err) < 0))
+            return fail_context(err, "--%s", option->name);
+    }
+    return 0;
+}
+
+static void copy_outputs(const struct result *result, const struct args *args)
+{
+    const char *result_path = args_text(args, "result");
+    const char *archive_path = args_text(args, "archive");
+    AUTO_FREE char *text = result_path ? result_format(result) : NULL;
+    struct error err;
+
+    if (archive_path && result->archive && file_copy(result->archive, archive_path, &err) < 0)
+        say("--archive: %s", err.text);
+    if (text && file_export(result_path, text, &err) < 0)
+        say("--result: %s", err.text);
+}
+
+void watch_announce(const struct run *run, const struct result *result)
+{
+    AUTO_FREE char *name = artifact_name(run);
+    struct error err;
+
+    if (workflow_outputs(run, result, name, &err) < 0)
+        say("%s", err.text);
+}
+
+static void present(struct watcher *watcher, const struct watch *how)
+{
+    const struct result *result = engine_result(watcher->engine);
+    AUTO(buf) struct buf text = {0};
+    struct error err;
+
+    if (how->args)
+        copy_outputs(result, how->args);
+    if (!how->inner) {
+        watch_announce(watcher->run, result);
+        if (workflow_summary(watcher->run, result, &err) < 0)
+            say("%s", err.text);
+    }
+    if (!watcher->display)
+        return;
+    if (in_workflow() && !how->inner) {
+        workflow_annotations(&text, result);
+        display_text(watcher->display, 1, buf_text(&text));
+        buf_truncate(&text, 0);
+    }
+    if (result->verdict == VERDICT_REFUSED) {
+        say("%s", result->reason);
+        return;
+    }
+    terminal_summary(&text, result, wants_colour(2));
+    display_text(watcher->display, 2, buf_text(&text));
+}
+
+static const char *signal_name(void)
+{
+    return signals_last() == SIGINT ? "SIGINT" : signals_last() == SIGHUP ? "SIGHUP" : "SIGTERM";
+}
+
+int watch_run(struct run *run, struct context *context, const struct watch *how,
+              struct result *result, struct error *err)
+{
+    AUTO(watcher) struct watcher watcher = {run, .tells = !how->quiet};
+    bool cancelled = false;
+
+    if (how->args && watch_check_outputs(how->args, err) < 0)
+        return -1;
+    watch_signals();
+    struct lease *lease = lease_hold(run);
+    watcher_open(&watcher, context, !how->quiet);
+    if (!how->inner && !is_finished(&watcher))
+        watch_announce(run, engine_result(watcher.engine));
+    while (!is_finished(&watcher) && (how->cancels || !signals_count())) {
+        if (signals_count() && !cancelled) {
+            AUTO_FREE char *reason = xasprintf("slurm-ci was stopped by %s", signal_name());
+
+            engine_cancel(watcher.engine, reason);
+            say("cancelling run %s", run->id);
+            cancelled = true;
+        }
+        int signals = signals_count();
+        double pause = watcher_step(&watcher);
+        if (!is_finished(&watcher) && signals == signals_count())
+            clock_sleep(fmin(pause, 1));
+    }
+    lease_release(lease);
+
+    bool finished = is_finished(&watcher);
+    if (finished)
+        present(&watcher, how);
+    else
+        say("stopped watching; run %s goes on, and 'slurm-ci wait %s' takes it up", run->id,
+            run->id);
+    watcher_finish(&watcher);
+    take_result(&watcher, result);
+    if (watcher.display)
+        display_close(watcher.display);
+    if (finished)
+        key_collect(run);
+    return finished ? (int)result->exit_code : EXIT_CANCELLED;
+}
+
+void watch_once(struct run *run, struct context *context, struct result *result)
+{
+    AUTO(watcher) struct watcher watcher = {run};
+    AUTO_FREE char *cancelled = run_cancel_reason(run);
+    double patience = clock_now() + (cancelled ? 20 : 0);
+    int signals = signals_count();
+
+    watcher_open(&watcher, context, false);
+    while (!is_finished(&watcher) && engine_can_step(run) && signals == signals_count()) {
+        unsigned version = engine_version(watcher.engine);
+        double pause = engine_step(watcher.engine);
+
+        if (version == engine_version(watcher.engine) && pause > 0.005 && clock_now() > patience)
+            break;
+        clock_sleep(isfinite(pause) && cancelled ? pause : 0);
+    }
+    if (!is_finished(&watcher))
+        reporter_update(watcher.reporter, engine_result(watcher.engine));
+    watcher_finish(&watcher);
+    take_result(&watcher, result);
+}
+
+static bool are_chosen_finished(const struct watcher *watcher)
+{
+    const struct result *result = engine_result(watcher->engine);
+
+    for (size_t i = 0; i < result->jobs.count; i++)
+        if (is_chosen(&watcher->run->spec.plan.jobs.items[i], watcher->only) &&
+            result->jobs.items[i].state != STATE_FINISHED)
+            return false;
+    return true;
+}
+
+static int check_chosen(const struct run *run, const char *name, struct error *err)
+{
+    AUTO(strv) struct strv groups = {0};
+
+    VEC_EACH (job, &run->spec.plan.jobs) {
+        if (is_chosen(job, name))
+            return 0;
+        if (!strv_has(&groups, job->group))
+            strv_push(&groups, job->group);
+    }
+    AUTO_FREE char *list = strv_join(&groups, ", ");
+    return name ? fail(err, "run %s has no job '%s'; it has: %s", run->id, name, list) : 0;
+}
+
+int watch_logs(struct run *run, struct context *context, const char *job, bool follow,
+               struct error *err)
+{
+    AUTO(watcher) struct watcher watcher = {run, .only = job};
+
+    if (check_chosen(run, job, err) < 0)
+        return -1;
+    watch_signals();
+    watcher_open(&watcher, context, true);
+    while (follow && !are_chosen_finished(&watcher) && !signals_count()) {
+        /* Without a watcher, nobody else would ever find that the job is over. */
+        if (lease_is_watched(run))
+            engine_look(watcher.engine);
+        else
+            watcher_step(&watcher);
+        clock_sleep(fmax(context->site.poll_interval, 0.2));
+    }
+    if (follow)
+        watcher_finish(&watcher);
+    return display_close(watcher.display) || signals_count() ? 0 : EXIT_FAILURE;
+}
