@@ -28,7 +28,7 @@ void artifacts_clear(struct artifacts *list)
     shape_clear(&artifacts_shape, list);
 }
 
-void progress_tell(const struct progress *progress, long done, long total)
+void byte_progress_show(const struct byte_progress *progress, long done, long total)
 {
     if (progress->call)
         progress->call(progress->context, done, total);

@@ -35,9 +35,9 @@ void artifact_clear(struct artifact *artifact);
 void artifacts_clear(struct artifacts *list);
 
 /* Told how far a transfer is; `total` may be UNKNOWN. May be all zeros. */
-struct progress {
+struct byte_progress {
     void (*call)(void *context, long done, long total);
     void *context;
 };
 
-void progress_tell(const struct progress *progress, long done, long total);
+void byte_progress_show(const struct byte_progress *progress, long done, long total);

@@ -144,7 +144,7 @@ static int receiver_write(void *context, const void *bytes, size_t length, struc
         receiver_finish(receiver, err); /* the unpacker knows why it hung up */
         return note_failure(receiver);
     }
-    progress_tell(&download->progress, receiver->received, receiver->artifact->bytes);
+    byte_progress_show(&download->progress, receiver->received, receiver->artifact->bytes);
     return 0;
 }
 

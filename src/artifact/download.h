@@ -9,7 +9,7 @@ struct download {
     const char *folder;
     bool packed; /* keep the bytes as they come, in one file */
     struct unpack_limits limits;
-    struct progress progress;
+    struct byte_progress progress;
 
     struct unpack_totals totals; /* filled */
 };

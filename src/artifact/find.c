@@ -246,7 +246,7 @@ int artifact_find_github(struct client *client, const struct artifact_query *que
     AUTO(pull_request) struct pull_request pull = {0};
 
     if (query->pull_request != UNKNOWN) {
-        if (forge_pull_request(client, query->pull_request, &pull, err) < 0)
+        if (api_pull_request(client, query->pull_request, &pull, err) < 0)
             return -1;
         search.query.commit = pull.head;
     }

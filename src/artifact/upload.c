@@ -43,23 +43,24 @@ static int put_bytes(struct artifact_service *service, const char *url, long ind
 }
 
 static int send_zip(struct artifact_service *service, const char *url, int fd,
-                    const struct progress *progress, struct artifact *artifact, struct error *err)
+                    const struct byte_progress *progress, struct artifact *artifact,
+                    struct error *err)
 {
-    AUTO(envelope) struct envelope zip = {0};
+    AUTO(zip_stream) struct zip_stream zip = {0};
     long blocks = 0;
 
-    if (envelope_open(&zip, fd, "logs.tar.gz", err) < 0 ||
+    if (zip_stream_open(&zip, fd, "logs.tar.gz", err) < 0 ||
         put_bytes(service, url, blocks++, &zip.head, err) < 0)
         return -1;
     for (off_t at = 0; at < zip.length; at += BLOCK_SIZE) {
         struct http_source part = {fd, at, MIN(BLOCK_SIZE, zip.length - at)};
 
-        progress_tell(progress, at, zip.length);
+        byte_progress_show(progress, at, zip.length);
         if (artifact_service_put(service, url, blocks++, (struct http_request){.source = &part},
                                  err) < 0)
             return -1;
     }
-    if (envelope_seal(&zip, err) < 0 || put_bytes(service, url, blocks++, &zip.tail, err) < 0)
+    if (zip_stream_seal(&zip, err) < 0 || put_bytes(service, url, blocks++, &zip.tail, err) < 0)
         return -1;
     artifact->bytes = (long)(zip.head.length + zip.tail.length) + zip.length;
     artifact->digest = xasprintf("sha256:%s", zip.sha256);

@@ -7,7 +7,7 @@
 
 struct upload {
     long retention; /* seconds; UNKNOWN for the repository's setting */
-    struct progress progress;
+    struct byte_progress progress;
 };
 
 /* Fills `artifact`, which is all zeros or valid. A name that is taken gets the run's tag, and then

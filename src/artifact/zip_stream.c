@@ -15,7 +15,7 @@ enum {
 
 static la_ssize_t take(struct archive *zip, void *context, const void *bytes, size_t length)
 {
-    struct envelope *envelope = context;
+    struct zip_stream *envelope = context;
 
     (void)zip;
     digest_add(&envelope->digest, bytes, length);
@@ -24,13 +24,13 @@ static la_ssize_t take(struct archive *zip, void *context, const void *bytes, si
     return (la_ssize_t)length;
 }
 
-static int fail_zip(const struct envelope *envelope, struct error *err)
+static int fail_zip(const struct zip_stream *envelope, struct error *err)
 {
     return fail(err, "cannot make a zip: %s",
                 text_or(archive_error_string(envelope->zip), "libarchive failed"));
 }
 
-static int pass_through(struct envelope *envelope, struct error *err)
+static int pass_through(struct zip_stream *envelope, struct error *err)
 {
     AUTO_FREE char *chunk = xcalloc(1, CHUNK_SIZE);
 
@@ -51,14 +51,14 @@ static int pass_through(struct envelope *envelope, struct error *err)
 
 static void *work(void *context)
 {
-    struct envelope *envelope = context;
+    struct zip_stream *envelope = context;
 
     if (pass_through(envelope, &envelope->failure) == 0)
         envelope->sha256 = digest_finish(&envelope->digest);
     return NULL;
 }
 
-static int write_head(struct envelope *envelope, const char *name, time_t modified)
+static int write_head(struct zip_stream *envelope, const char *name, time_t modified)
 {
     struct archive *zip = envelope->zip;
     struct archive_entry *entry = must(archive_entry_new());
@@ -77,7 +77,7 @@ static int write_head(struct envelope *envelope, const char *name, time_t modifi
     return written ? 0 : -1;
 }
 
-int envelope_open(struct envelope *envelope, int fd, const char *name, struct error *err)
+int zip_stream_open(struct zip_stream *envelope, int fd, const char *name, struct error *err)
 {
     struct stat status;
 
@@ -95,7 +95,7 @@ int envelope_open(struct envelope *envelope, int fd, const char *name, struct er
     return 0;
 }
 
-int envelope_seal(struct envelope *envelope, struct error *err)
+int zip_stream_seal(struct zip_stream *envelope, struct error *err)
 {
     if (envelope->working)
         pthread_join(envelope->worker, NULL);
@@ -103,12 +103,12 @@ int envelope_seal(struct envelope *envelope, struct error *err)
     return envelope->sha256 ? 0 : fail(err, "%s", envelope->failure.text);
 }
 
-void envelope_clear(struct envelope *envelope)
+void zip_stream_clear(struct zip_stream *envelope)
 {
     int saved = errno;
 
     envelope->abandoned = true;
-    envelope_seal(envelope, NULL);
+    zip_stream_seal(envelope, NULL);
     archive_write_free(envelope->zip);
     envelope->zip = NULL;
     buf_clear(&envelope->head);

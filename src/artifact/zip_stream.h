@@ -11,11 +11,11 @@
 #include "base/error.h"
 
 /* All zeros is an unused one. It must not move while it is open. */
-struct envelope {
+struct zip_stream {
     struct buf head;
     off_t length; /* of the file */
 
-    /* Filled by envelope_seal(). */
+    /* Filled by zip_stream_seal(). */
     struct buf tail;
     char *sha256; /* of the whole zip */
 
@@ -31,6 +31,6 @@ struct envelope {
 };
 
 /* `fd` stays the caller's. `name` is the file's in the zip. */
-int envelope_open(struct envelope *envelope, int fd, const char *name, struct error *err);
-int envelope_seal(struct envelope *envelope, struct error *err);
-void envelope_clear(struct envelope *envelope);
+int zip_stream_open(struct zip_stream *envelope, int fd, const char *name, struct error *err);
+int zip_stream_seal(struct zip_stream *envelope, struct error *err);
+void zip_stream_clear(struct zip_stream *envelope);

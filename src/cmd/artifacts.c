@@ -63,9 +63,9 @@ static void meter_show(void *context, long done, long total)
     fprintf(stderr, "\rslurm-ci: %s of %s\033[K", size_text(done).text, size_text(total).text);
 }
 
-static struct progress meter_progress(struct meter *meter)
+static struct byte_progress meter_progress(struct meter *meter)
 {
-    return (struct progress){isatty(STDERR_FILENO) ? meter_show : NULL, meter};
+    return (struct byte_progress){isatty(STDERR_FILENO) ? meter_show : NULL, meter};
 }
 
 static void meter_erase(const struct meter *meter)

@@ -24,7 +24,7 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static int check(struct review *review, const struct args *args, struct error *err)
+static int check(struct check_review *review, const struct args *args, struct error *err)
 {
     AUTO(site) struct site site = {0};
     struct cluster cluster = {.timeout = ASK_SECONDS};
@@ -41,12 +41,12 @@ static int check(struct review *review, const struct args *args, struct error *e
     if (args_has(args, "site-only"))
         return site.path ? 0
                          : fail(err, "there is no site file, as in ~/.config/slurm-ci/config.yml");
-    if (review_file(review, &request, &site, err) < 0)
+    if (check_review_file(review, &request, &site, err) < 0)
         return -1;
-    return args_has(args, "offline") ? 0 : review_ask(review, &cluster, err);
+    return args_has(args, "offline") ? 0 : check_review_ask(review, &cluster, err);
 }
 
-static void print_jobs(const struct review *review)
+static void print_jobs(const struct check_review *review)
 {
     int names = (int)strlen("JOB");
     int modes = (int)strlen("MODE");
@@ -73,12 +73,12 @@ static void print_jobs(const struct review *review)
 
 static int run(const struct args *args, struct error *err)
 {
-    AUTO(review) struct review review = {.format = FORMAT};
+    AUTO(check_review) struct check_review review = {.format = FORMAT};
 
     review.valid = check(&review, args, err) == 0;
     review.error = review.valid ? NULL : xstrdup(err->text);
     if (args_has(args, "json")) {
-        AUTO_FREE char *json = shape_format(&review_shape, &review, SHAPE_PUBLIC);
+        AUTO_FREE char *json = shape_format(&check_review_shape, &review, SHAPE_PUBLIC);
 
         fputs(json, stdout);
     } else if (review.jobs.count) {

@@ -27,29 +27,29 @@ static const struct field job_fields[] = {
 static const struct shape job_review_shape = SHAPE(job_fields);
 #undef SHAPE_OF
 
-#define SHAPE_OF struct review
+#define SHAPE_OF struct check_review
 static const struct field review_fields[] = {
     FIELD(LONG, format),   FIELD(BOOL, valid),     FIELD(TEXT, error),
     FIELD(TEXT, job_file), FIELD(TEXT, site_file), FIELD(VEC, jobs, .shape = &job_review_shape),
     FIELD(STRV, notes),
 };
-const struct shape review_shape = SHAPE(review_fields);
+const struct shape check_review_shape = SHAPE(review_fields);
 #undef SHAPE_OF
 
-void review_clear(struct review *review)
+void check_review_clear(struct check_review *review)
 {
-    shape_clear(&review_shape, review);
+    shape_clear(&check_review_shape, review);
 }
 
 static void note(void *context, const char *text)
 {
-    struct review *review = context;
+    struct check_review *review = context;
 
     if (!strv_has(&review->notes, text))
         strv_push(&review->notes, text);
 }
 
-static void add_job(struct review *review, const struct job *job, const char *mode)
+static void add_job(struct check_review *review, const struct job *job, const char *mode)
 {
     struct job_review *entry = shape_push(&job_review_shape, &review->jobs);
     double hours = job_gpu_hours(job) * (job->shards > 0 ? (double)job->shards : 1);
@@ -69,7 +69,7 @@ static void add_job(struct review *review, const struct job *job, const char *mo
                    "'%s' is not one of sbatch's own options, so it needs a plugin", option->key);
 }
 
-static int review_mode(struct review *review, const struct plan_request *request,
+static int review_mode(struct check_review *review, const struct plan_request *request,
                        const struct site *site, struct error *err)
 {
     AUTO(plan) struct plan plan = {0};
@@ -87,8 +87,8 @@ static int review_mode(struct review *review, const struct plan_request *request
     return 0;
 }
 
-int review_file(struct review *review, const struct plan_request *request, const struct site *site,
-                struct error *err)
+int check_review_file(struct check_review *review, const struct plan_request *request,
+                      const struct site *site, struct error *err)
 {
     AUTO(strv) struct strv modes = {0};
     struct plan_request each = *request;
@@ -141,7 +141,8 @@ static bool ask(struct job_review *entry, const struct partitions *partitions, c
     return answer != SBATCH_UNCLEAR;
 }
 
-static void ask_each(struct review *review, const struct partitions *partitions, const char *script)
+static void ask_each(struct check_review *review, const struct partitions *partitions,
+                     const char *script)
 {
     VEC_EACH (entry, &review->jobs) {
         const struct job_review *twin = review->jobs.items;
@@ -157,7 +158,7 @@ static void ask_each(struct review *review, const struct partitions *partitions,
     }
 }
 
-int review_ask(struct review *review, struct cluster *cluster, struct error *err)
+int check_review_ask(struct check_review *review, struct cluster *cluster, struct error *err)
 {
     static const char text[] = "#!/bin/bash\n";
     AUTO(partitions) struct partitions partitions = {0};

@@ -27,7 +27,7 @@ struct job_review {
     char *reason;
 };
 
-struct review {
+struct check_review {
     long format;
     bool valid;
     char *error;
@@ -37,12 +37,12 @@ struct review {
     struct strv notes;
 };
 
-extern const struct shape review_shape;
+extern const struct shape check_review_shape;
 
 /* Adds the jobs of the request's file, in its mode or else in all. */
-int review_file(struct review *review, const struct plan_request *request, const struct site *site,
-                struct error *err);
+int check_review_file(struct check_review *review, const struct plan_request *request,
+                      const struct site *site, struct error *err);
 /* Asks once for each distinct request, and queues nothing. Fails if a job is refused; a cluster
  * that cannot be asked is only noted. */
-int review_ask(struct review *review, struct cluster *cluster, struct error *err);
-void review_clear(struct review *review);
+int check_review_ask(struct check_review *review, struct cluster *cluster, struct error *err);
+void check_review_clear(struct check_review *review);

@@ -79,8 +79,8 @@ static int plan_sides(struct run *run, const struct context *context, const stru
         return 0;
     spec->plan.base_commit = xstrdup(pair.base);
     spec->plan.expect_red_green = args_has(args, "expect");
-    if (plan_double(&spec->plan, args_number(args, "repeat", ROUNDS_DEFAULT), &context->site, err) <
-        0)
+    if (plan_compare(&spec->plan, args_number(args, "repeat", ROUNDS_DEFAULT), &context->site,
+                     err) < 0)
         return -1;
     return commit_check_out(context, &spec->origin, pair.base, before, err);
 }
@@ -123,8 +123,7 @@ static void leave_comment(const struct run *run, const struct site *site)
     markdown_report(&text, run, &result, NULL, MARKDOWN_CHECK_MAX - 200);
     int status = client_open(&client, site, origin->repository, &err);
     client.budget = 4;
-    if (status < 0 ||
-        forge_keep_comment(&client, origin->pull_request, marker, text.data, &err) < 0)
+    if (status < 0 || api_keep_comment(&client, origin->pull_request, marker, text.data, &err) < 0)
         say("no comment was left: %s", err.text);
 }
 
@@ -139,7 +138,7 @@ static int run_compare(const struct args *args, struct error *err)
         return -1;
     int status = create(&run, &context, args, err);
     if (status == 0 && args_has(args, "dry-run"))
-        preview_run(&run, args);
+        dry_run(&run, args);
     if (status < 0 || args_has(args, "dry-run")) {
         run_remove(&context.store, run.id, NULL);
         return signals_count() ? EXIT_CANCELLED : status;

@@ -61,7 +61,7 @@ static void check_cluster(struct context *context, const struct args *args,
 {
     AUTO(partitions) struct partitions partitions = {0};
     AUTO(strv) struct strv targets = {0};
-    struct trial trial = {context, args, &partitions};
+    struct doctor_job trial = {context, args, &partitions};
     struct error err;
 
     if (cluster_present(&err) < 0 ||
@@ -78,10 +78,10 @@ static void check_cluster(struct context *context, const struct args *args,
     if (!targets.count && !args_has(args, "partition"))
         site_targets(&context->site, &targets);
     if (!targets.count)
-        trial_run(&trial, findings);
+        doctor_job_run(&trial, findings);
     for (size_t i = 0; i < targets.count && !signals_count(); i++) {
         findings->subject = trial.target = targets.items[i];
-        trial_run(&trial, findings);
+        doctor_job_run(&trial, findings);
     }
     findings->subject = NULL;
 }
@@ -153,10 +153,10 @@ static void check_tokens(const struct site *site, const struct args *args,
 
 static void check_cron(const struct store *store, struct findings *findings)
 {
-    AUTO(pulses) struct pulses pulses = {0};
+    AUTO(last_seen_list) struct last_seen_list pulses = {0};
     struct error err;
 
-    if (pulse_list(store, &pulses, &err) < 0)
+    if (last_seen_read(store, &pulses, &err) < 0)
         findings_add(findings, "cron", HEALTH_WARNING, "check SLURM_CI_HOME and its permissions",
                      "%s", err.text);
     else if (!pulses.count)

@@ -19,7 +19,8 @@ static const char *setting(const struct plan *plan, const char *name)
 }
 
 /* Of a list of partitions, the first. */
-static const struct partition *find_partition(const struct trial *trial, const struct plan *plan)
+static const struct partition *find_partition(const struct doctor_job *trial,
+                                              const struct plan *plan)
 {
     const char *names = setting(plan, "partition");
     AUTO_FREE char *name = names ? xstrndup(names, strcspn(names, ",")) : NULL;
@@ -30,7 +31,7 @@ static const struct partition *find_partition(const struct trial *trial, const s
     return NULL;
 }
 
-static char *list_partitions(const struct trial *trial, bool with_gpus)
+static char *list_partitions(const struct doctor_job *trial, bool with_gpus)
 {
     AUTO(strv) struct strv names = {0};
 
@@ -41,7 +42,7 @@ static char *list_partitions(const struct trial *trial, bool with_gpus)
 }
 
 /* What the user's options and the site make of `true`, with a GPU if there is one to have. */
-static int make_plan(const struct trial *trial, struct plan *plan, struct error *err)
+static int make_plan(const struct doctor_job *trial, struct plan *plan, struct error *err)
 {
     AUTO(plan_request) struct plan_request request = {0};
 
@@ -62,7 +63,7 @@ static int make_plan(const struct trial *trial, struct plan *plan, struct error 
     return plan_make(plan, &request, &trial->context->site, err);
 }
 
-static bool check_partition(const struct trial *trial, const struct plan *plan,
+static bool check_partition(const struct doctor_job *trial, const struct plan *plan,
                             struct findings *findings)
 {
     const struct partition *partition = find_partition(trial, plan);
@@ -132,7 +133,7 @@ static bool report_folder(const struct run *run, const struct job_result *job,
     return false;
 }
 
-static bool report_gpus(const struct trial *trial, const struct plan *plan,
+static bool report_gpus(const struct doctor_job *trial, const struct plan *plan,
                         const struct job_result *job, struct findings *findings)
 {
     long wanted = job_gpus(&plan->jobs.items[0]);
@@ -184,8 +185,8 @@ static void report_job(const struct run *run, const struct job_result *job,
                  text_or(job->reason, "it did not end"));
 }
 
-static void report(const struct trial *trial, const struct run *run, const struct job_result *job,
-                   struct findings *findings)
+static void report(const struct doctor_job *trial, const struct run *run,
+                   const struct job_result *job, struct findings *findings)
 {
     if (job->verdict == VERDICT_REFUSED) {
         report_refusal(job->reason, findings);
@@ -197,7 +198,7 @@ static void report(const struct trial *trial, const struct run *run, const struc
         report_job(run, job, findings);
 }
 
-static int publish(const struct trial *trial, struct run *run, struct error *err)
+static int publish(const struct doctor_job *trial, struct run *run, struct error *err)
 {
     static const struct option_spec queue_timeout = {"queue-timeout", 0, OPTION_DURATION};
     struct given_option given = {&queue_timeout,
@@ -211,7 +212,7 @@ static int publish(const struct trial *trial, struct run *run, struct error *err
     return launch_publish(run, trial->context, &args, err);
 }
 
-void trial_run(const struct trial *trial, struct findings *findings)
+void doctor_job_run(const struct doctor_job *trial, struct findings *findings)
 {
     const struct watch how = {.cancels = true, .quiet = true, .inner = true};
     struct context *context = trial->context;

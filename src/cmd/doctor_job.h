@@ -6,7 +6,7 @@
 #include "cli/context.h"
 #include "cmd/doctor_findings.h"
 
-struct trial {
+struct doctor_job {
     struct context *context;
     const struct args *args;
     const struct partitions *partitions; /* with their GPUs */
@@ -14,4 +14,4 @@ struct trial {
 };
 
 /* Runs the job, unless it is plain that it cannot start. A request to stop cancels it. */
-void trial_run(const struct trial *trial, struct findings *findings);
+void doctor_job_run(const struct doctor_job *trial, struct findings *findings);

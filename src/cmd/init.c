@@ -38,7 +38,7 @@ static int merit(const struct partition *partition)
     return 1 + partition->is_default + 2 * (partition->gpus_per_node > 0);
 }
 
-static int choose_partition(struct starter *starter, const struct partitions *partitions,
+static int choose_partition(struct init_files *starter, const struct partitions *partitions,
                             struct error *err)
 {
     const struct partition *chosen = NULL;
@@ -89,7 +89,7 @@ static int run(const struct args *args, struct error *err)
     AUTO(partitions) struct partitions partitions = {0};
     struct cluster cluster = {.timeout = ASK_SECONDS};
     bool force = args_has(args, "force");
-    struct starter starter = {
+    struct init_files starter = {
         .kind = args_text(args, "kind"),
         .target = args_text(args, "target"),
         .partition = args_text(args, "partition"),
@@ -114,8 +114,8 @@ static int run(const struct args *args, struct error *err)
     git_describe(&tree, ".");
     starter.branch = text_or(tree.default_branch, text_or(tree.branch, "main"));
 
-    AUTO_FREE char *job_file = starter_job_file(&starter, err);
-    AUTO_FREE char *workflow = starter_workflow(&starter);
+    AUTO_FREE char *job_file = init_files_job_file(&starter, err);
+    AUTO_FREE char *workflow = init_files_workflow(&starter);
     if (!job_file || dir_make(WORKFLOWS, 0777, err) < 0 ||
         write_file(JOB_FILE, job_file, force, err) < 0 ||
         write_file(WORKFLOW, workflow, force, err) < 0)

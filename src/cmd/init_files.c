@@ -86,7 +86,7 @@ static char *render(const char *name, struct strmap *values, struct buf *steps)
     return buf_take(&text);
 }
 
-char *starter_job_file(const struct starter *starter, struct error *err)
+char *init_files_job_file(const struct init_files *starter, struct error *err)
 {
     const char *kind = starter->kind ? starter->kind : detect();
     AUTO(strv) struct strv kinds = {0};
@@ -117,7 +117,7 @@ char *starter_job_file(const struct starter *starter, struct error *err)
     return render("init/job.yml", &values, &steps);
 }
 
-char *starter_workflow(const struct starter *starter)
+char *init_files_workflow(const struct init_files *starter)
 {
     AUTO(strmap) struct strmap values = {0};
     AUTO(buf) struct buf branch = {0};

@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /* Borrows everything. */
-struct starter {
+struct init_files {
     const char *kind;      /* cmake, make or pytest; NULL to look at the folder */
     const char *target;    /* or NULL */
     const char *partition; /* or NULL */
@@ -14,5 +14,5 @@ struct starter {
     const char *action; /* what follows `uses:`; NULL for plain steps */
 };
 
-char *starter_job_file(const struct starter *starter, struct error *err);
-char *starter_workflow(const struct starter *starter);
+char *init_files_job_file(const struct init_files *starter, struct error *err);
+char *init_files_workflow(const struct init_files *starter);

@@ -19,16 +19,16 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static int write_to(int fd, const struct chronicle *chronicle, bool json)
+static int write_to(int fd, const struct history_page *chronicle, bool json)
 {
     if (!json)
-        return chronicle_page(chronicle, fd);
-    AUTO_FREE char *text = shape_format(&chronicle_shape, chronicle, SHAPE_PUBLIC);
+        return history_page_write(chronicle, fd);
+    AUTO_FREE char *text = shape_format(&history_page_shape, chronicle, SHAPE_PUBLIC);
     return fd_write(fd, text, strlen(text));
 }
 
 /* A web server may be reading the file, so it appears whole. A device or a link stays one. */
-static int write_file(const char *path, const struct chronicle *chronicle, bool json,
+static int write_file(const char *path, const struct history_page *chronicle, bool json,
                       struct error *err)
 {
     AUTO(draft) struct draft draft = {0};
@@ -53,11 +53,11 @@ static int run(const struct args *args, struct error *err)
     bool json = args_has(args, "json");
     const char *path = text_or(args_text(args, "output"), json ? "-" : "slurm-ci-report.html");
     long seconds = args_number(args, "since", USAGE_DAYS * 86400L);
-    AUTO(chronicle) struct chronicle chronicle = {0};
+    AUTO(history_page) struct history_page chronicle = {0};
     AUTO(store) struct store store = {0};
 
     if (store_open(&store, err) < 0 ||
-        chronicle_collect(&chronicle, &store, seconds, args_text(args, "repo"), err) < 0)
+        history_page_collect(&chronicle, &store, seconds, args_text(args, "repo"), err) < 0)
         return -1;
     if (!chronicle.runs.count && !json)
         say("no finished run%s%s in '%s' is newer than %s", chronicle.repository ? " of " : "",

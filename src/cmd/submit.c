@@ -89,7 +89,7 @@ static int create(struct run *run, struct run_spec *spec, struct context *contex
     }
     if (spec->plan.jobs.count && cluster_present(err) < 0)
         return -1;
-    int found = key ? keyed_begin(run, context, key, spec, &variables, err)
+    int found = key ? launch_with_key(run, context, key, spec, &variables, err)
                     : run_begin(run, &context->store, err);
     if (found > 0)
         say("taking over run %s, which has the same key and plan", run->id);
@@ -118,7 +118,7 @@ static int run_submit(const struct args *args, struct error *err)
         return signals_count() ? EXIT_CANCELLED : -1;
     if (!args_has(args, "dry-run"))
         return start_run(&run, &context, args, err);
-    preview_run(&run, args);
+    dry_run(&run, args);
     return 0;
 }
 

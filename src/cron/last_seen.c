@@ -33,7 +33,7 @@ static void record_clear(struct record *record)
     shape_clear(&record_shape, record);
 }
 
-int pulse_beat(const struct store *store, const char *subject, struct error *err)
+int last_seen_note(const struct store *store, const char *subject, struct error *err)
 {
     AUTO(record) struct record before = {0};
     AUTO(record) struct record now = {0};
@@ -51,7 +51,7 @@ int pulse_beat(const struct store *store, const char *subject, struct error *err
     return state_save(&record_shape, &now, path, err);
 }
 
-int pulse_list(const struct store *store, struct pulses *pulses, struct error *err)
+int last_seen_read(const struct store *store, struct last_seen_list *pulses, struct error *err)
 {
     AUTO_FREE char *folder = store_path(store, "cron/pulses");
     AUTO(strv) struct strv names = {0};
@@ -65,8 +65,9 @@ int pulse_list(const struct store *store, struct pulses *pulses, struct error *e
         if (state_load(&record_shape, &record, path, NULL) <= 0 || !record.name)
             continue;
         double patience = text_same(record.name, "poll") ? POLL_PATIENCE : NIGHTLY_PATIENCE;
-        struct pulse *pulse = VEC_PUSH(pulses);
-        *pulse = (struct pulse){.name = STEAL(record.name), .age = file_age(path), .usual = NAN};
+        struct last_seen *pulse = VEC_PUSH(pulses);
+        *pulse =
+            (struct last_seen){.name = STEAL(record.name), .age = file_age(path), .usual = NAN};
         VEC_EACH (gap, &record.gaps)
             pulse->usual = fmax(pulse->usual, (double)text_count(*gap));
         pulse->stopped = pulse->age > fmax(patience, 2 * pulse->usual);
@@ -74,10 +75,10 @@ int pulse_list(const struct store *store, struct pulses *pulses, struct error *e
     return 0;
 }
 
-void pulses_clear(struct pulses *pulses)
+void last_seen_list_clear(struct last_seen_list *pulses)
 {
     VEC_EACH (pulse, pulses)
         free(pulse->name);
     free(pulses->items);
-    *pulses = (struct pulses){0};
+    *pulses = (struct last_seen_list){0};
 }

@@ -15,7 +15,7 @@ enum {
     REPORT_MAX = 20000 /* two of these and the commits fit in an issue */
 };
 
-static void turn_red(struct series_state *state, const char *commit, char *markdown)
+static void turn_red(struct nightly_stored *state, const char *commit, char *markdown)
 {
     replace(&state->red, xstrdup(commit));
     replace(&state->failure, markdown);
@@ -24,17 +24,17 @@ static void turn_red(struct series_state *state, const char *commit, char *markd
 }
 
 /* The status that speaks where no job does. It has its own name, to leave that of a push alone. */
-static void notice(struct series *series, const char *state, const char *text)
+static void notice(struct nightly_state *series, const char *state, const char *text)
 {
     struct commit_status status = {"slurm-ci (nightly)", state, text};
     struct error err;
 
     if (series->remote.reports &&
-        forge_set_status(&series->remote.client, series->state.noticed, &status, &err) < 0)
+        api_set_status(&series->remote.client, series->state.noticed, &status, &err) < 0)
         cron_fail(series->cron, series->remote.name, &err);
 }
 
-static void answer_notice(struct series *series, const struct result *result)
+static void answer_notice(struct nightly_state *series, const struct result *result)
 {
     AUTO_FREE char *text = markdown_description(result, NULL);
     const char *state = verdict_is_bad(result->verdict) ? "failure" : "success";
@@ -46,10 +46,10 @@ static void answer_notice(struct series *series, const struct result *result)
 }
 
 /* A night that was cancelled says nothing about the code or the cluster. */
-static int remember(struct series *series, const struct run *run, const struct result *result,
-                    struct error *err)
+static int remember(struct nightly_state *series, const struct run *run,
+                    const struct result *result, struct error *err)
 {
-    struct series_state *state = &series->state;
+    struct nightly_stored *state = &series->state;
     AUTO(buf) struct buf report = {0};
 
     answer_notice(series, result);
@@ -69,12 +69,12 @@ static int remember(struct series *series, const struct run *run, const struct r
         bisect_begin(series, result);
     }
     replace(&state->run, NULL);
-    return series_save(series, err);
+    return nightly_state_save(series, err);
 }
 
 /* Returns 1 once the night is finished and remembered, else 0. */
-static int finish(struct series *series, struct run *run, enum pace pace, struct result *result,
-                  struct error *err)
+static int finish(struct nightly_state *series, struct run *run, enum pace pace,
+                  struct result *result, struct error *err)
 {
     int finished = cron_advance(series->cron, run, pace, result, err);
 
@@ -86,31 +86,31 @@ static int finish(struct series *series, struct run *run, enum pace pace, struct
 }
 
 /* Opens the night that is under way. Returns 1, or 0 if there is none. */
-static int reopen(struct series *series, struct run *run, struct error *err)
+static int reopen(struct nightly_state *series, struct run *run, struct error *err)
 {
     if (!series->state.run)
         return 0;
-    if (start_recover(series->cron, series->state.run))
+    if (run_commit_recover(series->cron, series->state.run))
         return run_open(run, series->cron->store, series->state.run, err) < 0 ? -1 : 1;
     replace(&series->state.run, NULL);
-    return series_save(series, err);
+    return nightly_state_save(series, err);
 }
 
 /* The issue goes first, since a search can take hours. Neither changes the night's verdict. */
-static void follow_up(struct series *series, enum pace pace)
+static void follow_up(struct nightly_state *series, enum pace pace)
 {
     struct error err;
-    int tracked = tracking_update(series, &err);
+    int tracked = nightly_issue_update(series, &err);
 
     if (tracked < 0)
         cron_fail(series->cron, series->remote.name, &err);
     if (bisect_advance(series, pace, &err) < 0 ||
-        (tracked == 0 && tracking_update(series, &err) < 0))
+        (tracked == 0 && nightly_issue_update(series, &err) < 0))
         cron_fail(series->cron, series->remote.name, &err);
 }
 
 /* Says on the commit, and for a fault of the job file in the issue too, why nothing ran. */
-static int refuse(struct series *series, const char *commit, enum start outcome,
+static int refuse(struct nightly_state *series, const char *commit, enum run_commit_outcome outcome,
                   const struct error *why)
 {
     bool broken = outcome == START_BROKEN || outcome == START_EMPTY;
@@ -128,7 +128,7 @@ static int refuse(struct series *series, const char *commit, enum start outcome,
     }
     replace(&series->state.noticed, xstrdup(commit));
     notice(series, broken ? "failure" : "error", words);
-    if (series_save(series, &err) < 0 || tracking_update(series, &err) < 0)
+    if (nightly_state_save(series, &err) < 0 || nightly_issue_update(series, &err) < 0)
         cron_fail(series->cron, series->remote.name, &err);
     return -1;
 }
@@ -147,13 +147,13 @@ static void tonight_clear(struct tonight *tonight)
 }
 
 /* A commit that has passed gets a run without jobs, so that it is recorded as skipped. */
-static int start(struct series *series, const struct tonight *tonight, struct run *run,
+static int start(struct nightly_state *series, const struct tonight *tonight, struct run *run,
                  struct error *err)
 {
-    struct series_state *state = &series->state;
-    struct order order = series_order(series);
+    struct nightly_stored *state = &series->state;
+    struct order order = nightly_state_order(series);
 
-    if (start_begin(run, series->cron, &series->remote, "nightly", tonight->commit, err) < 0)
+    if (run_commit_begin(run, series->cron, &series->remote, "nightly", tonight->commit, err) < 0)
         return -1;
     run->spec.origin.branch = xstrdup(state->branch);
     run->spec.origin.default_branch = tonight->default_branch;
@@ -168,14 +168,15 @@ static int start(struct series *series, const struct tonight *tonight, struct ru
     }
     run->spec.report = series->remote.reports;
     state->run = xstrdup(run->id);
-    if (series_save(series, err) < 0)
+    if (nightly_state_save(series, err) < 0)
         return -1;
-    enum start outcome = start_commit(run, series->cron, &series->remote, &order, false, err);
+    enum run_commit_outcome outcome =
+        run_commit(run, series->cron, &series->remote, &order, false, err);
     return outcome == START_DONE ? 0 : refuse(series, tonight->commit, outcome, err);
 }
 
-static int run_night(struct series *series, const struct tonight *tonight, struct result *result,
-                     struct error *err)
+static int run_night(struct nightly_state *series, const struct tonight *tonight,
+                     struct result *result, struct error *err)
 {
     bool detach = tonight->asked->detach;
     AUTO(run) struct run run = {0};
@@ -219,7 +220,7 @@ static int find_branch(struct tonight *tonight, struct remote *remote, struct er
 }
 
 /* Nights belong together if they test the same branch in the same way. */
-static char *series_folder(const struct series *series, const struct tonight *tonight)
+static char *series_folder(const struct nightly_state *series, const struct tonight *tonight)
 {
     AUTO_FREE char *jobs = strv_join(&tonight->asked->jobs, " ");
     AUTO_FREE char *options = strv_join(&tonight->asked->options, "\n");
@@ -229,10 +230,10 @@ static char *series_folder(const struct series *series, const struct tonight *to
     return state_path(series->cron->store, "nightly", name);
 }
 
-static void take_wishes(struct series *series, const struct tonight *tonight)
+static void take_wishes(struct nightly_state *series, const struct tonight *tonight)
 {
     const struct nightly *asked = tonight->asked;
-    struct series_state *state = &series->state;
+    struct nightly_stored *state = &series->state;
 
     replace(&state->repository, xstrdup(asked->repository));
     replace(&state->url, asked->url ? xstrdup(series->remote.url) : NULL);
@@ -245,15 +246,16 @@ static void take_wishes(struct series *series, const struct tonight *tonight)
     state->wants_bisect = asked->bisect;
 }
 
-static int rehearse(struct series *series, const struct tonight *tonight, struct error *err)
+static int rehearse(struct nightly_state *series, const struct tonight *tonight, struct error *err)
 {
     AUTO_FREE char *commit = remote_head(&series->remote, tonight->branch, err);
     AUTO(run) struct run run = {0};
 
     take_wishes(series, tonight);
-    struct order order = series_order(series);
-    if (!commit || start_begin(&run, series->cron, &series->remote, "nightly", commit, err) < 0 ||
-        start_commit(&run, series->cron, &series->remote, &order, false, err) != START_DONE)
+    struct order order = nightly_state_order(series);
+    if (!commit ||
+        run_commit_begin(&run, series->cron, &series->remote, "nightly", commit, err) < 0 ||
+        run_commit(&run, series->cron, &series->remote, &order, false, err) != START_DONE)
         return -1;
     return run_remove(series->cron->store, run.id, err);
 }
@@ -261,7 +263,7 @@ static int rehearse(struct series *series, const struct tonight *tonight, struct
 int nightly_run(struct cron *cron, const struct nightly *nightly, struct result *result,
                 struct error *err)
 {
-    AUTO(series) struct series series = {.cron = cron};
+    AUTO(nightly_state) struct nightly_state series = {.cron = cron};
     AUTO(tonight) struct tonight tonight = {.asked = nightly};
     struct remote *remote = &series.remote;
 
@@ -279,14 +281,14 @@ int nightly_run(struct cron *cron, const struct nightly *nightly, struct result 
 
     AUTO_FREE char *folder = series_folder(&series, &tonight);
     AUTO_FREE char *subject = xasprintf("%s, branch %s", remote->name, tonight.branch);
-    int taken = series_take(&series, folder, err);
+    int taken = nightly_state_take(&series, folder, err);
     if (taken == 0)
         notify(&cron->trouble, "another nightly of %s, is at work; nothing was submitted", subject);
     if (taken <= 0)
         return taken;
     take_wishes(&series, &tonight);
     tonight.commit = remote_head(remote, tonight.branch, err);
-    if (!tonight.commit || pulse_beat(cron->store, subject, err) < 0 ||
+    if (!tonight.commit || last_seen_note(cron->store, subject, err) < 0 ||
         run_night(&series, &tonight, result, err) < 0)
         return -1;
     /* An issue that could not be closed, also when tonight was skipped. */
@@ -300,10 +302,10 @@ int nightly_run(struct cron *cron, const struct nightly *nightly, struct result 
 
 static int resume(struct cron *cron, const char *folder, struct error *err)
 {
-    AUTO(series) struct series series = {.cron = cron};
+    AUTO(nightly_state) struct nightly_state series = {.cron = cron};
     AUTO(run) struct run run = {0};
     AUTO(result) struct result result = {0};
-    int status = series_take(&series, folder, err);
+    int status = nightly_state_take(&series, folder, err);
 
     if (status <= 0)
         return status;
@@ -326,7 +328,7 @@ void nightly_resume_all(struct cron *cron)
     VEC_EACH (name, &names) {
         AUTO_FREE char *folder = path_join(parent, *name);
 
-        if (!signals_count() && series_has_work(folder) && resume(cron, folder, &err) < 0)
+        if (!signals_count() && nightly_state_has_work(folder) && resume(cron, folder, &err) < 0)
             cron_fail(cron, "cannot carry a nightly on", &err);
     }
 }

@@ -15,7 +15,7 @@ static bool blames_code(enum verdict verdict)
     return verdict >= VERDICT_FAILED && verdict <= VERDICT_TIMEOUT;
 }
 
-void bisect_forget(struct series *series)
+void bisect_forget(struct nightly_state *series)
 {
     struct bisect *bisect = &series->state.bisect;
     AUTO(run) struct run run = {0};
@@ -25,7 +25,7 @@ void bisect_forget(struct series *series)
     shape_clear(&bisect_shape, bisect);
 }
 
-void bisect_begin(struct series *series, const struct result *night)
+void bisect_begin(struct nightly_state *series, const struct result *night)
 {
     struct bisect *bisect = &series->state.bisect;
     const struct job_result *first = NULL;
@@ -54,7 +54,7 @@ void bisect_begin(struct series *series, const struct result *night)
             bisect->step = xstrdup(step->name);
 }
 
-enum finding bisect_judge(const struct bisect *bisect, const struct result *result)
+enum bisect_outcome bisect_judge(const struct bisect *bisect, const struct result *result)
 {
     VEC_EACH (job, &result->jobs) {
         if (!text_same(job->name, bisect->job))
@@ -75,12 +75,12 @@ enum finding bisect_judge(const struct bisect *bisect, const struct result *resu
     return FINDING_NONE;
 }
 
-static int conclude(struct series *series, char *conclusion, struct error *err)
+static int conclude(struct nightly_state *series, char *conclusion, struct error *err)
 {
     replace(&series->state.bisect.conclusion, conclusion);
     series->state.tracking.owed = series->state.wants_issue;
     notify(&series->cron->trouble, "bisect of %s: %s", series->state.bisect.job, conclusion);
-    return series_save(series, err);
+    return nightly_state_save(series, err);
 }
 
 static char *name_suspects(const struct bisect *bisect, const char *mirror,
@@ -110,7 +110,7 @@ static char *name_suspects(const struct bisect *bisect, const char *mirror,
 
 /* The commit to try next, or NULL. Until some commit has passed today, the cluster may be what has
  * changed, so the last green one is tried before any is blamed. */
-static const char *choose(const struct series_state *state, const struct strv *suspects)
+static const char *choose(const struct nightly_stored *state, const struct strv *suspects)
 {
     const struct bisect *bisect = &state->bisect;
 
@@ -123,24 +123,25 @@ static const char *choose(const struct series_state *state, const struct strv *s
 }
 
 /* Returns 1 if the search can go on, or 0 if it has to wait. */
-static int try_commit(struct series *series, const char *commit, struct error *err)
+static int try_commit(struct nightly_state *series, const char *commit, struct error *err)
 {
     struct bisect *bisect = &series->state.bisect;
-    struct order order = series_order(series);
+    struct order order = nightly_state_order(series);
     AUTO(run) struct run run = {0};
     struct error why;
 
-    if (start_is_held(series->cron, &bisect->held))
+    if (run_commit_is_held(series->cron, &bisect->held))
         return 0;
-    if (start_begin(&run, series->cron, &series->remote, "bisect", commit, err) < 0)
+    if (run_commit_begin(&run, series->cron, &series->remote, "bisect", commit, err) < 0)
         return -1;
     run.spec.origin.branch = xstrdup(series->state.branch);
     bisect->run = xstrdup(run.id);
     shape_clear(&plan_shape, &bisect->held);
-    if (series_save(series, err) < 0)
+    if (nightly_state_save(series, err) < 0)
         return -1;
     order.jobs = (struct strv){&bisect->job, 1};
-    enum start outcome = start_commit(&run, series->cron, &series->remote, &order, false, &why);
+    enum run_commit_outcome outcome =
+        run_commit(&run, series->cron, &series->remote, &order, false, &why);
     if (outcome == START_DONE) {
         notify(&series->cron->news, "bisect: trying %.10s in run %s", commit, run.id);
         return 1;
@@ -156,13 +157,13 @@ static int try_commit(struct series *series, const char *commit, struct error *e
         strv_push(&bisect->skipped, commit);
         bisect->runs++;
     }
-    return series_save(series, err) < 0 ? -1 : outcome != START_HELD;
+    return nightly_state_save(series, err) < 0 ? -1 : outcome != START_HELD;
 }
 
 /* Starts the next run, or concludes. Returns as try_commit() does. */
-static int narrow(struct series *series, struct error *err)
+static int narrow(struct nightly_state *series, struct error *err)
 {
-    struct series_state *state = &series->state;
+    struct nightly_stored *state = &series->state;
     AUTO_FREE char *mirror = remote_mirror(&series->remote, state->bisect.bad, NULL, err);
     AUTO(strv) struct strv good = {0};
     AUTO(strv) struct strv suspects = {0};
@@ -182,13 +183,13 @@ static int narrow(struct series *series, struct error *err)
 }
 
 /* Returns as try_commit() does. */
-static int collect(struct series *series, enum pace pace, struct error *err)
+static int collect(struct nightly_state *series, enum pace pace, struct error *err)
 {
     struct bisect *bisect = &series->state.bisect;
     AUTO(run) struct run run = {0};
     AUTO(result) struct result result = {0};
 
-    if (!start_recover(series->cron, bisect->run)) {
+    if (!run_commit_recover(series->cron, bisect->run)) {
         replace(&bisect->run, NULL);
         return 1;
     }
@@ -199,25 +200,25 @@ static int collect(struct series *series, enum pace pace, struct error *err)
         return finished;
 
     const char *commit = run.spec.origin.commit;
-    enum finding finding = bisect_judge(bisect, &result);
+    enum bisect_outcome bisect_outcome = bisect_judge(bisect, &result);
     replace(&bisect->run, NULL);
     bisect->runs++;
     if (result.verdict == VERDICT_CANCELLED)
         return conclude(series, xasprintf("stopped, since run %s was cancelled", run.id), err);
-    if (finding == FINDING_BAD && text_same(commit, series->state.green))
+    if (bisect_outcome == FINDING_BAD && text_same(commit, series->state.green))
         return conclude(series,
                         xasprintf("%.10s, which passed before, now fails too; no commit is to "
                                   "blame, so look for a change on the cluster or a flaky test",
                                   commit),
                         err);
-    if (finding == FINDING_BAD)
+    if (bisect_outcome == FINDING_BAD)
         replace(&bisect->bad, xstrdup(commit));
     else
-        strv_push(finding == FINDING_GOOD ? &bisect->good : &bisect->skipped, commit);
-    return series_save(series, err) < 0 ? -1 : 1;
+        strv_push(bisect_outcome == FINDING_GOOD ? &bisect->good : &bisect->skipped, commit);
+    return nightly_state_save(series, err) < 0 ? -1 : 1;
 }
 
-int bisect_advance(struct series *series, enum pace pace, struct error *err)
+int bisect_advance(struct nightly_state *series, enum pace pace, struct error *err)
 {
     const struct bisect *bisect = &series->state.bisect;
     int status = 1;

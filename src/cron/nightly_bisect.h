@@ -5,13 +5,13 @@
 
 /* Begins a search for the first job that the code made fail in this night, unless the search is
  * for that job already, or no earlier night was green. Saves nothing. */
-void bisect_begin(struct series *series, const struct result *night);
+void bisect_begin(struct nightly_state *series, const struct result *night);
 /* Ends the search and its run. Saves nothing. */
-void bisect_forget(struct series *series);
+void bisect_forget(struct nightly_state *series);
 /* Goes on with the search, as far as the pace and the day's budget allow. */
-int bisect_advance(struct series *series, enum pace pace, struct error *err);
+int bisect_advance(struct nightly_state *series, enum pace pace, struct error *err);
 
-enum finding {
+enum bisect_outcome {
     FINDING_GOOD,
     FINDING_BAD,
     FINDING_NONE
@@ -19,4 +19,4 @@ enum finding {
 
 /* What a finished run says about its commit. Only the night's own kind of failure is bad: a commit
  * that does not build says nothing about a test. */
-enum finding bisect_judge(const struct bisect *bisect, const struct result *result);
+enum bisect_outcome bisect_judge(const struct bisect *bisect, const struct result *result);

@@ -16,9 +16,9 @@ enum {
     TITLE_MAX = 250
 };
 
-static void put_commits(struct buf *out, struct series *series)
+static void put_commits(struct buf *out, struct nightly_state *series)
 {
-    const struct series_state *state = &series->state;
+    const struct nightly_stored *state = &series->state;
     AUTO(git_log) struct git_log log = {0};
 
     if (!state->green) {
@@ -45,9 +45,9 @@ static void put_commits(struct buf *out, struct series *series)
         buf_printf(out, "- and %zu more\n", log.count - COMMITS_SHOWN);
 }
 
-static char *make_body(struct series *series)
+static char *make_body(struct nightly_state *series)
 {
-    const struct series_state *state = &series->state;
+    const struct nightly_stored *state = &series->state;
     struct buf out = {0};
 
     buf_printf(&out, "<!-- slurm-ci:%s -->\n", state->tracking.marker);
@@ -69,7 +69,7 @@ static char *make_body(struct series *series)
     return buf_take(&out);
 }
 
-static char *make_title(const struct series_state *state)
+static char *make_title(const struct nightly_stored *state)
 {
     AUTO_FREE char *jobs = strv_join(&state->jobs, ", ");
 
@@ -80,7 +80,7 @@ static char *make_title(const struct series_state *state)
 
 static int match_issue(void *context, json_t *issue, struct error *err)
 {
-    struct tracking *tracking = context;
+    struct nightly_issue *tracking = context;
 
     (void)err;
     if (!strstr(text_or(json_text_at(issue, "body"), ""), tracking->marker))
@@ -93,8 +93,8 @@ static int match_issue(void *context, json_t *issue, struct error *err)
 /* The reply to an attempt at opening it may have been lost. Returns 1 if it is known to exist. */
 static int find_issue(void *context, struct error *err)
 {
-    struct series *series = context;
-    struct tracking *tracking = &series->state.tracking;
+    struct nightly_state *series = context;
+    struct nightly_issue *tracking = &series->state.tracking;
     struct listing listing = {.each = match_issue, .context = tracking};
 
     if (tracking->marker && tracking->number == UNKNOWN &&
@@ -103,14 +103,14 @@ static int find_issue(void *context, struct error *err)
     return tracking->number != UNKNOWN;
 }
 
-static int write_issue(struct series *series, struct error *err)
+static int write_issue(struct nightly_state *series, struct error *err)
 {
-    struct tracking *tracking = &series->state.tracking;
+    struct nightly_issue *tracking = &series->state.tracking;
     AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
 
     if (!tracking->marker) {
         tracking->marker = random_token(20);
-        if (series_save(series, err) < 0)
+        if (nightly_state_save(series, err) < 0)
             return -1;
     }
     AUTO_FREE char *title = make_title(&series->state);
@@ -137,16 +137,16 @@ static int write_issue(struct series *series, struct error *err)
     return 0;
 }
 
-static int close_issue(struct series *series, struct error *err)
+static int close_issue(struct nightly_state *series, struct error *err)
 {
-    struct tracking *tracking = &series->state.tracking;
+    struct nightly_issue *tracking = &series->state.tracking;
     struct client *client = &series->remote.client;
     AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
     AUTO_FREE char *words = xasprintf("The nightly is green again, at %s.", series->state.green);
 
     json_set_text(call.body, "state", "closed");
     if (tracking->number != UNKNOWN &&
-        (forge_keep_comment(client, tracking->number, "green", words, err) < 0 ||
+        (api_keep_comment(client, tracking->number, "green", words, err) < 0 ||
          client_call(client, &call, err, "issues/%ld", tracking->number) < 0) &&
         errno != ENOENT)
         return -1;
@@ -155,16 +155,16 @@ static int close_issue(struct series *series, struct error *err)
     return 0;
 }
 
-int tracking_update(struct series *series, struct error *err)
+int nightly_issue_update(struct nightly_state *series, struct error *err)
 {
-    struct series_state *state = &series->state;
+    struct nightly_stored *state = &series->state;
     bool red = state->failure || state->fault;
 
     if (!state->tracking.owed)
         return 0;
     bool failed = find_issue(series, err) < 0 || (red ? write_issue : close_issue)(series, err) < 0;
     state->tracking.owed = failed && (errno == EAGAIN || errno == EINTR);
-    if (series_save(series, failed ? NULL : err) < 0 || failed)
+    if (nightly_state_save(series, failed ? NULL : err) < 0 || failed)
         return fail_context(err, "cannot update the tracking issue");
     return 0;
 }

@@ -5,4 +5,4 @@
 
 /* Opens, rewrites or closes it, if that is owed. It stays owed while GitHub is down; what
  * GitHub refuses is left to the next nightly. */
-int tracking_update(struct series *series, struct error *err);
+int nightly_issue_update(struct nightly_state *series, struct error *err);

@@ -13,16 +13,16 @@ static const struct field bisect_fields[] = {
 const struct shape bisect_shape = SHAPE(bisect_fields);
 #undef SHAPE_OF
 
-#define SHAPE_OF struct tracking
-static const struct field tracking_fields[] = {
+#define SHAPE_OF struct nightly_issue
+static const struct field nightly_issue_fields[] = {
     FIELD(TEXT, marker),
     FIELD(LONG, number),
     FIELD(BOOL, owed),
 };
-static const struct shape tracking_shape = SHAPE(tracking_fields);
+static const struct shape nightly_issue_shape = SHAPE(nightly_issue_fields);
 #undef SHAPE_OF
 
-#define SHAPE_OF struct series_state
+#define SHAPE_OF struct nightly_stored
 static const struct field state_fields[] = {
     FIELD(LONG, format),
     FIELD(TEXT, repository),
@@ -39,12 +39,12 @@ static const struct field state_fields[] = {
     FIELD(TEXT, failure),
     FIELD(TEXT, fault),
     FIELD(STRUCT, bisect, .shape = &bisect_shape),
-    FIELD(STRUCT, tracking, .shape = &tracking_shape),
+    FIELD(STRUCT, tracking, .shape = &nightly_issue_shape),
 };
 static const struct shape state_shape = SHAPE(state_fields);
 #undef SHAPE_OF
 
-int series_take(struct series *series, const char *folder, struct error *err)
+int nightly_state_take(struct nightly_state *series, const char *folder, struct error *err)
 {
     AUTO_FREE char *turns = path_join(folder, "turns");
     int taken = turn_take(&series->turn, turns, err);
@@ -55,22 +55,22 @@ int series_take(struct series *series, const char *folder, struct error *err)
     return state_load(&state_shape, &series->state, series->path, err) < 0 ? -1 : 1;
 }
 
-bool series_has_work(const char *folder)
+bool nightly_state_has_work(const char *folder)
 {
     AUTO_FREE char *path = path_join(folder, "state.json");
-    AUTO(series) struct series series = {0};
-    const struct series_state *state = &series.state;
+    AUTO(nightly_state) struct nightly_state series = {0};
+    const struct nightly_stored *state = &series.state;
 
     return state_load(&state_shape, &series.state, path, NULL) > 0 &&
            (state->run || state->tracking.owed || (state->bisect.job && !state->bisect.conclusion));
 }
 
-int series_save(struct series *series, struct error *err)
+int nightly_state_save(struct nightly_state *series, struct error *err)
 {
     return state_save(&state_shape, &series->state, series->path, err);
 }
 
-struct order series_order(const struct series *series)
+struct order nightly_state_order(const struct nightly_state *series)
 {
     return (struct order){.options = series->state.options,
                           .jobs = series->state.jobs,
@@ -79,7 +79,7 @@ struct order series_order(const struct series *series)
                           .event = {.name = "schedule", .branch = series->state.branch}};
 }
 
-void series_clear(struct series *series)
+void nightly_state_clear(struct nightly_state *series)
 {
     shape_clear(&state_shape, &series->state);
     remote_clear(&series->remote);

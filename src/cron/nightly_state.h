@@ -19,13 +19,13 @@ struct bisect {
     char *conclusion; /* one line of plain text; NULL until the search has ended */
 };
 
-struct tracking {
+struct nightly_issue {
     char *marker; /* in the issue's text; saved before the issue is opened */
     long number;  /* or UNKNOWN */
     bool owed;    /* the issue does not say the latest yet */
 };
 
-struct series_state {
+struct nightly_stored {
     long format;
     char *repository; /* OWNER/NAME, or NULL */
     char *url;        /* or NULL */
@@ -45,25 +45,25 @@ struct series_state {
     char *failure;
     char *fault;
     struct bisect bisect;
-    struct tracking tracking;
+    struct nightly_issue tracking;
 };
 
-struct series {
+struct nightly_state {
     struct cron *cron;
     struct remote remote;
     char *path;
     struct turn turn;
-    struct series_state state;
+    struct nightly_stored state;
 };
 
 extern const struct shape bisect_shape;
 
 /* Takes the turn of the series in `folder` and reads its state. Returns 1, or 0 while another
  * process has it. */
-int series_take(struct series *series, const char *folder, struct error *err);
+int nightly_state_take(struct nightly_state *series, const char *folder, struct error *err);
 /* Whether that series has anything unfinished; takes no turn. */
-bool series_has_work(const char *folder);
-int series_save(struct series *series, struct error *err);
+bool nightly_state_has_work(const char *folder);
+int nightly_state_save(struct nightly_state *series, struct error *err);
 /* What its nights run. Borrows from the state. */
-struct order series_order(const struct series *series);
-void series_clear(struct series *series);
+struct order nightly_state_order(const struct nightly_state *series);
+void nightly_state_clear(struct nightly_state *series);

@@ -52,7 +52,7 @@ static bool move_runs_on(struct cron *cron, struct gc *gc)
 }
 
 /* Works from the runs themselves, so a pass that is killed on the way forgets none. */
-static void cancel_outdated(struct agenda *agenda)
+static void cancel_outdated(struct poll_state *agenda)
 {
     struct cron *cron = agenda->cron;
     AUTO(strv) struct strv ids = {0};
@@ -67,7 +67,7 @@ static void cancel_outdated(struct agenda *agenda)
         if (run_open(&run, cron->store, *id, NULL) < 0 || !text_same(origin->trigger, "poll") ||
             !text_same(origin->repository, agenda->remote.name) || origin->pull_request == UNKNOWN)
             continue;
-        AUTO_FREE char *ref = agenda_pull_ref(origin->pull_request);
+        AUTO_FREE char *ref = poll_state_pull_ref(origin->pull_request);
         AUTO_FREE char *asked = run_cancel_reason(&run);
         const char *head = strmap_get(&agenda->state.heads, ref);
         if (asked || text_same(head, origin->commit) || run_result(&run, &result, NULL) != 0)
@@ -84,18 +84,18 @@ static void cancel_outdated(struct agenda *agenda)
 static int follow_repository(struct cron *cron, const struct repository *repository,
                              struct error *err)
 {
-    AUTO(agenda) struct agenda agenda = {0};
+    AUTO(poll_state) struct poll_state agenda = {0};
 
-    if (agenda_open(&agenda, cron, repository, err) < 0)
+    if (poll_state_open(&agenda, cron, repository, err) < 0)
         return -1;
     if (!agenda.remote.reports)
         return fail(err, "there is no token to report with; set github in the site file");
     /* A token that may not read comments, say, must not stop the pushes. */
-    bool scanned = scan_repository(&agenda, err) == 0;
+    bool scanned = poll_scan(&agenda, err) == 0;
     bool is_down = !scanned && (errno == EAGAIN || errno == EINTR);
     if (!scanned)
         cron_fail(cron, repository->name, err);
-    if (agenda_save(&agenda, err) < 0)
+    if (poll_state_save(&agenda, err) < 0)
         return -1;
     if (is_down)
         return 0;
@@ -103,10 +103,11 @@ static int follow_repository(struct cron *cron, const struct repository *reposit
 
     double deadline = clock_now() + STARTING_SECONDS;
     VEC_EACH (chore, &agenda.state.chores)
-        if (!signals_count() && clock_now() < deadline && chore_advance(&agenda, chore, err) < 0)
+        if (!signals_count() && clock_now() < deadline &&
+            poll_request_advance(&agenda, chore, err) < 0)
             return -1;
-    agenda_compact(&agenda);
-    return agenda_save(&agenda, err);
+    poll_state_compact(&agenda);
+    return poll_state_save(&agenda, err);
 }
 
 int poll_pass(struct cron *cron, struct error *err)
@@ -127,7 +128,7 @@ int poll_pass(struct cron *cron, struct error *err)
         gc_files(cron, &gc);
     if (taken <= 0)
         return taken;
-    if (pulse_beat(cron->store, NULL, &trouble) < 0)
+    if (last_seen_note(cron->store, NULL, &trouble) < 0)
         cron_fail(cron, NULL, &trouble);
 
     bool busy = move_runs_on(cron, &gc);

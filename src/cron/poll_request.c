@@ -17,7 +17,7 @@ enum {
 };
 
 /* Takes the status of a call to GitHub. What will never work must not block the other chores. */
-static int told(struct agenda *agenda, int status, struct error *err)
+static int told(struct poll_state *agenda, int status, struct error *err)
 {
     if (status == 0 || errno == EAGAIN || errno == EINTR)
         return status;
@@ -25,7 +25,7 @@ static int told(struct agenda *agenda, int status, struct error *err)
     return 0;
 }
 
-static int answer(struct agenda *agenda, const struct chore *chore, const char *lead,
+static int answer(struct poll_state *agenda, const struct poll_request *chore, const char *lead,
                   const char *text, struct error *err)
 {
     AUTO_FREE char *marker = xasprintf("reply-%ld", chore->comment);
@@ -33,14 +33,14 @@ static int answer(struct agenda *agenda, const struct chore *chore, const char *
 
     buf_printf(&words, "%s:\n\n", lead);
     markdown_block(&words, text);
-    int status = forge_keep_comment(&agenda->remote.client, chore->pull, marker, words.data, err);
+    int status = api_keep_comment(&agenda->remote.client, chore->pull, marker, words.data, err);
     return told(agenda, status, err);
 }
 
 /* Says why nothing runs, or not yet, in the status that a run of all jobs later takes over. A
  * comment that names some jobs does not speak for the commit, and gets a reply. `lead` may be NULL
  * for a chore without jobs. */
-static int notice(struct agenda *agenda, const struct chore *chore, const char *state,
+static int notice(struct poll_state *agenda, const struct poll_request *chore, const char *state,
                   const char *lead, const char *text, struct error *err)
 {
     AUTO_FREE char *words = lead ? xasprintf("%s: %s", lead, text) : xstrdup(text);
@@ -49,29 +49,30 @@ static int notice(struct agenda *agenda, const struct chore *chore, const char *
     notify(&agenda->cron->news, "%s %.10s: %s", agenda->remote.name, chore->commit, words);
     if (chore->jobs.count)
         return answer(agenda, chore, lead, text, err);
-    return told(agenda, forge_set_status(&agenda->remote.client, chore->commit, &status, err), err);
+    return told(agenda, api_set_status(&agenda->remote.client, chore->commit, &status, err), err);
 }
 
 /* Ends the chore, unless what it had to say must be said again. */
-static int done_if(struct chore *chore, int status)
+static int done_if(struct poll_request *chore, int status)
 {
     if (status == 0)
-        chore->kind = CHORE_DONE;
+        chore->kind = POLL_DONE;
     return status;
 }
 
-static int reply(struct agenda *agenda, struct chore *chore, const char *why, struct error *err)
+static int reply(struct poll_state *agenda, struct poll_request *chore, const char *why,
+                 struct error *err)
 {
     struct client *client = &agenda->remote.client;
 
-    if (told(agenda, forge_react(client, chore->comment, "confused", err), err) < 0)
+    if (told(agenda, api_react(client, chore->comment, "confused", err), err) < 0)
         return -1;
     return done_if(chore, answer(agenda, chore, "Nothing was started", why, err));
 }
 
 /* Where they cannot be known, every job runs. */
-static void find_paths(struct agenda *agenda, const struct chore *chore, const char *mirror,
-                       struct event *event)
+static void find_paths(struct poll_state *agenda, const struct poll_request *chore,
+                       const char *mirror, struct event *event)
 {
     AUTO_FREE char *base = xstrdup(chore->before);
 
@@ -84,8 +85,8 @@ static void find_paths(struct agenda *agenda, const struct chore *chore, const c
         base && git_changed_paths(mirror, base, chore->commit, &event->paths, NULL) == 0;
 }
 
-static enum start launch(struct agenda *agenda, struct chore *chore, struct run *run,
-                         struct error *err)
+static enum run_commit_outcome launch(struct poll_state *agenda, struct poll_request *chore,
+                                      struct run *run, struct error *err)
 {
     bool is_push = chore->pull == UNKNOWN;
     AUTO_FREE char *mirror = remote_mirror(&agenda->remote, chore->commit, chore->ref, err);
@@ -95,7 +96,8 @@ static enum start launch(struct agenda *agenda, struct chore *chore, struct run 
     struct event event = {.name = xstrdup(is_push ? "push" : of_pull),
                           .branch = xstrdup(is_push ? chore->branch : chore->base)};
 
-    if (!mirror || start_begin(run, agenda->cron, &agenda->remote, "poll", chore->commit, err) < 0)
+    if (!mirror ||
+        run_commit_begin(run, agenda->cron, &agenda->remote, "poll", chore->commit, err) < 0)
         return START_FAILED;
     run->spec.report = true;
     run->spec.origin.branch = xstrdup(chore->branch);
@@ -103,18 +105,19 @@ static enum start launch(struct agenda *agenda, struct chore *chore, struct run 
     run->spec.origin.pull_request = chore->pull;
     find_paths(agenda, chore, mirror, &event);
     chore->run = xstrdup(run->id);
-    if (agenda_save(agenda, err) < 0 || (!chore->jobs.count && reporter_sum_up(run, err) < 0))
+    if (poll_state_save(agenda, err) < 0 || (!chore->jobs.count && reporter_sum_up(run, err) < 0))
         return START_FAILED;
     struct order order = {.jobs = chore->jobs, .mode = chore->mode, .event = event};
-    return start_commit(run, agenda->cron, &agenda->remote, &order, chore->comment == UNKNOWN, err);
+    return run_commit(run, agenda->cron, &agenda->remote, &order, chore->comment == UNKNOWN, err);
 }
 
-static int greet(struct agenda *agenda, struct chore *chore, struct run *run, struct error *err)
+static int greet(struct poll_state *agenda, struct poll_request *chore, struct run *run,
+                 struct error *err)
 {
     AUTO(result) struct result result = {0};
 
-    chore->kind = CHORE_DONE;
-    if (agenda_save(agenda, err) < 0)
+    chore->kind = POLL_DONE;
+    if (poll_state_save(agenda, err) < 0)
         return -1;
     notify(&agenda->cron->news, "%s %.10s: started run %s", agenda->remote.name, chore->commit,
            run->id);
@@ -122,21 +125,21 @@ static int greet(struct agenda *agenda, struct chore *chore, struct run *run, st
         cron_fail(agenda->cron, run->id, err);
     if (chore->comment == UNKNOWN)
         return 0;
-    return told(agenda, forge_react(&agenda->remote.client, chore->comment, "rocket", err), err);
+    return told(agenda, api_react(&agenda->remote.client, chore->comment, "rocket", err), err);
 }
 
-static int start(struct agenda *agenda, struct chore *chore, struct error *err)
+static int start(struct poll_state *agenda, struct poll_request *chore, struct error *err)
 {
     AUTO(run) struct run run = {0};
     bool was_held = chore->held.jobs.count;
     struct error why;
 
-    if (start_is_held(agenda->cron, &chore->held))
+    if (run_commit_is_held(agenda->cron, &chore->held))
         return 0;
     if (cron_needs_slurm(err) < 0)
         return -1;
     shape_clear(&plan_shape, &chore->held);
-    enum start outcome = launch(agenda, chore, &run, &why);
+    enum run_commit_outcome outcome = launch(agenda, chore, &run, &why);
     if (outcome == START_DONE)
         return greet(agenda, chore, &run, err);
     replace(&chore->run, NULL);
@@ -163,13 +166,13 @@ static int start(struct agenda *agenda, struct chore *chore, struct error *err)
     return done_if(chore, notice(agenda, chore, "failure", NULL, why.text, err));
 }
 
-static int advance(struct agenda *agenda, struct chore *chore, struct error *err)
+static int advance(struct poll_state *agenda, struct poll_request *chore, struct error *err)
 {
     const char *head = strmap_get(&agenda->state.heads, chore->ref);
 
-    if (chore->kind == CHORE_DONE)
+    if (chore->kind == POLL_DONE)
         return 0;
-    if (chore->kind == CHORE_REPLY)
+    if (chore->kind == POLL_REPLY)
         return reply(agenda, chore, chore->reply, err);
     if (!text_same(head, chore->commit)) {
         const char *why = head ? "a newer commit came first" : "the pull request was closed";
@@ -178,19 +181,19 @@ static int advance(struct agenda *agenda, struct chore *chore, struct error *err
             return done_if(chore, 0);
         return done_if(chore, notice(agenda, chore, "error", "Not run", why, err));
     }
-    if (chore->kind == CHORE_RUN)
+    if (chore->kind == POLL_RUN)
         return start(agenda, chore, err);
     /* Anyone can open a pull request of a commit that has its verdict already. */
-    if (precedence_is_taken(agenda->cron->store, agenda->remote.name, chore->commit,
+    if (newest_run_is_taken(agenda->cron->store, agenda->remote.name, chore->commit,
                             REPORTER_COMMIT_CONTEXT))
         return done_if(chore, 0);
     AUTO_FREE char *hint = comment_approval_hint(chore->commit);
     return done_if(chore, notice(agenda, chore, "pending", NULL, hint, err));
 }
 
-int chore_advance(struct agenda *agenda, struct chore *chore, struct error *err)
+int poll_request_advance(struct poll_state *agenda, struct poll_request *chore, struct error *err)
 {
     int status = advance(agenda, chore, err);
 
-    return agenda_save(agenda, status < 0 ? NULL : err) < 0 ? -1 : status;
+    return poll_state_save(agenda, status < 0 ? NULL : err) < 0 ? -1 : status;
 }

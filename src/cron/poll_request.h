@@ -5,4 +5,4 @@
 
 /* Takes the chore as far as it goes now, and saves the agenda. A failure means that the other
  * chores of this repository had better wait too. */
-int chore_advance(struct agenda *agenda, struct chore *chore, struct error *err);
+int poll_request_advance(struct poll_state *agenda, struct poll_request *chore, struct error *err);

@@ -16,7 +16,7 @@ enum {
     COMMENT_LAG = 10 * 60
 };
 
-static void note_push(struct agenda *agenda, const char *branch, const char *commit)
+static void note_push(struct poll_state *agenda, const char *branch, const char *commit)
 {
     AUTO_FREE char *ref = xasprintf("refs/heads/%s", branch);
     const char *before = strmap_get(&agenda->state.heads, ref);
@@ -25,18 +25,18 @@ static void note_push(struct agenda *agenda, const char *branch, const char *com
         return;
     /* This run also stands for pushes that never got theirs. */
     VEC_EACH (chore, &agenda->state.chores) {
-        if (chore->kind == CHORE_RUN && text_same(chore->ref, ref)) {
+        if (chore->kind == POLL_RUN && text_same(chore->ref, ref)) {
             before = chore->before;
             break;
         }
     }
-    struct chore *chore = agenda_add(agenda, CHORE_RUN, ref, commit);
+    struct poll_request *chore = poll_state_add(agenda, POLL_RUN, ref, commit);
     chore->branch = xstrdup(branch);
     chore->before = xstrdup(before);
     strmap_set(&agenda->state.heads, ref, commit);
 }
 
-static int scan_branch(struct agenda *agenda, const char *branch, struct error *err)
+static int scan_branch(struct poll_state *agenda, const char *branch, struct error *err)
 {
     AUTO(call) struct call call = {.cache = agenda->cache};
     AUTO_FREE char *escaped = url_escape(branch);
@@ -53,11 +53,11 @@ static int scan_branch(struct agenda *agenda, const char *branch, struct error *
     return 0;
 }
 
-static struct chore *add_for_pull(struct agenda *agenda, enum chore_kind kind,
-                                  const struct pull_request *pull)
+static struct poll_request *add_for_pull(struct poll_state *agenda, enum poll_request_kind kind,
+                                         const struct pull_request *pull)
 {
-    AUTO_FREE char *ref = agenda_pull_ref(pull->number);
-    struct chore *chore = agenda_add(agenda, kind, ref, pull->head);
+    AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
+    struct poll_request *chore = poll_state_add(agenda, kind, ref, pull->head);
 
     chore->pull = pull->number;
     chore->branch = xstrdup(pull->head_branch);
@@ -65,23 +65,23 @@ static struct chore *add_for_pull(struct agenda *agenda, enum chore_kind kind,
     return chore;
 }
 
-static void note_pull(struct agenda *agenda, const struct pull_request *pull)
+static void note_pull(struct poll_state *agenda, const struct pull_request *pull)
 {
-    AUTO_FREE char *ref = agenda_pull_ref(pull->number);
+    AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
     bool is_new = !text_same(strmap_get(&agenda->state.heads, ref), pull->head);
 
     if (pull->open && is_new && agenda->repository->pull_requests)
-        add_for_pull(agenda, pull->fork ? CHORE_ASK : CHORE_RUN, pull);
+        add_for_pull(agenda, pull->fork ? POLL_ASK : POLL_RUN, pull);
     strmap_set(&agenda->state.heads, ref, pull->open ? pull->head : NULL);
 }
 
 /* Returns 1 with the pull request as it is now, or 0 if there is none of that number. */
-static int look_up_pull(struct agenda *agenda, long number, struct pull_request *pull,
+static int look_up_pull(struct poll_state *agenda, long number, struct pull_request *pull,
                         struct error *err)
 {
-    AUTO_FREE char *ref = agenda_pull_ref(number);
+    AUTO_FREE char *ref = poll_state_pull_ref(number);
 
-    if (forge_pull_request(&agenda->remote.client, number, pull, err) == 0) {
+    if (api_pull_request(&agenda->remote.client, number, pull, err) == 0) {
         note_pull(agenda, pull);
         return 1;
     }
@@ -92,7 +92,7 @@ static int look_up_pull(struct agenda *agenda, long number, struct pull_request 
 }
 
 struct open_pulls {
-    struct agenda *agenda;
+    struct poll_state *agenda;
     struct strmap doubtful; /* the known heads that the list has not confirmed */
 };
 
@@ -110,7 +110,7 @@ static int take_pull(void *context, json_t *json, struct error *err)
     /* One whose branch is gone may lack its head, and must not hide the others. */
     if (pull_request_read(&pull, json, NULL) < 0)
         return 0;
-    AUTO_FREE char *ref = agenda_pull_ref(pull.number);
+    AUTO_FREE char *ref = poll_state_pull_ref(pull.number);
     const char *known = strmap_get(&pulls->agenda->state.heads, ref);
     if (text_same(known, pull.head))
         strmap_set(&pulls->doubtful, ref, NULL);
@@ -121,7 +121,7 @@ static int take_pull(void *context, json_t *json, struct error *err)
 
 /* A list can be stale, and can lose an item between two pages. So a pull request that seems to have
  * moved or gone is looked up before a run is cancelled or repeated for it. */
-static int scan_pulls(struct agenda *agenda, struct error *err)
+static int scan_pulls(struct poll_state *agenda, struct error *err)
 {
     AUTO(open_pulls) struct open_pulls pulls = {.agenda = agenda};
     struct listing listing = {.cache = agenda->cache, .each = take_pull, .context = &pulls};
@@ -153,7 +153,7 @@ static long issue_of(const json_t *comment)
 }
 
 /* Who may not write gets no answer, so that strangers cannot make us post. */
-static int obey(struct agenda *agenda, const json_t *comment, struct error *err)
+static int obey(struct poll_state *agenda, const json_t *comment, struct error *err)
 {
     AUTO(comment_command) struct comment_command command = {0};
     AUTO(pull_request) struct pull_request pull = {0};
@@ -163,14 +163,14 @@ static int obey(struct agenda *agenda, const json_t *comment, struct error *err)
 
     if (!parsed || !user || issue_of(comment) == UNKNOWN)
         return 0;
-    int status = forge_may_write(&agenda->remote.client, user, err);
+    int status = api_may_write(&agenda->remote.client, user, err);
     if (status > 0)
         status = look_up_pull(agenda, issue_of(comment), &pull, err);
     if (status <= 0)
         return status;
 
     bool runs = parsed > 0 && comment_approves(&command, &pull, &why);
-    struct chore *chore = add_for_pull(agenda, runs ? CHORE_RUN : CHORE_REPLY, &pull);
+    struct poll_request *chore = add_for_pull(agenda, runs ? POLL_RUN : POLL_REPLY, &pull);
     chore->comment = json_count_at(comment, "id");
     chore->reply = runs ? NULL : xstrdup(why.text);
     chore->mode = STEAL(command.mode);
@@ -179,7 +179,7 @@ static int obey(struct agenda *agenda, const json_t *comment, struct error *err)
 }
 
 struct comments {
-    struct agenda *agenda;
+    struct poll_state *agenda;
     double since;
     bool old; /* they are only noted */
     double latest;
@@ -211,7 +211,7 @@ static int server_time(struct client *client, double *now, struct error *err)
 
     if (client_call(client, &call, err, "%s", "") < 0)
         return -1;
-    *now = transfer_date(strmap_get(&call.reply.headers, "date"));
+    *now = http_parse_date(strmap_get(&call.reply.headers, "date"));
     if (isnan(*now))
         *now = floor(clock_wall());
     return 0;
@@ -219,9 +219,9 @@ static int server_time(struct client *client, double *now, struct error *err)
 
 /* `since` moves only with new comments, so an idle pass asks for the same address as the last. With
  * the newest first, each new one changes the first page. */
-static int scan_comments(struct agenda *agenda, struct error *err)
+static int scan_comments(struct poll_state *agenda, struct error *err)
 {
-    struct agenda_state *state = &agenda->state;
+    struct poll_stored *state = &agenda->state;
     struct comments comments = {agenda, state->since, isnan(state->since), NAN};
     struct listing listing = {.cache = agenda->cache, .each = take_comment, .context = &comments};
     size_t kept = 0;
@@ -243,7 +243,7 @@ static int scan_comments(struct agenda *agenda, struct error *err)
     return 0;
 }
 
-int scan_repository(struct agenda *agenda, struct error *err)
+int poll_scan(struct poll_state *agenda, struct error *err)
 {
     VEC_EACH (branch, &agenda->repository->branches) {
         if (scan_branch(agenda, *branch, err) == 0)

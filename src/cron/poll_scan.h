@@ -6,4 +6,4 @@
 
 /* Changes the agenda and saves nothing. After a failure, what it has added is still right. A fault
  * that concerns one branch alone goes to cron_fail(). */
-int scan_repository(struct agenda *agenda, struct error *err);
+int poll_scan(struct poll_state *agenda, struct error *err);

@@ -6,8 +6,8 @@
 
 static const char *const kind_names[] = {"run", "ask", "reply", "done"};
 
-#define SHAPE_OF struct chore
-static const struct field chore_fields[] = {
+#define SHAPE_OF struct poll_request
+static const struct field poll_request_fields[] = {
     FIELD(ENUM, kind, NAMES(kind_names)),
     FIELD(TEXT, ref),
     FIELD(TEXT, commit),
@@ -23,22 +23,22 @@ static const struct field chore_fields[] = {
     FIELD(LONG, failures),
     FIELD(STRUCT, held, .shape = &plan_shape),
 };
-static const struct shape chore_shape = SHAPE(chore_fields);
+static const struct shape poll_request_shape = SHAPE(poll_request_fields);
 #undef SHAPE_OF
 
-#define SHAPE_OF struct agenda_state
+#define SHAPE_OF struct poll_stored
 static const struct field state_fields[] = {
     FIELD(LONG, format),
     FIELD(STRMAP, heads),
     FIELD(REAL, since),
     FIELD(NUMBERS, comments),
-    FIELD(VEC, chores, .shape = &chore_shape),
+    FIELD(VEC, chores, .shape = &poll_request_shape),
 };
 static const struct shape state_shape = SHAPE(state_fields);
 #undef SHAPE_OF
 
-int agenda_open(struct agenda *agenda, struct cron *cron, const struct repository *repository,
-                struct error *err)
+int poll_state_open(struct poll_state *agenda, struct cron *cron,
+                    const struct repository *repository, struct error *err)
 {
     AUTO_FREE char *name = state_name(repository->name, NULL);
 
@@ -51,14 +51,14 @@ int agenda_open(struct agenda *agenda, struct cron *cron, const struct repositor
         return -1;
     agenda->saved = shape_format(&state_shape, &agenda->state, SHAPE_PRIVATE);
     VEC_EACH (chore, &agenda->state.chores) {
-        if (chore->run && start_recover(cron, chore->run))
-            chore->kind = CHORE_DONE;
+        if (chore->run && run_commit_recover(cron, chore->run))
+            chore->kind = POLL_DONE;
         replace(&chore->run, NULL);
     }
     return 0;
 }
 
-int agenda_save(struct agenda *agenda, struct error *err)
+int poll_state_save(struct poll_state *agenda, struct error *err)
 {
     AUTO_FREE char *text = shape_format(&state_shape, &agenda->state, SHAPE_PRIVATE);
 
@@ -70,21 +70,21 @@ int agenda_save(struct agenda *agenda, struct error *err)
     return 0;
 }
 
-void agenda_compact(struct agenda *agenda)
+void poll_state_compact(struct poll_state *agenda)
 {
-    struct agenda_state *state = &agenda->state;
+    struct poll_stored *state = &agenda->state;
     size_t kept = 0;
 
     VEC_EACH (chore, &state->chores) {
-        if (chore->kind == CHORE_DONE)
-            shape_clear(&chore_shape, chore);
+        if (chore->kind == POLL_DONE)
+            shape_clear(&poll_request_shape, chore);
         else
             state->chores.items[kept++] = *chore;
     }
     state->chores.count = kept;
 }
 
-void agenda_clear(struct agenda *agenda)
+void poll_state_clear(struct poll_state *agenda)
 {
     shape_clear(&state_shape, &agenda->state);
     remote_clear(&agenda->remote);
@@ -93,10 +93,10 @@ void agenda_clear(struct agenda *agenda)
     free(agenda->saved);
 }
 
-struct chore *agenda_add(struct agenda *agenda, enum chore_kind kind, const char *ref,
-                         const char *commit)
+struct poll_request *poll_state_add(struct poll_state *agenda, enum poll_request_kind kind,
+                                    const char *ref, const char *commit)
 {
-    struct chore *chore = shape_push(&chore_shape, &agenda->state.chores);
+    struct poll_request *chore = shape_push(&poll_request_shape, &agenda->state.chores);
 
     chore->kind = kind;
     chore->ref = xstrdup(ref);
@@ -105,7 +105,7 @@ struct chore *agenda_add(struct agenda *agenda, enum chore_kind kind, const char
     return chore;
 }
 
-char *agenda_pull_ref(long number)
+char *poll_state_pull_ref(long number)
 {
     return xasprintf("refs/pull/%ld/head", number);
 }

@@ -4,15 +4,15 @@
 
 #include "cron/remote.h"
 
-enum chore_kind {
-    CHORE_RUN,
-    CHORE_ASK,   /* say on a fork's commit how to approve it */
-    CHORE_REPLY, /* say why a comment starts nothing */
-    CHORE_DONE,  /* to be dropped */
+enum poll_request_kind {
+    POLL_RUN,
+    POLL_ASK,   /* say on a fork's commit how to approve it */
+    POLL_REPLY, /* say why a comment starts nothing */
+    POLL_DONE,  /* to be dropped */
 };
 
-struct chore {
-    enum chore_kind kind;
+struct poll_request {
+    enum poll_request_kind kind;
     char *ref; /* the key of `heads` */
     char *commit;
     char *branch;
@@ -29,34 +29,34 @@ struct chore {
     struct plan held; /* by the day's budget; else empty */
 };
 
-struct agenda_state {
+struct poll_stored {
     long format;
-    struct strmap heads;      /* the commit of each followed branch and open pull request */
-    double since;             /* by GitHub's clock: older comments are dealt with */
-    struct numbers comments;  /* so are these, by id, each with its time */
-    VEC(struct chore) chores; /* oldest first */
+    struct strmap heads;             /* the commit of each followed branch and open pull request */
+    double since;                    /* by GitHub's clock: older comments are dealt with */
+    struct numbers comments;         /* so are these, by id, each with its time */
+    VEC(struct poll_request) chores; /* oldest first */
 };
 
-struct agenda {
+struct poll_state {
     struct cron *cron;
     const struct repository *repository;
     struct remote remote;
     char *path;
     char *cache; /* for conditional requests */
     char *saved; /* the text that the file has */
-    struct agenda_state state;
+    struct poll_stored state;
 };
 
 /* Also finds out what became of a run that a killed pass was starting. */
-int agenda_open(struct agenda *agenda, struct cron *cron, const struct repository *repository,
-                struct error *err);
+int poll_state_open(struct poll_state *agenda, struct cron *cron,
+                    const struct repository *repository, struct error *err);
 /* Writes only if something has changed. */
-int agenda_save(struct agenda *agenda, struct error *err);
+int poll_state_save(struct poll_state *agenda, struct error *err);
 /* Drops finished chores, which moves the others. */
-void agenda_compact(struct agenda *agenda);
-void agenda_clear(struct agenda *agenda);
+void poll_state_compact(struct poll_state *agenda);
+void poll_state_clear(struct poll_state *agenda);
 
 /* Good until the next one is added. */
-struct chore *agenda_add(struct agenda *agenda, enum chore_kind kind, const char *ref,
-                         const char *commit);
-char *agenda_pull_ref(long number);
+struct poll_request *poll_state_add(struct poll_state *agenda, enum poll_request_kind kind,
+                                    const char *ref, const char *commit);
+char *poll_state_pull_ref(long number);

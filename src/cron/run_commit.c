@@ -6,8 +6,8 @@
 #include "git/checkout.h"
 #include "launch/budget.h"
 
-int start_begin(struct run *run, const struct cron *cron, const struct remote *remote,
-                const char *trigger, const char *commit, struct error *err)
+int run_commit_begin(struct run *run, const struct cron *cron, const struct remote *remote,
+                     const char *trigger, const char *commit, struct error *err)
 {
     if (run_begin(run, cron->store, err) < 0)
         return -1;
@@ -19,8 +19,9 @@ int start_begin(struct run *run, const struct cron *cron, const struct remote *r
     return 0;
 }
 
-static enum start attempt(struct run *run, struct cron *cron, struct remote *remote,
-                          const struct order *order, bool may_be_empty, struct error *err)
+static enum run_commit_outcome attempt(struct run *run, struct cron *cron, struct remote *remote,
+                                       const struct order *order, bool may_be_empty,
+                                       struct error *err)
 {
     struct run_spec *spec = &run->spec;
     AUTO_FREE char *mirror = remote_mirror(remote, spec->origin.commit, NULL, err);
@@ -47,17 +48,17 @@ static enum start attempt(struct run *run, struct cron *cron, struct remote *rem
     return errno == EINVAL ? START_BROKEN : START_FAILED;
 }
 
-enum start start_commit(struct run *run, struct cron *cron, struct remote *remote,
-                        const struct order *order, bool may_be_empty, struct error *err)
+enum run_commit_outcome run_commit(struct run *run, struct cron *cron, struct remote *remote,
+                                   const struct order *order, bool may_be_empty, struct error *err)
 {
-    enum start outcome = attempt(run, cron, remote, order, may_be_empty, err);
+    enum run_commit_outcome outcome = attempt(run, cron, remote, order, may_be_empty, err);
 
     if (outcome != START_DONE)
         run_remove(cron->store, run->id, NULL);
     return outcome;
 }
 
-bool start_recover(const struct cron *cron, const char *id)
+bool run_commit_recover(const struct cron *cron, const char *id)
 {
     if (!run_id_is_valid(id))
         return false;
@@ -68,7 +69,7 @@ bool start_recover(const struct cron *cron, const char *id)
     return false;
 }
 
-bool start_is_held(const struct cron *cron, const struct plan *held)
+bool run_commit_is_held(const struct cron *cron, const struct plan *held)
 {
     return held->jobs.count && budget_check(cron->store, &cron->site->limits, held, NULL) < 0;
 }

@@ -1,10 +1,10 @@
-/* From a commit to a published run, exactly once: the caller saves the id from start_begin() before
- * it calls start_commit(), and after a crash asks start_recover() what became of it. */
+/* From a commit to a published run, exactly once: the caller saves the id from run_commit_begin()
+ * before it calls run_commit(), and after a crash asks run_commit_recover() what became of it. */
 #pragma once
 
 #include "cron/remote.h"
 
-enum start {
+enum run_commit_outcome {
     START_DONE,
     START_FAILED, /* it may work another time */
     START_BROKEN, /* the commit's job file is at fault */
@@ -13,13 +13,13 @@ enum start {
 };
 
 /* Begins a run that outlives its watchers. The caller adds what it knows to the spec. */
-int start_begin(struct run *run, const struct cron *cron, const struct remote *remote,
-                const char *trigger, const char *commit, struct error *err);
+int run_commit_begin(struct run *run, const struct cron *cron, const struct remote *remote,
+                     const char *trigger, const char *commit, struct error *err);
 /* Checks the commit out, plans and publishes. For all but START_DONE, `err` says why and the run's
  * folder is gone. With `may_be_empty`, a run without a job is published too. */
-enum start start_commit(struct run *run, struct cron *cron, struct remote *remote,
-                        const struct order *order, bool may_be_empty, struct error *err);
+enum run_commit_outcome run_commit(struct run *run, struct cron *cron, struct remote *remote,
+                                   const struct order *order, bool may_be_empty, struct error *err);
 /* Whether the run was published. If not, what there is of it is removed. */
-bool start_recover(const struct cron *cron, const char *id);
+bool run_commit_recover(const struct cron *cron, const char *id);
 /* Whether a plan that was held back (an empty one was not) would be again; spares a checkout. */
-bool start_is_held(const struct cron *cron, const struct plan *held);
+bool run_commit_is_held(const struct cron *cron, const struct plan *held);

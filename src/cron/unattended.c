@@ -117,7 +117,7 @@ static int publish(struct cron *cron, struct run *run, const struct order *order
         return launch_publish(run, &self->context, &reading.args, err);
     if (launch_describe(&run->spec, cron->site, &reading.args, &variables, err) < 0)
         return -1;
-    preview_run(run, &reading.args);
+    dry_run(run, &reading.args);
     return 0;
 }
 

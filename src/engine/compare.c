@@ -140,7 +140,7 @@ static char *find_missing_red(const struct result *result)
     return xstrdup("red then green was expected, but the base commit passes too");
 }
 
-void contrast_conclude(const struct run *run, struct result *result)
+void compare_conclude(const struct run *run, struct result *result)
 {
     /* The plan has all jobs of one side, and then the other's in the same order. */
     size_t half = result->jobs.count / 2;

@@ -4,4 +4,4 @@
 #include "store/run.h"
 
 /* Fills the comparison of a concluded result, and fails a pass that it does not bear out. */
-void contrast_conclude(const struct run *run, struct result *result);
+void compare_conclude(const struct run *run, struct result *result);

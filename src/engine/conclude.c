@@ -266,7 +266,7 @@ static void conclude(struct engine *engine, struct task *task)
 
     task_portray(engine, task, job);
     AUTO_FREE char *unmet = attempt->started_at ? check_steps(engine, task, job) : NULL;
-    struct decision decision = decide(&(struct facts){
+    struct decision decision = verdict_decide(&(struct verdict_facts){
         .job = task->job,
         .stop = attempt->stop,
         .slurm = attempt->slurm.state ? &attempt->slurm : NULL,

@@ -50,10 +50,10 @@ void finish_run(struct engine *engine)
     if (!engine->count && run->spec.skip_reason)
         replace(&result->reason, xstrdup(run->spec.skip_reason));
     if (result->comparison.base)
-        contrast_conclude(run, result);
+        compare_conclude(run, result);
     result->finished = clock_format(end_time(engine));
     result->archive = run_archive_path(run);
-    if (!file_exists(result->archive) && bundle_write(run, result, &engine->hooks, &err) < 0) {
+    if (!file_exists(result->archive) && run_archive_write(run, result, &engine->hooks, &err) < 0) {
         notify(&engine->hooks.notifier, "no archive: %s; the logs stay in '%s'", err.text,
                run->folder);
         replace(&result->archive, NULL);

@@ -10,7 +10,7 @@ enum {
     TOKEN_LENGTH = 8
 };
 
-char *layout_slurm_name(const struct job *job, const char *run)
+char *names_slurm_job(const struct job *job, const char *run)
 {
     AUTO_FREE char *slug = text_slug(job->name);
     AUTO_FREE char *token = random_token(TOKEN_LENGTH);
@@ -18,7 +18,7 @@ char *layout_slurm_name(const struct job *job, const char *run)
     return xasprintf("%.40s.%s.%s", slug, run, token);
 }
 
-char *layout_run_of(const char *slurm_name)
+char *names_run_of(const char *slurm_name)
 {
     const char *token = strrchr(slurm_name, '.');
 
@@ -28,7 +28,7 @@ char *layout_run_of(const char *slurm_name)
     return run_id_is_valid(id) ? STEAL(id) : NULL;
 }
 
-char *layout_job_folder(const struct job *job, size_t earlier)
+char *names_job_folder(const struct job *job, size_t earlier)
 {
     const char *top = job->side ? "" : "jobs/";
 

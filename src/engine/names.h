@@ -4,9 +4,9 @@
 #include "plan/plan.h"
 
 /* JOB.RUN.TOKEN, with a fresh token. */
-char *layout_slurm_name(const struct job *job, const char *run);
+char *names_slurm_job(const struct job *job, const char *run);
 /* The run that a Slurm job of that name belongs to, or NULL. */
-char *layout_run_of(const char *slurm_name);
+char *names_run_of(const char *slurm_name);
 /* Its folder in the archive: that of an earlier attempt, counted from 1, or with 0 the last one's.
  */
-char *layout_job_folder(const struct job *job, size_t earlier);
+char *names_job_folder(const struct job *job, size_t earlier);

@@ -204,7 +204,7 @@ int engine_sweep(const struct store *store, struct cluster *cluster, struct erro
     if (cluster_jobs(cluster, "", &jobs, err) < 0)
         return -1;
     VEC_EACH (job, &jobs) {
-        AUTO_FREE char *id = layout_run_of(job->name);
+        AUTO_FREE char *id = names_run_of(job->name);
         AUTO_FREE char *result = store_path(store, "runs/%s/result.json", text_or(id, "-"));
         AUTO_FREE char *entry = store_path(store, "history/%s.json", text_or(id, "-"));
 

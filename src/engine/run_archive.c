@@ -93,7 +93,7 @@ static void add_job(struct bundle *bundle, size_t index, const struct job_result
     static const char *const files[] = {"script.sh", "slurm.log", "tests.jsonl", "nodes", "out"};
     const struct job *job = &bundle->run->spec.plan.jobs.items[index];
     AUTO_FREE char *prepared = attempt_prepare_folder(bundle->run, index);
-    AUTO_FREE char *own = layout_job_folder(job, 0);
+    AUTO_FREE char *own = names_job_folder(job, 0);
     AUTO(strv) struct strv numbers = {0};
 
     if (job->shard <= 0)
@@ -122,8 +122,8 @@ static void add_page(struct bundle *bundle, const struct result *result)
         add(bundle, "", "report.html", bundle->run->folder, "report.html");
 }
 
-int bundle_write(const struct run *run, const struct result *result,
-                 const struct engine_hooks *hooks, struct error *err)
+int run_archive_write(const struct run *run, const struct result *result,
+                      const struct engine_hooks *hooks, struct error *err)
 {
     AUTO_FREE char *text = result_format(result);
     AUTO(draft) struct draft draft = {0};

@@ -4,5 +4,5 @@
 #include "engine/engine.h"
 
 /* Writes the archive unless another process does so first. */
-int bundle_write(const struct run *run, const struct result *result,
-                 const struct engine_hooks *hooks, struct error *err);
+int run_archive_write(const struct run *run, const struct result *result,
+                      const struct engine_hooks *hooks, struct error *err);

@@ -175,7 +175,7 @@ static bool is_anything_live(const struct engine *engine)
 static void submit(struct engine *engine, struct task *task, struct task *partner)
 {
     const struct run *run = engine->run;
-    AUTO_FREE char *name = layout_slurm_name(task->job, run->id);
+    AUTO_FREE char *name = names_slurm_job(task->job, run->id);
     AUTO_FREE char *identity = process_identity();
     AUTO(strv) struct strv avoid = {0};
     struct error err = {""};

@@ -146,7 +146,7 @@ void task_portray(const struct engine *engine, const struct task *task, struct j
     entry->submitted = tidy(written(attempt->folder, "intent.json") - engine->created);
     entry->queue_seconds = result->queue_seconds;
     entry->run_seconds = result->run_seconds;
-    entry->folder = layout_job_folder(job, 0);
+    entry->folder = names_job_folder(job, 0);
 }
 
 /* Takes `latest` as the task's result, with the attempts before it. */
@@ -299,7 +299,7 @@ static void fold(struct engine *engine, struct task *task, struct outcome *outco
         task->retries++;
         task->waiting_since = 0;
         VEC_EACH (entry, &outcome->job.attempts)
-            replace(&entry->folder, layout_job_folder(task->job, task->past_attempts + 1));
+            replace(&entry->folder, names_job_folder(task->job, task->past_attempts + 1));
         adopt(engine, task, &outcome->job);
         task->past_attempts = task->result->attempts.count;
         task->past_gpu_seconds = task->result->gpu_seconds;

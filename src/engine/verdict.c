@@ -99,7 +99,7 @@ static struct decision decide_unstarted(const struct slurm_job *slurm)
                  xasprintf("the job ended before its script could record anything; %s", cure));
 }
 
-static struct decision decide_by_steps(const struct facts *facts)
+static struct decision decide_by_steps(const struct verdict_facts *facts)
 {
     const struct records *records = facts->records;
     const struct slurm_job *slurm = facts->slurm;
@@ -141,7 +141,7 @@ static struct decision decide_by_steps(const struct facts *facts)
     return decided(VERDICT_PASSED, xasprintf("all %zu steps exited with 0", records->steps.count));
 }
 
-struct decision decide(const struct facts *facts)
+struct decision verdict_decide(const struct verdict_facts *facts)
 {
     const struct records *records = facts->records;
     const struct ending *ending = ending_of(facts->slurm);

@@ -13,7 +13,7 @@ struct stop {
     char *reason;
 };
 
-struct facts {
+struct verdict_facts {
     const struct job *job;
     struct stop stop;
     const struct slurm_job *slurm; /* its last record; NULL when Slurm has forgotten the job */
@@ -31,7 +31,7 @@ struct decision {
     bool blames_node; /* and it should be elsewhere */
 };
 
-struct decision decide(const struct facts *facts);
+struct decision verdict_decide(const struct verdict_facts *facts);
 /* Why a step that ended by itself did not pass, without its name; NULL if it exited with 0. */
 char *step_failure(const struct step *step, const struct step_record *record);
 /* Whether Slurm's state is a final one that we know. */

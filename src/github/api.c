@@ -64,8 +64,8 @@ void pull_request_clear(struct pull_request *pull)
     *pull = (struct pull_request){0};
 }
 
-int forge_pull_request(struct client *client, long number, struct pull_request *pull,
-                       struct error *err)
+int api_pull_request(struct client *client, long number, struct pull_request *pull,
+                     struct error *err)
 {
     AUTO(call) struct call call = {0};
 
@@ -100,8 +100,8 @@ static int take_file(void *context, json_t *file, struct error *err)
     return 0;
 }
 
-int forge_pull_request_paths(struct client *client, const struct pull_request *pull,
-                             struct strv *paths, struct error *err)
+int api_pull_request_paths(struct client *client, const struct pull_request *pull,
+                           struct strv *paths, struct error *err)
 {
     AUTO(changes) struct changes changes = {0};
     AUTO(pull_request) struct pull_request now = {0};
@@ -111,7 +111,7 @@ int forge_pull_request_paths(struct client *client, const struct pull_request *p
         return 0;
     /* The list is always that of the latest head, so we look at the head afterwards. */
     if (client_list(client, &listing, err, "pulls/%ld/files", pull->number) < 0 ||
-        forge_pull_request(client, pull->number, &now, err) < 0)
+        api_pull_request(client, pull->number, &now, err) < 0)
         return -1;
     if (!text_same(now.head, pull->head) || changes.files >= PULL_FILES_MAX ||
         changes.files < now.changed_files)
@@ -153,8 +153,8 @@ static int take_commits(struct changes *changes, const json_t *comparison, const
     return follows && json_count_at(comparison, "total_commits") == (long)json_array_size(commits);
 }
 
-int forge_push_paths(struct client *client, const char *before, const char *after,
-                     struct strv *paths, struct error *err)
+int api_push_paths(struct client *client, const char *before, const char *after, struct strv *paths,
+                   struct error *err)
 {
     AUTO(changes) struct changes changes = {0};
     AUTO(call) struct call call = {0};
@@ -176,7 +176,7 @@ int forge_push_paths(struct client *client, const char *before, const char *afte
     return known;
 }
 
-int forge_may_write(struct client *client, const char *user, struct error *err)
+int api_may_write(struct client *client, const char *user, struct error *err)
 {
     AUTO(call) struct call call = {0};
     AUTO_FREE char *name = url_escape(text_or(user, ""));
@@ -192,7 +192,7 @@ int forge_may_write(struct client *client, const char *user, struct error *err)
            text_same(permission, "owner");
 }
 
-int forge_react(struct client *client, long comment, const char *content, struct error *err)
+int api_react(struct client *client, long comment, const char *content, struct error *err)
 {
     AUTO(call) struct call call = {.method = "POST", .body = must(json_object())};
 
@@ -258,8 +258,8 @@ static int status_is_there(void *context, struct error *err)
     return inquiry.same;
 }
 
-int forge_set_status(struct client *client, const char *commit, const struct commit_status *status,
-                     struct error *err)
+int api_set_status(struct client *client, const char *commit, const struct commit_status *status,
+                   struct error *err)
 {
     AUTO(call) struct call call = {.method = "POST", .body = must(json_object()), .once = true};
     AUTO_FREE char *context = status_text(status->context, 255);
@@ -342,8 +342,8 @@ static int comment_is_there(void *context, struct error *err)
     return own != NULL;
 }
 
-int forge_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
-                       struct error *err)
+int api_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
+                     struct error *err)
 {
     AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
     AUTO_FREE char *slug = text_slug(marker);

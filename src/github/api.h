@@ -29,20 +29,20 @@ struct pull_request {
 int pull_request_read(struct pull_request *pull, const json_t *json, struct error *err);
 void pull_request_clear(struct pull_request *pull);
 
-int forge_pull_request(struct client *client, long number, struct pull_request *pull,
-                       struct error *err);
+int api_pull_request(struct client *client, long number, struct pull_request *pull,
+                     struct error *err);
 
 /* Both append the changed paths, with both names of a renamed file. They return 1, or 0 where
  * GitHub cannot name them all: past its limits, for a new branch, or when the head has moved on. */
-int forge_pull_request_paths(struct client *client, const struct pull_request *pull,
-                             struct strv *paths, struct error *err);
-int forge_push_paths(struct client *client, const char *before, const char *after,
-                     struct strv *paths, struct error *err);
+int api_pull_request_paths(struct client *client, const struct pull_request *pull,
+                           struct strv *paths, struct error *err);
+int api_push_paths(struct client *client, const char *before, const char *after, struct strv *paths,
+                   struct error *err);
 
 /* 1 if the user may write to the repository, else 0. */
-int forge_may_write(struct client *client, const char *user, struct error *err);
+int api_may_write(struct client *client, const char *user, struct error *err);
 /* `content` is one of GitHub's names, as "rocket" or "confused". Doing it twice is harmless. */
-int forge_react(struct client *client, long comment, const char *content, struct error *err);
+int api_react(struct client *client, long comment, const char *content, struct error *err);
 
 struct commit_status {
     const char *context;
@@ -51,10 +51,10 @@ struct commit_status {
     const char *url;         /* may be NULL */
 };
 
-int forge_set_status(struct client *client, const char *commit, const struct commit_status *status,
-                     struct error *err);
+int api_set_status(struct client *client, const char *commit, const struct commit_status *status,
+                   struct error *err);
 
 /* Keeps one comment on an issue or pull request: makes it, or rewrites the one that we made with
  * this `marker` (a slug). The Markdown is cut to GitHub's limit. */
-int forge_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
-                       struct error *err);
+int api_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
+                     struct error *err);

@@ -54,7 +54,7 @@ static json_t *make_output(const struct check_run *check)
 
 static json_t *make_body(const struct check_run *check, json_t *output)
 {
-    const struct posting *posting = check->posting;
+    const struct check_text *posting = check->posting;
     json_t *body = must(json_pack("{s:O}", "output", output));
 
     json_set_text(body, "name", posting->name);
@@ -69,12 +69,12 @@ static int create(struct check_run *check, json_t *output, struct error *err)
 {
     AUTO(call)
     struct call call = {.method = "POST", .body = make_body(check, output), .once = true};
-    struct entry *entry = check->entry;
+    struct sent_entry *entry = check->entry;
 
     call.happened = (struct http_inquiry){was_created, check};
     json_set_text(call.body, "head_sha", check->run->spec.origin.commit);
     entry->creating = true;
-    ledger_save(check->ledger, check->run);
+    sent_save(check->ledger, check->run);
     if (client_call(check->client, &call, err, "check-runs") < 0)
         return -1;
     if (entry->check == UNKNOWN)
@@ -93,7 +93,7 @@ static int update(const struct check_run *check, json_t *output, struct error *e
 /* They go alone, since each request adds to them, and so that a refusal costs nothing else. */
 static int annotate(struct check_run *check, json_t *output, struct error *err)
 {
-    AUTO_JSON json_t *annotations = posting_annotations(check->view);
+    AUTO_JSON json_t *annotations = check_text_annotations(check->view);
     AUTO(call) struct call call = {.method = "PATCH", .once = true};
     int status = 0;
 
@@ -106,7 +106,7 @@ static int annotate(struct check_run *check, json_t *output, struct error *err)
         call.body = must(json_pack("{s:O}", "output", output));
         call.happened = (struct http_inquiry){was_annotated, check};
         check->entry->annotating = true;
-        ledger_save(check->ledger, check->run);
+        sent_save(check->ledger, check->run);
         status = client_call(check->client, &call, err, "check-runs/%ld", check->entry->check);
     }
     return status < 0 && (errno == EAGAIN || errno == EINTR) ? -1 : 0;
@@ -115,7 +115,7 @@ static int annotate(struct check_run *check, json_t *output, struct error *err)
 int check_run_send(struct check_run *check, struct error *err)
 {
     AUTO_JSON json_t *output = make_output(check);
-    const struct entry *entry = check->entry;
+    const struct sent_entry *entry = check->entry;
 
     if (entry->check == UNKNOWN && entry->creating && was_created(check, err) < 0)
         return -1;

@@ -10,10 +10,10 @@
 struct check_run {
     struct client *client;
     const struct run *run;
-    struct ledger *ledger;
-    struct entry *entry;
+    struct sent *ledger;
+    struct sent_entry *entry;
     const struct view *view;
-    const struct posting *posting;
+    const struct check_text *posting;
     const char *url; /* of the details; may be NULL */
     bool outdated;   /* a new one would hide a newer run's, so none is created */
 };

@@ -82,7 +82,7 @@ static char *name_of_check(const struct view *view, const struct plan *plan)
     return xasprintf("%s %.8s", start, digest);
 }
 
-void posting_make(struct posting *posting, const struct view *view, const struct plan *plan)
+void check_text_make(struct check_text *posting, const struct view *view, const struct plan *plan)
 {
     const struct result *result = view->result;
     const char *group = view->whole ? NULL : job_group(view->items);
@@ -93,7 +93,7 @@ void posting_make(struct posting *posting, const struct view *view, const struct
 
     if (overtaken)
         verdict = verdict_is_bad(result->verdict) ? result->verdict : VERDICT_NONE;
-    *posting = (struct posting){
+    *posting = (struct check_text){
         .name = is_check ? name_of_check(view, plan) : xstrdup(REPORTER_COMMIT_CONTEXT),
         .is_check = is_check,
         .group = overtaken ? NULL : group,
@@ -108,11 +108,11 @@ void posting_make(struct posting *posting, const struct view *view, const struct
     }
 }
 
-void posting_clear(struct posting *posting)
+void check_text_clear(struct check_text *posting)
 {
     free(posting->name);
     free(posting->title);
-    *posting = (struct posting){0};
+    *posting = (struct check_text){0};
 }
 
 static bool has_place(const struct test_case *test)
@@ -135,7 +135,7 @@ static json_t *annotation_of(const struct test_case *test, bool allowed)
     return annotation;
 }
 
-json_t *posting_annotations(const struct view *view)
+json_t *check_text_annotations(const struct view *view)
 {
     json_t *annotations = must(json_array());
 

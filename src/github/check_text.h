@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 #include "report/view.h"
 
-struct posting {
+struct check_text {
     char *name;        /* of the check run, or the status's context */
     const char *group; /* NULL for the whole run */
     bool is_check;     /* it is a check run where the token allows */
@@ -18,8 +18,8 @@ struct posting {
 
 /* For a group's view, or the whole run's, which for a comparison is "slurm-ci/compare". `posting`
  * must own nothing, and borrows the result. */
-void posting_make(struct posting *posting, const struct view *view, const struct plan *plan);
-void posting_clear(struct posting *posting);
+void check_text_make(struct check_text *posting, const struct view *view, const struct plan *plan);
+void check_text_clear(struct check_text *posting);
 
 /* The failed tests that have a place in the repository: at most the 50 that fit one request. */
-json_t *posting_annotations(const struct view *view);
+json_t *check_text_annotations(const struct view *view);

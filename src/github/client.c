@@ -305,7 +305,7 @@ static int call_with(struct client *client, struct call *call, const char *url, 
 static double token_lifetime(const struct call *call)
 {
     double left = clock_parse(json_text_at(call->json, "expires_at")) -
-                  transfer_date(strmap_get(&call->reply.headers, "date"));
+                  http_parse_date(strmap_get(&call->reply.headers, "date"));
 
     return isnan(left) ? APP_TOKEN_SECONDS : left;
 }

@@ -30,7 +30,7 @@ static double published(const struct store *store, const char *id)
     return file_time(spec);
 }
 
-bool precedence_is_lost(const struct run *run, enum channel channel, const char *name)
+bool newest_run_is_lost(const struct run *run, enum channel channel, const char *name)
 {
     AUTO_FREE char *path = own_path(run, channel, name);
     AUTO_CLOSE int fd = file_open_untrusted(path);
@@ -40,11 +40,11 @@ bool precedence_is_lost(const struct run *run, enum channel channel, const char 
            published(&run->store, id.data) > published(&run->store, run->id);
 }
 
-void precedence_note(const struct run *run, enum channel channel, const char *name, bool cancelled)
+void newest_run_note(const struct run *run, enum channel channel, const char *name, bool cancelled)
 {
     AUTO_FREE char *path = own_path(run, channel, name);
 
-    if (precedence_is_lost(run, channel, name))
+    if (newest_run_is_lost(run, channel, name))
         return;
     if (cancelled)
         unlink(path);
@@ -52,7 +52,7 @@ void precedence_note(const struct run *run, enum channel channel, const char *na
         file_replace(path, run->id, NULL);
 }
 
-bool precedence_is_taken(const struct store *store, const char *repository, const char *commit,
+bool newest_run_is_taken(const struct store *store, const char *repository, const char *commit,
                          const char *name)
 {
     AUTO_FREE char *path = record_path(store, repository, commit, CHANNEL_STATUS, name);

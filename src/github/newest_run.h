@@ -12,9 +12,9 @@ enum channel {
 };
 
 /* Whether a newer run has reported on this run's commit under that name. */
-bool precedence_is_lost(const struct run *run, enum channel channel, const char *name);
+bool newest_run_is_lost(const struct run *run, enum channel channel, const char *name);
 /* Notes what was delivered. A cancelled run says nothing of the commit, so it gives way again. */
-void precedence_note(const struct run *run, enum channel channel, const char *name, bool cancelled);
+void newest_run_note(const struct run *run, enum channel channel, const char *name, bool cancelled);
 /* Whether some run that was not cancelled keeps that status. */
-bool precedence_is_taken(const struct store *store, const char *repository, const char *commit,
+bool newest_run_is_taken(const struct store *store, const char *repository, const char *commit,
                          const char *name);

@@ -37,7 +37,7 @@ struct reporter {
     const struct site *site;
     struct notifier notifier;
     struct client client;
-    struct ledger ledger;
+    struct sent ledger;
     char *url;
     bool sums_up;
     bool finishing; /* it has been given the finished result */
@@ -110,7 +110,7 @@ void reporter_destroy(struct reporter *reporter)
     if (!reporter)
         return;
     client_clear(&reporter->client);
-    ledger_clear(&reporter->ledger);
+    sent_clear(&reporter->ledger);
     free(reporter->url);
     free(reporter);
 }
@@ -119,7 +119,7 @@ bool reporter_owes(const struct run *run)
 {
     AUTO_FREE char *result = NULL;
 
-    if (!is_reportable(run) || ledger_is_settled(run))
+    if (!is_reportable(run) || sent_is_settled(run))
         return false;
     result = run_path(run, "result.json");
     return !(clock_wall() - file_time(result) > OWED_MAX);
@@ -131,17 +131,17 @@ static bool is_passing_trouble(int cause)
 }
 
 /* A newer run's word stands, except against a failure that has only just happened. */
-static bool gives_way(const struct reporter *reporter, const struct posting *posting,
+static bool gives_way(const struct reporter *reporter, const struct check_text *posting,
                       bool wants_check)
 {
     if (text_same(posting->state, "failure") && !reporter->ledger.overdue)
         return false;
-    return precedence_is_lost(reporter->run, CHANNEL_STATUS, posting->name) ||
-           (wants_check && precedence_is_lost(reporter->run, CHANNEL_CHECK, posting->name));
+    return newest_run_is_lost(reporter->run, CHANNEL_STATUS, posting->name) ||
+           (wants_check && newest_run_is_lost(reporter->run, CHANNEL_CHECK, posting->name));
 }
 
-static int deliver(struct reporter *reporter, struct entry *entry, const struct view *view,
-                   const struct posting *posting, struct error *err)
+static int deliver(struct reporter *reporter, struct sent_entry *entry, const struct view *view,
+                   const struct check_text *posting, struct error *err)
 {
     bool wants_check = posting->is_check && (entry->check != UNKNOWN || !reporter->ledger.statuses);
     bool outdated = gives_way(reporter, posting, wants_check);
@@ -153,7 +153,7 @@ static int deliver(struct reporter *reporter, struct entry *entry, const struct 
     if (wants_check) {
         if (check_run_send(&check, err) == 0) {
             if (entry->check != UNKNOWN)
-                precedence_note(reporter->run, CHANNEL_CHECK, posting->name, cancelled);
+                newest_run_note(reporter->run, CHANNEL_CHECK, posting->name, cancelled);
             return 0;
         }
         if (is_passing_trouble(errno))
@@ -161,9 +161,9 @@ static int deliver(struct reporter *reporter, struct entry *entry, const struct 
     }
     if (outdated)
         return 0;
-    if (forge_set_status(&reporter->client, reporter->run->spec.origin.commit, &status, err) < 0)
+    if (api_set_status(&reporter->client, reporter->run->spec.origin.commit, &status, err) < 0)
         return -1;
-    precedence_note(reporter->run, CHANNEL_STATUS, posting->name, cancelled);
+    newest_run_note(reporter->run, CHANNEL_STATUS, posting->name, cancelled);
     /* Only now: a token that can do neither says nothing about the next one. */
     reporter->ledger.statuses |= wants_check && entry->check == UNKNOWN;
     return 0;
@@ -179,12 +179,12 @@ static void heed_signals(struct reporter *reporter)
 static int send_view(struct pass *pass, const struct view *view, struct error *err)
 {
     struct reporter *reporter = pass->reporter;
-    AUTO(posting) struct posting posting = {0};
-    struct entry *entry;
+    AUTO(check_text) struct check_text posting = {0};
+    struct sent_entry *entry;
     bool moved;
 
-    posting_make(&posting, view, &reporter->run->spec.plan);
-    entry = ledger_entry(&reporter->ledger, posting.name);
+    check_text_make(&posting, view, &reporter->run->spec.plan);
+    entry = sent_entry(&reporter->ledger, posting.name);
     moved = !text_same(entry->phase, posting.phase);
     /* Another process may have seen more of the run than we have. */
     if (entry->final && !(moved && pass->result->state == STATE_FINISHED))
@@ -202,7 +202,7 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
     replace(&entry->title, STEAL(posting.title));
     entry->final = posting.final;
     entry->rewordings += !moved;
-    ledger_save(&reporter->ledger, reporter->run);
+    sent_save(&reporter->ledger, reporter->run);
     pass->moved |= moved;
     pass->reworded |= !moved;
     return 0;
@@ -211,7 +211,7 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
 static int bind_to_host(struct reporter *reporter, struct error *err)
 {
     const struct run_spec *spec = &reporter->run->spec;
-    struct ledger *ledger = &reporter->ledger;
+    struct sent *ledger = &reporter->ledger;
     AUTO_FREE char *origin = url_origin(reporter->client.api_url);
     AUTO_FREE char *host = digest_of(origin);
     /* A nightly can be a workflow's step too. */
@@ -267,9 +267,9 @@ static void note_failure(struct reporter *reporter, int cause, const struct erro
         reporter->ledger.warned = true;
     }
     reporter->ledger.overdue = reporter->finishing;
-    ledger_save(&reporter->ledger, reporter->run);
+    sent_save(&reporter->ledger, reporter->run);
     if (reporter->finishing && !later)
-        ledger_settle(reporter->run);
+        sent_settle(reporter->run);
     reporter->backoff = fmin(fmax(2 * reporter->backoff, BACKOFF_MIN), BACKOFF_MAX);
     reporter->next_pass =
         clock_now() + (is_passing_trouble(cause) ? reporter->backoff : BACKOFF_MAX);
@@ -287,14 +287,14 @@ static void note_success(struct reporter *reporter, const struct pass *pass)
         reporter->next_rewording = clock_now() + reporter->rewording_gap;
     reporter->backoff = 0;
     if (reporter->finishing)
-        ledger_settle(reporter->run);
+        sent_settle(reporter->run);
 }
 
 static bool take_lock(struct reporter *reporter)
 {
     double end = clock_now() + FINAL_BUDGET;
 
-    while (!ledger_lock(&reporter->ledger, reporter->run)) {
+    while (!sent_lock(&reporter->ledger, reporter->run)) {
         if (!reporter->finishing || clock_now() > end)
             return false;
         clock_sleep(0.05);
@@ -317,7 +317,7 @@ void reporter_update(struct reporter *reporter, const struct result *result)
         heed_signals(reporter);
     reporter->next_pass = clock_now() + PASS_GAP;
     pass.may_reword = clock_now() >= reporter->next_rewording;
-    if (ledger_is_settled(reporter->run) || !take_lock(reporter))
+    if (sent_is_settled(reporter->run) || !take_lock(reporter))
         return;
     reporter->client.budget = !finished                  ? PASS_BUDGET
                               : reporter->ledger.overdue ? LATE_BUDGET
@@ -331,5 +331,5 @@ void reporter_update(struct reporter *reporter, const struct result *result)
     else
         note_failure(reporter, errno, &why);
     reporter->next_pass = fmax(reporter->next_pass, clock_now() + PASS_GAP);
-    ledger_unlock(reporter->run);
+    sent_unlock(reporter->run);
 }

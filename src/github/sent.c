@@ -14,7 +14,7 @@ enum {
     STALE_SECONDS = 120,
 };
 
-#define SHAPE_OF struct entry
+#define SHAPE_OF struct sent_entry
 static const struct field entry_fields[] = {
     FIELD(TEXT, name),  FIELD(LONG, check), FIELD(BOOL, creating), FIELD(BOOL, annotating),
     FIELD(TEXT, phase), FIELD(TEXT, title), FIELD(BOOL, final),    FIELD(LONG, rewordings),
@@ -22,8 +22,8 @@ static const struct field entry_fields[] = {
 static const struct shape entry_shape = SHAPE(entry_fields);
 #undef SHAPE_OF
 
-#define SHAPE_OF struct ledger
-static const struct field ledger_fields[] = {
+#define SHAPE_OF struct sent
+static const struct field sent_fields[] = {
     FIELD(LONG, format),
     FIELD(LONG, version),
     FIELD(TEXT, host),
@@ -32,7 +32,7 @@ static const struct field ledger_fields[] = {
     FIELD(BOOL, overdue),
     FIELD(VEC, entries, .shape = &entry_shape),
 };
-static const struct shape ledger_shape = SHAPE(ledger_fields);
+static const struct shape sent_shape = SHAPE(sent_fields);
 #undef SHAPE_OF
 
 static char *read_holder(const char *path)
@@ -72,27 +72,27 @@ static bool take(const char *path, const char *identity, int depth)
     return taken;
 }
 
-bool ledger_lock(struct ledger *ledger, const struct run *run)
+bool sent_lock(struct sent *ledger, const struct run *run)
 {
     AUTO_FREE char *folder = run_path(run, "github");
     AUTO_FREE char *lock = run_path(run, "github/lock");
     AUTO_FREE char *path = run_path(run, "github/sent.json");
     AUTO_FREE char *identity = process_identity();
-    AUTO(ledger) struct ledger stored = {0};
+    AUTO(sent) struct sent stored = {0};
 
     /* Not its parents: the run may have been removed. */
     mkdir(folder, 0700);
     if (!take(lock, identity, 3))
         return false;
-    if (shape_load(&ledger_shape, &stored, path, NULL) == 1 && stored.format == LEDGER_FORMAT &&
+    if (shape_load(&sent_shape, &stored, path, NULL) == 1 && stored.format == LEDGER_FORMAT &&
         stored.version > ledger->version) {
-        ledger_clear(ledger);
-        shape_copy(&ledger_shape, ledger, &stored);
+        sent_clear(ledger);
+        shape_copy(&sent_shape, ledger, &stored);
     }
     return true;
 }
 
-void ledger_unlock(const struct run *run)
+void sent_unlock(const struct run *run)
 {
     AUTO_FREE char *lock = run_path(run, "github/lock");
     AUTO_FREE char *identity = process_identity();
@@ -102,20 +102,20 @@ void ledger_unlock(const struct run *run)
         unlink(lock);
 }
 
-void ledger_save(struct ledger *ledger, const struct run *run)
+void sent_save(struct sent *ledger, const struct run *run)
 {
     AUTO_FREE char *lock = run_path(run, "github/lock");
     AUTO_FREE char *path = run_path(run, "github/sent.json");
 
     ledger->format = LEDGER_FORMAT;
     ledger->version++;
-    shape_save(&ledger_shape, ledger, path, NULL);
+    shape_save(&sent_shape, ledger, path, NULL);
     utimensat(AT_FDCWD, lock, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-struct entry *ledger_entry(struct ledger *ledger, const char *name)
+struct sent_entry *sent_entry(struct sent *ledger, const char *name)
 {
-    struct entry *made;
+    struct sent_entry *made;
 
     VEC_EACH (entry, &ledger->entries)
         if (text_same(entry->name, name))
@@ -126,19 +126,19 @@ struct entry *ledger_entry(struct ledger *ledger, const char *name)
     return made;
 }
 
-void ledger_clear(struct ledger *ledger)
+void sent_clear(struct sent *ledger)
 {
-    shape_clear(&ledger_shape, ledger);
+    shape_clear(&sent_shape, ledger);
 }
 
-void ledger_settle(const struct run *run)
+void sent_settle(const struct run *run)
 {
     AUTO_FREE char *path = run_path(run, "github/settled");
 
     file_replace(path, "", NULL);
 }
 
-bool ledger_is_settled(const struct run *run)
+bool sent_is_settled(const struct run *run)
 {
     AUTO_FREE char *path = run_path(run, "github/settled");
 

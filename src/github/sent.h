@@ -11,7 +11,7 @@
 #include "store/run.h"
 
 /* One check run or status context. */
-struct entry {
+struct sent_entry {
     char *name;
     long check;      /* its id, or UNKNOWN */
     bool creating;   /* a request to create it may have gone out */
@@ -22,24 +22,24 @@ struct entry {
     long rewordings; /* how often only the title has changed */
 };
 
-struct ledger {
+struct sent {
     long format;
     long version;  /* rises with each change */
     char *host;    /* a digest of the API's address, only ever compared */
     bool statuses; /* check runs are not to be had */
     bool warned;
     bool overdue; /* the verdict could not be delivered when the run ended */
-    VEC(struct entry) entries;
+    VEC(struct sent_entry) entries;
 };
 
 /* Takes the lock and brings `ledger` (all zeros at first) up to date. False if another holds it. */
-bool ledger_lock(struct ledger *ledger, const struct run *run);
-void ledger_unlock(const struct run *run);
+bool sent_lock(struct sent *ledger, const struct run *run);
+void sent_unlock(const struct run *run);
 /* Also shows that the lock's holder is alive. */
-void ledger_save(struct ledger *ledger, const struct run *run);
+void sent_save(struct sent *ledger, const struct run *run);
 /* The entry of that name, made if need be; good until the next call. */
-struct entry *ledger_entry(struct ledger *ledger, const char *name);
-void ledger_clear(struct ledger *ledger);
+struct sent_entry *sent_entry(struct sent *ledger, const char *name);
+void sent_clear(struct sent *ledger);
 
-void ledger_settle(const struct run *run);
-bool ledger_is_settled(const struct run *run);
+void sent_settle(const struct run *run);
+bool sent_is_settled(const struct run *run);

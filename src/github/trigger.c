@@ -114,7 +114,7 @@ static int look_up_pull(struct inquest *inquest, long number, struct error *err)
     struct client *client = github(inquest, NEEDED_BUDGET, err);
 
     pull_request_clear(&event->pull);
-    if (!client || forge_pull_request(client, number, &event->pull, err) < 0)
+    if (!client || api_pull_request(client, number, &event->pull, err) < 0)
         return -1;
     replace(&event->commit, xstrdup(event->pull.head));
     replace(&event->merge, NULL);
@@ -136,9 +136,9 @@ static void answer_comment(struct inquest *inquest, const char *reaction, const 
         return;
     buf_puts(&markdown, "Nothing was run:\n\n");
     markdown_block(&markdown, text_or(reply, ""));
-    if (forge_react(client, inquest->event.comment, reaction, &why) < 0 ||
+    if (api_react(client, inquest->event.comment, reaction, &why) < 0 ||
         (reply &&
-         forge_keep_comment(client, inquest->event.pull.number, marker, markdown.data, &why) < 0))
+         api_keep_comment(client, inquest->event.pull.number, marker, markdown.data, &why) < 0))
         notify(&inquest->request->notifier, "cannot answer the comment: %s", why.text);
 }
 
@@ -158,7 +158,7 @@ static int obey_comment(struct inquest *inquest, bool *heard, struct error *err)
         return 0;
     }
     client = github(inquest, NEEDED_BUDGET, err);
-    may_write = client ? forge_may_write(client, event->commenter, err) : -1;
+    may_write = client ? api_may_write(client, event->commenter, err) : -1;
     if (may_write < 0)
         return -1;
     if (!may_write) {
@@ -197,7 +197,7 @@ static bool is_test_merge(struct inquest *inquest)
     if (text_same(tree->commit, event->pull.merge))
         return true;
     client = github(inquest, NEEDED_BUDGET, NULL);
-    return client && forge_pull_request(client, event->pull.number, &now, NULL) == 0 &&
+    return client && api_pull_request(client, event->pull.number, &now, NULL) == 0 &&
            text_same(tree->commit, now.merge);
 }
 
@@ -332,8 +332,8 @@ static bool find_paths(struct inquest *inquest, struct strv *paths)
         return false;
     if (event->pull.head)
         return text_same(event->commit, event->pull.head) &&
-               forge_pull_request_paths(client, &event->pull, paths, NULL) == 1;
-    return forge_push_paths(client, event->before, event->commit, paths, NULL) == 1;
+               api_pull_request_paths(client, &event->pull, paths, NULL) == 1;
+    return api_push_paths(client, event->before, event->commit, paths, NULL) == 1;
 }
 
 static void describe(struct inquest *inquest)

@@ -22,7 +22,7 @@ enum {
 };
 
 struct exchange {
-    struct transfer *transfer;
+    struct curl_request *transfer;
     struct error *err;
     int cause; /* the errno with which a callback gave up; it has filled `err` */
     bool sink_started;
@@ -62,7 +62,7 @@ static size_t take_header(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
-static bool goes_to_sink(const struct transfer *transfer)
+static bool goes_to_sink(const struct curl_request *transfer)
 {
     return transfer->request->sink && transfer->reply->status / 100 == 2;
 }
@@ -137,7 +137,7 @@ static int watch_progress(void *context, curl_off_t down_total, curl_off_t down,
                           curl_off_t up_total, curl_off_t up)
 {
     struct exchange *exchange = context;
-    struct transfer *transfer = exchange->transfer;
+    struct curl_request *transfer = exchange->transfer;
     bool streaming = streams(transfer->request);
     double now = clock_now();
 
@@ -268,7 +268,7 @@ static CURL *prepare_handle(struct http *http)
     return http->handle;
 }
 
-int transfer_run(struct http *http, struct transfer *transfer, struct error *err)
+int curl_request_run(struct http *http, struct curl_request *transfer, struct error *err)
 {
     struct exchange exchange = {.transfer = transfer, .err = err, .moved_at = clock_now()};
     struct curl_slist *headers = make_headers(transfer->request);
@@ -295,7 +295,7 @@ int transfer_run(struct http *http, struct transfer *transfer, struct error *err
     return exchange.cause ? -1 : 0;
 }
 
-double transfer_date(const char *text)
+double http_parse_date(const char *text)
 {
     time_t date = text ? curl_getdate(text, NULL) : -1;
 

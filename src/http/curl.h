@@ -3,7 +3,7 @@
 
 #include "http/http.h"
 
-struct transfer {
+struct curl_request {
     const struct http_request *request; /* with the URL and the token of this hop */
     struct http_reply *reply;           /* empty */
     double deadline;                    /* by clock_now(); a streaming transfer moves it on */
@@ -12,6 +12,6 @@ struct transfer {
 };
 
 /* Returns 0 for a whole reply of any status, else -1 with errno as for http_send(). */
-int transfer_run(struct http *http, struct transfer *transfer, struct error *err);
+int curl_request_run(struct http *http, struct curl_request *transfer, struct error *err);
 /* Reads a date as HTTP writes it, since the epoch; NAN for anything else, or NULL. */
-double transfer_date(const char *text);
+double http_parse_date(const char *text);

@@ -69,8 +69,8 @@ static char *redirect_target(const char *from, const char *location, struct erro
 }
 
 /* Always from the first URL, since a signed one that it leads to is good for a minute only. */
-static int attempt(struct http *http, const struct http_request *request, struct transfer *transfer,
-                   struct error *err)
+static int attempt(struct http *http, const struct http_request *request,
+                   struct curl_request *transfer, struct error *err)
 {
     struct http_reply *reply = transfer->reply;
     struct http_request hop = *request;
@@ -82,7 +82,7 @@ static int attempt(struct http *http, const struct http_request *request, struct
 
         reply_empty(reply);
         transfer->request = &hop;
-        status = transfer_run(http, transfer, err);
+        status = curl_request_run(http, transfer, err);
         transfer->request = NULL;
         location = strmap_get(&reply->headers, "location");
         if (status < 0 || !is_redirect(reply->status) || !location)
@@ -107,7 +107,7 @@ static double rate_limit_wait(const struct http_reply *reply)
 {
     long retry_after = text_count(strmap_get(&reply->headers, "retry-after"));
     long reset = text_count(strmap_get(&reply->headers, "x-ratelimit-reset"));
-    double date = transfer_date(strmap_get(&reply->headers, "date"));
+    double date = http_parse_date(strmap_get(&reply->headers, "date"));
 
     if (reply->status != 403 && reply->status != 429)
         return 0;
@@ -121,7 +121,7 @@ static double rate_limit_wait(const struct http_reply *reply)
 }
 
 /* Makes a failure of each reply that is worth another try. */
-static int judge(struct transfer *transfer, struct error *err)
+static int judge(struct curl_request *transfer, struct error *err)
 {
     struct http_reply *reply = transfer->reply;
 
@@ -147,7 +147,7 @@ static int pause_until(double when, int signals, struct error *err)
 static int send_and_retry(struct http *http, const struct http_request *request,
                           struct http_reply *reply, struct error *err)
 {
-    struct transfer transfer = {
+    struct curl_request transfer = {
         .reply = reply, .deadline = clock_now() + request->budget, .signals = signals_count()};
     double pause = 0.2;
 

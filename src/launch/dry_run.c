@@ -43,7 +43,7 @@ static void preview_job(const struct run *run, size_t index, const struct strv *
     print_comment("", &argv);
 }
 
-void preview_run(const struct run *run, const struct args *args)
+void dry_run(const struct run *run, const struct args *args)
 {
     const struct plan *plan = &run->spec.plan;
     AUTO(strv) struct strv variables = {0};

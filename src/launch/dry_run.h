@@ -5,4 +5,4 @@
 #include "store/run.h"
 
 /* Prints each job's script and sbatch command, and says what the run could cost. */
-void preview_run(const struct run *run, const struct args *args);
+void dry_run(const struct run *run, const struct args *args);

@@ -45,8 +45,8 @@ static bool take_over(struct run *run, struct context *context, const char *id)
     return !cancelled;
 }
 
-int keyed_begin(struct run *run, struct context *context, const char *key,
-                const struct run_spec *spec, const struct strmap *variables, struct error *err)
+int launch_with_key(struct run *run, struct context *context, const char *key,
+                    const struct run_spec *spec, const struct strmap *variables, struct error *err)
 {
     AUTO_FREE char *print = fingerprint(key, spec, variables);
 

@@ -6,5 +6,5 @@
 /* Opens the run with that key, plan, commit and --env whose result nobody has collected, and
  * returns
  * 1. Without one it does as run_begin() does, gives the new run the key, and returns 0. */
-int keyed_begin(struct run *run, struct context *context, const char *key,
-                const struct run_spec *spec, const struct strmap *variables, struct error *err);
+int launch_with_key(struct run *run, struct context *context, const char *key,
+                    const struct run_spec *spec, const struct strmap *variables, struct error *err);

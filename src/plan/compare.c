@@ -71,7 +71,7 @@ static void take_side(struct job *job, enum side side, long rounds, const struct
             job->workspace ? xasprintf("%s.%s", own, job->workspace) : xstrdup(own));
 }
 
-int plan_double(struct plan *plan, long rounds, const struct site *site, struct error *err)
+int plan_compare(struct plan *plan, long rounds, const struct site *site, struct error *err)
 {
     size_t count = plan->jobs.count;
 

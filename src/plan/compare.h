@@ -11,4 +11,4 @@ enum {
 /* Replaces the jobs with those of the side "before", followed by the same for "after". Each works
  * in the copy named after its side. The two of a job with metrics are partners, and run the steps
  * that have metrics `rounds` times. */
-int plan_double(struct plan *plan, long rounds, const struct site *site, struct error *err);
+int plan_compare(struct plan *plan, long rounds, const struct site *site, struct error *err);

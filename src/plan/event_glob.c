@@ -77,7 +77,7 @@ static const char *read_item(const char *pattern, const char *at, struct item *i
     return at + (item->optional || item->repeats);
 }
 
-int pattern_check(const char *pattern, struct error *err)
+int event_glob_check(const char *pattern, struct error *err)
 {
     const char *start = pattern + (*pattern == '!');
     struct item item;
@@ -121,7 +121,7 @@ static bool can_end(const struct item *item, const char *name, size_t end, const
                                   : memcmp(name + end - width, item->text, width) == 0;
 }
 
-bool pattern_matches(const char *pattern, const char *name)
+bool event_glob_matches(const char *pattern, const char *name)
 {
     const char *start = pattern + (*pattern == '!');
     size_t places = strlen(name) + 1;

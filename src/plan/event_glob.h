@@ -3,6 +3,6 @@
 
 #include "base/error.h"
 
-int pattern_check(const char *pattern, struct error *err);
+int event_glob_check(const char *pattern, struct error *err);
 /* Whether a checked pattern, without its '!', matches the whole of `name`. */
-bool pattern_matches(const char *pattern, const char *name);
+bool event_glob_matches(const char *pattern, const char *name);

@@ -16,17 +16,17 @@ int job_file_parse(struct job_file *file, const char *bytes, size_t length, stru
 {
     AUTO(strv) struct strv modes = {0};
 
-    if (document_parse(&file->root, bytes, length, err) < 0 ||
-        node_map(&file->root, "jobs", err) < 0)
+    if (yaml_read(&file->root, bytes, length, err) < 0 ||
+        yaml_node_map(&file->root, "jobs", err) < 0)
         return -1;
-    const struct node *jobs = node_get(&file->root, "jobs");
+    const struct yaml_node *jobs = yaml_node_get(&file->root, "jobs");
     if (layers_check(jobs, LAYER_JOB, err) < 0)
         return -1;
     if (!jobs || !jobs->children.count)
         return fail(err, "it has no 'jobs'; 'slurm-ci init' writes a first job file");
     job_file_modes(file, &modes);
     if (modes.count > MODES_MAX)
-        return node_fail(jobs, err, "more than %d modes", MODES_MAX);
+        return yaml_node_fail(jobs, err, "more than %d modes", MODES_MAX);
     return 0;
 }
 
@@ -34,8 +34,8 @@ void job_file_modes(const struct job_file *file, struct strv *modes)
 {
     AUTO(strv) struct strv all = {0};
 
-    VEC_EACH (job, &node_get(&file->root, "jobs")->children)
-        node_keys(node_get(job, "modes"), &all);
+    VEC_EACH (job, &yaml_node_get(&file->root, "jobs")->children)
+        yaml_node_keys(yaml_node_get(job, "modes"), &all);
     strv_sort(&all);
     strv_push(modes, DEFAULT_MODE);
     VEC_EACH (mode, &all)
@@ -47,8 +47,8 @@ void job_file_modes(const struct job_file *file, struct strv *modes)
 static int add_group(struct job_file *file, const struct stack *stack, size_t *jobs,
                      struct error *err)
 {
-    const struct node *job = stack->layers[LAYER_JOB];
-    const struct node *variant = stack->layers[LAYER_VARIANT];
+    const struct yaml_node *job = stack->layers[LAYER_JOB];
+    const struct yaml_node *variant = stack->layers[LAYER_VARIANT];
     struct group *group = VEC_PUSH(&file->groups);
 
     group->base = job->key;
@@ -56,12 +56,13 @@ static int add_group(struct job_file *file, const struct stack *stack, size_t *j
     group->name = variant ? xasprintf("%s/%s", job->key, variant->key) : xstrdup(job->key);
     group->stack = *stack;
     if (!stack_get(stack, "steps"))
-        return node_fail(variant ? variant : job, err, "the job has no 'steps'");
+        return yaml_node_fail(variant ? variant : job, err, "the job has no 'steps'");
     if (shards_read(stack_get(stack, "shards"), &group->shards, err) < 0)
         return -1;
     *jobs += group->shards.count ? group->shards.count : 1;
     if (*jobs > RUN_JOBS_MAX)
-        return node_fail(job, err, "more than %d jobs, with variants and shards", RUN_JOBS_MAX);
+        return yaml_node_fail(job, err, "more than %d jobs, with variants and shards",
+                              RUN_JOBS_MAX);
     return 0;
 }
 
@@ -72,19 +73,21 @@ static int check_names(const struct job_file *file, struct error *err)
 
     VEC_EACH (group, &file->groups)
         strv_push(&names, group->name);
-    return names_distinct(&names, err) < 0 ? node_blame(node_get(&file->root, "jobs"), err) : 0;
+    return names_distinct(&names, err) < 0
+               ? yaml_node_blame(yaml_node_get(&file->root, "jobs"), err)
+               : 0;
 }
 
 int job_file_expand(struct job_file *file, const char *mode, struct error *err)
 {
     size_t jobs = 0;
 
-    VEC_EACH (job, &node_get(&file->root, "jobs")->children) {
+    VEC_EACH (job, &yaml_node_get(&file->root, "jobs")->children) {
         struct stack stack = {0};
 
         stack.layers[LAYER_JOB] = job;
-        stack.layers[LAYER_MODE] = node_get(node_get(job, "modes"), mode);
-        const struct node *variants = stack_get(&stack, "variants");
+        stack.layers[LAYER_MODE] = yaml_node_get(yaml_node_get(job, "modes"), mode);
+        const struct yaml_node *variants = stack_get(&stack, "variants");
         if (!variants || !variants->children.count) {
             if (add_group(file, &stack, &jobs, err) < 0)
                 return -1;
@@ -118,7 +121,7 @@ static int choose_named(struct job_file *file, const char *name, struct error *e
     }
     if (found)
         return 0;
-    node_keys(node_get(&file->root, "jobs"), &known);
+    yaml_node_keys(yaml_node_get(&file->root, "jobs"), &known);
     VEC_EACH (group, &file->groups)
         if (group->variant)
             strv_push(&known, group->name);
@@ -131,15 +134,15 @@ int job_file_choose(struct job_file *file, const struct plan_request *request, s
         if (choose_named(file, *name, err) < 0)
             return -1;
     if (!request->jobs.count) {
-        const struct node *judged = NULL;
+        const struct yaml_node *judged = NULL;
         bool applies = true;
 
         /* The variants of a job mostly share its `on`, and there may be thousands of paths. */
         VEC_EACH (group, &file->groups) {
-            const struct node *on = stack_get(&group->stack, "on");
+            const struct yaml_node *on = stack_get(&group->stack, "on");
 
             if (on != judged)
-                applies = trigger_applies(on, request->event);
+                applies = on_applies(on, request->event);
             judged = on;
             group->chosen = applies || request->every_job;
         }
@@ -157,6 +160,6 @@ void job_file_clear(struct job_file *file)
         strv_clear(&group->picked);
     }
     free(file->groups.items);
-    node_clear(&file->root);
+    yaml_node_clear(&file->root);
     *file = (struct job_file){0};
 }

@@ -20,7 +20,7 @@ struct group {
 };
 
 struct job_file {
-    struct node root;
+    struct yaml_node root;
     VEC(struct group) groups; /* in the file's order */
 };
 

@@ -21,7 +21,7 @@ static const char *const layer_keys[LAYER_COUNT] = {
     [LAYER_VARIANT] = VARIANT_KEYS,
 };
 
-static int apply_options(const struct node *map, struct strmap *options, struct error *err)
+static int apply_options(const struct yaml_node *map, struct strmap *options, struct error *err)
 {
     AUTO(strmap) struct strmap layer = {0};
 
@@ -49,11 +49,11 @@ static bool gpu_range(const char *text, long *fewest, long *most)
     return *fewest != UNKNOWN && *most >= *fewest;
 }
 
-static int apply_by_gpus(const struct node *map, struct job *job, long gpus, struct error *err)
+static int apply_by_gpus(const struct yaml_node *map, struct job *job, long gpus, struct error *err)
 {
     if (!map)
         return 0;
-    if (node_map(map, NULL, err) < 0)
+    if (yaml_node_map(map, NULL, err) < 0)
         return -1;
     VEC_EACH (entry, &map->children) {
         AUTO(strmap) struct strmap layer = {0};
@@ -61,7 +61,7 @@ static int apply_by_gpus(const struct node *map, struct job *job, long gpus, str
         long most;
 
         if (!gpu_range(entry->key, &fewest, &most))
-            return node_fail(entry, err, "expected a number of GPUs, as in 4, 1-4 or 5+");
+            return yaml_node_fail(entry, err, "expected a number of GPUs, as in 4, 1-4 or 5+");
         if (options_from_node(&layer, entry, err) < 0)
             return -1;
         if (gpus >= fewest && gpus <= most)
@@ -71,11 +71,11 @@ static int apply_by_gpus(const struct node *map, struct job *job, long gpus, str
 }
 
 /* "gcc cuda" is two modules, as it is for `module load`. */
-static int apply_modules(const struct node *list, struct strv *modules, struct error *err)
+static int apply_modules(const struct yaml_node *list, struct strv *modules, struct error *err)
 {
     AUTO(strv) struct strv given = {0};
 
-    if (node_list(list, &given, err) < 0)
+    if (yaml_node_list(list, &given, err) < 0)
         return -1;
     if (list)
         strv_clear(modules);
@@ -84,70 +84,70 @@ static int apply_modules(const struct node *list, struct strv *modules, struct e
     return 0;
 }
 
-int layer_apply_options(const struct node *map, struct job *job, long gpus, struct error *err)
+int layer_apply_options(const struct yaml_node *map, struct job *job, long gpus, struct error *err)
 {
-    if (apply_options(node_get(map, "slurm"), &job->slurm, err) < 0)
+    if (apply_options(yaml_node_get(map, "slurm"), &job->slurm, err) < 0)
         return -1;
-    return apply_by_gpus(node_get(map, "slurm-by-gpus"), job, gpus, err);
+    return apply_by_gpus(yaml_node_get(map, "slurm-by-gpus"), job, gpus, err);
 }
 
-int layer_apply(const struct node *map, struct job *job, long gpus, struct error *err)
+int layer_apply(const struct yaml_node *map, struct job *job, long gpus, struct error *err)
 {
     if (layer_apply_options(map, job, gpus, err) < 0 ||
-        apply_modules(node_get(map, "modules"), &job->modules, err) < 0 ||
-        env_read(node_get(map, "env"), &job->env, err) < 0 ||
-        node_text(node_get(map, "setup"), &job->setup, err) < 0 ||
-        node_text(node_get(map, "prepare"), &job->prepare, err) < 0 ||
-        node_text(node_get(map, "container"), &job->container, err) < 0 ||
-        steps_read(node_get(map, "steps"), job, err) < 0 ||
-        node_list(node_get(map, "artifacts"), &job->artifacts, err) < 0 ||
-        node_list(node_get(map, "needs"), &job->needs, err) < 0 ||
-        node_bool(node_get(map, "allow-failure"), &job->allow_failure, err) < 0 ||
-        node_count(node_get(map, "infra-retries"), 0, &job->infra_retries, err) < 0)
+        apply_modules(yaml_node_get(map, "modules"), &job->modules, err) < 0 ||
+        env_read(yaml_node_get(map, "env"), &job->env, err) < 0 ||
+        yaml_node_text(yaml_node_get(map, "setup"), &job->setup, err) < 0 ||
+        yaml_node_text(yaml_node_get(map, "prepare"), &job->prepare, err) < 0 ||
+        yaml_node_text(yaml_node_get(map, "container"), &job->container, err) < 0 ||
+        steps_read(yaml_node_get(map, "steps"), job, err) < 0 ||
+        yaml_node_list(yaml_node_get(map, "artifacts"), &job->artifacts, err) < 0 ||
+        yaml_node_list(yaml_node_get(map, "needs"), &job->needs, err) < 0 ||
+        yaml_node_bool(yaml_node_get(map, "allow-failure"), &job->allow_failure, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "infra-retries"), 0, &job->infra_retries, err) < 0)
         return -1;
-    return node_count(node_get(map, "max-parallel"), 1, &job->max_parallel, err);
+    return yaml_node_count(yaml_node_get(map, "max-parallel"), 1, &job->max_parallel, err);
 }
 
-int shards_read(const struct node *shards, struct strv *names, struct error *err)
+int shards_read(const struct yaml_node *shards, struct strv *names, struct error *err)
 {
     long count = 0;
 
     if (!shards || shards->kind == NODE_NULL)
         return 0;
     if (shards->kind == NODE_TEXT && !isalpha((unsigned char)*shards->text)) {
-        if (node_count(shards, 1, &count, err) < 0)
+        if (yaml_node_count(shards, 1, &count, err) < 0)
             return -1;
-    } else if (node_list(shards, names, err) < 0) {
+    } else if (yaml_node_list(shards, names, err) < 0) {
         return -1;
     }
     if (count > RUN_JOBS_MAX || names->count > RUN_JOBS_MAX || (!count && !names->count))
-        return node_fail(shards, err, "a job has from 1 to %d shards", RUN_JOBS_MAX);
+        return yaml_node_fail(shards, err, "a job has from 1 to %d shards", RUN_JOBS_MAX);
     VEC_EACH (name, names)
         if (name_check(*name, err) < 0)
-            return node_blame(shards, err);
+            return yaml_node_blame(shards, err);
     if (names_distinct(names, err) < 0)
-        return node_blame(shards, err);
+        return yaml_node_blame(shards, err);
     for (long i = 0; i < count; i++)
         strv_pushf(names, "%ld", i);
     return 0;
 }
 
-static int check_name(const struct node *node, struct error *err)
+static int check_name(const struct yaml_node *node, struct error *err)
 {
     AUTO_FREE char *name = NULL;
 
-    if (node_text(node, &name, err) < 0)
+    if (yaml_node_text(node, &name, err) < 0)
         return -1;
-    return name && name_check(name, err) < 0 ? node_blame(node, err) : 0;
+    return name && name_check(name, err) < 0 ? yaml_node_blame(node, err) : 0;
 }
 
-int layers_check(const struct node *map, enum layer layer, struct error *err)
+int layers_check(const struct yaml_node *map, enum layer layer, struct error *err)
 {
     AUTO(strv) struct strv names = {0};
 
     if (!map)
         return 0;
-    if (node_map(map, NULL, err) < 0)
+    if (yaml_node_map(map, NULL, err) < 0)
         return -1;
     VEC_EACH (entry, &map->children) {
         if (name_check(entry->key, err) < 0)
@@ -155,31 +155,33 @@ int layers_check(const struct node *map, enum layer layer, struct error *err)
         if (layer_check(entry, layer, err) < 0)
             return -1;
     }
-    node_keys(map, &names);
-    return names_distinct(&names, err) < 0 ? node_blame(map, err) : 0;
+    yaml_node_keys(map, &names);
+    return names_distinct(&names, err) < 0 ? yaml_node_blame(map, err) : 0;
 }
 
-int layer_check(const struct node *map, enum layer layer, struct error *err)
+int layer_check(const struct yaml_node *map, enum layer layer, struct error *err)
 {
     AUTO(job) struct job job = {0};
     AUTO(strv) struct strv shards = {0};
     long choice;
 
-    if (node_map(map, layer_keys[layer], err) < 0 || layer_apply(map, &job, UNKNOWN, err) < 0 ||
-        check_name(node_get(map, "target"), err) < 0 ||
-        check_name(node_get(map, "gpu-type"), err) < 0 ||
-        node_choice(node_get(map, "gpu-option"), "gres gpus-per-node", &choice, err) < 0 ||
-        shards_read(node_get(map, "shards"), &shards, err) < 0 ||
-        trigger_check(node_get(map, "on"), err) < 0 ||
-        layers_check(node_get(map, "variants"), LAYER_VARIANT, err) < 0)
+    if (yaml_node_map(map, layer_keys[layer], err) < 0 ||
+        layer_apply(map, &job, UNKNOWN, err) < 0 ||
+        check_name(yaml_node_get(map, "target"), err) < 0 ||
+        check_name(yaml_node_get(map, "gpu-type"), err) < 0 ||
+        yaml_node_choice(yaml_node_get(map, "gpu-option"), "gres gpus-per-node", &choice, err) <
+            0 ||
+        shards_read(yaml_node_get(map, "shards"), &shards, err) < 0 ||
+        on_check(yaml_node_get(map, "on"), err) < 0 ||
+        layers_check(yaml_node_get(map, "variants"), LAYER_VARIANT, err) < 0)
         return -1;
-    return layers_check(node_get(map, "modes"), LAYER_MODE, err);
+    return layers_check(yaml_node_get(map, "modes"), LAYER_MODE, err);
 }
 
-const struct node *stack_get(const struct stack *stack, const char *key)
+const struct yaml_node *stack_get(const struct stack *stack, const char *key)
 {
     for (size_t i = LAYER_COUNT; i--;) {
-        const struct node *node = node_get(stack->layers[i], key);
+        const struct yaml_node *node = yaml_node_get(stack->layers[i], key);
 
         if (node)
             return node->kind == NODE_NULL ? NULL : node;
@@ -189,7 +191,7 @@ const struct node *stack_get(const struct stack *stack, const char *key)
 
 const char *stack_text(const struct stack *stack, const char *key)
 {
-    const struct node *node = stack_get(stack, key);
+    const struct yaml_node *node = stack_get(stack, key);
 
     return node ? node->text : NULL;
 }

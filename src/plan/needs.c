@@ -63,12 +63,12 @@ static const struct group *find_variant(const struct family *family, const char 
     return NULL;
 }
 
-static struct node_span needs_of(const struct group *group)
+static struct yaml_node_span needs_of(const struct group *group)
 {
-    return node_items(stack_get(&group->stack, "needs"));
+    return yaml_node_items(stack_get(&group->stack, "needs"));
 }
 
-static int fail_cycle(const struct graph *graph, const struct node *need, struct error *err)
+static int fail_cycle(const struct graph *graph, const struct yaml_node *need, struct error *err)
 {
     AUTO(strv) struct strv cycle = {0};
 
@@ -77,16 +77,16 @@ static int fail_cycle(const struct graph *graph, const struct node *need, struct
             strv_push(&cycle, *base);
     strv_push(&cycle, need->text);
     AUTO_FREE char *text = strv_join(&cycle, " -> ");
-    return node_fail(need, err, "these jobs need each other in a cycle: %s", text);
+    return yaml_node_fail(need, err, "these jobs need each other in a cycle: %s", text);
 }
 
-static int fail_no_job(const struct graph *graph, const struct node *need, struct error *err)
+static int fail_no_job(const struct graph *graph, const struct yaml_node *need, struct error *err)
 {
     AUTO(strv) struct strv known = {0};
 
-    node_keys(node_get(&graph->file->root, "jobs"), &known);
+    yaml_node_keys(yaml_node_get(&graph->file->root, "jobs"), &known);
     fail_unknown(err, "job", need->text, &known);
-    return node_blame(need, err);
+    return yaml_node_blame(need, err);
 }
 
 static int visit(struct graph *graph, struct family *family, struct error *err);
@@ -94,11 +94,11 @@ static int visit(struct graph *graph, struct family *family, struct error *err);
 /* Visits what the group needs, and then settles its workspace. */
 static int visit_group(struct graph *graph, struct group *group, struct error *err)
 {
-    struct node_span needs = needs_of(group);
+    struct yaml_node_span needs = needs_of(group);
     const struct group *shared = NULL;
 
     if (needs.count > NEEDS_MAX)
-        return node_fail(needs.items, err, "a job needs at most %d others", NEEDS_MAX);
+        return yaml_node_fail(needs.items, err, "a job needs at most %d others", NEEDS_MAX);
     VEC_EACH (need, &needs) {
         struct family *needed = find_family(graph, need->text);
 
@@ -110,10 +110,11 @@ static int visit_group(struct graph *graph, struct group *group, struct error *e
             return -1;
         const struct group *twin = find_variant(needed, group->variant);
         if (twin && shared && strcmp(twin->workspace, shared->workspace) != 0)
-            return node_fail(need, err,
-                             "'%s' cannot share the files of both '%s' and '%s', which work in "
-                             "different copies; let one of those need the other",
-                             group->name, shared->name, twin->name);
+            return yaml_node_fail(
+                need, err,
+                "'%s' cannot share the files of both '%s' and '%s', which work in "
+                "different copies; let one of those need the other",
+                group->name, shared->name, twin->name);
         shared = twin ? twin : shared;
     }
     if (shared)
@@ -150,7 +151,7 @@ int needs_resolve(struct job_file *file, struct error *err)
 
 static void choose_needs(struct graph *graph, const struct group *group, bool named)
 {
-    struct node_span needs = needs_of(group);
+    struct yaml_node_span needs = needs_of(group);
 
     VEC_EACH (need, &needs) {
         struct family *needed = find_family(graph, need->text);
@@ -169,7 +170,7 @@ static void choose_needs(struct graph *graph, const struct group *group, bool na
 /* The first job with variants whose files the group will not see, or NULL. */
 static const char *unshared_need(const struct graph *graph, const struct group *group)
 {
-    struct node_span needs = needs_of(group);
+    struct yaml_node_span needs = needs_of(group);
 
     VEC_EACH (need, &needs) {
         const struct family *needed = find_family(graph, need->text);

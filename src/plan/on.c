@@ -25,44 +25,44 @@ void event_clear(struct event *event)
 struct filter {
     bool given;
     bool ignore;
-    struct node_span patterns;
+    struct yaml_node_span patterns;
 };
 
-static const struct node *ignoring(const struct node *filters, const char *key)
+static const struct yaml_node *ignoring(const struct yaml_node *filters, const char *key)
 {
     AUTO_FREE char *ignore_key = xasprintf("%s-ignore", key);
 
-    return node_get(filters, ignore_key);
+    return yaml_node_get(filters, ignore_key);
 }
 
-static struct filter filter_of(const struct node *filters, const char *key)
+static struct filter filter_of(const struct yaml_node *filters, const char *key)
 {
-    const struct node *ignored = ignoring(filters, key);
-    const struct node *list = ignored ? ignored : node_get(filters, key);
+    const struct yaml_node *ignored = ignoring(filters, key);
+    const struct yaml_node *list = ignored ? ignored : yaml_node_get(filters, key);
 
-    return (struct filter){list && list->kind != NODE_NULL, ignored != NULL, node_items(list)};
+    return (struct filter){list && list->kind != NODE_NULL, ignored != NULL, yaml_node_items(list)};
 }
 
-static int filter_check(const struct node *filters, const char *key, struct error *err)
+static int filter_check(const struct yaml_node *filters, const char *key, struct error *err)
 {
-    const struct node *ignored = ignoring(filters, key);
-    const struct node *list = node_get(filters, key);
+    const struct yaml_node *ignored = ignoring(filters, key);
+    const struct yaml_node *list = yaml_node_get(filters, key);
     struct filter filter = filter_of(filters, key);
     bool positive = false;
 
     if (list && ignored)
-        return node_fail(ignored, err, "cannot stand beside '%s'; use a pattern with '!' there",
-                         key);
+        return yaml_node_fail(ignored, err,
+                              "cannot stand beside '%s'; use a pattern with '!' there", key);
     VEC_EACH (pattern, &filter.patterns) {
-        if (node_scalar(pattern, err) < 0)
+        if (yaml_node_scalar(pattern, err) < 0)
             return -1;
-        if (pattern_check(pattern->text, err) < 0)
-            return node_blame(pattern, err);
+        if (event_glob_check(pattern->text, err) < 0)
+            return yaml_node_blame(pattern, err);
         positive |= *pattern->text != '!';
     }
     if (filter.given && !positive)
-        return node_fail(list ? list : ignored, err,
-                         "needs a pattern that does not start with '!'");
+        return yaml_node_fail(list ? list : ignored, err,
+                              "needs a pattern that does not start with '!'");
     return 0;
 }
 
@@ -72,23 +72,23 @@ static bool filter_passes(const struct filter *filter, const char *name)
     for (size_t i = filter->patterns.count; i--;) {
         const char *pattern = filter->patterns.items[i].text;
 
-        if (pattern_matches(pattern, name))
+        if (event_glob_matches(pattern, name))
             return (*pattern == '!') == filter->ignore;
     }
     return !filter->given || filter->ignore;
 }
 
-static int check_filters(const struct node *filters, struct error *err)
+static int check_filters(const struct yaml_node *filters, struct error *err)
 {
     static const char *const keys[] = {"branches", "tags", "paths"};
     bool push = strcmp(filters->key, "push") == 0;
-    struct node_span items = node_items(filters);
+    struct yaml_node_span items = yaml_node_items(filters);
 
-    if (items.count && node_get(items.items, "cron"))
-        return node_fail(filters, err, "the time belongs in the workflow or the crontab");
-    if (node_map(filters,
-                 push ? BRANCH_AND_PATH_FILTERS " tags tags-ignore" : BRANCH_AND_PATH_FILTERS,
-                 err) < 0)
+    if (items.count && yaml_node_get(items.items, "cron"))
+        return yaml_node_fail(filters, err, "the time belongs in the workflow or the crontab");
+    if (yaml_node_map(filters,
+                      push ? BRANCH_AND_PATH_FILTERS " tags tags-ignore" : BRANCH_AND_PATH_FILTERS,
+                      err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (filter_check(filters, keys[i], err) < 0)
@@ -96,22 +96,22 @@ static int check_filters(const struct node *filters, struct error *err)
     return 0;
 }
 
-int trigger_check(const struct node *on, struct error *err)
+int on_check(const struct yaml_node *on, struct error *err)
 {
-    struct node_span names = node_items(on);
+    struct yaml_node_span names = yaml_node_items(on);
     long index;
 
     if (!on || on->kind == NODE_NULL)
         return 0;
     if (!names.count || (on->kind == NODE_MAP && !on->children.count))
-        return node_fail(on, err, "name an event, or 'manual'");
+        return yaml_node_fail(on, err, "name an event, or 'manual'");
     if (on->kind != NODE_MAP) {
         VEC_EACH (name, &names)
-            if (node_scalar(name, err) < 0 || node_choice(name, events, &index, err) < 0)
+            if (yaml_node_scalar(name, err) < 0 || yaml_node_choice(name, events, &index, err) < 0)
                 return -1;
         return 0;
     }
-    if (node_map(on, events, err) < 0)
+    if (yaml_node_map(on, events, err) < 0)
         return -1;
     VEC_EACH (filters, &on->children)
         if (check_filters(filters, err) < 0)
@@ -119,17 +119,17 @@ int trigger_check(const struct node *on, struct error *err)
     return 0;
 }
 
-static const struct node *find_event(const struct node *on, const char *name)
+static const struct yaml_node *find_event(const struct yaml_node *on, const char *name)
 {
-    struct node_span names = node_items(on);
+    struct yaml_node_span names = yaml_node_items(on);
 
     VEC_EACH (item, &names)
         if (text_same(item->text, name))
             return item;
-    return node_get(on, name);
+    return yaml_node_get(on, name);
 }
 
-static bool passes(const struct node *filters, const struct event *event)
+static bool passes(const struct yaml_node *filters, const struct event *event)
 {
     struct filter branches = filter_of(filters, "branches");
     struct filter tags = filter_of(filters, "tags");
@@ -148,13 +148,13 @@ static bool passes(const struct node *filters, const struct event *event)
     return false;
 }
 
-bool trigger_applies(const struct node *on, const struct event *event)
+bool on_applies(const struct yaml_node *on, const struct event *event)
 {
-    if (node_is_empty(on))
+    if (yaml_node_is_empty(on))
         return true;
     if (!event || !event->name)
         return on->children.count > 1 || !find_event(on, "manual");
-    const struct node *filters = find_event(on, event->name);
+    const struct yaml_node *filters = find_event(on, event->name);
     /* These test a pull request too, and are how one from a fork gets its run. */
     if (!filters && (strcmp(event->name, "pull_request_target") == 0 ||
                      strcmp(event->name, "issue_comment") == 0))

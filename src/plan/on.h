@@ -4,7 +4,7 @@
 #include "plan/planner.h"
 #include "plan/yaml_node.h"
 
-int trigger_check(const struct node *on, struct error *err);
+int on_check(const struct yaml_node *on, struct error *err);
 /* Whether a job with this `on`, which has been checked or is NULL, runs without being named.
  * `event` is NULL for a run by hand. */
-bool trigger_applies(const struct node *on, const struct event *event);
+bool on_applies(const struct yaml_node *on, const struct event *event);

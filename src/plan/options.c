@@ -175,7 +175,7 @@ static char *near_miss(const char *key)
     return xstrdup(!nearest && longer.count ? longer.items[0] : nearest);
 }
 
-static int take_entry(struct strmap *layer, const struct node *entry, struct error *err)
+static int take_entry(struct strmap *layer, const struct yaml_node *entry, struct error *err)
 {
     bool dashed = text_starts(entry->key, "--");
     const char *name = entry->key + (dashed ? 2 : 0);
@@ -189,13 +189,13 @@ static int take_entry(struct strmap *layer, const struct node *entry, struct err
                     "plugin's option of that name with its dashes",
                     entry->line, name, meant);
     if (find_long(name, &option, err) < 0)
-        return node_blame(entry, err);
+        return yaml_node_blame(entry, err);
     bool blank = value && !*value && is_flag(option);
-    if (entry->kind != NODE_NULL && !blank && node_scalar(entry, err) < 0)
+    if (entry->kind != NODE_NULL && !blank && yaml_node_scalar(entry, err) < 0)
         return -1;
-    if (is_flag(option) && node_truth(entry) >= 0 && (option || !entry->quoted))
-        value = node_truth(entry) ? "" : NULL;
-    return set(layer, option, name, value, err) < 0 ? node_blame(entry, err) : 0;
+    if (is_flag(option) && yaml_node_truth(entry) >= 0 && (option || !entry->quoted))
+        value = yaml_node_truth(entry) ? "" : NULL;
+    return set(layer, option, name, value, err) < 0 ? yaml_node_blame(entry, err) : 0;
 }
 
 static bool is_set(const char *value)
@@ -203,9 +203,9 @@ static bool is_set(const char *value)
     return value && strcmp(value, OPTION_UNSET) != 0;
 }
 
-int options_from_node(struct strmap *layer, const struct node *map, struct error *err)
+int options_from_node(struct strmap *layer, const struct yaml_node *map, struct error *err)
 {
-    if (node_map(map, NULL, err) < 0)
+    if (yaml_node_map(map, NULL, err) < 0)
         return -1;
     VEC_EACH (entry, &map->children)
         if (take_entry(layer, entry, err) < 0)
@@ -213,7 +213,7 @@ int options_from_node(struct strmap *layer, const struct node *map, struct error
     VEC_EACH (a, layer)
         for (const struct pair *b = layer->items; b < a; b++)
             if (is_set(a->value) && is_set(b->value) && sbatch_options_clash(a->key, b->key))
-                return node_fail(map, err, "sbatch takes either '%s' or '%s'", b->key, a->key);
+                return yaml_node_fail(map, err, "sbatch takes either '%s' or '%s'", b->key, a->key);
     return 0;
 }
 

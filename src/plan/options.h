@@ -15,6 +15,6 @@
 int options_from_words(struct strmap *layer, const struct strv *words, struct strmap *overridden,
                        size_t *at, struct error *err);
 /* Adds the entries of a `slurm` map. */
-int options_from_node(struct strmap *layer, const struct node *map, struct error *err);
+int options_from_node(struct strmap *layer, const struct yaml_node *map, struct error *err);
 /* Lays the layer over `options`, and removes from them what clashes with it. */
 void options_overlay(struct strmap *options, const struct strmap *layer);

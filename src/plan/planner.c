@@ -64,11 +64,11 @@ static int add_site(const struct planner *planner, struct stack *stack, struct j
     const struct site_layers *site = planner->site->layers;
     AUTO(strv) struct strv known = {0};
 
-    stack->layers[LAYER_DEFAULTS] = node_get(&site->root, "defaults");
+    stack->layers[LAYER_DEFAULTS] = yaml_node_get(&site->root, "defaults");
     job->target = xstrdup(text_or(planner->request->target, stack_text(stack, "target")));
     if (!job->target)
         return 0;
-    stack->layers[LAYER_TARGET] = node_get(node_get(&site->root, "targets"), job->target);
+    stack->layers[LAYER_TARGET] = yaml_node_get(yaml_node_get(&site->root, "targets"), job->target);
     site_targets(planner->site, &known);
     if (stack->layers[LAYER_TARGET] || site->in_sandbox || !known.count)
         return 0;
@@ -81,7 +81,7 @@ static int lay(const struct planner *planner, const struct stack *stack, long gp
                struct error *err)
 {
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
-        const struct node *map = stack->layers[layer];
+        const struct yaml_node *map = stack->layers[layer];
 
         if (layer == LAYER_TARGET && job->target && !map)
             strmap_set(&job->slurm, "partition", job->target);

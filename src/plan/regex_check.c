@@ -143,7 +143,7 @@ static int weigh_branches(const char **at, int depth, struct weight *sum, struct
     return 0;
 }
 
-int expression_check(const char *text, bool needs_group, struct error *err)
+int regex_check(const char *text, bool needs_group, struct error *err)
 {
     const char *at = text;
     regex_t regex;

@@ -4,4 +4,4 @@
 #include "base/error.h"
 
 /* Fails for what is no POSIX extended expression, or would take long to compile. */
-int expression_check(const char *text, bool needs_group, struct error *err);
+int regex_check(const char *text, bool needs_group, struct error *err);

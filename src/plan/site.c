@@ -22,43 +22,43 @@ static const char *home(void)
     return folder ? folder : user ? user->pw_dir : "/";
 }
 
-static int read_hours(const struct node *node, double *hours, struct error *err)
+static int read_hours(const struct yaml_node *node, double *hours, struct error *err)
 {
     char *end;
 
     if (!node || node->kind == NODE_NULL)
         return 0;
-    if (node_scalar(node, err) < 0)
+    if (yaml_node_scalar(node, err) < 0)
         return -1;
     *hours = strtod(node->text, &end);
     if (*end || !isfinite(*hours) || *hours < 0)
-        return node_fail(node, err, "expected a number of GPU-hours, as in 150 or 0.5");
+        return yaml_node_fail(node, err, "expected a number of GPU-hours, as in 150 or 0.5");
     return 0;
 }
 
-static int read_limits(const struct node *map, struct limits *limits, struct error *err)
+static int read_limits(const struct yaml_node *map, struct limits *limits, struct error *err)
 {
-    const struct node *time = node_get(map, "time");
+    const struct yaml_node *time = yaml_node_get(map, "time");
     AUTO_FREE char *text = NULL;
 
-    if (node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day", err) < 0 ||
-        node_count(node_get(map, "nodes"), 1, &limits->nodes, err) < 0 ||
-        node_count(node_get(map, "gpus"), 0, &limits->gpus, err) < 0 ||
-        read_hours(node_get(map, "gpu-hours-per-run"), &limits->gpu_hours_per_run, err) < 0 ||
-        read_hours(node_get(map, "gpu-hours-per-day"), &limits->gpu_hours_per_day, err) < 0 ||
-        node_text(time, &text, err) < 0)
+    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day", err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "nodes"), 1, &limits->nodes, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "gpus"), 0, &limits->gpus, err) < 0 ||
+        read_hours(yaml_node_get(map, "gpu-hours-per-run"), &limits->gpu_hours_per_run, err) < 0 ||
+        read_hours(yaml_node_get(map, "gpu-hours-per-day"), &limits->gpu_hours_per_day, err) < 0 ||
+        yaml_node_text(time, &text, err) < 0)
         return -1;
-    return text && time_limit_parse(text, &limits->time, err) < 0 ? node_blame(time, err) : 0;
+    return text && time_limit_parse(text, &limits->time, err) < 0 ? yaml_node_blame(time, err) : 0;
 }
 
 /* Null keeps the default. */
-static int read_duration(const struct node *node, long *seconds, struct error *err)
+static int read_duration(const struct yaml_node *node, long *seconds, struct error *err)
 {
-    return node && node->kind != NODE_NULL ? node_duration(node, seconds, err) : 0;
+    return node && node->kind != NODE_NULL ? yaml_node_duration(node, seconds, err) : 0;
 }
 
 /* A duration, or milliseconds as in 200ms. */
-static int read_interval(const struct node *node, double *seconds, struct error *err)
+static int read_interval(const struct yaml_node *node, double *seconds, struct error *err)
 {
     long whole = UNKNOWN;
 
@@ -70,7 +70,7 @@ static int read_interval(const struct node *node, double *seconds, struct error 
             return 0;
         }
     }
-    if (node_duration(node, &whole, err) < 0)
+    if (yaml_node_duration(node, &whole, err) < 0)
         return -1;
     if (whole != UNKNOWN)
         *seconds = (double)whole;
@@ -78,34 +78,34 @@ static int read_interval(const struct node *node, double *seconds, struct error 
 }
 
 /* A relative path starts at the site file, since commands run from anywhere. */
-static int read_path(const struct site *site, const struct node *node, char **path,
+static int read_path(const struct site *site, const struct yaml_node *node, char **path,
                      struct error *err)
 {
     AUTO_FREE char *folder = path_folder(site->path);
 
-    if (node_text(node, path, err) < 0)
+    if (yaml_node_text(node, path, err) < 0)
         return -1;
     if (*path && **path == '~' && (*path)[1] != '/')
-        return node_fail(node, err, "only '~/' is expanded; give the whole path");
+        return yaml_node_fail(node, err, "only '~/' is expanded; give the whole path");
     if (*path)
         replace(path, **path == '~' ? path_join(home(), *path + 2) : path_join(folder, *path));
     return 0;
 }
 
-static int read_github(struct site *site, const struct node *map, struct error *err)
+static int read_github(struct site *site, const struct yaml_node *map, struct error *err)
 {
     struct github_settings *github = &site->github;
 
-    if (node_map(map, "token-file app-id key-file api-url server-url ca-file", err) < 0 ||
-        node_text(node_get(map, "api-url"), &github->api_url, err) < 0 ||
-        node_text(node_get(map, "server-url"), &github->server_url, err) < 0 ||
-        node_text(node_get(map, "app-id"), &github->app_id, err) < 0 ||
-        read_path(site, node_get(map, "token-file"), &github->token_file, err) < 0 ||
-        read_path(site, node_get(map, "key-file"), &github->key_file, err) < 0 ||
-        read_path(site, node_get(map, "ca-file"), &github->ca_file, err) < 0)
+    if (yaml_node_map(map, "token-file app-id key-file api-url server-url ca-file", err) < 0 ||
+        yaml_node_text(yaml_node_get(map, "api-url"), &github->api_url, err) < 0 ||
+        yaml_node_text(yaml_node_get(map, "server-url"), &github->server_url, err) < 0 ||
+        yaml_node_text(yaml_node_get(map, "app-id"), &github->app_id, err) < 0 ||
+        read_path(site, yaml_node_get(map, "token-file"), &github->token_file, err) < 0 ||
+        read_path(site, yaml_node_get(map, "key-file"), &github->key_file, err) < 0 ||
+        read_path(site, yaml_node_get(map, "ca-file"), &github->ca_file, err) < 0)
         return -1;
     if (!github->app_id != !github->key_file)
-        return node_fail(map, err, "a GitHub App needs both 'app-id' and 'key-file'");
+        return yaml_node_fail(map, err, "a GitHub App needs both 'app-id' and 'key-file'");
     return 0;
 }
 
@@ -120,52 +120,58 @@ static bool is_repository_name(const char *name)
     return *owner && rest && rest[strspn(rest, ".")] && strcmp(slug, joined) == 0;
 }
 
-static int read_repositories(struct site *site, const struct node *map, struct error *err)
+static int read_repositories(struct site *site, const struct yaml_node *map, struct error *err)
 {
     if (!map)
         return 0;
-    if (node_map(map, NULL, err) < 0)
+    if (yaml_node_map(map, NULL, err) < 0)
         return -1;
     VEC_EACH (entry, &map->children) {
         struct repository *repository = VEC_PUSH(&site->repositories);
 
         repository->name = xstrdup(entry->key);
         if (!is_repository_name(entry->key))
-            return node_fail(entry, err, "a repository is named OWNER/NAME");
-        if (node_map(entry, "url branches pull-requests tracking-issue", err) < 0 ||
-            node_text(node_get(entry, "url"), &repository->url, err) < 0 ||
-            node_list(node_get(entry, "branches"), &repository->branches, err) < 0 ||
-            node_bool(node_get(entry, "pull-requests"), &repository->pull_requests, err) < 0 ||
-            node_bool(node_get(entry, "tracking-issue"), &repository->tracking_issue, err) < 0)
+            return yaml_node_fail(entry, err, "a repository is named OWNER/NAME");
+        if (yaml_node_map(entry, "url branches pull-requests tracking-issue", err) < 0 ||
+            yaml_node_text(yaml_node_get(entry, "url"), &repository->url, err) < 0 ||
+            yaml_node_list(yaml_node_get(entry, "branches"), &repository->branches, err) < 0 ||
+            yaml_node_bool(yaml_node_get(entry, "pull-requests"), &repository->pull_requests, err) <
+                0 ||
+            yaml_node_bool(yaml_node_get(entry, "tracking-issue"), &repository->nightly_issue_issue,
+                           err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int read_site(struct site *site, const struct node *root, struct error *err)
+static int read_site(struct site *site, const struct yaml_node *root, struct error *err)
 {
     static const char keys[] = "defaults targets limits min-query-interval poll-interval "
                                "file-delay avoid-failed-nodes container-runtime keep github "
                                "repositories controller-timeout";
     long runtime = UNKNOWN;
 
-    if (node_map(root, keys, err) < 0 ||
-        layer_check(node_get(root, "defaults"), LAYER_DEFAULTS, err) < 0 ||
-        layers_check(node_get(root, "targets"), LAYER_TARGET, err) < 0 ||
-        read_limits(node_get(root, "limits"), &site->limits, err) < 0 ||
-        read_interval(node_get(root, "min-query-interval"), &site->min_query_interval, err) < 0 ||
-        read_interval(node_get(root, "poll-interval"), &site->poll_interval, err) < 0 ||
-        read_duration(node_get(root, "file-delay"), &site->file_delay, err) < 0 ||
-        read_duration(node_get(root, "avoid-failed-nodes"), &site->avoid_failed_nodes, err) < 0 ||
-        read_duration(node_get(root, "controller-timeout"), &site->controller_timeout, err) < 0 ||
-        read_duration(node_get(root, "keep"), &site->keep, err) < 0 ||
-        node_choice(node_get(root, "container-runtime"), "apptainer pyxis", &runtime, err) < 0 ||
-        read_github(site, node_get(root, "github"), err) < 0)
+    if (yaml_node_map(root, keys, err) < 0 ||
+        layer_check(yaml_node_get(root, "defaults"), LAYER_DEFAULTS, err) < 0 ||
+        layers_check(yaml_node_get(root, "targets"), LAYER_TARGET, err) < 0 ||
+        read_limits(yaml_node_get(root, "limits"), &site->limits, err) < 0 ||
+        read_interval(yaml_node_get(root, "min-query-interval"), &site->min_query_interval, err) <
+            0 ||
+        read_interval(yaml_node_get(root, "poll-interval"), &site->poll_interval, err) < 0 ||
+        read_duration(yaml_node_get(root, "file-delay"), &site->file_delay, err) < 0 ||
+        read_duration(yaml_node_get(root, "avoid-failed-nodes"), &site->avoid_failed_nodes, err) <
+            0 ||
+        read_duration(yaml_node_get(root, "controller-timeout"), &site->controller_timeout, err) <
+            0 ||
+        read_duration(yaml_node_get(root, "keep"), &site->keep, err) < 0 ||
+        yaml_node_choice(yaml_node_get(root, "container-runtime"), "apptainer pyxis", &runtime,
+                         err) < 0 ||
+        read_github(site, yaml_node_get(root, "github"), err) < 0)
         return -1;
     if (site->poll_interval < 0.01)
-        return node_fail(node_get(root, "poll-interval"), err, "must be 10ms or more");
+        return yaml_node_fail(yaml_node_get(root, "poll-interval"), err, "must be 10ms or more");
     site->layers->container_runtime = runtime == 1 ? RUNTIME_PYXIS : RUNTIME_APPTAINER;
-    return read_repositories(site, node_get(root, "repositories"), err);
+    return read_repositories(site, yaml_node_get(root, "repositories"), err);
 }
 
 static bool in_sandbox(void)
@@ -192,7 +198,7 @@ int site_load_file(struct site *site, const char *path, struct error *err)
     site->path = path_absolute(path);
     if (file_read(path, DOCUMENT_BYTES_MAX, &text, err) < 0)
         return -1;
-    if (document_parse(&site->layers->root, buf_text(&text), text.length, err) < 0 ||
+    if (yaml_read(&site->layers->root, buf_text(&text), text.length, err) < 0 ||
         read_site(site, &site->layers->root, err) < 0)
         return fail_context(err, "cannot read '%s'", path);
     return 0;
@@ -216,7 +222,7 @@ int site_load(struct site *site, struct error *err)
 
 void site_targets(const struct site *site, struct strv *names)
 {
-    node_keys(node_get(&site->layers->root, "targets"), names);
+    yaml_node_keys(yaml_node_get(&site->layers->root, "targets"), names);
 }
 
 void site_clear(struct site *site)
@@ -234,7 +240,7 @@ void site_clear(struct site *site)
     free(site->github.key_file);
     free(site->github.ca_file);
     if (site->layers)
-        node_clear(&site->layers->root);
+        yaml_node_clear(&site->layers->root);
     free(site->layers);
     free(site->path);
     *site = (struct site){0};

@@ -5,7 +5,7 @@
 #include "plan/yaml_node.h"
 
 struct site_layers {
-    struct node root;
+    struct yaml_node root;
     enum container_runtime container_runtime;
     bool in_sandbox;
 };

@@ -18,7 +18,7 @@ static const char no_break_space[] = "it holds a no-break space; type an ordinar
 
 struct anchor {
     char *name;
-    struct node node;
+    struct yaml_node node;
 };
 
 struct reader {
@@ -36,7 +36,7 @@ static void reader_clear(struct reader *reader)
 {
     VEC_EACH (anchor, &reader->anchors) {
         free(anchor->name);
-        node_clear(&anchor->node);
+        yaml_node_clear(&anchor->node);
     }
     free(reader->anchors.items);
     yaml_event_delete(&reader->event);
@@ -131,7 +131,8 @@ static int admit(struct reader *reader, const char *text, int depth)
 }
 
 /* All but the key and the line of `to`. */
-static int copy(struct reader *reader, struct node *to, const struct node *from, int depth)
+static int copy(struct reader *reader, struct yaml_node *to, const struct yaml_node *from,
+                int depth)
 {
     if (admit(reader, from->text, depth) < 0)
         return -1;
@@ -139,7 +140,7 @@ static int copy(struct reader *reader, struct node *to, const struct node *from,
     to->text = xstrdup(from->text);
     to->quoted = from->quoted;
     VEC_EACH (child, &from->children) {
-        struct node *twin = VEC_PUSH(&to->children);
+        struct yaml_node *twin = VEC_PUSH(&to->children);
 
         twin->key = xstrdup(from->kind == NODE_LIST ? to->key : child->key);
         twin->line = child->line;
@@ -149,7 +150,7 @@ static int copy(struct reader *reader, struct node *to, const struct node *from,
     return 0;
 }
 
-static int read_alias(struct reader *reader, struct node *node, int depth)
+static int read_alias(struct reader *reader, struct yaml_node *node, int depth)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
 
@@ -160,7 +161,7 @@ static int read_alias(struct reader *reader, struct node *node, int depth)
                        name, name);
 }
 
-static int read_scalar(struct reader *reader, struct node *node)
+static int read_scalar(struct reader *reader, struct yaml_node *node)
 {
     const yaml_event_t *event = &reader->event;
     const char *text = (const char *)event->data.scalar.value;
@@ -177,15 +178,15 @@ static int read_scalar(struct reader *reader, struct node *node)
     return 0;
 }
 
-static int read_node(struct reader *reader, struct node *node, int depth);
+static int read_node(struct reader *reader, struct yaml_node *node, int depth);
 
-static int read_list(struct reader *reader, struct node *list, int depth)
+static int read_list(struct reader *reader, struct yaml_node *list, int depth)
 {
     list->kind = NODE_LIST;
     while (advance(reader) == 0) {
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return 0;
-        struct node *item = VEC_PUSH(&list->children);
+        struct yaml_node *item = VEC_PUSH(&list->children);
         item->key = xstrdup(list->key);
         item->line = event_line(reader);
         if (read_node(reader, item, depth + 1) < 0)
@@ -194,33 +195,34 @@ static int read_list(struct reader *reader, struct node *list, int depth)
     return -1;
 }
 
-static struct node *add_entry(struct reader *reader, struct node *map, const char *key, long line)
+static struct yaml_node *add_entry(struct reader *reader, struct yaml_node *map, const char *key,
+                                   long line)
 {
     if (map->children.count == ENTRIES_MAX) {
         reader_fail(reader, "a map has more than %d keys", ENTRIES_MAX);
         return NULL;
     }
-    struct node *entry = VEC_PUSH(&map->children);
+    struct yaml_node *entry = VEC_PUSH(&map->children);
     entry->key = xstrdup(key);
     entry->line = line;
     return entry;
 }
 
 /* Reads the value of "<<". Of several maps, the first wins. */
-static int read_merge(struct reader *reader, struct node *map, int depth)
+static int read_merge(struct reader *reader, struct yaml_node *map, int depth)
 {
-    AUTO(node) struct node value = {.key = xstrdup("<<"), .line = event_line(reader)};
+    AUTO(yaml_node) struct yaml_node value = {.key = xstrdup("<<"), .line = event_line(reader)};
 
     if (read_node(reader, &value, depth) < 0)
         return -1;
-    struct node_span sources = node_items(&value);
+    struct yaml_node_span sources = yaml_node_items(&value);
     VEC_EACH (source, &sources) {
-        if (node_map(source, NULL, reader->err) < 0)
+        if (yaml_node_map(source, NULL, reader->err) < 0)
             return -1;
         VEC_EACH (child, &source->children) {
-            if (node_get(map, child->key))
+            if (yaml_node_get(map, child->key))
                 continue;
-            struct node *entry = add_entry(reader, map, child->key, child->line);
+            struct yaml_node *entry = add_entry(reader, map, child->key, child->line);
             if (!entry || copy(reader, entry, child, depth) < 0)
                 return -1;
         }
@@ -229,9 +231,9 @@ static int read_merge(struct reader *reader, struct node *map, int depth)
 }
 
 /* `written` has the keys that stand in the map itself, which win over merged ones. */
-static int read_entry(struct reader *reader, struct node *map, struct strv *written, int depth)
+static int read_entry(struct reader *reader, struct yaml_node *map, struct strv *written, int depth)
 {
-    AUTO(node) struct node key = {0};
+    AUTO(yaml_node) struct yaml_node key = {0};
     long line = event_line(reader);
 
     if (read_node(reader, &key, depth) < 0)
@@ -245,19 +247,19 @@ static int read_entry(struct reader *reader, struct node *map, struct strv *writ
         return -1;
     if (!key.quoted && strcmp(key.text, "<<") == 0)
         return read_merge(reader, map, depth);
-    struct node *entry = (struct node *)node_get(map, key.text);
+    struct yaml_node *entry = (struct yaml_node *)yaml_node_get(map, key.text);
     if (entry && strv_has(written, key.text))
         return fail(reader->err, "line %ld: duplicate key '%s', first given on line %ld", line,
                     key.text, entry->line);
     if (!entry && !(entry = add_entry(reader, map, key.text, line)))
         return -1;
     strv_push(written, key.text);
-    node_clear(entry);
-    *entry = (struct node){.key = STEAL(key.text), .line = line};
+    yaml_node_clear(entry);
+    *entry = (struct yaml_node){.key = STEAL(key.text), .line = line};
     return read_node(reader, entry, depth);
 }
 
-static int read_map(struct reader *reader, struct node *map, int depth)
+static int read_map(struct reader *reader, struct yaml_node *map, int depth)
 {
     AUTO(strv) struct strv written = {0};
 
@@ -271,7 +273,7 @@ static int read_map(struct reader *reader, struct node *map, int depth)
     return -1;
 }
 
-static int remember(struct reader *reader, const char *name, const struct node *node)
+static int remember(struct reader *reader, const char *name, const struct yaml_node *node)
 {
     if (reader->anchors.count == ENTRIES_MAX)
         return reader_fail(reader, "more than %d anchors", ENTRIES_MAX);
@@ -281,7 +283,7 @@ static int remember(struct reader *reader, const char *name, const struct node *
 }
 
 /* Reads what starts with the current event. The node has its key and line already. */
-static int read_node(struct reader *reader, struct node *node, int depth)
+static int read_node(struct reader *reader, struct yaml_node *node, int depth)
 {
     const yaml_event_t *event = &reader->event;
 
@@ -300,20 +302,20 @@ static int read_node(struct reader *reader, struct node *node, int depth)
     return status == 0 && anchor ? remember(reader, anchor, node) : status;
 }
 
-static void drop_extensions(struct node *root)
+static void drop_extensions(struct yaml_node *root)
 {
     size_t kept = 0;
 
     VEC_EACH (entry, &root->children) {
         if (root->kind == NODE_MAP && text_starts(entry->key, "x-"))
-            node_clear(entry);
+            yaml_node_clear(entry);
         else
             root->children.items[kept++] = *entry;
     }
     root->children.count = kept;
 }
 
-int document_parse(struct node *root, const char *bytes, size_t length, struct error *err)
+int yaml_read(struct yaml_node *root, const char *bytes, size_t length, struct error *err)
 {
     AUTO(reader) struct reader reader = {.bytes = bytes, .length = length, .err = err};
 
@@ -321,7 +323,7 @@ int document_parse(struct node *root, const char *bytes, size_t length, struct e
         abort();
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)bytes, length);
     while (advance(&reader) == 0) {
-        AUTO(node) struct node next = {0};
+        AUTO(yaml_node) struct yaml_node next = {0};
 
         if (reader.event.type == YAML_STREAM_END_EVENT)
             return 0;
@@ -332,13 +334,14 @@ int document_parse(struct node *root, const char *bytes, size_t length, struct e
         next.line = event_line(&reader);
         if (read_node(&reader, &next, 0) < 0)
             return -1;
-        if (node_is_empty(&next))
+        if (yaml_node_is_empty(&next))
             continue;
         if (root->kind != NODE_NULL)
-            return node_fail(&next, err, "a second document follows '---'; the file takes one");
+            return yaml_node_fail(&next, err,
+                                  "a second document follows '---'; the file takes one");
         drop_extensions(&next);
         *root = next;
-        next = (struct node){0};
+        next = (struct yaml_node){0};
     }
     return -1;
 }

@@ -9,4 +9,4 @@ enum {
 
 /* Fills `root`, which is all zeros and is the caller's to clear, also after a failure. Top-level
  * keys that start with "x-" are a place for anchors, and are left out. */
-int document_parse(struct node *root, const char *bytes, size_t length, struct error *err);
+int yaml_read(struct yaml_node *root, const char *bytes, size_t length, struct error *err);

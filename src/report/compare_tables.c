@@ -28,7 +28,7 @@ static bool sides_open(struct sides *sides, const struct view *view,
     return view->count && sides->after >= view->items && sides->after < view->items + view->count;
 }
 
-bool sides_compared(const struct view *view)
+bool compare_tables_apply(const struct view *view)
 {
     struct sides sides;
 
@@ -162,13 +162,13 @@ static void add_job(struct table *table, const struct sides *sides)
         add_metric(table, metric);
 }
 
-static void add_jobs(struct sheet *sheet, const struct view *view, size_t rows)
+static void add_jobs(struct tables *sheet, const struct view *view, size_t rows)
 {
     const struct comparison *comparison = &view->result->comparison;
     AUTO_FREE char *title =
         xasprintf("Before (%s) and after (%s)", words_commit(comparison->base).text,
                   words_commit(view->result->origin.commit).text);
-    struct table *table = sheet_table(sheet, title, "job|what|>before|>after|>change|outcome");
+    struct table *table = tables_add(sheet, title, "job|what|>before|>after|>change|outcome");
     size_t left_out = 0;
     struct sides sides;
 
@@ -220,13 +220,13 @@ static size_t add_changes(struct table *table, const struct view *view, const st
     return total;
 }
 
-void sides_tables(struct sheet *sheet, const struct view *view, size_t rows)
+void compare_tables_add(struct tables *sheet, const struct view *view, size_t rows)
 {
     size_t counts[COUNT_OF(changes)];
     size_t total = 0;
 
     add_jobs(sheet, view, rows);
-    struct table *table = sheet_table(sheet, NULL, "change|job|test");
+    struct table *table = tables_add(sheet, NULL, "change|job|test");
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         counts[i] = add_changes(table, view, &changes[i], rows / 2);
         total += counts[i];

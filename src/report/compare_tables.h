@@ -5,6 +5,6 @@
 #include "report/view.h"
 
 /* Whether the view holds jobs of the side "after" that have been compared. */
-bool sides_compared(const struct view *view);
+bool compare_tables_apply(const struct view *view);
 /* Adds verdicts, step codes, test counts and metrics, and then the tests that changed. */
-void sides_tables(struct sheet *sheet, const struct view *view, size_t rows);
+void compare_tables_add(struct tables *sheet, const struct view *view, size_t rows);

@@ -14,7 +14,7 @@ enum {
     REASON_MAX = 300
 };
 
-#define SHAPE_OF struct chronicle_run
+#define SHAPE_OF struct history_page_run
 static const struct field run_fields[] = {
     FIELD(TEXT, run),
     FIELD(TEXT, trigger),
@@ -31,8 +31,8 @@ static const struct field run_fields[] = {
 static const struct shape run_shape = SHAPE(run_fields);
 #undef SHAPE_OF
 
-#define SHAPE_OF struct chronicle
-static const struct field chronicle_fields[] = {
+#define SHAPE_OF struct history_page
+static const struct field history_page_fields[] = {
     FIELD(LONG, format),
     FIELD(TEXT, since),
     FIELD(TEXT, until),
@@ -43,11 +43,11 @@ static const struct field chronicle_fields[] = {
     FIELD(LONG, trends_left_out),
     FIELD(VEC, flaky_tests, .shape = &flaky_test_shape),
 };
-const struct shape chronicle_shape = SHAPE(chronicle_fields);
+const struct shape history_page_shape = SHAPE(history_page_fields);
 #undef SHAPE_OF
 
 struct walk {
-    struct chronicle *chronicle;
+    struct history_page *chronicle;
     struct trends trends;
     struct flaky_search flaky;
 };
@@ -58,13 +58,13 @@ static void walk_clear(struct walk *walk)
     flaky_search_clear(&walk->flaky);
 }
 
-static void add_run(struct chronicle *chronicle, const struct result *result)
+static void add_run(struct history_page *chronicle, const struct result *result)
 {
     const struct origin *origin = &result->origin;
     AUTO(view) struct view view = {0};
 
     view_open(&view, result, NULL);
-    *VEC_PUSH(&chronicle->runs) = (struct chronicle_run){
+    *VEC_PUSH(&chronicle->runs) = (struct history_page_run){
         .run = xstrdup(result->run),
         .trigger = xstrdup(origin->trigger),
         .repository = xstrdup(origin->repository),
@@ -100,19 +100,19 @@ static bool second_visit(struct result *result, void *flaky)
     return true;
 }
 
-int chronicle_collect(struct chronicle *chronicle, const struct store *store, long seconds,
-                      const char *repository, struct error *err)
+int history_page_collect(struct history_page *chronicle, const struct store *store, long seconds,
+                         const char *repository, struct error *err)
 {
     AUTO(walk) struct walk walk = {chronicle};
     double now = clock_wall();
     double since = fmax(now - (double)seconds, 0);
 
-    chronicle_clear(chronicle);
-    *chronicle = (struct chronicle){.format = CHRONICLE_FORMAT,
-                                    .since = clock_format(since),
-                                    .until = clock_format(now),
-                                    .repository = xstrdup(repository),
-                                    .usage.days = (seconds + 86399) / 86400};
+    history_page_clear(chronicle);
+    *chronicle = (struct history_page){.format = CHRONICLE_FORMAT,
+                                       .since = clock_format(since),
+                                       .until = clock_format(now),
+                                       .repository = xstrdup(repository),
+                                       .usage.days = (seconds + 86399) / 86400};
     if (history_each(store, since, first_visit, &walk, err) < 0)
         return -1;
     if (walk.flaky.suspects.count && history_each(store, since, second_visit, &walk.flaky, err) < 0)
@@ -125,7 +125,7 @@ int chronicle_collect(struct chronicle *chronicle, const struct store *store, lo
     return 0;
 }
 
-int chronicle_page(const struct chronicle *chronicle, int fd)
+int history_page_write(const struct history_page *chronicle, int fd)
 {
     static const char *const scripts[] = {"page-history.js", NULL};
     AUTO_FREE char *title =
@@ -135,11 +135,11 @@ int chronicle_page(const struct chronicle *chronicle, int fd)
 
     usage_text(&plain, &chronicle->usage, false);
     html_begin(&html, fd, title, scripts, buf_text(&plain));
-    html_record(&html, "history", &chronicle_shape, chronicle);
+    html_record(&html, "history", &history_page_shape, chronicle);
     return html_end(&html);
 }
 
-void chronicle_clear(struct chronicle *chronicle)
+void history_page_clear(struct history_page *chronicle)
 {
-    shape_clear(&chronicle_shape, chronicle);
+    shape_clear(&history_page_shape, chronicle);
 }

@@ -9,7 +9,7 @@ enum {
     CHRONICLE_FORMAT = 1
 };
 
-struct chronicle_run {
+struct history_page_run {
     char *run;
     char *trigger;
     char *repository;
@@ -23,23 +23,23 @@ struct chronicle_run {
     double gpu_seconds;
 };
 
-struct chronicle {
+struct history_page {
     long format;
     char *since;
     char *until;
-    char *repository;               /* NULL for all */
-    VEC(struct chronicle_run) runs; /* finished ones, newest first */
+    char *repository;                  /* NULL for all */
+    VEC(struct history_page_run) runs; /* finished ones, newest first */
     struct usage usage;
     VEC(struct trend) trends;
     long trends_left_out;
     struct flaky_tests flaky_tests;
 };
 
-extern const struct shape chronicle_shape;
+extern const struct shape history_page_shape;
 
 /* Of the runs created in the last `seconds`. `repository` may be NULL. */
-int chronicle_collect(struct chronicle *chronicle, const struct store *store, long seconds,
-                      const char *repository, struct error *err);
+int history_page_collect(struct history_page *chronicle, const struct store *store, long seconds,
+                         const char *repository, struct error *err);
 /* Writes the page. Returns -1 with errno set. */
-int chronicle_page(const struct chronicle *chronicle, int fd);
-void chronicle_clear(struct chronicle *chronicle);
+int history_page_write(const struct history_page *chronicle, int fd);
+void history_page_clear(struct history_page *chronicle);

@@ -247,12 +247,12 @@ void markdown_report(struct buf *out, const struct run *run, const struct result
     size_t room = limit - MIN(limit, strlen(cut_notice));
     size_t start = out->length;
     struct document document = {out, start + room, start};
-    AUTO(sheet) struct sheet sheet = {0};
+    AUTO(tables) struct tables sheet = {0};
     AUTO(view) struct view view = {0};
 
     view_open(&view, result, group);
-    tables_all(&sheet, &view, ROWS);
-    tables_facts(&sheet, &view)->title = xstrdup("Details");
+    run_tables_all(&sheet, &view, ROWS);
+    run_tables_facts(&sheet, &view)->title = xstrdup("Details");
     put_verdict(&document, &view);
     /* The tables leave room for one tail. */
     if (run && verdict_is_bad(view.verdict))

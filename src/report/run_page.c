@@ -78,32 +78,32 @@ static void put_run(struct page *page, const struct view *view)
 }
 
 /* Empties the sheet, for the next one. */
-static void put_sheet(struct page *page, const char *kind, struct sheet *sheet)
+static void put_sheet(struct page *page, const char *kind, struct tables *sheet)
 {
-    sheet_tidy(sheet);
-    html_record(&page->html, kind, &sheet_shape, sheet);
-    sheet_clear(sheet);
+    tables_tidy(sheet);
+    html_record(&page->html, kind, &tables_shape, sheet);
+    tables_clear(sheet);
 }
 
 static void put_tables(struct page *page, const struct view *view)
 {
     AUTO(scaling) struct scaling scaling = {0};
-    AUTO(sheet) struct sheet sheet = {0};
+    AUTO(tables) struct tables sheet = {0};
 
-    if (sides_compared(view)) {
-        sides_tables(&sheet, view, ROWS);
+    if (compare_tables_apply(view)) {
+        compare_tables_add(&sheet, view, ROWS);
         put_sheet(page, "sides", &sheet);
     } else {
-        tables_metrics(&sheet, view, ROWS);
+        run_tables_metrics(&sheet, view, ROWS);
         put_sheet(page, "metrics", &sheet);
     }
     scaling_collect(&scaling, view);
     html_record(&page->html, "scaling", &scaling_shape, &scaling);
     scaling_tables(&sheet, &scaling, ROWS);
     put_sheet(page, "variants", &sheet);
-    tables_notes(&sheet, view, ROWS);
+    run_tables_notes(&sheet, view, ROWS);
     put_sheet(page, "notes", &sheet);
-    tables_facts(&sheet, view);
+    run_tables_facts(&sheet, view);
     put_sheet(page, "facts", &sheet);
 }
 
@@ -247,7 +247,7 @@ static void put_trends(struct page *page)
     trends_clear(&search.trends);
 }
 
-int page_write(const struct run *run, const struct result *result, int fd)
+int run_page_write(const struct run *run, const struct result *result, int fd)
 {
     static const char *const scripts[] = {"page-run-timeline.js", "page-run-plots.js",
                                           "page-run.js", NULL};

@@ -110,7 +110,7 @@ static bool has_trouble(const struct view *view)
 }
 
 /* A row for each group, and for some of its bad shards. */
-static void tables_jobs(struct sheet *sheet, const struct view *view, size_t rows)
+static void tables_jobs(struct tables *sheet, const struct view *view, size_t rows)
 {
     AUTO(view) struct view group = {0};
     size_t groups = 0;
@@ -120,7 +120,7 @@ static void tables_jobs(struct sheet *sheet, const struct view *view, size_t row
     if (view->count < 2)
         return;
     struct table *table =
-        sheet_table(sheet, "Jobs", "job|verdict|tests|>queue time|>run time|>GPU-hours|reason");
+        tables_add(sheet, "Jobs", "job|verdict|tests|>queue time|>run time|>GPU-hours|reason");
     for (; view_next_group(&group, view); groups++)
         bad += has_trouble(&group);
     struct quota quota = quota_of(rows, bad, groups);
@@ -155,9 +155,9 @@ static void add_step(struct table *table, const struct job_result *job,
         table_text(table, begun && step->exit_code == UNKNOWN ? "running" : NULL);
 }
 
-static void tables_steps(struct sheet *sheet, const struct view *view, size_t rows)
+static void tables_steps(struct tables *sheet, const struct view *view, size_t rows)
 {
-    struct table *table = sheet_table(sheet, "Steps", "job|step|>code|>time|tests|outcome");
+    struct table *table = tables_add(sheet, "Steps", "job|step|>code|>time|tests|outcome");
     size_t total = 0;
 
     VEC_EACH (job, view)
@@ -178,9 +178,9 @@ static void tables_steps(struct sheet *sheet, const struct view *view, size_t ro
             xasprintf("and %s of other jobs", words_count(total - table->rows.count, "step").text);
 }
 
-static void tables_failed_tests(struct sheet *sheet, const struct view *view, size_t rows)
+static void tables_failed_tests(struct tables *sheet, const struct view *view, size_t rows)
 {
-    struct table *table = sheet_table(sheet, "Failed tests", "job|test|where|message");
+    struct table *table = tables_add(sheet, "Failed tests", "job|test|where|message");
 
     VEC_EACH (job, view) {
         VEC_EACH (test, &job->failed_tests) {
@@ -222,10 +222,10 @@ static void add_metric(struct table *table, const struct metric_result *metric)
         table_text(table, NULL);
 }
 
-void tables_metrics(struct sheet *sheet, const struct view *view, size_t rows)
+void run_tables_metrics(struct tables *sheet, const struct view *view, size_t rows)
 {
     struct table *table =
-        sheet_table(sheet, "Metrics", "job|metric|>value|>baseline|>change|outcome");
+        tables_add(sheet, "Metrics", "job|metric|>value|>baseline|>change|outcome");
     size_t total = 0;
     size_t regressed = 0;
     size_t unchecked = 0;
@@ -280,9 +280,9 @@ static void take_note(struct notes *notes, const struct job_result *job, char *t
     }
 }
 
-void tables_notes(struct sheet *sheet, const struct view *view, size_t rows)
+void run_tables_notes(struct tables *sheet, const struct view *view, size_t rows)
 {
-    struct table *table = sheet_table(sheet, "Notes", "|");
+    struct table *table = tables_add(sheet, "Notes", "|");
     struct notes notes = {.most = rows};
 
     VEC_EACH (job, view) {
@@ -305,23 +305,23 @@ void tables_notes(struct sheet *sheet, const struct view *view, size_t rows)
     free(notes.kept.items);
 }
 
-void tables_all(struct sheet *sheet, const struct view *view, size_t rows)
+void run_tables_all(struct tables *sheet, const struct view *view, size_t rows)
 {
     AUTO(scaling) struct scaling scaling = {0};
 
     scaling_collect(&scaling, view);
-    if (sides_compared(view)) {
-        sides_tables(sheet, view, rows);
+    if (compare_tables_apply(view)) {
+        compare_tables_add(sheet, view, rows);
         tables_failed_tests(sheet, view, rows);
     } else {
         tables_jobs(sheet, view, rows);
         tables_steps(sheet, view, rows);
         tables_failed_tests(sheet, view, rows);
-        tables_metrics(sheet, view, rows);
+        run_tables_metrics(sheet, view, rows);
     }
     scaling_tables(sheet, &scaling, rows);
-    tables_notes(sheet, view, rows);
-    sheet_tidy(sheet);
+    run_tables_notes(sheet, view, rows);
+    tables_tidy(sheet);
 }
 
 static void add_fact(struct table *table, const char *name, const char *value)
@@ -407,9 +407,9 @@ static void add_span(struct table *table, const char *name, struct span span)
     add_fact(table, name, strcmp(least.text, most.text) == 0 ? most.text : range);
 }
 
-struct table *tables_facts(struct sheet *sheet, const struct view *view)
+struct table *run_tables_facts(struct tables *sheet, const struct view *view)
 {
-    struct table *table = sheet_table(sheet, NULL, "|");
+    struct table *table = tables_add(sheet, NULL, "|");
     AUTO_FREE char *tally = view_tally(view);
 
     add_origin(table, view->result);

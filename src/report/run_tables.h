@@ -1,14 +1,14 @@
 /* The tables that tell of a run. Each has at most about `rows` rows, and keeps what went wrong when
- * it must choose. Call sheet_tidy() after the last. */
+ * it must choose. Call tables_tidy() after the last. */
 #pragma once
 
 #include "report/table.h"
 #include "report/view.h"
 
-void tables_metrics(struct sheet *sheet, const struct view *view, size_t rows);
+void run_tables_metrics(struct tables *sheet, const struct view *view, size_t rows);
 /* Notes, and the attempts that were repeated; what many jobs say is said once. */
-void tables_notes(struct sheet *sheet, const struct view *view, size_t rows);
+void run_tables_notes(struct tables *sheet, const struct view *view, size_t rows);
 /* Jobs, steps, failed tests, variants and the above, or the sides of a comparison; tidied. */
-void tables_all(struct sheet *sheet, const struct view *view, size_t rows);
+void run_tables_all(struct tables *sheet, const struct view *view, size_t rows);
 /* Names and values: where the run comes from, where it ran and what it cost. */
-struct table *tables_facts(struct sheet *sheet, const struct view *view);
+struct table *run_tables_facts(struct tables *sheet, const struct view *view);

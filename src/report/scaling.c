@@ -135,7 +135,7 @@ static void add_row(struct table *table, const struct scaling_study *study,
         table_cell(table, TONE_PLAIN, "%.0f%%", point->efficiency * 100);
 }
 
-void scaling_tables(struct sheet *sheet, const struct scaling *scaling, size_t rows)
+void scaling_tables(struct tables *sheet, const struct scaling *scaling, size_t rows)
 {
     struct table *table = NULL;
     size_t total = 0;
@@ -147,7 +147,7 @@ void scaling_tables(struct sheet *sheet, const struct scaling *scaling, size_t r
             continue;
         AUTO_FREE char *title = xasprintf("Variants of %s: %s", text_or(study->job, ""),
                                           text_or(study->metric, "run time"));
-        table = sheet_table(sheet, title, "variant|>GPUs|>value|>ratio|>speed-up|>efficiency");
+        table = tables_add(sheet, title, "variant|>GPUs|>value|>ratio|>speed-up|>efficiency");
         VEC_EACH (point, &study->points)
             if (table->rows.count < rows)
                 add_row(table, study, point);

@@ -40,12 +40,12 @@ static const struct field table_fields[] = {
 static const struct shape table_shape = SHAPE(table_fields);
 #undef SHAPE_OF
 
-#define SHAPE_OF struct sheet
+#define SHAPE_OF struct tables
 static const struct field sheet_fields[] = {FIELD(VEC, tables, .shape = &table_shape)};
-const struct shape sheet_shape = SHAPE(sheet_fields);
+const struct shape tables_shape = SHAPE(sheet_fields);
 #undef SHAPE_OF
 
-struct table *sheet_table(struct sheet *sheet, const char *title, const char *columns)
+struct table *tables_add(struct tables *sheet, const char *title, const char *columns)
 {
     struct table *table = VEC_PUSH(&sheet->tables);
 
@@ -111,7 +111,7 @@ static void drop_if_blank(struct table *table, size_t column)
     VEC_DROP(&table->columns, column);
 }
 
-void sheet_tidy(struct sheet *sheet)
+void tables_tidy(struct tables *sheet)
 {
     for (size_t i = sheet->tables.count; i-- > 0;) {
         struct table *table = &sheet->tables.items[i];
@@ -125,7 +125,7 @@ void sheet_tidy(struct sheet *sheet)
     }
 }
 
-void sheet_clear(struct sheet *sheet)
+void tables_clear(struct tables *sheet)
 {
-    shape_clear(&sheet_shape, sheet);
+    shape_clear(&tables_shape, sheet);
 }

@@ -98,7 +98,7 @@ static void put_table(struct buf *out, const struct table *table, size_t indent,
     }
 }
 
-void terminal_sheet(struct buf *out, const struct sheet *sheet, bool colour)
+void terminal_sheet(struct buf *out, const struct tables *sheet, bool colour)
 {
     VEC_EACH (table, &sheet->tables) {
         buf_putc(out, '\n');
@@ -129,13 +129,13 @@ static void put_verdict(struct buf *out, const struct view *view, bool colour)
 
 void terminal_summary(struct buf *out, const struct result *result, bool colour)
 {
-    AUTO(sheet) struct sheet sheet = {0};
+    AUTO(tables) struct tables sheet = {0};
     AUTO(view) struct view view = {0};
 
     view_open(&view, result, NULL);
     put_verdict(out, &view, colour);
-    tables_all(&sheet, &view, ROWS);
-    struct table *facts = tables_facts(&sheet, &view);
+    run_tables_all(&sheet, &view, ROWS);
+    struct table *facts = run_tables_facts(&sheet, &view);
     if (result->archive) {
         table_cell(facts, TONE_QUIET, "archive");
         table_text(facts, result->archive);
@@ -167,13 +167,13 @@ static void add_run(struct table *table, const struct result *result)
 
 void terminal_runs(struct buf *out, const struct result *results, size_t count, bool colour)
 {
-    AUTO(sheet) struct sheet sheet = {0};
-    struct table *table = sheet_table(
+    AUTO(tables) struct tables sheet = {0};
+    struct table *table = tables_add(
         &sheet, NULL, "run|verdict|name|trigger|repository|ref|commit|>run time|>GPU-hours|reason");
 
     for (size_t i = 0; i < count; i++)
         add_run(table, &results[i]);
-    sheet_tidy(&sheet);
+    tables_tidy(&sheet);
     VEC_EACH (kept, &sheet.tables)
         put_table(out, kept, 0, colour);
 }

@@ -48,7 +48,7 @@ int cluster_present(struct error *err)
     if (!sbatch)
         return fail(err, "there is no Slurm on this host (no 'sbatch' on PATH): use a login node, "
                          "load Slurm's module, or try 'slurm-ci sandbox -- slurm-ci ...'");
-    return client_check_configuration(err) < 0 ? -1 : choose_backend(&backend, err);
+    return slurm_command_check_configuration(err) < 0 ? -1 : choose_backend(&backend, err);
 }
 
 /* Starts with no digit, which squeue would take for a width. */
@@ -78,7 +78,7 @@ static int ask_squeue(const struct cluster *cluster, const char *part, struct sl
     strv_push_all(&squeue.argv, "squeue", "--me", "--all", "--local", "--states=all", "--noheader",
                   "--sort=i", NULL);
     strv_push_owned(&squeue.argv, answer_format_option(FROM_SQUEUE, separator));
-    if (client_check(&squeue, cluster->timeout, err) < 0)
+    if (slurm_command_check(&squeue, cluster->timeout, err) < 0)
         return -1;
     return read_table(FROM_SQUEUE, &squeue, separator, part, jobs, err);
 }
@@ -91,13 +91,13 @@ static int ask_helper(const struct cluster *cluster, const char *part, struct sl
 
     strv_push_owned(&helper.argv, install_libexec(HELPER_NAME));
     strv_push_all(&helper.argv, "jobs", part, NULL);
-    if (client_run(&helper, cluster->timeout, err) < 0) {
+    if (slurm_command_run(&helper, cluster->timeout, err) < 0) {
         *broken = errno != ETIMEDOUT && errno != EINTR;
         return -1;
     }
     *broken = helper.status != HELPER_NO_CONTROLLER;
     if (helper.status != 0)
-        return client_fail(&helper, err);
+        return slurm_command_fail(&helper, err);
     if (answer_read_helper(buf_text(&helper.output), jobs, err) == 0)
         return 0;
     slurm_jobs_clear(jobs);
@@ -149,13 +149,13 @@ int cluster_recall(struct cluster *cluster, const struct strv *ids, const char *
     strv_pushf(&sacct.argv, "--user=%u", getuid());
     strv_pushf(&sacct.argv, "--jobs=%s", list);
     strv_push_owned(&sacct.argv, answer_format_option(FROM_SACCT, separator));
-    if (client_run(&sacct, cluster->timeout, err) < 0)
+    if (slurm_command_run(&sacct, cluster->timeout, err) < 0)
         return -1;
     if (sacct.status == 0)
         return read_table(FROM_SACCT, &sacct, separator, part, jobs, err);
     if (strstr(buf_text(&sacct.errors), "accounting storage is disabled"))
         return 0;
-    return client_fail(&sacct, err);
+    return slurm_command_fail(&sacct, err);
 }
 
 /* What all the names start with. */
@@ -195,5 +195,5 @@ int cluster_cancel(struct cluster *cluster, const struct strv *names, struct err
     strv_push_all(&scancel.argv, "scancel", "--ctld", "--quiet", NULL);
     strv_extend(&scancel.argv, &pending);
     strv_extend(&scancel.argv, &started);
-    return client_check(&scancel, cluster->timeout, err);
+    return slurm_command_check(&scancel, cluster->timeout, err);
 }

@@ -34,7 +34,7 @@ static bool is_inherited(const char *name)
     return text_starts(name, "LC_") && text_is_identifier(name);
 }
 
-void client_environment(struct strmap *env)
+void slurm_command_environment(struct strmap *env)
 {
     for (char **entry = environ; *entry; entry++) {
         const char *equals = strchrnul(*entry, '=');
@@ -52,7 +52,7 @@ void client_environment(struct strmap *env)
         strmap_set(env, "PATH", "/usr/bin:/bin");
 }
 
-int client_check_configuration(struct error *err)
+int slurm_command_check_configuration(struct error *err)
 {
     const char *path = getenv("SLURM_CONF");
 
@@ -62,13 +62,13 @@ int client_check_configuration(struct error *err)
         err, "set SLURM_CONF to the cluster's slurm.conf, or unset it: cannot read '%s'", path);
 }
 
-int client_run(struct process *process, double timeout, struct error *err)
+int slurm_command_run(struct process *process, double timeout, struct error *err)
 {
     AUTO(strmap) struct strmap env = {0};
 
-    if (client_check_configuration(err) < 0)
+    if (slurm_command_check_configuration(err) < 0)
         return -1;
-    client_environment(&env);
+    slurm_command_environment(&env);
     strmap_set(&env, "LC_ALL", "C");
     strmap_set(&env, "SLURM_TIME_FORMAT", "%s");
     VEC_EACH (pair, &env)
@@ -78,11 +78,11 @@ int client_run(struct process *process, double timeout, struct error *err)
     return process_run(process, err);
 }
 
-int client_check(struct process *process, double timeout, struct error *err)
+int slurm_command_check(struct process *process, double timeout, struct error *err)
 {
-    if (client_run(process, timeout, err) < 0)
+    if (slurm_command_run(process, timeout, err) < 0)
         return -1;
-    return process->status == 0 ? 0 : client_fail(process, err);
+    return process->status == 0 ? 0 : slurm_command_fail(process, err);
 }
 
 /* The last lines, since a banner comes before the complaint. */
@@ -106,7 +106,7 @@ static char *last_words(const char *text, const char *name)
     return words;
 }
 
-int client_fail(const struct process *process, struct error *err)
+int slurm_command_fail(const struct process *process, struct error *err)
 {
     const char *name = basename(process->argv.items[0]);
     const char *said = text_or(buf_text(&process->errors), buf_text(&process->output));

@@ -5,14 +5,14 @@
 #include "base/strmap.h"
 
 /* Adds the variables of our own environment that those programs, and so the jobs, may see. */
-void client_environment(struct strmap *env);
+void slurm_command_environment(struct strmap *env);
 /* Fails, with the cure, where SLURM_CONF names no file: Slurm would wait a minute for it. */
-int client_check_configuration(struct error *err);
+int slurm_command_check_configuration(struct error *err);
 
 /* process_run() for a question: nothing that the user has set changes the answer, and times are
  * seconds since the epoch. A `timeout` of 0 is the default one. */
-int client_run(struct process *process, double timeout, struct error *err);
+int slurm_command_run(struct process *process, double timeout, struct error *err);
 /* The same, but a status other than 0 is an error too. */
-int client_check(struct process *process, double timeout, struct error *err);
+int slurm_command_check(struct process *process, double timeout, struct error *err);
 /* Fills `err` with what a program that has run said, on one line, and returns -1. */
-int client_fail(const struct process *process, struct error *err);
+int slurm_command_fail(const struct process *process, struct error *err);

@@ -72,7 +72,7 @@ static int add_gpus(const struct cluster *cluster, struct partitions *partitions
     AUTO(strv) struct strv lines = {0};
 
     strv_push_all(&sinfo.argv, "sinfo", "--all", "--local", "--noheader", "--format=%R %G", NULL);
-    if (client_check(&sinfo, cluster->timeout, err) < 0)
+    if (slurm_command_check(&sinfo, cluster->timeout, err) < 0)
         return -1;
     strv_split(&lines, buf_text(&sinfo.output), "\n");
     VEC_EACH (line, &lines) {
@@ -95,7 +95,7 @@ int cluster_partitions(struct cluster *cluster, bool with_gpus, struct partition
     partitions_clear(partitions);
     strv_push_all(&scontrol.argv, "scontrol", "--all", "--local", "--oneliner", "show",
                   "partitions", NULL);
-    if (client_check(&scontrol, cluster->timeout, err) < 0)
+    if (slurm_command_check(&scontrol, cluster->timeout, err) < 0)
         return -1;
     strv_split(&lines, buf_text(&scontrol.output), "\n");
     VEC_EACH (line, &lines)
@@ -109,6 +109,6 @@ bool cluster_prolog_failed(struct cluster *cluster, const char *nodes)
 
     strv_push_all(&sinfo.argv, "sinfo", "--all", "--local", "--noheader", "--format=%E", NULL);
     strv_pushf(&sinfo.argv, "--nodes=%s", nodes);
-    return client_check(&sinfo, cluster->timeout, NULL) == 0 &&
+    return slurm_command_check(&sinfo, cluster->timeout, NULL) == 0 &&
            strstr(buf_text(&sinfo.output), "Prolog error");
 }

@@ -142,7 +142,7 @@ enum sbatch_answer sbatch_interpret(const struct process *sbatch, bool test_only
     AUTO(strv) struct strv ids = {0};
 
     if (sbatch->status != 0) {
-        client_fail(sbatch, err);
+        slurm_command_fail(sbatch, err);
         return classify(sbatch);
     }
     if (test_only)
@@ -167,7 +167,7 @@ enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id
         .interruptible = true,
     };
 
-    if (client_check_configuration(err) < 0)
+    if (slurm_command_check_configuration(err) < 0)
         return SBATCH_REFUSED;
     sbatch_command(request, &sbatch.argv);
     sbatch_inherited(&env);
@@ -180,5 +180,5 @@ enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id
 
 void sbatch_inherited(struct strmap *env)
 {
-    client_environment(env);
+    slurm_command_environment(env);
 }

@@ -33,7 +33,7 @@ struct items {
     size_t count;
 };
 
-struct display {
+struct log_follower {
     bool several;
     double pause;
     int wake;
@@ -46,7 +46,7 @@ struct display {
     bool closing;
 
     /* The thread's own. */
-    struct relay relay;
+    struct streams relay;
     struct items logs;
     char chunk[CHUNK];
 };
@@ -59,16 +59,16 @@ static void item_clear(struct item *item)
     free(item->text);
 }
 
-static void pump_log(struct display *display, struct item *log)
+static void pump_log(struct log_follower *display, struct item *log)
 {
-    struct relay *relay = &display->relay;
+    struct streams *relay = &display->relay;
     AUTO_CLOSE int fd = file_open_untrusted(log->path);
     off_t end = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     const char *prefix = relay->workflow ? NULL : log->prefix;
 
-    relay_begin_log(relay, log->title);
+    streams_begin_log(relay, log->title);
     if (log->text && !relay->workflow)
-        relay_text(relay, 2, log->text);
+        streams_text(relay, 2, log->text);
     replace(&log->text, NULL);
     while (log->offset < end && !relay->broken) {
         ssize_t got = pread(fd, display->chunk, CHUNK, log->offset);
@@ -81,13 +81,13 @@ static void pump_log(struct display *display, struct item *log)
             got = last + 1 - display->chunk;
         else if (prefix && got < CHUNK && !log->complete)
             return;
-        relay_output(relay, prefix, display->chunk, (size_t)got);
+        streams_output(relay, prefix, display->chunk, (size_t)got);
         log->offset += got;
     }
 }
 
 /* A workflow's groups cannot interleave, so there each log waits for the one before it. */
-static void pump(struct display *display)
+static void pump(struct log_follower *display)
 {
     struct items *logs = &display->logs;
     size_t kept = 0;
@@ -101,17 +101,17 @@ static void pump(struct display *display)
             logs->items[kept++] = *log;
             continue;
         }
-        relay_end_log(&display->relay);
+        streams_end_log(&display->relay);
         item_clear(log);
     }
     logs->count = kept;
 }
 
-static void take_item(struct display *display, struct item *item)
+static void take_item(struct log_follower *display, struct item *item)
 {
     if (!item->path) {
         pump(display);
-        relay_text(&display->relay, item->fd, item->text);
+        streams_text(&display->relay, item->fd, item->text);
         item_clear(item);
         return;
     }
@@ -127,7 +127,7 @@ static void take_item(struct display *display, struct item *item)
 
 static void *work(void *context)
 {
-    struct display *display = context;
+    struct log_follower *display = context;
     struct pollfd wake = {.fd = display->wake, .events = POLLIN};
     eventfd_t count;
 
@@ -151,14 +151,14 @@ static void *work(void *context)
             log->complete |= closing;
         pump(display);
         if (status)
-            relay_status(&display->relay, text_or(status, NULL));
+            streams_status(&display->relay, text_or(status, NULL));
     }
-    relay_clear(&display->relay);
+    streams_clear(&display->relay);
     eventfd_write(display->done, 1);
     return NULL;
 }
 
-static void post(struct display *display, struct item item)
+static void post(struct log_follower *display, struct item item)
 {
     pthread_mutex_lock(&display->lock);
     *VEC_PUSH(&display->inbox) = item;
@@ -168,12 +168,12 @@ static void post(struct display *display, struct item item)
 
 static void post_said(void *display, const char *line)
 {
-    display_text(display, 2, line);
+    log_follower_text(display, 2, line);
 }
 
-struct display *display_open(bool several, double pause)
+struct log_follower *log_follower_open(bool several, double pause)
 {
-    struct display *display = xcalloc(1, sizeof(*display));
+    struct log_follower *display = xcalloc(1, sizeof(*display));
 
     display->several = several;
     display->pause = pause;
@@ -182,14 +182,14 @@ struct display *display_open(bool several, double pause)
     if (display->wake < 0 || display->done < 0)
         abort();
     pthread_mutex_init(&display->lock, NULL);
-    relay_open(&display->relay);
+    streams_open(&display->relay);
     display->thread = signals_start_thread(work, display);
     say_divert(&(struct notifier){post_said, display});
     return display;
 }
 
-void display_log(struct display *display, const char *job, const char *title, const char *heading,
-                 const char *path, bool complete)
+void log_follower_log(struct log_follower *display, const char *job, const char *title,
+                      const char *heading, const char *path, bool complete)
 {
     post(display, (struct item){
                       .path = xstrdup(path),
@@ -200,12 +200,12 @@ void display_log(struct display *display, const char *job, const char *title, co
                   });
 }
 
-void display_text(struct display *display, int fd, const char *text)
+void log_follower_text(struct log_follower *display, int fd, const char *text)
 {
     post(display, (struct item){.text = xstrdup(text), .fd = fd});
 }
 
-void display_status(struct display *display, const char *line)
+void log_follower_status(struct log_follower *display, const char *line)
 {
     pthread_mutex_lock(&display->lock);
     replace(&display->status, xstrdup(text_or(line, "")));
@@ -213,7 +213,7 @@ void display_status(struct display *display, const char *line)
     eventfd_write(display->wake, 1);
 }
 
-bool display_close(struct display *display)
+bool log_follower_close(struct log_follower *display)
 {
     struct pollfd done = {.fd = display->done, .events = POLLIN};
     double deadline = INFINITY;

@@ -21,8 +21,8 @@ static char *waiting_words(const struct job_result *job)
                      duration_text(round(wait)).text, job->estimated_start);
 }
 
-static void tell_waiting(struct news *news, struct told_job *told, const struct job_result *job,
-                         bool few)
+static void tell_waiting(struct progress *news, struct shown_job *told,
+                         const struct job_result *job, bool few)
 {
     /* The estimate moves all the time, so only its arrival is news. */
     AUTO_FREE char *gist = xasprintf("%s%s", job->reason, job->estimated_start ? "+" : "");
@@ -36,10 +36,10 @@ static void tell_waiting(struct news *news, struct told_job *told, const struct 
     replace(&told->reason, STEAL(gist));
 }
 
-static void tell_job(struct news *news, const struct result *result, size_t index)
+static void tell_job(struct progress *news, const struct result *result, size_t index)
 {
     const struct job_result *job = &result->jobs.items[index];
-    struct told_job *told = &news->jobs.items[index];
+    struct shown_job *told = &news->jobs.items[index];
     bool few = result->jobs.count <= NEWS_FEW_JOBS;
 
     if (job->slurm.id && !text_same(job->slurm.id, told->slurm_id)) {
@@ -59,7 +59,7 @@ static void tell_job(struct news *news, const struct result *result, size_t inde
     told->state = job->state;
 }
 
-static void tell_counts(struct news *news, const struct result *result, const size_t *count)
+static void tell_counts(struct progress *news, const struct result *result, const size_t *count)
 {
     AUTO_FREE char *counts = xasprintf(
         "run %s: %zu jobs waiting, %zu queued, %zu running, %zu finished", result->run,
@@ -73,14 +73,14 @@ static void tell_counts(struct news *news, const struct result *result, const si
     replace(&news->counts, STEAL(counts));
 }
 
-static void tell_status(struct news *news, struct display *display,
+static void tell_status(struct progress *news, struct log_follower *display,
                         const struct job_result *waiting)
 {
     double now = clock_now();
 
     if (!waiting) {
         if (news->waiting_since)
-            display_status(display, NULL);
+            log_follower_status(display, NULL);
         news->waiting_since = 0;
         return;
     }
@@ -89,10 +89,10 @@ static void tell_status(struct news *news, struct display *display,
     AUTO_FREE char *words = waiting->reason ? waiting_words(waiting) : xstrdup("for Slurm");
     AUTO_FREE char *line = xasprintf("slurm-ci: waiting %s: %s",
                                      duration_text(floor(now - news->waiting_since)).text, words);
-    display_status(display, line);
+    log_follower_status(display, line);
 }
 
-void news_tell(struct news *news, struct display *display, const struct result *result)
+void progress_show(struct progress *news, struct log_follower *display, const struct result *result)
 {
     const struct job_result *waiting = NULL;
     size_t count[COUNT_OF(state_names)] = {0};
@@ -113,7 +113,7 @@ void news_tell(struct news *news, struct display *display, const struct result *
         tell_status(news, display, count[STATE_RUNNING] ? NULL : waiting);
 }
 
-void news_clear(struct news *news)
+void progress_clear(struct progress *news)
 {
     VEC_EACH (told, &news->jobs) {
         free(told->slurm_id);

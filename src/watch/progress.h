@@ -10,15 +10,15 @@ enum {
     NEWS_FEW_JOBS = 8
 };
 
-struct told_job {
+struct shown_job {
     enum state state;
     char *slurm_id;
     char *reason;
 };
 
 /* All zeros has told nothing yet. */
-struct news {
-    VEC(struct told_job) jobs;
+struct progress {
+    VEC(struct shown_job) jobs;
     struct strv reasons; /* told for some job, where there are many */
     char *counts;
     double counted_at;
@@ -26,5 +26,6 @@ struct news {
 };
 
 /* Call it whenever the result may have changed, and about once a second. */
-void news_tell(struct news *news, struct display *display, const struct result *result);
-void news_clear(struct news *news);
+void progress_show(struct progress *news, struct log_follower *display,
+                   const struct result *result);
+void progress_clear(struct progress *news);

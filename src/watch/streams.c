@@ -17,9 +17,9 @@ enum {
     ESCAPE_MAX = 48
 };
 
-void relay_open(struct relay *relay)
+void streams_open(struct streams *relay)
 {
-    *relay = (struct relay){
+    *relay = (struct streams){
         .workflow = in_workflow(),
         .terminal = isatty(1),
         .updating = isatty(2) && !text_same(getenv("TERM"), "dumb"),
@@ -31,7 +31,7 @@ static void put_error(const char *text)
     fd_write(2, text, strlen(text));
 }
 
-void relay_status(struct relay *relay, const char *line)
+void streams_status(struct streams *relay, const char *line)
 {
     struct winsize size = {0};
 
@@ -45,11 +45,11 @@ void relay_status(struct relay *relay, const char *line)
     put_error(fitting);
 }
 
-static void put(struct relay *relay, const char *bytes, size_t length)
+static void put(struct streams *relay, const char *bytes, size_t length)
 {
     if (!length || relay->broken)
         return;
-    relay_status(relay, NULL);
+    streams_status(relay, NULL);
     relay->mid_line = bytes[length - 1] != '\n';
     if (fd_write(1, bytes, length) == 0)
         return;
@@ -63,7 +63,7 @@ static void put(struct relay *relay, const char *bytes, size_t length)
 }
 
 /* Lets through text, colours and "erase line"; shows any other control as '?'. */
-static void filter_byte(struct relay *relay, unsigned char byte, struct buf *out)
+static void filter_byte(struct streams *relay, unsigned char byte, struct buf *out)
 {
     struct buf *held = &relay->escape;
     unsigned char lead = held->length ? (unsigned char)held->data[0] : 0;
@@ -90,7 +90,7 @@ static void filter_byte(struct relay *relay, unsigned char byte, struct buf *out
         buf_putc(out, byte >= ' ' || (byte && strchr("\t\n\r\b", byte)) ? (char)byte : '?');
 }
 
-static void put_untrusted(struct relay *relay, const char *bytes, size_t length)
+static void put_untrusted(struct streams *relay, const char *bytes, size_t length)
 {
     AUTO(buf) struct buf safe = {0};
 
@@ -103,7 +103,7 @@ static void put_untrusted(struct relay *relay, const char *bytes, size_t length)
     put(relay, safe.data, safe.length);
 }
 
-void relay_output(struct relay *relay, const char *prefix, const char *bytes, size_t length)
+void streams_output(struct streams *relay, const char *prefix, const char *bytes, size_t length)
 {
     AUTO(buf) struct buf lines = {0};
 
@@ -124,7 +124,7 @@ void relay_output(struct relay *relay, const char *prefix, const char *bytes, si
     put_untrusted(relay, lines.data, lines.length);
 }
 
-void relay_begin_log(struct relay *relay, const char *title)
+void streams_begin_log(struct streams *relay, const char *title)
 {
     AUTO(buf) struct buf commands = {0};
 
@@ -136,7 +136,7 @@ void relay_begin_log(struct relay *relay, const char *title)
     put(relay, commands.data, commands.length);
 }
 
-void relay_end_log(struct relay *relay)
+void streams_end_log(struct streams *relay)
 {
     AUTO(buf) struct buf commands = {0};
 
@@ -155,11 +155,11 @@ void relay_end_log(struct relay *relay)
     replace(&relay->token, NULL);
 }
 
-void relay_text(struct relay *relay, int fd, const char *text)
+void streams_text(struct streams *relay, int fd, const char *text)
 {
-    relay_status(relay, NULL);
+    streams_status(relay, NULL);
     if (fd == 1) {
-        relay_end_log(relay);
+        streams_end_log(relay);
         put(relay, text, strlen(text));
         return;
     }
@@ -168,10 +168,10 @@ void relay_text(struct relay *relay, int fd, const char *text)
     put_error(text);
 }
 
-void relay_clear(struct relay *relay)
+void streams_clear(struct streams *relay)
 {
-    relay_status(relay, NULL);
+    streams_status(relay, NULL);
     if (relay->token || relay->mid_line)
-        relay_end_log(relay);
+        streams_end_log(relay);
     buf_clear(&relay->escape);
 }

@@ -3,8 +3,8 @@
 
 #include "base/buf.h"
 
-/* Fill with relay_open(). */
-struct relay {
+/* Fill with streams_open(). */
+struct streams {
     bool workflow; /* each log is a folding group, in which no workflow command acts */
     bool terminal; /* standard output is one: only colours may act on it */
     bool updating; /* standard error is one, and may have a status line */
@@ -15,15 +15,15 @@ struct relay {
     struct buf escape; /* the start of a sequence that the next bytes will complete */
 };
 
-void relay_open(struct relay *relay);
+void streams_open(struct streams *relay);
 /* Ends the line and the group, if any. */
-void relay_clear(struct relay *relay);
+void streams_clear(struct streams *relay);
 
-void relay_begin_log(struct relay *relay, const char *title);
+void streams_begin_log(struct streams *relay, const char *title);
 /* Untrusted bytes. With a `prefix`, each line starts with it, and the last is ended. */
-void relay_output(struct relay *relay, const char *prefix, const char *bytes, size_t length);
-void relay_end_log(struct relay *relay);
+void streams_output(struct streams *relay, const char *prefix, const char *bytes, size_t length);
+void streams_end_log(struct streams *relay);
 /* Our own text, as it is. On standard output it ends the log that is open. */
-void relay_text(struct relay *relay, int fd, const char *text);
+void streams_text(struct streams *relay, int fd, const char *text);
 /* Shows the line until anything else is written; NULL removes it. Only on a terminal. */
-void relay_status(struct relay *relay, const char *line);
+void streams_status(struct streams *relay, const char *line);

@@ -31,9 +31,9 @@ const struct option_spec output_options[] = {
 struct watcher {
     struct run *run;
     struct engine *engine;
-    struct display *display;
+    struct log_follower *display;
     struct reporter *reporter;
-    struct news news;
+    struct progress news;
     const char *only; /* the job whose logs are shown, or NULL for all */
     bool tells;       /* of progress */
     unsigned version;
@@ -44,7 +44,7 @@ static void watcher_clear(struct watcher *watcher)
 {
     reporter_destroy(watcher->reporter);
     engine_destroy(watcher->engine);
-    news_clear(&watcher->news);
+    progress_clear(&watcher->news);
 }
 
 static bool is_chosen(const struct job *job, const char *name)
@@ -56,7 +56,7 @@ static bool is_chosen(const struct job *job, const char *name)
 static void tell_progress(struct watcher *watcher)
 {
     if (watcher->tells && watcher->engine)
-        news_tell(&watcher->news, watcher->display, engine_result(watcher->engine));
+        progress_show(&watcher->news, watcher->display, engine_result(watcher->engine));
     watcher->told_at = clock_now();
 }
 
@@ -77,12 +77,12 @@ static void show_log(void *context, size_t index, const char *step, const char *
     if (plan->jobs.count <=
         NEWS_FEW_JOBS) /* that the job has started comes before what it prints */
         tell_progress(watcher);
-    display_log(watcher->display, job->name, title, headed ? heading : NULL, path, !open);
+    log_follower_log(watcher->display, job->name, title, headed ? heading : NULL, path, !open);
 }
 
 static int write_page(void *context, const struct result *result, int fd)
 {
-    return page_write(((struct watcher *)context)->run, result, fd);
+    return run_page_write(((struct watcher *)context)->run, result, fd);
 }
 
 static void watcher_open(struct watcher *watcher, struct context *context, bool shows)
@@ -93,7 +93,7 @@ static void watcher_open(struct watcher *watcher, struct context *context, bool 
     VEC_EACH (job, &watcher->run->spec.plan.jobs)
         shown += is_chosen(job, watcher->only);
     if (shows)
-        watcher->display = display_open(shown > 1, context->site.poll_interval * 2);
+        watcher->display = log_follower_open(shown > 1, context->site.poll_interval * 2);
     watcher->engine = engine_create(watcher->run, &context->site, &context->cluster, &hooks);
     watcher->reporter = reporter_create(watcher->run, &context->site, &say_notifier);
 }
@@ -195,7 +195,7 @@ static void present(struct watcher *watcher, const struct watch *how)
         return;
     if (in_workflow() && !how->inner) {
         workflow_annotations(&text, result);
-        display_text(watcher->display, 1, buf_text(&text));
+        log_follower_text(watcher->display, 1, buf_text(&text));
         buf_truncate(&text, 0);
     }
     if (result->verdict == VERDICT_REFUSED) {
@@ -203,7 +203,7 @@ static void present(struct watcher *watcher, const struct watch *how)
         return;
     }
     terminal_summary(&text, result, wants_colour(2));
-    display_text(watcher->display, 2, buf_text(&text));
+    log_follower_text(watcher->display, 2, buf_text(&text));
 }
 
 static const char *signal_name(void)
@@ -248,7 +248,7 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     watcher_finish(&watcher);
     take_result(&watcher, result);
     if (watcher.display)
-        display_close(watcher.display);
+        log_follower_close(watcher.display);
     if (finished)
         key_collect(run);
     return finished ? (int)result->exit_code : EXIT_CANCELLED;
@@ -320,5 +320,5 @@ int watch_logs(struct run *run, struct context *context, const char *job, bool f
     }
     if (follow)
         watcher_finish(&watcher);
-    return display_close(watcher.display) || signals_count() ? 0 : EXIT_FAILURE;
+    return log_follower_close(watcher.display) || signals_count() ? 0 : EXIT_FAILURE;
 }

@@ -19,8 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (!path)
         return 0;
-    if (pattern_check(pattern, NULL) == 0) {
-        bool matches = pattern_matches(pattern, path);
+    if (event_glob_check(pattern, NULL) == 0) {
+        bool matches = event_glob_matches(pattern, path);
 
         if (!strpbrk(pattern, "?+!\\-") && !strstr(pattern, "**"))
             assert(matches == (fnmatch(pattern, path, FNM_PATHNAME) == 0));
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         buf_printf(&escaped, "%s%c", strchr("*?+[!\\", *at) ? "\\" : "", *at);
     AUTO_FREE char *longer = xasprintf("%s\nx", path);
     const char *literal = buf_text(&escaped);
-    if (pattern_check(literal, NULL) == 0)
-        assert(pattern_matches(literal, path) && !pattern_matches(literal, longer));
+    if (event_glob_check(literal, NULL) == 0)
+        assert(event_glob_matches(literal, path) && !pattern_matches(literal, longer));
     return 0;
 }

@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t used = records_parse(&records, (const char *)data, size / 2);
     records_parse(&records, (const char *)data + used, size - used);
 
-    struct decision decision = decide(&(struct facts){.job = &job, .records = &records});
+    struct decision decision =
+        verdict_decide(&(struct verdict_facts){.job = &job, .records = &records});
     bool green = !isnan(records.ended) && !records.steps.items[0].exit_code &&
                  !records.steps.items[1].exit_code;
     if ((decision.exit_code == 0 && !green) || decision.exit_code > 255 || !decision.reason)

@@ -74,10 +74,10 @@ TEST(no_two_processes_have_a_turn_at_once)
 
 static bool has_stopped_after(const struct store *store, long seconds)
 {
-    AUTO(pulses) struct pulses pulses = {0};
+    AUTO(last_seen_list) struct last_seen_list pulses = {0};
 
     backdate("cron/pulses/poll.json", seconds);
-    assert_int_equal(pulse_list(store, &pulses, NULL), 0);
+    assert_int_equal(last_seen_read(store, &pulses, NULL), 0);
     assert_int_equal(pulses.count, 1);
     return pulses.items->stopped;
 }
@@ -86,10 +86,10 @@ TEST(a_pulse_has_stopped_after_twice_its_usual_gap)
 {
     struct store store = {"."};
 
-    assert_int_equal(pulse_beat(&store, NULL, NULL), 0);
+    assert_int_equal(last_seen_note(&store, NULL, NULL), 0);
     assert_false(has_stopped_after(&store, 600));
     assert_true(has_stopped_after(&store, HOUR));
-    assert_int_equal(pulse_beat(&store, NULL, NULL), 0);
+    assert_int_equal(last_seen_note(&store, NULL, NULL), 0);
     assert_false(has_stopped_after(&store, HOUR + 600));
     assert_true(has_stopped_after(&store, 3L * HOUR));
 }
@@ -99,7 +99,7 @@ TEST(only_the_nights_own_failure_makes_a_commit_bad)
     static const struct {
         char *step; /* of the night */
         enum verdict job, build, test;
-        enum finding finding;
+        enum bisect_outcome bisect_outcome;
     } cases[] = {
         {"test", VERDICT_PASSED, VERDICT_PASSED, VERDICT_PASSED, FINDING_GOOD},
         {"test", VERDICT_FAILED, VERDICT_PASSED, VERDICT_FAILED, FINDING_BAD},
@@ -120,7 +120,7 @@ TEST(only_the_nights_own_failure_makes_a_commit_bad)
                                     {.name = "a", .verdict = cases[i].job, .steps = {steps, 2}}};
 
         assert_int_equal(bisect_judge(&bisect, &(struct result){.jobs = {jobs, 2}}),
-                         cases[i].finding);
+                         cases[i].bisect_outcome);
     }
 }
 

@@ -222,10 +222,10 @@ static struct job_result *add_job(struct result *result, enum verdict verdict)
 static char *posted(const struct result *result)
 {
     AUTO(view) struct view view = {0};
-    AUTO(posting) struct posting posting = {0};
+    AUTO(check_text) struct check_text posting = {0};
 
     view_open(&view, result, "gpu");
-    posting_make(&posting, &view, &(struct plan){0});
+    check_text_make(&posting, &view, &(struct plan){0});
     return xasprintf("%s: %s %s", posting.name, posting.phase, posting.state);
 }
 
@@ -295,7 +295,7 @@ TEST(annotations_stay_inside_the_repository_and_one_request)
         test->line = (long)i + 1;
     }
     view_open(&view, &result, "gpu");
-    AUTO_JSON json_t *annotations = posting_annotations(&view);
+    AUTO_JSON json_t *annotations = check_text_annotations(&view);
     assert_int_equal(json_array_size(annotations), 50);
     assert_int_equal(json_count_at(json_array_get(annotations, 0), "start_line"), 5);
     assert_int_equal(strlen(json_text_at(json_array_get(annotations, 0), "title")), 254);

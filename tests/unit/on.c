@@ -38,8 +38,9 @@ TEST(patterns_mean_what_they_mean_to_github)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_int_equal(pattern_check(cases[i][0], NULL), 0);
-        if (!pattern_matches(cases[i][0], cases[i][1]) || pattern_matches(cases[i][0], cases[i][2]))
+        assert_int_equal(event_glob_check(cases[i][0], NULL), 0);
+        if (!event_glob_matches(cases[i][0], cases[i][1]) ||
+            event_glob_matches(cases[i][0], cases[i][2]))
             fail_msg("pattern %s", cases[i][0]);
     }
 }
@@ -73,7 +74,7 @@ TEST(random_patterns_agree_with_their_regular_expressions)
             for (unsigned left = unit_random(&seed, sizeof(name)); left; left--)
                 name[left - 1] = "ab/"[unit_random(&seed, 3)];
             bool expected = regexec(&regex, name, 0, NULL, 0) == 0;
-            if (pattern_matches(pattern.data, name) != expected)
+            if (event_glob_matches(pattern.data, name) != expected)
                 fail_msg("'%s' on '%s'", pattern.data, name);
             matches += expected;
         }

@@ -19,7 +19,7 @@ static char *page_of(const struct run *run, const struct result *result, const c
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     struct buf text = {0};
 
-    assert_int_equal(page_write(run, result, fd), 0);
+    assert_int_equal(run_page_write(run, result, fd), 0);
     assert_int_equal(file_read(path, 1 << 26, &text, NULL), 0);
     return buf_take(&text);
 }
@@ -99,7 +99,7 @@ TEST(a_page_that_cannot_be_written_is_an_error)
 
     sample_run(&run, "full");
     sample_result(&result, "{}");
-    assert_int_equal(page_write(&run, &result, fd), -1);
+    assert_int_equal(run_page_write(&run, &result, fd), -1);
     assert_int_equal(errno, ENOSPC);
 }
 

@@ -156,14 +156,14 @@ TEST(every_cut_and_a_changed_byte_are_noticed)
 
 TEST(an_envelope_is_a_zip_with_that_digest_and_unpacks_down_to_the_logs)
 {
-    AUTO(envelope) struct envelope envelope = {0};
+    AUTO(zip_stream) struct zip_stream envelope = {0};
     AUTO(digest) struct digest digest = {0};
     AUTO(buf) struct buf zip = {0};
 
     write_tarball(MEMBERS({"jobs/test/slurm.log", FILE_MODE, "text"}));
     AUTO_CLOSE int fd = open("in", O_RDONLY);
-    assert_int_equal(envelope_open(&envelope, fd, "logs.tar.gz", NULL), 0);
-    assert_int_equal(envelope_seal(&envelope, NULL), 0);
+    assert_int_equal(zip_stream_open(&envelope, fd, "logs.tar.gz", NULL), 0);
+    assert_int_equal(zip_stream_seal(&envelope, NULL), 0);
     buf_add(&zip, envelope.head.data, envelope.head.length);
     assert_int_equal(file_read("in", 1 << 20, &zip, NULL), 0);
     buf_add(&zip, envelope.tail.data, envelope.tail.length);

@@ -19,7 +19,7 @@ struct row {
     enum verdict verdict;
     int exit_code;
     const char *reason;
-    struct facts more;
+    struct verdict_facts more;
     long signal;
 };
 
@@ -29,14 +29,14 @@ static struct decision decide_row(const struct row *row)
     struct job job = {.steps = {steps, 2}};
     struct slurm_job slurm = {.state = (char *)row->state, .signal = row->signal, .nodes = "gpu1"};
     AUTO(records) struct records records;
-    struct facts facts = row->more;
+    struct verdict_facts facts = row->more;
 
     records_init(&records, 2);
     records_parse(&records, row->records, strlen(row->records));
     facts.job = &job;
     facts.records = &records;
     facts.slurm = row->state ? &slurm : NULL;
-    return decide(&facts);
+    return verdict_decide(&facts);
 }
 
 static const struct row table[] = {
