@@ -122,7 +122,7 @@ static int dispatch(int argc, char **argv, struct error *err)
 
 int main(int argc, char **argv)
 {
-    struct error err = {""};
+    struct error err = {0};
 
     fill_standard_streams();
     signal(SIGPIPE, SIG_IGN);

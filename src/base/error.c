@@ -5,10 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static void compose(struct error *err, const char *cause, const char *format, va_list args)
+static void compose(struct error *err, enum error_kind kind, const char *cause, const char *format,
+                    va_list args)
 {
     int saved = errno;
-    struct error next;
+    struct error next = {.kind = kind};
 
     if (!err)
         return;
@@ -25,7 +26,17 @@ int fail(struct error *err, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    compose(err, NULL, format, args);
+    compose(err, ERROR_OTHER, NULL, format, args);
+    va_end(args);
+    return -1;
+}
+
+int fail_as(struct error *err, enum error_kind kind, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    compose(err, kind, NULL, format, args);
     va_end(args);
     return -1;
 }
@@ -35,7 +46,7 @@ int fail_errno(struct error *err, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    compose(err, strerror(errno), format, args);
+    compose(err, ERROR_OTHER, strerror(errno), format, args);
     va_end(args);
     return -1;
 }
@@ -45,8 +56,15 @@ int fail_context(struct error *err, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    compose(err, err ? err->text : NULL, format, args);
+    compose(err, err ? err->kind : ERROR_OTHER, err ? err->text : NULL, format, args);
     va_end(args);
+    return -1;
+}
+
+int fail_kind(struct error *err, enum error_kind kind)
+{
+    if (err)
+        err->kind = kind;
     return -1;
 }
 
@@ -58,7 +76,7 @@ void notify(const struct notifier *to, const char *format, ...)
     if (!to || !to->call)
         return;
     va_start(args, format);
-    compose(&message, NULL, format, args);
+    compose(&message, ERROR_OTHER, NULL, format, args);
     va_end(args);
     to->call(to->context, message.text);
 }

@@ -4,16 +4,33 @@
 
 #include "base/alloc.h"
 
+/* What a caller acts on. The text is for people alone, and errno means only what the system said.
+ */
+enum error_kind {
+    ERROR_OTHER,
+    ERROR_INPUT,     /* a file, option or event is wrong, and will be as wrong the next time */
+    ERROR_LATER,     /* an outage or a rate limit: the same call may work later */
+    ERROR_STOPPED,   /* we gave up on a request to stop (see signals.h) */
+    ERROR_TIMEOUT,   /* we gave up on a program that took too long */
+    ERROR_TOO_LARGE, /* past a stated limit */
+    ERROR_MISSING,   /* the server has no such thing */
+    ERROR_DENIED,    /* the server does not let us */
+};
+
 struct error {
+    enum error_kind kind;
     char text[2048];
 };
 
-/* All three return -1 and keep errno. */
+/* All of these return -1 and keep errno. The kind is ERROR_OTHER unless it is named. */
 int fail(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+int fail_as(struct error *err, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3);
 /* Appends ": " and errno's text. */
 int fail_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
-/* Puts the context and ": " before the text that is there. */
+/* Puts the context and ": " before the text that is there, and keeps the kind. */
 int fail_context(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+/* Changes the kind, and keeps the text. */
+int fail_kind(struct error *err, enum error_kind kind);
 
 /* Where a module sends what the user should hear although nothing failed. May be all zeros. */
 struct notifier {

@@ -37,7 +37,7 @@ static bool check_helper(struct cluster *cluster, struct findings *findings)
                                "--with-slurm=DIR if they are in an unusual place";
     AUTO(slurm_jobs) struct slurm_jobs jobs = {0};
     const struct notifier usual = cluster->notifier;
-    struct error problem = {""};
+    struct error problem = {0};
 
     cluster->notifier = (struct notifier){keep_notice, &problem};
     int asked = cluster_jobs(cluster, "doctor", &jobs, &problem);

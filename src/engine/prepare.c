@@ -132,7 +132,7 @@ static char *do_work(struct engine *engine, struct task *task, const char *folde
     const struct job *job = task->job;
     AUTO_FREE char *path = path_join(folder, "records");
     AUTO(records) struct records records = {0};
-    struct error err = {""};
+    struct error err = {0};
     AUTO_FREE char *claim = dir_make(folder, 0700, &err) < 0 ? NULL : claim_work(folder, &err);
 
     if (!claim)

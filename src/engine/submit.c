@@ -178,7 +178,7 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     AUTO_FREE char *name = names_slurm_job(task->job, run->id);
     AUTO_FREE char *identity = process_identity();
     AUTO(strv) struct strv avoid = {0};
-    struct error err = {""};
+    struct error err = {0};
 
     if (!task->widened) {
         strv_extend(&avoid, &task->avoid);

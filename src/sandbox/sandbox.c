@@ -145,7 +145,7 @@ static void remove_all(const struct layout *layout)
 
 static void become_keeper(const struct sandbox *sandbox)
 {
-    struct error err = {""};
+    struct error err = {0};
     int status = keep(sandbox, &err);
 
     remove_all(sandbox->layout);

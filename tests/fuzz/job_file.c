@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO(job_file) struct job_file file = {0};
     AUTO(strv) struct strv modes = {0};
-    struct error err = {""};
+    struct error err = {0};
 
     if (job_file_parse(&file, (const char *)data, size, &err) < 0) {
         assert(*err.text);

@@ -18,7 +18,7 @@ static void found(void *context, struct test_case *test)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_CLOSE int fd = memfd_create("junit", 0);
-    struct error err = {""};
+    struct error err = {0};
 
     if (fd < 0 || fd_write(fd, data, size) < 0)
         abort();

@@ -13,7 +13,7 @@ static void read_as_sbatch(const char *text, int status)
 {
     AUTO(process) struct process sbatch = {.status = status};
     AUTO_FREE char *id = NULL;
-    struct error err = {""};
+    struct error err = {0};
 
     strv_push(&sbatch.argv, "sbatch");
     buf_puts(status ? &sbatch.errors : &sbatch.output, text);

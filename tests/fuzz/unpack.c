@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_CLOSE int outer = tree_open_folder(AT_FDCWD, box);
     AUTO(strv) struct strv names = {0};
     struct unpack_totals totals;
-    struct error err = {""};
+    struct error err = {0};
 
     write_input(input, data, size);
     require(dir_make(folder, 0700, NULL) == 0);

@@ -105,7 +105,7 @@ static int probe(int argc, char **argv, struct error *err)
 
 int main(int argc, char **argv)
 {
-    struct error err = {""};
+    struct error err = {0};
 
     if (probe(argc, argv, &err) == 0)
         return 0;

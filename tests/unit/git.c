@@ -124,7 +124,7 @@ TEST(a_checkout_from_a_mirror_has_nested_submodules)
     AUTO_FREE char *mirrors = path_absolute("mirrors");
     AUTO_FREE char *url = path_absolute("super");
     struct git_access access = {.mirrors = mirrors};
-    struct error err = {""};
+    struct error err = {0};
 
     shell("(make inner); (make middle; git submodule -q add ../inner; commit m)\n"
           "(make super; git submodule -q add ../middle 'lib/a b'; commit s)\n"

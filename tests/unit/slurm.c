@@ -77,7 +77,7 @@ TEST(sbatch_is_understood)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO(process) struct process sbatch = {.status = cases[i].status};
         AUTO_FREE char *id = NULL;
-        struct error err = {""};
+        struct error err = {0};
 
         strv_push(&sbatch.argv, "sbatch");
         buf_puts(&sbatch.output, cases[i].output);
