@@ -3,6 +3,7 @@
 #
 #   deps_install build|demo|check|lint   each includes those before it
 #   deps_build DIR [CONFIGURE-ARG...]    builds in DIR
+#   deps_releases                        builds the released programs into the tests' cache
 
 deps_source=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # For the tests' tools that Debian does not have.
@@ -108,6 +109,7 @@ deps_apt() {
 deps_use_cache() {
     [[ :$PATH: == *:"$deps_cache/bin":* ]] || export PATH=$PATH:$deps_cache/bin
     export SLURM_CI_NODE_MODULES=${SLURM_CI_NODE_MODULES:-$deps_cache/npm/node_modules}
+    export SLURM_CI_TEST_RELEASES=$deps_cache/releases
 }
 
 deps_conda() {
@@ -173,4 +175,38 @@ deps_configure() {
 deps_build() {
     deps_say "building in $1"
     deps_configure "$@" && make -s -C "$1" -j"$(nproc)" >/dev/null
+}
+
+deps_git() {
+    git -C "$deps_source" -c safe.directory="$deps_source" "$@"
+}
+
+# deps_release COMMIT FOLDER: the folder gets the installed program, and its sources in source/.
+deps_release() (
+    # Beside the folder, which then appears whole or not at all.
+    draft=$(mktemp -d "$2.XXXXXX") || exit
+    trap 'rm -rf "$draft"' EXIT
+    mkdir -p "$draft/build" "$draft/tree/source" &&
+        deps_git archive --output="$draft/tar" "$1" &&
+        tar -xf "$draft/tar" -C "$draft/build" && tar -xf "$draft/tar" -C "$draft/tree/source" &&
+        cd "$draft/build" && autoreconf --install 2>/dev/null &&
+        ./configure --quiet --disable-dependency-tracking --prefix=/tree CFLAGS=-O0 &&
+        make -s -j"$(nproc)" >/dev/null && make -s install DESTDIR="$draft" >/dev/null &&
+        { mv -T "$draft/tree" "$2" || [[ -d $2 ]]; }
+)
+
+deps_releases() {
+    local commit
+
+    mkdir -p "$deps_cache/releases" || return
+    for commit in $(<"$deps_source/tests/data/released/commits"); do
+        if [[ -d $deps_cache/releases/$commit ]]; then
+            continue
+        elif deps_git cat-file -e "$commit" 2>/dev/null; then
+            deps_say "building the release ${commit:0:7} into $deps_cache/releases"
+            deps_release "$commit" "$deps_cache/releases/$commit" || return
+        else
+            deps_say "git has no commit ${commit:0:7} here, so that release is tried by its recordings alone"
+        fi
+    done
 }
