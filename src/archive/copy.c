@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -20,16 +21,15 @@ struct copy {
     struct tree_mark except;
     struct tree_mark target;
     int signals;
+    bool stopped; /* by a signal; any other failure leaves errno set */
     int depth;
     struct buf path; /* of what is being copied; after a failure, of what failed */
 };
 
-static int check_signals(const struct copy *copy)
+static int check_signals(struct copy *copy)
 {
-    if (signals_count() == copy->signals)
-        return 0;
-    errno = EINTR;
-    return -1;
+    copy->stopped = signals_count() != copy->signals;
+    return copy->stopped ? -1 : 0;
 }
 
 static int keep_status(int fd, const struct stat *status)
@@ -39,7 +39,7 @@ static int keep_status(int fd, const struct stat *status)
     return futimens(fd, (struct timespec[]){status->st_atim, status->st_mtim});
 }
 
-static int copy_bytes(const struct copy *copy, int from, int to)
+static int copy_bytes(struct copy *copy, int from, int to)
 {
     ssize_t sent;
 
@@ -50,7 +50,7 @@ static int copy_bytes(const struct copy *copy, int from, int to)
     return sent < 0 && errno == EINVAL ? fd_copy(from, to) : (int)sent;
 }
 
-static int copy_file(const struct copy *copy, int from, int to, const char *name)
+static int copy_file(struct copy *copy, int from, int to, const char *name)
 {
     struct stat status;
     AUTO_CLOSE int source = tree_open_file(from, name, &status);
@@ -138,7 +138,10 @@ int tree_copy(const char *from, const char *to, const char *except, struct error
 
     AUTO_CLOSE int target = open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int outcome = target < 0 ? -1 : copy_content(&copy, source, target, &status);
-    if (outcome < 0)
+    if (copy.stopped)
+        fail_as(err, ERROR_STOPPED, "cannot copy '%s' into '%s': %s", buf_text(&copy.path), to,
+                strerror(EINTR));
+    else if (outcome < 0)
         fail_errno(err, "cannot copy '%s' into '%s'", buf_text(&copy.path), to);
     buf_clear(&copy.path);
     return outcome;

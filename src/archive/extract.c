@@ -27,17 +27,13 @@ static void place_clear(struct place *place)
 
 int extract_check(const struct extraction *extraction, long bytes, struct error *err)
 {
-    errno = EINTR;
     if (signals_count() != extraction->signals)
-        return fail(err, "interrupted");
-    errno = EFBIG;
+        return fail_as(err, ERROR_STOPPED, "interrupted");
     if (bytes > extraction->limits.bytes - extraction->totals.bytes)
-        return fail(err, "it unpacks to more than the limit of %ld bytes",
-                    extraction->limits.bytes);
-    errno = E2BIG;
+        return fail_as(err, ERROR_TOO_LARGE, "it unpacks to more than the limit of %ld bytes",
+                       extraction->limits.bytes);
     if (extraction->entries > extraction->limits.entries)
         return fail(err, "it has more than the limit of %ld files", extraction->limits.entries);
-    errno = 0;
     return 0;
 }
 

@@ -63,11 +63,8 @@ int staging_commit(const struct staging *staging, struct error *err)
 
 void staging_clear(struct staging *staging)
 {
-    int saved = errno;
-
     if (staging->path)
         dir_remove(staging->path, NULL);
     replace(&staging->path, NULL);
     replace(&staging->target, NULL);
-    errno = saved;
 }

@@ -29,7 +29,6 @@ struct reader {
     struct archive *archive;
     struct byte_source source;
     struct error cause; /* of the source's failure, which says more than libarchive can */
-    int cause_errno;
     char chunk[CHUNK_SIZE];
 };
 
@@ -70,17 +69,13 @@ static la_ssize_t reader_pull(struct archive *archive, void *context, const void
     (void)archive;
     if (*reader->cause.text)
         return -1;
-    errno = 0;
-    ssize_t got = reader->source.next(reader->source.context, bytes, &reader->cause);
-    reader->cause_errno = errno;
-    return got;
+    return reader->source.next(reader->source.context, bytes, &reader->cause);
 }
 
 static int reader_fail(const struct reader *reader, struct error *err)
 {
-    errno = *reader->cause.text ? reader->cause_errno : EBADMSG;
     if (*reader->cause.text)
-        return fail(err, "%s", reader->cause.text);
+        return fail_from(err, &reader->cause);
     return fail(err, "the archive is corrupt: %s",
                 text_or(archive_error_string(reader->archive), "it is cut short"));
 }
@@ -143,9 +138,7 @@ static int unpack_entries(struct extraction *extraction, struct byte_source sour
         archive_read_support_format_tar(reader->archive);
 
     int outcome = read_entries(extraction, reader, is_zip, err);
-    int cause = errno;
     archive_read_free(reader->archive);
-    errno = cause;
     return outcome;
 }
 
@@ -191,7 +184,6 @@ static int unpack_input(struct extraction *extraction, struct input *input, stru
         return unpack_tarball(extraction, source, err);
     if (memcmp(input->chunk, "PK", MAGIC_SIZE) == 0)
         return unpack_entries(extraction, source, true, err);
-    errno = EBADMSG;
     return fail(err, "it is corrupt, or neither a zip nor a .tar.gz");
 }
 
@@ -209,13 +201,10 @@ int unpack(int fd, const char *folder, const struct unpack_limits *limits,
     /* libarchive drops a zip's UTF-8 names unless this thread's locale can hold them. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
-    errno = 0;
     int outcome = unpack_input(&extraction, input, err);
-    int cause = errno;
     uselocale(before);
     if (utf8)
         freelocale(utf8);
     *totals = extraction.totals;
-    errno = cause;
     return outcome;
 }

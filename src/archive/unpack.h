@@ -24,7 +24,7 @@ struct unpack_totals {
  * first entry is a .tar.gz at its top, that is unpacked in its place.
  *
  * Nothing is written outside the folder, through a link or twice: such an archive is refused, as is
- * a corrupt one. Past `bytes` errno is EFBIG, and at a request to stop EINTR. On failure the caller
- * removes the folder. */
+ * a corrupt one. ERROR_TOO_LARGE means `bytes` alone, and ERROR_STOPPED a request to stop. On
+ * failure the caller removes the folder. */
 int unpack(int fd, const char *folder, const struct unpack_limits *limits,
            struct unpack_totals *totals, struct error *err);

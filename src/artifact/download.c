@@ -28,9 +28,8 @@ struct receiver {
     int out;
     int unpacker_in; /* the thread's end of the pipe; -1 when there is no thread */
     pthread_t unpacker;
-    int failure; /* the errno of what ended the download on our side, or 0 */
     struct error unpack_error;
-    int unpack_failure;
+    bool unpack_failed;
 };
 
 static void *unpack_in_background(void *context)
@@ -42,7 +41,7 @@ static void *unpack_in_background(void *context)
 
     if (unpack(in, receiver->staging.path, &download->limits, &download->totals,
                &receiver->unpack_error) < 0) {
-        receiver->unpack_failure = errno ? errno : EBADMSG;
+        receiver->unpack_failed = true;
         return NULL;
     }
     /* The digest covers a zip's index too. */
@@ -60,22 +59,18 @@ static int receiver_finish(struct receiver *receiver, struct error *err)
     if (receiver->unpacker_in >= 0)
         pthread_join(receiver->unpacker, NULL);
     receiver->unpacker_in = -1;
-    if (receiver->unpack_failure) {
-        errno = receiver->unpack_failure;
-        return fail(err, "%s", receiver->unpack_error.text);
-    }
+    if (receiver->unpack_failed)
+        return fail_from(err, &receiver->unpack_error);
     return closed < 0 ? fail_errno(err, "cannot write in '%s'", receiver->download->folder) : 0;
 }
 
 static void receiver_clear(struct receiver *receiver)
 {
-    int saved = errno;
-
     receiver_finish(receiver, NULL);
     staging_clear(&receiver->staging);
     digest_clear(&receiver->digest);
-    receiver->received = receiver->unpack_failure = 0;
-    errno = saved;
+    receiver->received = 0;
+    receiver->unpack_failed = false;
 }
 
 static int open_packed(struct receiver *receiver, const struct http_reply *reply)
@@ -105,12 +100,6 @@ static int open_unpacker(struct receiver *receiver)
     return 0;
 }
 
-static int note_failure(struct receiver *receiver)
-{
-    receiver->failure = errno;
-    return -1;
-}
-
 static int receiver_start(void *context, const struct http_reply *reply, struct error *err)
 {
     struct receiver *receiver = context;
@@ -118,11 +107,9 @@ static int receiver_start(void *context, const struct http_reply *reply, struct 
 
     receiver_clear(receiver);
     if (staging_open(&receiver->staging, download->folder, err) < 0)
-        return note_failure(receiver);
-    if ((download->packed ? open_packed(receiver, reply) : open_unpacker(receiver)) < 0) {
-        fail_errno(err, "cannot write in '%s'", download->folder);
-        return note_failure(receiver);
-    }
+        return -1;
+    if ((download->packed ? open_packed(receiver, reply) : open_unpacker(receiver)) < 0)
+        return fail_errno(err, "cannot write in '%s'", download->folder);
     return 0;
 }
 
@@ -132,17 +119,15 @@ static int receiver_write(void *context, const void *bytes, size_t length, struc
     const struct download *download = receiver->download;
 
     receiver->received += (long)length;
-    if (receiver->received > download->limits.bytes) {
-        errno = EFBIG;
-        fail(err, "it is larger than the limit of %ld bytes", download->limits.bytes);
-        return note_failure(receiver);
-    }
+    if (receiver->received > download->limits.bytes)
+        return fail_as(err, ERROR_TOO_LARGE, "it is larger than the limit of %ld bytes",
+                       download->limits.bytes);
     if (receiver->artifact->digest)
         digest_add(&receiver->digest, bytes, length);
     if (fd_write(receiver->out, bytes, length) < 0) {
         fail_errno(err, "cannot write in '%s'", download->folder);
         receiver_finish(receiver, err); /* the unpacker knows why it hung up */
-        return note_failure(receiver);
+        return -1;
     }
     byte_progress_show(&download->progress, receiver->received, receiver->artifact->bytes);
     return 0;
@@ -159,9 +144,8 @@ static int receive_local(struct receiver *receiver, struct error *err)
     if (fd >= 0 && receiver_start(receiver, NULL, err) < 0)
         return -1;
     while (fd >= 0 && (got = TEMP_FAILURE_RETRY(read(fd, chunk, CHUNK_SIZE))) > 0) {
-        errno = EINTR;
         if (signals_count() != signals)
-            return fail(err, "interrupted");
+            return fail_as(err, ERROR_STOPPED, "interrupted");
         if (receiver_write(receiver, chunk, (size_t)got, err) < 0)
             return -1;
     }
@@ -170,9 +154,9 @@ static int receive_local(struct receiver *receiver, struct error *err)
 
 static int fail_expired(const struct artifact *artifact, struct error *err)
 {
-    errno = ENOENT;
-    return fail(err, "it has expired%s%s; the cluster's store may still have it (leave out --repo)",
-                artifact->expires ? " at " : "", text_or(artifact->expires, ""));
+    return fail_as(err, ERROR_MISSING,
+                   "it has expired%s%s; the cluster's store may still have it (leave out --repo)",
+                   artifact->expires ? " at " : "", text_or(artifact->expires, ""));
 }
 
 static int receive_github(struct receiver *receiver, struct client *client, struct error *err)
@@ -180,16 +164,15 @@ static int receive_github(struct receiver *receiver, struct client *client, stru
     const struct artifact *artifact = receiver->artifact;
     struct http_sink sink = {receiver_start, receiver_write, receiver};
     AUTO(call) struct call call = {.sink = &sink};
+    struct error why;
 
     if (artifact->expired)
         return fail_expired(artifact, err);
-    if (client_call(client, &call, err, "actions/artifacts/%ld/zip", artifact->id) == 0)
+    if (client_call(client, &call, &why, "actions/artifacts/%ld/zip", artifact->id) == 0)
         return receiver->staging.path ? 0 : fail(err, "GitHub sent nothing");
-    if (receiver->failure)
-        errno = receiver->failure;
-    else if (errno == ENOENT)
-        fail_context(err, "it has expired or was deleted");
-    return -1;
+    if (why.kind == ERROR_MISSING)
+        fail_context(&why, "it has expired or was deleted");
+    return fail_from(err, &why);
 }
 
 static int check_digest(struct receiver *receiver, struct error *err)
@@ -200,7 +183,6 @@ static int check_digest(struct receiver *receiver, struct error *err)
 
     if (!expected || strcasecmp(expected, actual) == 0)
         return 0;
-    errno = EBADMSG;
     return fail(err, "it is corrupt: its digest is %s, and GitHub has %.80s", actual, expected);
 }
 

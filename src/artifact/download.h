@@ -14,7 +14,7 @@ struct download {
     struct unpack_totals totals; /* filled */
 };
 
-/* `client` is for an artifact on GitHub. Past limits.bytes errno is EFBIG, and at a request to stop
- * EINTR. */
+/* `client` is for an artifact on GitHub. Fails with ERROR_TOO_LARGE past limits.bytes, and with
+ * ERROR_STOPPED at a request to stop. */
 int artifact_download(struct client *client, const struct artifact *artifact,
                       struct download *download, struct error *err);

@@ -1,6 +1,5 @@
 #include "artifact/service.h"
 
-#include <errno.h>
 #include <openssl/evp.h>
 #include <string.h>
 
@@ -115,7 +114,6 @@ static int fail_refused(const struct exchange *exchange, const char *method, str
     const char *words = text_or(json_text_at(exchange->answer, "msg"),
                                 text_or(buf_text(&exchange->reply.body), "no reason given"));
 
-    errno = EPROTO;
     if (strstr(words, "insufficient usage"))
         return fail(err, "the account's storage for artifacts is full: delete some, or keep them "
                          "for less time; GitHub counts again every 6 to 12 hours");
@@ -140,23 +138,25 @@ static int ask(struct artifact_service *service, const char *method, struct exch
         .body = body,
         .budget = text_same(method, "ListArtifacts") ? LIST_BUDGET_SECONDS : BUDGET_SECONDS,
     };
-    if (http_send(&service->http, &request, &exchange->reply, err) < 0 &&
-        (errno == EINTR || !exchange->reply.body.length))
-        return -1;
+    struct error why;
+
+    if (http_send(&service->http, &request, &exchange->reply, &why) < 0 &&
+        (why.kind == ERROR_STOPPED || !exchange->reply.body.length))
+        return fail_from(err, &why);
     exchange->answer = json_loads(buf_text(&exchange->reply.body), 0, NULL);
     if (exchange->reply.status / 100 != 2 || !json_is_object(exchange->answer))
         return fail_refused(exchange, method, err);
     return 0;
 }
 
-/* The id of the finished artifact of that name, or UNKNOWN. */
-static long find(struct artifact_service *service, const char *name)
+/* The id of the finished artifact of that name, or UNKNOWN. Fills `err` if the list failed. */
+static long find(struct artifact_service *service, const char *name, struct error *err)
 {
     AUTO(exchange) struct exchange exchange = {.request = request_with("name_filter", name)};
     json_t *item;
     size_t i;
 
-    if (ask(service, "ListArtifacts", &exchange, NULL) < 0)
+    if (ask(service, "ListArtifacts", &exchange, err) < 0)
         return UNKNOWN;
     json_array_foreach (json_at(exchange.answer, "artifacts"), i, item)
         if (text_same(json_text_at(item, "name"), name))
@@ -179,16 +179,16 @@ int artifact_service_create(struct artifact_service *service, const char *name, 
                             char **url, struct error *err)
 {
     AUTO(exchange) struct exchange exchange = {.request = request_with("name", name)};
+    struct error why = {0};
 
     json_object_set_new(exchange.request, "version", json_integer(PROTOCOL_VERSION));
     if (retention != UNKNOWN)
         set_expiry(exchange.request, retention);
     /* GitHub refuses a name that is taken, but Gitea and act write over it. */
-    errno = 0;
-    if (find(service, name) != UNKNOWN)
+    if (find(service, name, &why) != UNKNOWN)
         return 0;
-    if (errno == EINTR)
-        return fail(err, "interrupted");
+    if (why.kind == ERROR_STOPPED)
+        return fail_as(err, ERROR_STOPPED, "interrupted");
     if (ask(service, "CreateArtifact", &exchange, err) < 0)
         return exchange.reply.status == 409 ? 0 : -1;
 
@@ -222,7 +222,6 @@ static int put(struct artifact_service *service, const char *url, const char *qu
     request.budget = BUDGET_SECONDS;
     if (http_send(&service->http, &request, &reply, err) < 0)
         return -1;
-    errno = EPROTO;
     if (reply.status / 100 != 2)
         return fail(err, "PUT %s: HTTP %ld: %s", shown, reply.status,
                     text_or(strmap_get(&reply.headers, "x-ms-error-code"), "refused"));
@@ -263,16 +262,20 @@ long artifact_service_finish(struct artifact_service *service, const char *name,
 {
     AUTO(exchange) struct exchange exchange = {.request = request_with("name", name)};
     AUTO_FREE char *size = xasprintf("%ld", bytes);
+    struct error why;
 
     json_set_text(exchange.request, "size", size);
     json_set_text(exchange.request, "hash", digest);
     if (put_block_list(service, url, blocks, err) < 0)
         return -1;
     /* A repeated request is refused where the first took effect and only its answer was lost. */
-    if (ask(service, "FinalizeArtifact", &exchange, err) < 0)
-        return errno != EINTR && exchange.reply.doubtful && exchange.reply.status / 100 == 4
-                   ? find(service, name)
-                   : -1;
+    if (ask(service, "FinalizeArtifact", &exchange, &why) < 0) {
+        fail_from(err, &why);
+        if (why.kind == ERROR_STOPPED || !exchange.reply.doubtful ||
+            exchange.reply.status / 100 != 4)
+            return -1;
+        return find(service, name, NULL);
+    }
 
     long id = json_count_at(exchange.answer, key_in(exchange.answer, "artifact_id", "artifactId"));
     if (id == UNKNOWN || !json_is_true(json_at(exchange.answer, "ok")))

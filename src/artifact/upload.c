@@ -1,6 +1,5 @@
 #include "artifact/upload.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
 

@@ -11,7 +11,7 @@ struct upload {
 };
 
 /* Fills `artifact`, which is all zeros or valid. A name that is taken gets the run's tag, and then
- * a number. Returns 1, or 0 if the run was uploaded to this workflow run before. At a request to
- * stop errno is EINTR. */
+ * a number. Returns 1, or 0 if the run was uploaded to this workflow run before. Fails with
+ * ERROR_STOPPED at a request to stop. */
 int artifact_upload(struct artifact_service *service, const struct run *run,
                     const struct upload *upload, struct artifact *artifact, struct error *err);

@@ -2,7 +2,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,13 +99,11 @@ int zip_stream_seal(struct zip_stream *envelope, struct error *err)
     if (envelope->working)
         pthread_join(envelope->worker, NULL);
     envelope->working = false;
-    return envelope->sha256 ? 0 : fail(err, "%s", envelope->failure.text);
+    return envelope->sha256 ? 0 : fail_from(err, &envelope->failure);
 }
 
 void zip_stream_clear(struct zip_stream *envelope)
 {
-    int saved = errno;
-
     envelope->abandoned = true;
     zip_stream_seal(envelope, NULL);
     archive_write_free(envelope->zip);
@@ -115,5 +112,4 @@ void zip_stream_clear(struct zip_stream *envelope)
     buf_clear(&envelope->tail);
     digest_clear(&envelope->digest);
     replace(&envelope->sha256, NULL);
-    errno = saved;
 }

@@ -68,6 +68,18 @@ int fail_kind(struct error *err, enum error_kind kind)
     return -1;
 }
 
+int fail_from(struct error *err, const struct error *cause)
+{
+    if (err)
+        *err = *cause;
+    return -1;
+}
+
+bool error_is_temporary(const struct error *err)
+{
+    return err->kind == ERROR_LATER || err->kind == ERROR_STOPPED;
+}
+
 void notify(const struct notifier *to, const char *format, ...)
 {
     struct error message;

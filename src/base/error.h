@@ -13,7 +13,7 @@ enum error_kind {
     ERROR_STOPPED,   /* we gave up on a request to stop (see signals.h) */
     ERROR_TIMEOUT,   /* we gave up on a program that took too long */
     ERROR_TOO_LARGE, /* past a stated limit */
-    ERROR_MISSING,   /* the server has no such thing */
+    ERROR_MISSING,   /* there is no such program, or no such thing on the server */
     ERROR_DENIED,    /* the server does not let us */
 };
 
@@ -31,6 +31,12 @@ int fail_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 int fail_context(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 /* Changes the kind, and keeps the text. */
 int fail_kind(struct error *err, enum error_kind kind);
+/* Passes `cause` on as it is. Since `err` may be NULL, a function that acts on a failure's kind
+ * takes it in an error of its own first. */
+int fail_from(struct error *err, const struct error *cause);
+
+/* Whether the same call is worth making again later: ERROR_LATER or ERROR_STOPPED. */
+bool error_is_temporary(const struct error *err);
 
 /* Where a module sends what the user should hear although nothing failed. May be all zeros. */
 struct notifier {

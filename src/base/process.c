@@ -81,10 +81,12 @@ static bool collect(struct pollfd *stream, struct buf *into, size_t max)
     return got > 0;
 }
 
-/* Returns 0, or the errno that says why we gave up. A child's own children may keep its streams
- * open, so its exit counts, not their end. */
-static int supervise(struct process *process, pid_t pid, int output, int errors, int signals)
+/* Fails when we give up on it. A child's own children may keep its streams open, so its exit
+ * counts, not their end. */
+static int supervise(struct process *process, pid_t pid, int output, int errors, int signals,
+                     struct error *err)
 {
+    const char *name = process->argv.items[0];
     struct pollfd streams[] = {{.fd = output, .events = POLLIN}, {.fd = errors, .events = POLLIN}};
     size_t max = process->max_output ? process->max_output : OUTPUT_MAX;
     double start = clock_now();
@@ -102,16 +104,17 @@ static int supervise(struct process *process, pid_t pid, int output, int errors,
             got |= collect(&streams[1], &process->errors, ERRORS_MAX);
         }
         if (process->output.length > max)
-            return EFBIG;
+            return fail_as(err, ERROR_TOO_LARGE, "'%s' printed too much", name);
         if (exited && !got)
             return 0;
         if (!exited && waitpid(pid, &status, WNOHANG) == pid) {
             process->status = process_status(status);
             exited = true;
         } else if (process->interruptible && signals_count() != signals) {
-            return EINTR;
+            return fail_as(err, ERROR_STOPPED, "'%s' was interrupted", name);
         } else if (process->timeout > 0 && clock_now() - start > process->timeout) {
-            return ETIMEDOUT;
+            return fail_as(err, ERROR_TIMEOUT, "'%s' did not finish in %s", name,
+                           duration_text(process->timeout).text);
         }
     }
 }
@@ -129,9 +132,8 @@ int process_run(struct process *process, struct error *err)
     process->status = -1;
     buf_truncate(&process->output, 0);
     buf_truncate(&process->errors, 0);
-    errno = ENOENT;
     if (!path)
-        return fail(err, "cannot find the program '%s'", name);
+        return fail_as(err, ERROR_MISSING, "cannot find the program '%s'", name);
     AUTO_CLOSE int log =
         process->log ? open(process->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
     if (process->log && log < 0)
@@ -148,15 +150,11 @@ int process_run(struct process *process, struct error *err)
         return fail_errno(err, "cannot start '%s'", name);
     setpgid(pid, pid);
 
-    int cause = supervise(process, pid, output_end, errors_end, signals);
-    if (!cause)
+    if (supervise(process, pid, output_end, errors_end, signals, err) == 0)
         return 0;
     kill(-pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-    errno = cause;
-    if (cause == ETIMEDOUT)
-        return fail(err, "'%s' did not finish in %s", name, duration_text(process->timeout).text);
-    return fail(err, "'%s' %s", name, cause == EINTR ? "was interrupted" : "printed too much");
+    return -1;
 }
 
 int process_check(struct process *process, struct error *err)
@@ -172,13 +170,10 @@ int process_check(struct process *process, struct error *err)
 
 void process_clear(struct process *process)
 {
-    int saved = errno;
-
     strv_clear(&process->argv);
     strv_clear(&process->env);
     buf_clear(&process->output);
     buf_clear(&process->errors);
-    errno = saved;
 }
 
 /* "HOST BOOT PID-NAMESPACE PID START", or NULL when no such process runs. */

@@ -23,8 +23,8 @@ struct process {
 };
 
 /* Runs the program to its end, without input and in a process group that is killed if we give up.
- * It dies with us. Returns 0 whatever its status; -1 with errno ETIMEDOUT, EINTR or EFBIG when we
- * gave up on it, and with another errno when it never started. */
+ * It dies with us. Returns 0 whatever its status; fails with ERROR_TIMEOUT, ERROR_STOPPED or
+ * ERROR_TOO_LARGE when we gave up on it, and with ERROR_MISSING when there is no such program. */
 int process_run(struct process *process, struct error *err);
 /* The same, but a status other than 0 is an error too, in the program's own words. */
 int process_check(struct process *process, struct error *err);

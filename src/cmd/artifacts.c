@@ -1,5 +1,4 @@
 #include <ctype.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -70,11 +69,8 @@ static struct byte_progress meter_progress(struct meter *meter)
 
 static void meter_erase(const struct meter *meter)
 {
-    int saved = errno;
-
     if (meter->shown_at > 0)
         fputs("\r\033[K", stderr);
-    errno = saved;
 }
 
 /* For a failure that is no fault of the command line. */
@@ -250,7 +246,7 @@ static int fetch(struct lookup *lookup, const struct args *args, long max_gib, s
     int outcome = artifact_download(&lookup->client, artifact, &download, err);
 
     meter_erase(&meter);
-    if (outcome < 0 && errno == EFBIG)
+    if (outcome < 0 && err->kind == ERROR_TOO_LARGE)
         fail(err, "%s; see --max-gib", err->text);
     if (outcome < 0)
         return fail_context(err, "cannot download '%s'", artifact->name);

@@ -1,6 +1,5 @@
 #include "cron/nightly_issue.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -121,7 +120,7 @@ static int write_issue(struct nightly_state *series, struct error *err)
         json_set_text(call.body, "state", "open");
         if (client_call(&series->remote.client, &call, err, "issues/%ld", tracking->number) == 0)
             return 0;
-        if (errno != ENOENT)
+        if (err->kind != ERROR_MISSING)
             return -1;
         json_object_del(call.body, "state");
         tracking->number = UNKNOWN;
@@ -148,7 +147,7 @@ static int close_issue(struct nightly_state *series, struct error *err)
     if (tracking->number != UNKNOWN &&
         (api_keep_comment(client, tracking->number, "green", words, err) < 0 ||
          client_call(client, &call, err, "issues/%ld", tracking->number) < 0) &&
-        errno != ENOENT)
+        err->kind != ERROR_MISSING)
         return -1;
     replace(&tracking->marker, NULL);
     tracking->number = UNKNOWN;
@@ -163,7 +162,7 @@ int nightly_issue_update(struct nightly_state *series, struct error *err)
     if (!state->tracking.owed)
         return 0;
     bool failed = find_issue(series, err) < 0 || (red ? write_issue : close_issue)(series, err) < 0;
-    state->tracking.owed = failed && (errno == EAGAIN || errno == EINTR);
+    state->tracking.owed = failed && error_is_temporary(err);
     if (nightly_state_save(series, failed ? NULL : err) < 0 || failed)
         return fail_context(err, "cannot update the tracking issue");
     return 0;

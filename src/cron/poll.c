@@ -1,7 +1,5 @@
 #include "cron/poll.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/signals.h"
@@ -92,7 +90,7 @@ static int follow_repository(struct cron *cron, const struct repository *reposit
         return fail(err, "there is no token to report with; set github in the site file");
     /* A token that may not read comments, say, must not stop the pushes. */
     bool scanned = poll_scan(&agenda, err) == 0;
-    bool is_down = !scanned && (errno == EAGAIN || errno == EINTR);
+    bool is_down = !scanned && error_is_temporary(err);
     if (!scanned)
         cron_fail(cron, repository->name, err);
     if (poll_state_save(&agenda, err) < 0)

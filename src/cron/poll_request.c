@@ -1,7 +1,5 @@
 #include "cron/poll_request.h"
 
-#include <errno.h>
-
 #include "base/signals.h"
 #include "base/text.h"
 #include "cron/run_commit.h"
@@ -19,7 +17,7 @@ enum {
 /* Takes the status of a call to GitHub. What will never work must not block the other chores. */
 static int told(struct poll_state *agenda, int status, struct error *err)
 {
-    if (status == 0 || errno == EAGAIN || errno == EINTR)
+    if (status == 0 || error_is_temporary(err))
         return status;
     cron_fail(agenda->cron, agenda->remote.name, err);
     return 0;

@@ -1,6 +1,5 @@
 #include "cron/poll_scan.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -46,7 +45,6 @@ static int scan_branch(struct poll_state *agenda, const char *branch, struct err
     /* Gitea has another name for it. */
     const char *commit =
         text_or(json_text_at(call.json, "commit.sha"), json_text_at(call.json, "commit.id"));
-    errno = EPROTO;
     if (!commit_is_valid(commit))
         return fail(err, "GitHub names no commit of the branch '%s'", branch);
     note_push(agenda, branch, commit);
@@ -85,7 +83,7 @@ static int look_up_pull(struct poll_state *agenda, long number, struct pull_requ
         note_pull(agenda, pull);
         return 1;
     }
-    if (errno != ENOENT)
+    if (err->kind != ERROR_MISSING)
         return -1;
     strmap_set(&agenda->state.heads, ref, NULL);
     return 0;
@@ -248,7 +246,7 @@ int poll_scan(struct poll_state *agenda, struct error *err)
     VEC_EACH (branch, &agenda->repository->branches) {
         if (scan_branch(agenda, *branch, err) == 0)
             continue;
-        if (errno != ENOENT)
+        if (err->kind != ERROR_MISSING)
             return -1;
         cron_fail(agenda->cron, agenda->remote.name, err);
     }

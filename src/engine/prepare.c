@@ -1,5 +1,4 @@
 /* What happens on the submitting host before a job's first attempt. */
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -71,12 +70,10 @@ static int copy_workspace(const struct run *run, const struct job *job, struct e
     AUTO_FREE char *copies = path_folder(target);
     int copied =
         dir_make(copies, 0700, err) < 0 ? -1 : tree_copy(source, draft, run->store.home, err);
-    int cause = errno;
 
     if (copied == 0 && rename(draft, target) < 0 && !file_exists(target))
         copied = fail_errno(err, "cannot make '%s'", target);
     dir_remove(draft, NULL);
-    errno = cause;
     return copied;
 }
 
@@ -140,7 +137,7 @@ static char *do_work(struct engine *engine, struct task *task, const char *folde
     int status = copy_workspace(engine->run, job, &err);
     if (status == 0 && (job->prepare || job->container))
         status = run_script(engine, task, folder, &err);
-    if (status < 0 && errno == EINTR) {
+    if (status < 0 && err.kind == ERROR_STOPPED) {
         unlink(claim);
         return NULL;
     }

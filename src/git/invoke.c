@@ -1,6 +1,5 @@
 #include "git/invoke.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -107,7 +106,6 @@ int git_finish(struct process *git, struct error *err)
         return -1;
     if (git->status == 0)
         return 0;
-    errno = EIO;
     AUTO_FREE char *words = text_trim(text_line(buf_text(&git->errors), 1000));
     if (strstr(words, "terminal prompts disabled"))
         return fail(err, "the server wants a login; check the address, and that there is a token "

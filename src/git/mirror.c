@@ -1,6 +1,5 @@
 #include "git/mirror.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -122,13 +121,16 @@ int git_fetch_commit(const struct git_access *access, const char *url, const cha
     if (git_has_commit(mirror, commit))
         return 0;
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        struct error why;
+
         if (!sources[i])
             continue;
-        AUTO_FREE char *fetched = fetch(access, mirror, url, sources[i], err);
+        AUTO_FREE char *fetched = fetch(access, mirror, url, sources[i], &why);
         if (fetched && git_has_commit(mirror, commit))
             return 0;
-        if (!fetched && (errno == EINTR || errno == ETIMEDOUT || text_ends(sources[i], "*")))
-            return -1;
+        if (!fetched &&
+            (why.kind == ERROR_STOPPED || why.kind == ERROR_TIMEOUT || text_ends(sources[i], "*")))
+            return fail_from(err, &why);
     }
     AUTO_FREE char *address = git_url_public(url);
     return fail(err, "there is no commit %s in '%s'", commit, address);

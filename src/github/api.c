@@ -1,7 +1,6 @@
 #include "github/api.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -48,7 +47,6 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
         .base_branch = xstrdup(json_text_at(json, "base.ref")),
         .changed_files = json_count_at(json, "changed_files"),
     };
-    errno = EPROTO;
     if (pull->number <= 0 || !commit_is_valid(pull->head) || !pull->base_branch)
         return fail(err, "a pull request from GitHub lacks its number, head or base");
     return 0;
@@ -90,7 +88,6 @@ static int take_file(void *context, json_t *file, struct error *err)
     const char *name = json_text_at(file, "filename");
     const char *previous = text_or(json_text_at(file, "previous_filename"), NULL);
 
-    errno = EPROTO;
     if (!name)
         return fail(err, "a changed file from GitHub has no name");
     strv_push(&changes->paths, name);
@@ -158,12 +155,13 @@ int api_push_paths(struct client *client, const char *before, const char *after,
 {
     AUTO(changes) struct changes changes = {0};
     AUTO(call) struct call call = {0};
+    struct error why;
     int known;
 
     if (!commit_is_valid(before) || !commit_is_valid(after))
         return 0;
-    if (client_call(client, &call, err, "compare/%s...%s", before, after) < 0)
-        return errno == ENOENT ? 0 : -1;
+    if (client_call(client, &call, &why, "compare/%s...%s", before, after) < 0)
+        return why.kind == ERROR_MISSING ? 0 : fail_from(err, &why);
     if (!json_is_array(json_at(call.json, "files")))
         known = take_commits(&changes, call.json, before, err);
     else if (take_files(&changes, call.json, err) < 0)
@@ -181,11 +179,14 @@ int api_may_write(struct client *client, const char *user, struct error *err)
     AUTO(call) struct call call = {0};
     AUTO_FREE char *name = url_escape(text_or(user, ""));
     const char *permission;
+    struct error why;
 
     if (strspn(name, ".") == strlen(name))
         return 0;
-    if (client_call(client, &call, err, "collaborators/%s/permission", name) < 0)
-        return errno == ENOENT ? 0 : fail_context(err, "cannot look up the rights of '%s'", name);
+    if (client_call(client, &call, &why, "collaborators/%s/permission", name) < 0) {
+        fail_context(&why, "cannot look up the rights of '%s'", name);
+        return why.kind == ERROR_MISSING ? 0 : fail_from(err, &why);
+    }
     permission = json_text_at(call.json, "permission");
     /* "owner" is Gitea's. */
     return text_same(permission, "write") || text_same(permission, "admin") ||
@@ -254,7 +255,7 @@ static int status_is_there(void *context, struct error *err)
 
     /* Better to say it twice than not at all. */
     if (client_list(inquiry.client, &listing, err, "commits/%s/statuses", inquiry.commit) < 0)
-        return errno == EINTR ? -1 : 0;
+        return err->kind == ERROR_STOPPED ? -1 : 0;
     return inquiry.same;
 }
 
@@ -266,7 +267,6 @@ int api_set_status(struct client *client, const char *commit, const struct commi
     AUTO_FREE char *description = status_text(text_or(status->description, ""), DESCRIPTION_MAX);
     struct status_inquiry inquiry = {client, commit, call.body, UNKNOWN, false};
 
-    errno = EINVAL;
     if (!commit_is_valid(commit))
         return fail(err, "a status needs a whole commit id");
     json_set_text(call.body, "state", status->state);
@@ -308,13 +308,15 @@ static int find_own_comment(struct client *client, long issue, const char *marke
     AUTO(call) struct call user = {0};
     struct listing listing = {.each = take_marked, .context = &marked};
     const char *login;
+    struct error why;
 
     if (client_list(client, &listing, err, "issues/%ld/comments", issue) < 0)
         return -1;
     if (marked.comments.count == 0)
         return 0;
-    if (client_call(client, &user, err, "/user") < 0 && errno != EACCES && errno != ENOENT)
-        return -1;
+    if (client_call(client, &user, &why, "/user") < 0 && why.kind != ERROR_DENIED &&
+        why.kind != ERROR_MISSING)
+        return fail_from(err, &why);
     login = json_text_at(user.json, "login");
     VEC_EACH (comment, &marked.comments) {
         if (login ? text_same(json_text_at(*comment, "user.login"), login)

@@ -1,4 +1,4 @@
-/* What we ask of GitHub and tell it, as typed calls. Errors and errno are client_call()'s. */
+/* What we ask of GitHub and tell it, as typed calls. Errors are client_call()'s. */
 #pragma once
 
 #include "github/client.h"

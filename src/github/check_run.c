@@ -1,7 +1,5 @@
 #include "github/check_run.h"
 
-#include <errno.h>
-
 #include "base/text.h"
 #include "http/json.h"
 #include "http/url.h"
@@ -79,7 +77,6 @@ static int create(struct check_run *check, json_t *output, struct error *err)
         return -1;
     if (entry->check == UNKNOWN)
         entry->check = json_count_at(call.json, "id");
-    errno = EPROTO;
     return entry->check == UNKNOWN ? fail(err, "GitHub gave the check run no id") : 0;
 }
 
@@ -95,21 +92,22 @@ static int annotate(struct check_run *check, json_t *output, struct error *err)
 {
     AUTO_JSON json_t *annotations = check_text_annotations(check->view);
     AUTO(call) struct call call = {.method = "PATCH", .once = true};
+    struct error why;
     int status = 0;
 
     if (json_array_size(annotations) == 0)
         return 0;
     if (check->entry->annotating)
-        status = was_annotated(check, err);
+        status = was_annotated(check, &why);
     if (status == 0) {
         json_object_set(output, "annotations", annotations);
         call.body = must(json_pack("{s:O}", "output", output));
         call.happened = (struct http_inquiry){was_annotated, check};
         check->entry->annotating = true;
         sent_save(check->ledger, check->run);
-        status = client_call(check->client, &call, err, "check-runs/%ld", check->entry->check);
+        status = client_call(check->client, &call, &why, "check-runs/%ld", check->entry->check);
     }
-    return status < 0 && (errno == EAGAIN || errno == EINTR) ? -1 : 0;
+    return status < 0 && error_is_temporary(&why) ? fail_from(err, &why) : 0;
 }
 
 int check_run_send(struct check_run *check, struct error *err)

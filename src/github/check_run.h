@@ -18,5 +18,5 @@ struct check_run {
     bool outdated;   /* a new one would hide a newer run's, so none is created */
 };
 
-/* Creates or updates it, with the annotations once it is final. errno is client_call()'s. */
+/* Creates or updates it, with the annotations once it is final. Errors are client_call()'s. */
 int check_run_send(struct check_run *check, struct error *err);

@@ -1,6 +1,5 @@
 #include "github/client.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -206,6 +205,13 @@ static char *refusal_cure(const struct client *client, const struct http_reply *
     return xstrdup("");
 }
 
+static enum error_kind refusal_kind(long status)
+{
+    if (status == 401 || status == 403)
+        return ERROR_DENIED;
+    return status == 404 || status == 410 ? ERROR_MISSING : ERROR_OTHER;
+}
+
 static int refuse(const struct client *client, const struct call *call, const char *url,
                   struct error *err)
 {
@@ -219,12 +225,8 @@ static int refuse(const struct client *client, const struct call *call, const ch
     AUTO_FREE char *inert = text_inert(words, 1000);
     AUTO_FREE char *shown = url_shown(url);
 
-    errno = EINVAL;
-    if (status == 401 || status == 403)
-        errno = EACCES;
-    else if (status == 404 || status == 410)
-        errno = ENOENT;
-    return fail(err, "%s %s: HTTP %ld: %s", text_or(call->method, "GET"), shown, status, inert);
+    return fail_as(err, refusal_kind(status), "%s %s: HTTP %ld: %s", text_or(call->method, "GET"),
+                   shown, status, inert);
 }
 
 static int send_call(struct client *client, struct call *call, const char *url, const char *token,
@@ -253,10 +255,9 @@ static int send_call(struct client *client, struct call *call, const char *url, 
     request.headers = (const char *const *)headers.items;
     if (client->deadline > 0)
         request.budget = fmin(request.budget, client->deadline - clock_now());
-    errno = EAGAIN;
     if (limited > 0 && limited >= request.budget)
-        return fail(err, "GitHub's rate limit is reached for the next %s",
-                    duration_text(limited).text);
+        return fail_as(err, ERROR_LATER, "GitHub's rate limit is reached for the next %s",
+                       duration_text(limited).text);
     status = http_send(&client->http, &request, &call->reply, err);
     if (call->reply.wait > 0)
         client->limited_until = clock_now() + call->reply.wait;
@@ -293,8 +294,7 @@ static int call_with(struct client *client, struct call *call, const char *url, 
         if (unchanged)
             dir_remove(cached.path, NULL);
         reply->doubtful = true;
-        errno = EAGAIN;
-        return fail(err, "the reply from %s is no JSON", shown);
+        return fail_as(err, ERROR_LATER, "the reply from %s is no JSON", shown);
     }
     if (call->cache && !unchanged)
         cached_store(&cached, call->cache, reply);
@@ -318,21 +318,20 @@ static int renew_app_token(struct client *client, struct error *err)
         xasprintf("%s/repos/%s/installation", client->api_url, client->repository);
     AUTO(call) struct call find = {0};
     AUTO(call) struct call ask = {.method = "POST"};
+    struct error why;
 
-    errno = EACCES;
     if (!jwt)
-        return -1;
-    if (call_with(client, &find, url, jwt, err) < 0) {
-        if (errno != ENOENT)
-            return -1;
-        errno = EACCES;
-        return fail(err, "App %s is not installed on %s", credentials->app_id, client->repository);
+        return fail_kind(err, ERROR_DENIED);
+    if (call_with(client, &find, url, jwt, &why) < 0) {
+        if (why.kind != ERROR_MISSING)
+            return fail_from(err, &why);
+        return fail_as(err, ERROR_DENIED, "App %s is not installed on %s", credentials->app_id,
+                       client->repository);
     }
     replace(&url, xasprintf("%s/app/installations/%ld/access_tokens", client->api_url,
                             json_count_at(find.json, "id")));
     if (call_with(client, &ask, url, jwt, err) < 0)
         return -1;
-    errno = EPROTO;
     if (!text_or(json_text_at(ask.json, "token"), NULL))
         return fail(err, "GitHub's reply to App %s holds no token", credentials->app_id);
     credentials_forget(credentials);
@@ -351,8 +350,7 @@ int client_token(struct client *client, const char **token, struct error *err)
             return -1;
     } else if (credentials->kind != CREDENTIALS_NONE && !credentials->token &&
                credentials_read(credentials, err) < 0) {
-        errno = EACCES;
-        return -1;
+        return fail_kind(err, ERROR_DENIED);
     }
     *token = credentials->token;
     return 0;
@@ -420,7 +418,6 @@ static int list_page(struct client *client, const struct listing *listing, char 
     if (call_url(client, &call, *url, err) < 0)
         return -1;
     items = listing->key ? json_at(call.json, listing->key) : call.json;
-    errno = EPROTO;
     if (items ? !json_is_array(items) : !json_is_object(call.json))
         return fail(err, "the reply from %s is no list", shown);
     replace(url, NULL);
@@ -431,7 +428,6 @@ static int list_page(struct client *client, const struct listing *listing, char 
             return status < 0 ? -1 : 0;
     }
     *url = url_next_link(strmap_get(&call.reply.headers, "link"));
-    errno = EPROTO;
     if (*url && !url_same_origin(*url, client->api_url))
         return fail(err, "the next page after %s is on another host", shown);
     return 0;
@@ -449,9 +445,9 @@ int client_list(struct client *client, const struct listing *listing, struct err
     /* The second is Gitea's name for it. */
     replace(&url, xasprintf("%s%cper_page=100&limit=100", url, strchr(url, '?') ? '&' : '?'));
     for (int pages = 0; url; pages++) {
-        errno = EFBIG;
         if (pages == PAGES_MAX)
-            return fail(err, "a list from GitHub has more than %d pages", PAGES_MAX);
+            return fail_as(err, ERROR_TOO_LARGE, "a list from GitHub has more than %d pages",
+                           PAGES_MAX);
         if (list_page(client, listing, &url, err) < 0)
             return -1;
     }

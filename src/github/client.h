@@ -56,8 +56,8 @@ struct call {
 
 /* The path is below the repository ("pulls/7", or "" for itself), or below the API's root where it
  * starts with '/'. Text in it needs url_escape(). Any status but 2xx is an error in GitHub's words,
- * with a cure where we know one. errno is then EACCES (401, 403), ENOENT (404, 410) or EINVAL, or
- * as http_send() left it: only EAGAIN and EINTR are worth another try. */
+ * with a cure where we know one. Its kind is ERROR_DENIED (401, 403, or unusable credentials),
+ * ERROR_MISSING (404, 410), or that of http_send(). */
 int client_call(struct client *client, struct call *call, struct error *err, const char *format,
                 ...) PRINTF_LIKE(4);
 void call_clear(struct call *call);

@@ -1,6 +1,5 @@
 #include "github/credentials.h"
 
-#include <errno.h>
 #include <openssl/evp.h>
 #include <openssl/pem.h>
 #include <string.h>
@@ -52,7 +51,6 @@ int credentials_read(struct credentials *credentials, struct error *err)
     else if (file_read(credentials->source, SECRET_MAX, &text, err) < 0)
         return fail_context(err, "github.token-file");
     token = text.length ? text_trim(text.data) : "";
-    errno = EINVAL;
     if (!*token)
         return fail(err, "'%s' is empty; it should hold a token", credentials->source);
     for (const unsigned char *c = (const unsigned char *)token; *c; c++)

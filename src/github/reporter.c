@@ -1,6 +1,5 @@
 #include "github/reporter.h"
 
-#include <errno.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -55,7 +54,8 @@ struct pass {
     double end;
     bool may_reword;
     bool reworded;
-    bool moved; /* some group has reached another phase */
+    bool moved;      /* some group has reached another phase */
+    bool wrong_host; /* the run reports to another host than the one that we know */
 };
 
 static bool is_reportable(const struct run *run)
@@ -125,11 +125,6 @@ bool reporter_owes(const struct run *run)
     return !(clock_wall() - file_time(result) > OWED_MAX);
 }
 
-static bool is_passing_trouble(int cause)
-{
-    return cause == EAGAIN || cause == EINTR;
-}
-
 /* A newer run's word stands, except against a failure that has only just happened. */
 static bool gives_way(const struct reporter *reporter, const struct check_text *posting,
                       bool wants_check)
@@ -156,7 +151,7 @@ static int deliver(struct reporter *reporter, struct sent_entry *entry, const st
                 newest_run_note(reporter->run, CHANNEL_CHECK, posting->name, cancelled);
             return 0;
         }
-        if (is_passing_trouble(errno))
+        if (error_is_temporary(err))
             return -1;
     }
     if (outdated)
@@ -208,8 +203,9 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
     return 0;
 }
 
-static int bind_to_host(struct reporter *reporter, struct error *err)
+static int bind_to_host(struct pass *pass, struct error *err)
 {
+    struct reporter *reporter = pass->reporter;
     const struct run_spec *spec = &reporter->run->spec;
     struct sent *ledger = &reporter->ledger;
     AUTO_FREE char *origin = url_origin(reporter->client.api_url);
@@ -224,8 +220,8 @@ static int bind_to_host(struct reporter *reporter, struct error *err)
         ledger->statuses = spec->lease == UNKNOWN && from_workflow &&
                            reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
     }
-    errno = EXDEV;
-    if (!text_same(ledger->host, host))
+    pass->wrong_host = !text_same(ledger->host, host);
+    if (pass->wrong_host)
         return fail(err, "the run reports to another host than %s; name that one in the site file",
                     origin);
     return 0;
@@ -236,7 +232,7 @@ static int send_all(struct pass *pass, struct error *err)
     AUTO(view) struct view whole = {0};
     AUTO(view) struct view group = {0};
 
-    if (bind_to_host(pass->reporter, err) < 0)
+    if (bind_to_host(pass, err) < 0)
         return -1;
     view_open(&whole, pass->result, NULL);
     /* A failure on the base commit is no failed check. */
@@ -249,19 +245,20 @@ static int send_all(struct pass *pass, struct error *err)
 }
 
 /* Whether `poll` may fare better. It has the site file's credentials, which can be mended. */
-static bool may_work_later(const struct reporter *reporter, int cause)
+static bool may_work_later(const struct pass *pass, const struct error *why)
 {
-    const struct github_settings *settings = &reporter->site->github;
+    const struct github_settings *settings = &pass->reporter->site->github;
 
-    return is_passing_trouble(cause) || cause == EXDEV || settings->token_file || settings->app_id;
+    return error_is_temporary(why) || pass->wrong_host || settings->token_file || settings->app_id;
 }
 
-static void note_failure(struct reporter *reporter, int cause, const struct error *why)
+static void note_failure(struct reporter *reporter, const struct pass *pass,
+                         const struct error *why)
 {
-    bool later = may_work_later(reporter, cause);
+    bool later = may_work_later(pass, why);
 
     /* Trouble that may pass is worth no word before the verdict is held up by it. */
-    if (!reporter->ledger.warned && (reporter->finishing || !is_passing_trouble(cause))) {
+    if (!reporter->ledger.warned && (reporter->finishing || !error_is_temporary(why))) {
         notify(&reporter->notifier, "cannot report run %s to GitHub: %s%s", reporter->run->id,
                why->text, reporter->finishing && later ? "; 'slurm-ci poll' will try again" : "");
         reporter->ledger.warned = true;
@@ -271,8 +268,7 @@ static void note_failure(struct reporter *reporter, int cause, const struct erro
     if (reporter->finishing && !later)
         sent_settle(reporter->run);
     reporter->backoff = fmin(fmax(2 * reporter->backoff, BACKOFF_MIN), BACKOFF_MAX);
-    reporter->next_pass =
-        clock_now() + (is_passing_trouble(cause) ? reporter->backoff : BACKOFF_MAX);
+    reporter->next_pass = clock_now() + (error_is_temporary(why) ? reporter->backoff : BACKOFF_MAX);
 }
 
 /* New words in the same phase, such as another estimate of the start, go out ever more rarely. */
@@ -325,11 +321,11 @@ void reporter_update(struct reporter *reporter, const struct result *result)
     pass.end = clock_now() + PASS_BUDGET;
     do
         status = send_all(&pass, &why);
-    while (status < 0 && errno == EINTR && finished);
+    while (status < 0 && why.kind == ERROR_STOPPED && finished);
     if (status == 0)
         note_success(reporter, &pass);
     else
-        note_failure(reporter, errno, &why);
+        note_failure(reporter, &pass, &why);
     reporter->next_pass = fmax(reporter->next_pass, clock_now() + PASS_GAP);
     sent_unlock(reporter->run);
 }

@@ -1,7 +1,5 @@
 #include "github/rights.h"
 
-#include <errno.h>
-
 struct probe {
     const char *name;
     const char *path;
@@ -46,7 +44,8 @@ static void attempt(struct right *right, const struct probe *probe, struct clien
         right->state = RIGHT_GRANTED;
         return;
     }
-    right->state = errno == EACCES || errno == ENOENT ? RIGHT_DENIED : RIGHT_UNCLEAR;
+    right->state =
+        why.kind == ERROR_DENIED || why.kind == ERROR_MISSING ? RIGHT_DENIED : RIGHT_UNCLEAR;
     right->why = xstrdup(why.text);
 }
 

@@ -47,7 +47,7 @@ static const char *variable(const char *name)
 static struct client *github(struct inquest *inquest, double budget, struct error *err)
 {
     if (*inquest->no_client.text) {
-        fail(err, "%s", inquest->no_client.text);
+        fail_from(err, &inquest->no_client);
         return NULL;
     }
     inquest->client.budget = budget;
@@ -402,7 +402,7 @@ int trigger_resolve(struct trigger *trigger, const struct trigger_request *reque
     if (decide(&inquest, &heard, &why) < 0) {
         if (heard)
             answer_comment(&inquest, "confused", why.text);
-        return fail(err, "%s", why.text);
+        return fail_from(err, &why);
     }
     if (heard)
         answer_comment(&inquest, trigger->skipped ? "confused" : "rocket", trigger->skipped);

@@ -24,7 +24,7 @@ enum {
 struct exchange {
     struct curl_request *transfer;
     struct error *err;
-    int cause; /* the errno with which a callback gave up; it has filled `err` */
+    bool failed; /* a callback gave up, and has filled `err` */
     bool sink_started;
     off_t uploaded;
     curl_off_t moved;
@@ -36,9 +36,9 @@ static bool streams(const struct http_request *request)
     return request->source || request->sink;
 }
 
-static int give_up(struct exchange *exchange, int cause)
+static int give_up(struct exchange *exchange)
 {
-    exchange->cause = cause;
+    exchange->failed = true;
     return -1;
 }
 
@@ -75,7 +75,7 @@ static int start_sink(struct exchange *exchange)
         return 0;
     exchange->sink_started = true;
     if (sink->start && sink->start(sink->context, exchange->transfer->reply, exchange->err) < 0)
-        return give_up(exchange, EIO);
+        return give_up(exchange);
     return 0;
 }
 
@@ -87,12 +87,13 @@ static int store_body(struct exchange *exchange, const char *bytes, size_t lengt
     if (goes_to_sink(exchange->transfer)) {
         if (start_sink(exchange) < 0 ||
             sink->write(sink->context, bytes, length, exchange->err) < 0)
-            return give_up(exchange, EIO);
+            return give_up(exchange);
         return 0;
     }
     if (length > HTTP_BODY_MAX - body->length) {
-        fail(exchange->err, "the reply is larger than %d MiB", HTTP_BODY_MAX >> 20);
-        return give_up(exchange, EFBIG);
+        fail_as(exchange->err, ERROR_TOO_LARGE, "the reply is larger than %d MiB",
+                HTTP_BODY_MAX >> 20);
+        return give_up(exchange);
     }
     buf_add(body, bytes, length);
     return 0;
@@ -115,7 +116,7 @@ static size_t give_body(char *bytes, size_t size, size_t count, void *context)
     if (got < 0 || (got == 0 && wanted > 0)) {
         fail(exchange->err, "cannot read the file: %s",
              got < 0 ? strerror(errno) : "it has shrunk");
-        give_up(exchange, EIO);
+        give_up(exchange);
         return CURL_READFUNC_ABORT;
     }
     exchange->uploaded += got;
@@ -144,8 +145,8 @@ static int watch_progress(void *context, curl_off_t down_total, curl_off_t down,
     (void)down_total;
     (void)up_total;
     if (signals_count() != transfer->signals) {
-        fail(exchange->err, "interrupted");
-        return give_up(exchange, EINTR);
+        fail_as(exchange->err, ERROR_STOPPED, "interrupted");
+        return give_up(exchange);
     }
     if (down + up != exchange->moved) {
         exchange->moved = down + up;
@@ -155,8 +156,9 @@ static int watch_progress(void *context, curl_off_t down_total, curl_off_t down,
     }
     if (now > transfer->deadline ||
         now - exchange->moved_at > (streaming ? STREAM_SILENCE_SECONDS : SILENCE_SECONDS)) {
-        fail(exchange->err, "no answer for %s", duration_text(now - exchange->moved_at).text);
-        return give_up(exchange, EAGAIN);
+        fail_as(exchange->err, ERROR_LATER, "no answer for %s",
+                duration_text(now - exchange->moved_at).text);
+        return give_up(exchange);
     }
     return 0;
 }
@@ -248,7 +250,6 @@ static int explain(CURL *curl, CURLcode code, const char *words, struct error *e
     long proxy_status = 0;
 
     curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
-    errno = EPROTO;
     if (proxy_status / 100 == 4)
         return fail(err, "the proxy refuses with HTTP %ld; check https_proxy", proxy_status);
     if (code == CURLE_SSL_CACERT)
@@ -256,7 +257,7 @@ static int explain(CURL *curl, CURLcode code, const char *words, struct error *e
     /* The first of these is the same as the one above from libcurl 7.62 on. */
     if (code != CURLE_PEER_FAILED_VERIFICATION && code != CURLE_SSL_CACERT_BADFILE &&
         code != CURLE_URL_MALFORMAT && code != CURLE_UNSUPPORTED_PROTOCOL)
-        errno = EAGAIN;
+        return fail_as(err, ERROR_LATER, "%s", cause);
     return fail(err, "%s", cause);
 }
 
@@ -285,14 +286,11 @@ int curl_request_run(struct http *http, struct curl_request *transfer, struct er
     transfer->sent = request_size > 0;
     if (code == CURLE_OK && goes_to_sink(transfer))
         start_sink(&exchange);
-    if (code != CURLE_OK && !exchange.cause) {
+    if (code != CURLE_OK && !exchange.failed)
         explain(curl, code, words, err);
-        exchange.cause = errno;
-    }
     curl_easy_reset(curl);
     curl_slist_free_all(headers);
-    errno = exchange.cause;
-    return exchange.cause ? -1 : 0;
+    return code != CURLE_OK || exchange.failed ? -1 : 0;
 }
 
 double http_parse_date(const char *text)
@@ -304,10 +302,7 @@ double http_parse_date(const char *text)
 
 void http_clear(struct http *http)
 {
-    int saved = errno;
-
     if (http->handle)
         curl_easy_cleanup(http->handle);
     http->handle = NULL;
-    errno = saved;
 }

@@ -11,7 +11,7 @@ struct curl_request {
     bool sent;                          /* set if the server may have got the request */
 };
 
-/* Returns 0 for a whole reply of any status, else -1 with errno as for http_send(). */
+/* Returns 0 for a whole reply of any status, else fails as http_send() does. */
 int curl_request_run(struct http *http, struct curl_request *transfer, struct error *err);
 /* Reads a date as HTTP writes it, since the epoch; NAN for anything else, or NULL. */
 double http_parse_date(const char *text);

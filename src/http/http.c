@@ -1,6 +1,5 @@
 #include "http/http.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -35,7 +34,6 @@ static int check_request(const struct http_request *request, struct error *err)
 {
     AUTO_FREE char *origin = url_origin(request->url);
 
-    errno = EINVAL;
     if (!origin)
         return fail(err, "the address is no plain http or https URL");
     if (request->token && strpbrk(request->token, "\r\n"))
@@ -58,7 +56,6 @@ static char *redirect_target(const char *from, const char *location, struct erro
     AUTO_FREE char *target = xasprintf("%s%s", relative ? origin : "", location);
     AUTO_FREE char *target_origin = url_origin(target);
 
-    errno = EPROTO;
     if (!target_origin)
         fail(err, "redirected to something that is no plain http or https URL");
     else if (text_starts(origin, "https:") && !text_starts(target_origin, "https:"))
@@ -98,7 +95,6 @@ static int attempt(struct http *http, const struct http_request *request,
             hop.source = NULL;
         }
     }
-    errno = ELOOP;
     return fail(err, "more than %d redirects", REDIRECTS_MAX);
 }
 
@@ -126,13 +122,13 @@ static int judge(struct curl_request *transfer, struct error *err)
     struct http_reply *reply = transfer->reply;
 
     reply->wait = rate_limit_wait(reply);
-    errno = EAGAIN;
     if (reply->wait > 0) {
         transfer->sent = false;
-        return fail(err, "rate limit reached for the next %s", duration_text(reply->wait).text);
+        return fail_as(err, ERROR_LATER, "rate limit reached for the next %s",
+                       duration_text(reply->wait).text);
     }
     if (reply->status == 408 || (reply->status / 100 == 5 && reply->status != 501))
-        return fail(err, "HTTP %ld", reply->status);
+        return fail_as(err, ERROR_LATER, "HTTP %ld", reply->status);
     return 0;
 }
 
@@ -140,8 +136,7 @@ static int pause_until(double when, int signals, struct error *err)
 {
     while (signals_count() == signals && clock_now() < when)
         clock_sleep(fmin(when - clock_now(), 0.1));
-    errno = EINTR;
-    return signals_count() == signals ? 0 : fail(err, "interrupted");
+    return signals_count() == signals ? 0 : fail_as(err, ERROR_STOPPED, "interrupted");
 }
 
 static int send_and_retry(struct http *http, const struct http_request *request,
@@ -151,9 +146,8 @@ static int send_and_retry(struct http *http, const struct http_request *request,
         .reply = reply, .deadline = clock_now() + request->budget, .signals = signals_count()};
     double pause = 0.2;
 
-    errno = EAGAIN;
     if (request->budget <= 0)
-        return fail(err, "no time is left");
+        return fail_as(err, ERROR_LATER, "no time is left");
     for (int attempts = 1;; attempts++) {
         /* The spread keeps many processes from coming back all at once. */
         double spread = 1 + fmod(clock_now() * 1000, 1) / 4;
@@ -162,7 +156,7 @@ static int send_and_retry(struct http *http, const struct http_request *request,
         if (attempt(http, request, &transfer, err) == 0 && judge(&transfer, err) == 0)
             return 0;
         reply->doubtful |= transfer.sent;
-        if (errno != EAGAIN)
+        if (err->kind != ERROR_LATER)
             return -1;
         next = clock_now() + fmax(reply->wait, pause * spread);
         if (attempts == ATTEMPTS_MAX || next >= transfer.deadline ||
@@ -176,9 +170,8 @@ static int send_and_retry(struct http *http, const struct http_request *request,
 
             if (happened != 0)
                 return happened;
-            errno = EAGAIN;
             if (clock_now() >= transfer.deadline)
-                return -1;
+                return fail_kind(err, ERROR_LATER);
         }
     }
 }
@@ -187,14 +180,16 @@ int http_send(struct http *http, const struct http_request *request, struct http
               struct error *err)
 {
     AUTO_FREE char *shown = NULL;
+    struct error why;
     int status;
 
     http_reply_clear(reply);
     if (check_request(request, err) < 0)
         return -1;
     shown = url_shown(request->url);
-    status = send_and_retry(http, request, reply, err);
-    if (status < 0)
-        return fail_context(err, "%s %s", text_or(request->method, "GET"), shown);
-    return status;
+    status = send_and_retry(http, request, reply, &why);
+    if (status >= 0)
+        return status;
+    fail_context(&why, "%s %s", text_or(request->method, "GET"), shown);
+    return fail_from(err, &why);
 }

@@ -46,7 +46,7 @@ struct http_sink {
 };
 
 /* Finds out whether a request whose reply was lost has taken effect: 1 if so, 0 if not, or -1. It
- * may send requests of its own. */
+ * may send requests of its own. `err` is never NULL. */
 struct http_inquiry {
     int (*ask)(void *context, struct error *err);
     void *context;
@@ -71,8 +71,8 @@ struct http_request {
 };
 
 /* Replaces `reply`, which is all zeros or valid. Returns 0 for any status that trying again would
- * not change, 4xx too, and 1, with no reply, where `happened` said so. Else -1, with errno EINTR
- * when signals_count() changed, EAGAIN when it may work later, and another when it will not. */
+ * not change, 4xx too, and 1, with no reply, where `happened` said so. Else fails: with
+ * ERROR_STOPPED when signals_count() changed, and with ERROR_LATER when it may work later. */
 int http_send(struct http *http, const struct http_request *request, struct http_reply *reply,
               struct error *err);
 void http_reply_clear(struct http_reply *reply);

@@ -2,7 +2,6 @@
 
 #include "config.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -92,7 +91,7 @@ static int ask_helper(const struct cluster *cluster, const char *part, struct sl
     strv_push_owned(&helper.argv, install_libexec(HELPER_NAME));
     strv_push_all(&helper.argv, "jobs", part, NULL);
     if (slurm_command_run(&helper, cluster->timeout, err) < 0) {
-        *broken = errno != ETIMEDOUT && errno != EINTR;
+        *broken = err->kind != ERROR_TIMEOUT && err->kind != ERROR_STOPPED;
         return -1;
     }
     *broken = helper.status != HELPER_NO_CONTROLLER;
@@ -119,7 +118,7 @@ int cluster_jobs(struct cluster *cluster, const char *part, struct slurm_jobs *j
     if (ask_helper(cluster, part, jobs, &broken, &problem) == 0)
         return 0;
     if (!broken || backend == BACKEND_LIBSLURM)
-        return fail(err, "%s", problem.text);
+        return fail_from(err, &problem);
     /* When both fail, the fault is not the helper's. */
     if (ask_squeue(cluster, part, jobs, err) < 0)
         return -1;

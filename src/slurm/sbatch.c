@@ -1,6 +1,5 @@
 #include "slurm/sbatch.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -166,6 +165,7 @@ enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id
         .max_output = OUTPUT_MAX,
         .interruptible = true,
     };
+    struct error why;
 
     if (slurm_command_check_configuration(err) < 0)
         return SBATCH_REFUSED;
@@ -173,9 +173,10 @@ enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id
     sbatch_inherited(&env);
     VEC_EACH (pair, &env)
         strv_pushf(&sbatch.env, "%s=%s", pair->key, pair->value);
-    if (process_run(&sbatch, err) == 0)
+    if (process_run(&sbatch, &why) == 0)
         return sbatch_interpret(&sbatch, request->test_only, id, err);
-    return errno == ENOENT ? SBATCH_REFUSED : SBATCH_UNCLEAR;
+    fail_from(err, &why);
+    return why.kind == ERROR_MISSING ? SBATCH_REFUSED : SBATCH_UNCLEAR;
 }
 
 void sbatch_inherited(struct strmap *env)

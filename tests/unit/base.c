@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -128,10 +127,11 @@ TEST(a_program_is_given_up_on_but_its_children_are_not_waited_for)
 {
     AUTO(process) struct process slow = {.timeout = 0.05};
     AUTO(process) struct process parent = {.timeout = 60};
+    struct error why;
 
     strv_push_all(&slow.argv, "sleep", "1000", NULL);
-    assert_int_equal(process_run(&slow, NULL), -1);
-    assert_int_equal(errno, ETIMEDOUT);
+    assert_int_equal(process_run(&slow, &why), -1);
+    assert_int_equal(why.kind, ERROR_TIMEOUT);
     strv_push_all(&parent.argv, "bash", "-c", "while sleep 0.1; do echo >&2; done & exit 3", NULL);
     assert_int_equal(process_run(&parent, NULL), 0);
     assert_int_equal(parent.status, 3);

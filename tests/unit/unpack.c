@@ -2,7 +2,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -127,10 +126,11 @@ TEST(limits_hold_to_the_byte_and_count_implied_folders)
     write_tarball(MEMBERS({"a", FILE_MODE, "12345"}, {"b/c/d", FILE_MODE, "67890"}));
     assert_int_equal(unpack_file("in", &(struct unpack_limits){10, 4}), 0);
     assert_int_equal(unpack_file("in", &(struct unpack_limits){9, 4}), -1);
-    assert_int_equal(errno, EFBIG);
+    assert_int_equal(err.kind, ERROR_TOO_LARGE);
     assert_contains(err.text, "limit of 9 bytes");
     assert_int_equal(unpack_file("in", &(struct unpack_limits){10, 3}), -1);
     assert_contains(err.text, "limit of 3 files");
+    assert_int_equal(err.kind, ERROR_OTHER);
 
     for (int i = 0; i <= UNPACK_DEPTH_MAX; i++)
         buf_puts(&deep, "d/");
