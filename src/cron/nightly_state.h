@@ -2,8 +2,8 @@
  * all that poll needs to carry a night on. Only the process that has its turn may change it. */
 #pragma once
 
+#include "base/lock.h"
 #include "cron/remote.h"
-#include "cron/turn.h"
 
 struct bisect {
     char *job; /* NULL when there is no search */

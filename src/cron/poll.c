@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cron/gc.h"
@@ -10,7 +11,6 @@
 #include "cron/poll_request.h"
 #include "cron/poll_scan.h"
 #include "cron/state.h"
-#include "cron/turn.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
 

@@ -6,9 +6,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/lock.h"
 #include "cron/last_seen.h"
 #include "cron/nightly_bisect.h"
-#include "cron/turn.h"
 
 enum {
     HOUR = 3600

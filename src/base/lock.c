@@ -1,6 +1,6 @@
 /* Turns are numbered files that name their process, and the highest one counts. Taking over is
  * claiming the next number, so two processes that find the same one dead cannot both succeed. */
-#include "cron/turn.h"
+#include "base/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
