@@ -1,106 +1,127 @@
-/* Turns are numbered files that name their process, and the highest one counts. Taking over is
- * claiming the next number, so two processes that find the same one dead cannot both succeed. */
+/* flock() may not reach other hosts on NFS or Lustre, so a lock is a file that names its owner, put
+ * in place by an exclusive link. On the owner's host, /proc tells whether it still lives. Other
+ * hosts go by the file's time, which the owner keeps fresh; a newline after its name promises that.
+ *
+ * Two processes may find the same owner dead. Only the one that takes a second lock, NAME.heir, may
+ * replace the file, and only if it still names that owner. */
 #include "base/lock.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <semaphore.h>
+#include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/heartbeat.h"
 #include "base/process.h"
-#include "base/signals.h"
 #include "base/text.h"
 
 enum {
-    HEARTBEAT = 30,
-    SILENCE = 10 * 60,
-    IDENTITY_MAX = 1024
+    OWNER_MAX = 1024,
+    HEIRS_MAX = 3, /* that died in a row while taking over */
+    BEATS_IN_PATIENCE = 8,
 };
 
-struct turn_holder {
-    char *path;
-    pthread_t thread;
-    sem_t ended;
-};
+static char *own_name(void)
+{
+    AUTO_FREE char *identity = process_identity();
 
-/* The highest number, or 0. Removes those below `floor`. */
-static long latest(const char *folder, long floor)
+    return xasprintf("%s\n", identity);
+}
+
+/* NULL if the file is gone or cannot be read. */
+static char *read_owner(const char *path)
+{
+    AUTO_CLOSE int fd = file_open_untrusted(path);
+    AUTO(buf) struct buf owner = {0};
+
+    return fd < 0 || fd_read(fd, OWNER_MAX, &owner) < 0 ? NULL : buf_take(&owner);
+}
+
+static bool is_abandoned(const char *path, const char *owner, const struct lock_rules *rules)
+{
+    if (!owner)
+        return file_age(path) > rules->patience;
+    if (!*owner) /* how format 1 gives up a numbered lock */
+        return true;
+    if (!text_ends(owner, "\n") && rules->patience_without_heartbeat)
+        return !process_holds(owner, path, rules->patience_without_heartbeat);
+    return !process_holds(owner, path, rules->patience);
+}
+
+static int claim(const char *path, const struct lock_rules *rules, int heirs, struct error *err)
+{
+    AUTO_FREE char *name = own_name();
+    int won = file_claim(path, name, err);
+
+    if (won != 0)
+        return won;
+    AUTO_FREE char *owner = read_owner(path);
+    if (heirs == HEIRS_MAX || !is_abandoned(path, owner, rules))
+        return 0;
+
+    AUTO_FREE char *heir = xasprintf("%s.heir", path);
+    won = claim(heir, rules, heirs + 1, err);
+    if (won <= 0)
+        return won;
+    AUTO_FREE char *still = read_owner(path);
+    if (!text_same(still, owner) || !is_abandoned(path, still, rules))
+        won = 0;
+    else if (file_replace(path, name, err) < 0)
+        won = -1;
+    unlink(heir);
+    return won;
+}
+
+/* Of numbered files, the highest counts. */
+static char *current_path(const char *folder, const struct lock_rules *rules)
 {
     AUTO(strv) struct strv names = {0};
-    long highest = 0;
+    long highest = 1;
 
+    if (!rules->numbered)
+        return path_join(folder, rules->name);
     dir_list(folder, &names, NULL);
-    VEC_EACH (name, &names) {
-        AUTO_FREE char *path = path_join(folder, *name);
-        long number = text_count(*name);
+    VEC_EACH (name, &names)
+        if (text_starts(*name, rules->name))
+            highest = MAX(highest, text_count(*name + strlen(rules->name)));
+    return xasprintf("%s/%s%ld", folder, rules->name, highest);
+}
 
-        if (number > highest)
-            highest = number;
-        if (number < floor)
-            unlink(path);
+static void touch(void *path)
+{
+    utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+int lock_take(struct lock *lock, const char *folder, const struct lock_rules *rules,
+              struct error *err)
+{
+    AUTO_FREE char *path = current_path(folder, rules);
+    int won = claim(path, rules, 0, err);
+
+    if (won <= 0)
+        return won;
+    AUTO_FREE char *current = current_path(folder, rules);
+    if (!text_same(current, path)) {
+        unlink(path);
+        return 0;
     }
-    return highest;
-}
-
-static bool is_held(const char *folder, long number)
-{
-    AUTO_FREE char *path = xasprintf("%s/%ld", folder, number);
-    AUTO(buf) struct buf identity = {0};
-
-    if (file_read(path, IDENTITY_MAX, &identity, NULL) < 0 || !identity.length)
-        return false;
-    return process_holds(identity.data, path, SILENCE);
-}
-
-static void *show_life(void *context)
-{
-    struct turn_holder *holder = context;
-
-    while (sem_timedwait(&holder->ended, &(struct timespec){.tv_sec = time(NULL) + HEARTBEAT}) < 0)
-        utimensat(AT_FDCWD, holder->path, NULL, 0);
-    return NULL;
-}
-
-int turn_take(struct turn *turn, const char *folder, struct error *err)
-{
-    if (dir_make(folder, 0700, err) < 0)
-        return -1;
-    long number = latest(folder, 0);
-    if (is_held(folder, number))
-        return 0;
-
-    AUTO_FREE char *path = xasprintf("%s/%ld", folder, ++number);
-    AUTO_FREE char *identity = process_identity();
-    int claimed = file_claim(path, identity, err);
-    if (claimed <= 0)
-        return claimed;
-    /* Others may have come and gone since we looked, and left our number free again. */
-    if (latest(folder, number) != number)
-        return 0;
-    turn->holder = xcalloc(1, sizeof(*turn->holder));
-    turn->holder->path = STEAL(path);
-    sem_init(&turn->holder->ended, 0, 0);
-    turn->holder->thread = signals_start_thread(show_life, turn->holder);
+    lock->path = STEAL(path);
+    lock->heartbeat = heartbeat_start(rules->patience / BEATS_IN_PATIENCE, touch, lock->path);
     return 1;
 }
 
-void turn_clear(struct turn *turn)
+void lock_clear(struct lock *lock)
 {
-    struct turn_holder *holder = STEAL(turn->holder);
-    int saved = errno;
-
-    if (!holder)
+    if (!lock->path)
         return;
-    sem_post(&holder->ended);
-    pthread_join(holder->thread, NULL);
-    sem_destroy(&holder->ended);
-    /* Emptied, not removed: numbers must only rise. */
-    AUTO_CLOSE int fd = open(holder->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    free(holder->path);
-    free(holder);
-    errno = saved;
+    heartbeat_stop(lock->heartbeat);
+    AUTO_FREE char *name = own_name();
+    AUTO_FREE char *owner = read_owner(lock->path);
+    if (text_same(owner, name))
+        unlink(lock->path);
+    free(lock->path);
+    *lock = (struct lock){0};
 }

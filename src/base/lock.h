@@ -1,15 +1,25 @@
-/* Taking turns between processes on any hosts, without flock. A turn ends with its process. */
+/* A lock between processes on any hosts, which ends with its owner. */
 #pragma once
 
 #include "base/error.h"
 
-struct turn {
-    struct turn_holder *holder;
+struct lock_rules {
+    const char *name; /* of the file */
+    /* Format 1 takes these locks over by a new file: the name with the next number. */
+    bool numbered;
+    /* Seconds of silence after which an owner on another host has lost the lock. */
+    double patience;
+    /* The same for an owner that does not promise a heartbeat; 0 for no difference. */
+    double patience_without_heartbeat;
 };
 
-/* `folder` is the turn's own, and is made on demand. Returns 1 with the turn, or 0 while another
- * process has it. One on another host loses it when it has given no sign of life for ten minutes.
- */
-int turn_take(struct turn *turn, const char *folder, struct error *err);
+struct lock {
+    char *path; /* NULL unless it is ours */
+    struct heartbeat *heartbeat;
+};
+
+/* Returns 1 with the lock, 0 while another process has it, or -1 if `folder` cannot be written. */
+int lock_take(struct lock *lock, const char *folder, const struct lock_rules *rules,
+              struct error *err);
 /* Gives it up. Accepts all zeros. */
-void turn_clear(struct turn *turn);
+void lock_clear(struct lock *lock);

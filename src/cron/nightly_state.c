@@ -46,8 +46,7 @@ static const struct shape state_shape = SHAPE(state_fields);
 
 int nightly_state_take(struct nightly_state *series, const char *folder, struct error *err)
 {
-    AUTO_FREE char *turns = path_join(folder, "turns");
-    int taken = turn_take(&series->turn, turns, err);
+    int taken = state_lock(&series->lock, folder, err);
 
     if (taken <= 0)
         return taken;
@@ -84,5 +83,5 @@ void nightly_state_clear(struct nightly_state *series)
     shape_clear(&state_shape, &series->state);
     remote_clear(&series->remote);
     replace(&series->path, NULL);
-    turn_clear(&series->turn);
+    lock_clear(&series->lock);
 }

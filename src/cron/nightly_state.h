@@ -1,5 +1,5 @@
 /* What is remembered of a series of nights: one branch, with one choice of jobs and options. It is
- * all that poll needs to carry a night on. Only the process that has its turn may change it. */
+ * all that poll needs to carry a night on. Only the process that has its lock may change it. */
 #pragma once
 
 #include "base/lock.h"
@@ -52,16 +52,16 @@ struct nightly_state {
     struct cron *cron;
     struct remote remote;
     char *path;
-    struct turn turn;
+    struct lock lock;
     struct nightly_stored state;
 };
 
 extern const struct shape bisect_shape;
 
-/* Takes the turn of the series in `folder` and reads its state. Returns 1, or 0 while another
+/* Takes the lock of the series in `folder` and reads its state. Returns 1, or 0 while another
  * process has it. */
 int nightly_state_take(struct nightly_state *series, const char *folder, struct error *err);
-/* Whether that series has anything unfinished; takes no turn. */
+/* Whether that series has anything unfinished; takes no lock. */
 bool nightly_state_has_work(const char *folder);
 int nightly_state_save(struct nightly_state *series, struct error *err);
 /* What its nights run. Borrows from the state. */

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/lock.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cron/gc.h"
@@ -110,15 +109,15 @@ static int follow_repository(struct cron *cron, const struct repository *reposit
 
 int poll_pass(struct cron *cron, struct error *err)
 {
-    AUTO_FREE char *turns = state_path(cron->store, "poll", "turns");
+    AUTO_FREE char *folder = state_path(cron->store, "poll", NULL);
     AUTO_FREE char *swept = state_path(cron->store, "poll", "swept");
-    AUTO(turn) struct turn turn = {0};
+    AUTO(lock) struct lock lock = {0};
     struct gc gc = {.keep = cron->site->keep, .brief = true};
     struct error trouble;
 
     if (store_make(cron->store, "cron", err) < 0)
         return -1;
-    int taken = turn_take(&turn, turns, err);
+    int taken = state_lock(&lock, folder, err);
     if (taken == 0)
         notify(&cron->news, "another pass is at work");
     /* On a full disk, that is what makes room again. */

@@ -27,6 +27,14 @@ char *state_name(const char *subject, const char *detail)
     return xasprintf("%s-%.12s", slug, digest);
 }
 
+int state_lock(struct lock *lock, const char *folder, struct error *err)
+{
+    static const struct lock_rules rules = {"", .numbered = true, .patience = 10 * 60};
+    AUTO_FREE char *own = path_join(folder, "turns");
+
+    return dir_make(own, 0700, err) < 0 ? -1 : lock_take(lock, own, &rules, err);
+}
+
 int state_load(const struct shape *shape, void *object, const char *path, struct error *err)
 {
     int found = shape_load(shape, object, path, err);

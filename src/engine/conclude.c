@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/mark.h"
 #include "base/text.h"
 #include "checks/checks.h"
 #include "checks/gpu.h"

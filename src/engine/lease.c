@@ -2,22 +2,17 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "base/file.h"
+#include "base/heartbeat.h"
 #include "base/process.h"
-#include "base/signals.h"
 
 struct lease {
     char *path;
     char *identity;
-    double period;
     unsigned long counter;
-    int released; /* readable once the thread should end */
-    pthread_t thread;
+    struct heartbeat *heartbeat;
 };
 
 static double period_of(const struct run *run)
@@ -34,14 +29,11 @@ static void renew(struct lease *lease, const char *identity)
         dprintf(fd, "%020lu %-400.400s\n", ++lease->counter, identity);
 }
 
-static void *keep_renewing(void *context)
+static void beat(void *context)
 {
     struct lease *lease = context;
-    struct pollfd released = {.fd = lease->released, .events = POLLIN};
 
-    while (poll(&released, 1, (int)(lease->period * 1000)) <= 0)
-        renew(lease, lease->identity);
-    return NULL;
+    renew(lease, lease->identity);
 }
 
 struct lease *lease_hold(const struct run *run)
@@ -50,12 +42,8 @@ struct lease *lease_hold(const struct run *run)
 
     lease->path = run_path(run, "lease");
     lease->identity = process_identity();
-    lease->period = period_of(run);
-    lease->released = eventfd(0, EFD_CLOEXEC);
-    if (lease->released < 0)
-        abort();
-    renew(lease, lease->identity);
-    lease->thread = signals_start_thread(keep_renewing, lease);
+    beat(lease);
+    lease->heartbeat = heartbeat_start(period_of(run), beat, lease);
     return lease;
 }
 
@@ -63,10 +51,8 @@ void lease_release(struct lease *lease)
 {
     if (!lease)
         return;
-    eventfd_write(lease->released, 1);
-    pthread_join(lease->thread, NULL);
+    heartbeat_stop(lease->heartbeat);
     renew(lease, "");
-    close(lease->released);
     free(lease->identity);
     free(lease->path);
     free(lease);

@@ -6,16 +6,17 @@
 #include "archive/copy.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/lock.h"
+#include "base/mark.h"
 #include "base/process.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "engine/internal.h"
 #include "script/script.h"
 
-/* How long a process on another host may take before its work is done again. */
-enum {
-    FOREIGN_PATIENCE = 6 * 3600
-};
+/* Format 1 prepares without a heartbeat, and may take hours. */
+static const struct lock_rules lock_rules = {"owner.", .numbered = true, .patience = 120,
+                                             .patience_without_heartbeat = 6 * 3600};
 
 char *engine_script(const struct run *run, const struct job *job, const char *folder)
 {
@@ -34,27 +35,6 @@ char *engine_script(const struct run *run, const struct job *job, const char *fo
     };
 
     return script_render(&run->spec.plan, job, &place);
-}
-
-/* Returns the path of our claim; NULL while a living process has one. */
-static char *claim_work(const char *folder, struct error *err)
-{
-    AUTO_FREE char *identity = process_identity();
-
-    for (long number = 1;; number++) {
-        AUTO_FREE char *path = xasprintf("%s/owner.%ld", folder, number);
-        AUTO(buf) struct buf owner = {0};
-
-        if (!file_exists(path)) {
-            int won = file_claim(path, identity, err);
-
-            if (won)
-                return won > 0 ? STEAL(path) : NULL;
-        }
-        file_read(path, 1024, &owner, NULL);
-        if (process_holds(buf_text(&owner), path, FOREIGN_PATIENCE))
-            return NULL;
-    }
 }
 
 static int copy_workspace(const struct run *run, const struct job *job, struct error *err)
@@ -130,22 +110,32 @@ static char *do_work(struct engine *engine, struct task *task, const char *folde
     AUTO_FREE char *path = path_join(folder, "records");
     AUTO(records) struct records records = {0};
     struct error err = {0};
-    AUTO_FREE char *claim = dir_make(folder, 0700, &err) < 0 ? NULL : claim_work(folder, &err);
-
-    if (!claim)
-        return *err.text ? xasprintf("- %s", err.text) : NULL;
     int status = copy_workspace(engine->run, job, &err);
     if (status == 0 && (job->prepare || job->container))
         status = run_script(engine, task, folder, &err);
-    if (status < 0 && err.kind == ERROR_STOPPED) {
-        unlink(claim);
+    if (status < 0 && err.kind == ERROR_STOPPED)
         return NULL;
-    }
     records_init(&records, 0);
     records_read(&records, path);
     if (status < 0 || records.fault)
         return xasprintf("- %s", text_or(records.fault, err.text));
     return xasprintf("%d 'prepare' exited with %d", status, status);
+}
+
+/* Returns what do_work() has returned, here or in another process. */
+static char *work_once(struct engine *engine, struct task *task, const char *folder)
+{
+    AUTO(lock) struct lock lock = {0};
+    struct error err;
+    int taken = dir_make(folder, 0700, &err) < 0 ? -1 : lock_take(&lock, folder, &lock_rules, &err);
+    char *done = mark_get(folder, "done");
+
+    if (done || taken == 0)
+        return done;
+    done = taken < 0 ? xasprintf("- %s", err.text) : do_work(engine, task, folder);
+    if (done)
+        mark_set(folder, "done", done);
+    return done;
 }
 
 void prepare_look(struct engine *engine, struct task *task)
@@ -165,9 +155,7 @@ bool prepare_task(struct engine *engine, struct task *task)
         return true;
     AUTO_FREE char *folder = attempt_prepare_folder(engine->run, task->index);
     AUTO_FREE char *done = mark_get(folder, "done");
-    if (!done && (done = do_work(engine, task, folder)))
-        mark_set(folder, "done", done);
-    if (!done)
+    if (!done && !(done = work_once(engine, task, folder)))
         return false;
     show_log(engine, task, folder, false);
 

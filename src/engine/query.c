@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/mark.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "engine/internal.h"

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/mark.h"
 #include "base/process.h"
 #include "base/random.h"
 #include "base/signals.h"

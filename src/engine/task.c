@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/mark.h"
 #include "base/text.h"
 #include "engine/internal.h"
 #include "engine/names.h"

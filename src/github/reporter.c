@@ -327,5 +327,5 @@ void reporter_update(struct reporter *reporter, const struct result *result)
     else
         note_failure(reporter, &pass, &why);
     reporter->next_pass = fmax(reporter->next_pass, clock_now() + PASS_GAP);
-    sent_unlock(reporter->run);
+    sent_unlock(&reporter->ledger);
 }

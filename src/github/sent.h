@@ -8,6 +8,7 @@
  * memory alone, and nothing here fails. */
 #pragma once
 
+#include "base/lock.h"
 #include "store/run.h"
 
 /* One check run or status context. */
@@ -30,12 +31,12 @@ struct sent {
     bool warned;
     bool overdue; /* the verdict could not be delivered when the run ended */
     VEC(struct sent_entry) entries;
+    struct lock lock; /* not stored */
 };
 
 /* Takes the lock and brings `ledger` (all zeros at first) up to date. False if another holds it. */
 bool sent_lock(struct sent *ledger, const struct run *run);
-void sent_unlock(const struct run *run);
-/* Also shows that the lock's holder is alive. */
+void sent_unlock(struct sent *ledger);
 void sent_save(struct sent *ledger, const struct run *run);
 /* The entry of that name, made if need be; good until the next call. */
 struct sent_entry *sent_entry(struct sent *ledger, const char *name);

@@ -1,10 +1,8 @@
 #include "store/attempt.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/mark.h"
 #include "base/text.h"
 
 static const char *const sequel_names[] = {"final", "retry", "busy", "unclear", "widen"};
@@ -55,21 +53,6 @@ char *attempt_prepare_folder(const struct run *run, size_t job)
     long shard = run->spec.plan.jobs.items[job].shard;
 
     return run_path(run, "prepare/%zu", job - (shard > 0 ? (size_t)shard : 0));
-}
-
-bool mark_set(const char *folder, const char *name, const char *text)
-{
-    AUTO_FREE char *path = path_join(folder, name);
-    AUTO_FREE char *line = text_line(text, 1000);
-
-    return symlink(line, path) == 0 || errno == EEXIST;
-}
-
-char *mark_get(const char *folder, const char *name)
-{
-    AUTO_FREE char *path = path_join(folder, name);
-
-    return file_link_text(path);
 }
 
 bool attempt_fence(const char *folder)

@@ -36,12 +36,6 @@ void attempt_numbers(const struct run *run, size_t job, struct strv *numbers);
 /* Where `prepare` runs for the job, and for the other shards of its group. */
 char *attempt_prepare_folder(const struct run *run, size_t job);
 
-/* A mark is a short text that is set once, as a symbolic link: atomic on NFS, and possible on a
- * full disk. Returns whether the mark is now there, ours or an earlier one. */
-bool mark_set(const char *folder, const char *name, const char *text);
-/* Its text, or NULL. */
-char *mark_get(const char *folder, const char *name);
-
 /* The right to run is one mark, which the script sets to its Slurm id before it does anything.
  * Taking it ourselves makes sure that the script never runs: returns whether that is so. */
 bool attempt_fence(const char *folder);

@@ -1,15 +1,13 @@
 #include "store/key.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/mark.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "store/attempt.h"
 
 /* How long a process on another host may take to copy a workspace. */
 enum {
@@ -36,16 +34,16 @@ long key_runs(const struct store *store, const char *key, struct strv *ids)
 
 int key_claim(const struct run *run, const char *key, long slot, struct error *err)
 {
-    AUTO_FREE char *path = store_path(&run->store, "keys/%s.%06ld", key, slot);
+    AUTO_FREE char *folder = store_path(&run->store, "keys");
+    AUTO_FREE char *name = xasprintf("%s.%06ld", key, slot);
     AUTO_FREE char *target = xasprintf("../runs/%s", run->id);
     AUTO_FREE char *identity = process_identity();
 
     if (store_make(&run->store, "keys", err) < 0)
         return -1;
-    if (!mark_set(run->folder, "creator", identity) ||
-        (symlink(target, path) < 0 && errno != EEXIST))
+    if (!mark_set(run->folder, "creator", identity) || !mark_set(folder, name, target))
         return store_fail_unwritable(&run->store, err);
-    AUTO_FREE char *winner = file_link_text(path);
+    AUTO_FREE char *winner = mark_get(folder, name);
     return text_same(winner, target);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/mark.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -154,19 +155,14 @@ int run_result(const struct run *run, struct result *result, struct error *err)
 
 int run_request_cancel(const struct run *run, const char *reason, struct error *err)
 {
-    AUTO_FREE char *path = run_path(run, "cancel");
-
-    /* A link needs no free block, so this works on a full disk. */
-    if (symlink(reason, path) < 0 && errno != EEXIST)
-        return fail_errno(err, "cannot write '%s'", path);
+    if (!mark_set(run->folder, "cancel", reason))
+        return fail_errno(err, "cannot write '%s/cancel'", run->folder);
     return 0;
 }
 
 char *run_cancel_reason(const struct run *run)
 {
-    AUTO_FREE char *path = run_path(run, "cancel");
-
-    return file_link_text(path);
+    return mark_get(run->folder, "cancel");
 }
 
 void run_retire(const struct run *run)

@@ -1,7 +1,10 @@
 #include "unit.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/dir.h"
@@ -26,6 +29,13 @@ void unit_assert_contains(const char *text, const char *part, const char *file, 
         return;
     print_error("\"%s\" does not contain \"%s\"\n", text ? text : "(null)", part);
     _fail(file, line);
+}
+
+void unit_backdate(const char *path, long seconds)
+{
+    struct timespec then = {.tv_sec = time(NULL) - seconds};
+
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){then, then}, 0), 0);
 }
 
 void unit_write(const char *path, const char *text)

@@ -37,6 +37,8 @@ void unit_assert_contains(const char *text, const char *part, const char *file, 
 /* Each group starts in an empty folder of its own, which is removed afterwards. This writes a file
  * there, making the folders on its way. */
 void unit_write(const char *path, const char *text);
+/* Makes the file that many seconds old. */
+void unit_backdate(const char *path, long seconds);
 /* The path of a file below tests/ in the sources. */
 char *unit_source(const char *name);
 /* A number below `bound` from a repeatable sequence, whose state is *seed. */
