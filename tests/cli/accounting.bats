@@ -31,10 +31,10 @@ teardown() {
 
 @test "a submit limit is waited out" {
     blocker=$(sbatch --parsable -q single --hold --wrap true)
-    watch submit -q single -- bash -c 'echo ran >>ran'
+    start_watcher submit -q single -- bash -c 'echo ran >>ran'
     wait_for 30 grep -q 'takes no more jobs' err
     scancel "$blocker"
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     assert_equal "$(cat ran)" ran
 }
@@ -53,5 +53,5 @@ teardown() {
     wait_for 120 eval '! scontrol show job "$JOB" &>/dev/null'
     run slurm-ci wait last
     assert_verdict cancelled 130
-    assert_equal "$(field '.jobs[0].slurm.state')" CANCELLED
+    assert_equal "$(last_result '.jobs[0].slurm.state')" CANCELLED
 }

@@ -3,16 +3,16 @@
 # shellcheck disable=SC2016
 
 load ../support/common
-load ../support/forge
+load ../support/github
 load ../support/action
 
 setup_file() {
-    forge_isolate act node || return 0
+    isolate_network act node || return 0
     sandbox_start
 }
 
 setup() {
-    forge_setup
+    github_setup
 }
 
 teardown_file() {

@@ -29,7 +29,7 @@ SH
     assert_equal "$(<"$HOME/calls")" \
         '[compare][--mode=full][--key=-k $x][--env][A=b c]["$HOMEx y][][*][a][b/1]'
     assert_equal "$(grep -E '=(hush|runtime)$' "$HOME/env")" GITHUB_TOKEN=hush
-    assert_equal "$(action_output run)" two
+    assert_equal "$(workflow_output run)" two
 }
 
 @test "a bad input is one error, and nothing runs" {

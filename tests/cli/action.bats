@@ -2,22 +2,22 @@
 # The action on a real Slurm and Gitea, with the runner's signals, which act does not send.
 
 load ../support/common
-load ../support/forge
+load ../support/github
 load ../support/action
 
 setup_file() {
-    forge_isolate gitea node || return 0
+    isolate_network gitea node || return 0
     gitea_start
     sandbox_start
 }
 
 setup() {
-    forge_setup
+    github_setup
 }
 
 teardown_file() {
     sandbox_stop
-    forge_stop
+    servers_stop
 }
 
 in_gitea_workflow() {
@@ -42,7 +42,7 @@ uploaded_verdict() {
     kill -INT $!
     wait $! || status=$?
     assert_status 130
-    assert_equal "$(action_output verdict)" cancelled
+    assert_equal "$(workflow_output verdict)" cancelled
     wait_for 30 queue_is ""
     action_post
     assert_equal "$(uploaded_verdict)" cancelled
@@ -87,7 +87,7 @@ start_and_freeze() {
     wait_for 60 grep -rqs ^run "$RUNNER_TEMP"
     scontrol update "job=$job" StartTime=now
     wait $!
-    assert_equal "$(action_output job_id)" "$job"
+    assert_equal "$(workflow_output job_id)" "$job"
     action_post
     assert_equal "$(uploaded_verdict)" passed
 }
@@ -98,7 +98,7 @@ start_and_freeze() {
     run -0 action_post
     assert_equal "$output" ""
     queue_is PENDING
-    slurm-ci cancel "$(action_output run)"
+    slurm-ci cancel "$(workflow_output run)"
 }
 
 @test "a nightly's logs are uploaded too" {
@@ -106,7 +106,7 @@ start_and_freeze() {
     in_gitea_workflow
     action_setup subcommand=nightly artifact-name=night
     run -3 action_main
-    assert_equal "$(action_output test_rc) $(action_output artifact_name)" "3 night"
+    assert_equal "$(workflow_output test_rc) $(workflow_output artifact_name)" "3 night"
     action_post
     assert_equal "$(uploaded_verdict)" failed
 }

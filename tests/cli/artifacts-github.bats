@@ -3,24 +3,24 @@
 # shellcheck disable=SC2016
 
 load ../support/common
-load ../support/forge
+load ../support/github
 load ../support/artifacts
 
 ONE=20260101-100000-aaaa
 TWO=20260101-100001-bbbb
 
 setup_file() {
-    forge_isolate gitea || return 0
+    isolate_network gitea || return 0
     gitea_start
     mock_start
 }
 
 setup() {
-    forge_setup
+    github_setup
 }
 
 teardown_file() {
-    forge_stop
+    servers_stop
 }
 
 in_gitea_workflow() {
@@ -33,7 +33,7 @@ download() {
     slurm-ci artifacts download --repo "$GITHUB_REPOSITORY" "$@"
 }
 
-names() {
+artifact_names() {
     slurm-ci artifacts list --repo "$GITHUB_REPOSITORY" --json "$@" |
         jq -r '[.artifacts[].name] | join(" ")'
 }
@@ -44,7 +44,7 @@ names() {
     head -c 33M /dev/urandom >content/core
     stored_run $ONE '{"repository": "cp2k/dbcsr", "name": "after", "workflow_run": "77"}'
     run -0 --separate-stderr slurm-ci artifacts upload --json last
-    assert_equal "$(names)" dbcsr-v100-after-77-100000-aaaa
+    assert_equal "$(artifact_names)" dbcsr-v100-after-77-100000-aaaa
 
     download dbcsr-v100-after-77 -o logs
     assert_log logs $ONE
@@ -63,7 +63,7 @@ names() {
     slurm-ci artifacts upload $TWO
     run -0 slurm-ci artifacts upload $TWO
     assert_contains "$output" "already uploaded"
-    assert_equal "$(names)" "logs-100001-bbbb logs"
+    assert_equal "$(artifact_names)" "logs-100001-bbbb logs"
     download logs -o latest
     assert_log latest $TWO
 }
@@ -78,10 +78,10 @@ names() {
     stored_run $TWO
     slurm-ci artifacts upload --name second $TWO
 
-    assert_equal "$(names)" "second first"
-    assert_equal "$(names --workflow-run "$first_run")" first
-    assert_equal "$(names --sha "$first_commit")" first
-    assert_equal "$(names --sha "${GITHUB_SHA:0:7}")" second
+    assert_equal "$(artifact_names)" "second first"
+    assert_equal "$(artifact_names --workflow-run "$first_run")" first
+    assert_equal "$(artifact_names --sha "$first_commit")" first
+    assert_equal "$(artifact_names --sha "${GITHUB_SHA:0:7}")" second
     use_mock
     mock_rule '{path: "/pulls/5$", json: {number: 5, state: "open", head: {sha: $sha, ref: "fix"},
         base: {ref: "main"}}}' --arg sha "$first_commit"
@@ -212,9 +212,9 @@ with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out:
 
 @test "a long list is read only as far as needed, in whichever order it comes" {
     mock_artifacts 'range(250; 0; -1) | item(.; "a-\(.)")'
-    assert_equal "$(names --limit 2) $(mock_count GET /artifacts)" "a-250 a-249 1"
-    assert_equal "$(names a-3)" a-3
+    assert_equal "$(artifact_names --limit 2) $(mock_count GET /artifacts)" "a-250 a-249 1"
+    assert_equal "$(artifact_names a-3)" a-3
     mock_reset
     mock_artifacts 'range(1; 251) | item(.; "a-\(.)")'
-    assert_equal "$(names --limit 2)" "a-250 a-249"
+    assert_equal "$(artifact_names --limit 2)" "a-250 a-249"
 }

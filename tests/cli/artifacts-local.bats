@@ -14,7 +14,7 @@ setup() {
     stored_run $NEW '{"repository": "cp2k/dbcsr", "name": "after", "commit": "bbbb2222"}'
 }
 
-runs() {
+listed_runs() {
     slurm-ci artifacts list --json "$@" | jq -r '[.artifacts[].run] | join(" ")'
 }
 
@@ -23,12 +23,12 @@ runs() {
     assert_contains "${lines[1]}" "dbcsr-v100-after-$NEW"
     assert_contains "${lines[2]}" "dbcsr-v100-before-41-100000-aaaa"
     assert_contains "${lines[2]}" passed
-    assert_equal "$(runs dbcsr-v100)" "$NEW $OLD"
-    assert_equal "$(runs dbcsr-v10)" ""
-    assert_equal "$(runs --limit 1)" $NEW
-    assert_equal "$(runs last)" $NEW
+    assert_equal "$(listed_runs dbcsr-v100)" "$NEW $OLD"
+    assert_equal "$(listed_runs dbcsr-v10)" ""
+    assert_equal "$(listed_runs --limit 1)" $NEW
+    assert_equal "$(listed_runs last)" $NEW
     for choice in dbcsr-v100-before-41 20260101 --sha=AAAA --pr=7 --workflow-run=41; do
-        assert_equal "$(runs $choice)" $OLD
+        assert_equal "$(listed_runs $choice)" $OLD
     done
 }
 

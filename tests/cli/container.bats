@@ -27,8 +27,8 @@ setup() {
     common_setup
 }
 
-# job_file IMAGE: two steps that say what they see, the second once for each task.
-job_file() {
+# container_job_file IMAGE: two steps that say what they see, the second once for each task.
+container_job_file() {
     cat >.slurm-ci.yml <<EOF
 jobs:
   boxed:
@@ -79,13 +79,13 @@ stand_in() {
 @test "a registry's image is pulled once, and steps run in it with its PATH and their variables" {
     local before
     before=$(registry_downloads)
-    job_file "$IMAGE"
+    container_job_file "$IMAGE"
     run slurm-ci submit --archive logs.tar.gz
     assert_ran_inside 4
     assert_contains "$output" 'PATH /opt/toolchain, compiler image'
     assert_contains "$output" "pulling $IMAGE"
 
-    NODES=1 job_file "docker://$IMAGE"
+    NODES=1 container_job_file "docker://$IMAGE"
     run slurm-ci submit
     assert_status 0
     assert_equal "$(registry_downloads)" $((before + 1))
@@ -99,7 +99,7 @@ EOF
     mkdir 'a b,c:d "e" $f é#'
     cd 'a b,c:d "e" $f é#'
     ln -s "$IMAGE_FOLDER" image
-    NODES=1 job_file ./image
+    NODES=1 container_job_file ./image
     run slurm-ci submit --archive logs.tar.gz
     assert_ran_inside 2
     assert_equal "$(grep -c -e ' --nv ' "$HOME/asked")" 3
@@ -117,10 +117,10 @@ EOF
 @test "an image that is missing or cannot be pulled is named, and nothing is queued or kept" {
     local before
     before=$(controller_requests SUBMIT)
-    job_file missing.sif
+    container_job_file missing.sif
     run ! slurm-ci submit
     assert_contains "$output" "there is no container image at '$PWD/missing.sif'"
-    job_file "${IMAGE%:1}:2"
+    container_job_file "${IMAGE%:1}:2"
     run ! slurm-ci submit
     assert_contains "$output" "cannot pull the image '${IMAGE%:1}:2'"
     assert_equal "$(ls -A "$SLURM_CI_HOME/images")" ''
@@ -129,12 +129,12 @@ EOF
 
 @test "a container that does not start is the cluster's fault, and a failure inside is the code's" {
     mkdir -p empty/{bin,etc}
-    NODES=1 job_file ./empty
+    NODES=1 container_job_file ./empty
     run slurm-ci submit --infra-retries 0
     assert_status 125
     assert_contains "$output" "the container does not start"
 
-    NODES=1 job_file "$IMAGE_FOLDER"
+    NODES=1 container_job_file "$IMAGE_FOLDER"
     sed -i 's/echo kept.*/exit 8/' .slurm-ci.yml
     run slurm-ci submit
     assert_status 8
@@ -144,7 +144,7 @@ EOF
     use_pyxis
     mkdir a,b
     cd a,b
-    job_file "$IMAGE"
+    container_job_file "$IMAGE"
     run ! slurm-ci submit
     assert_contains "$output" "pyxis cannot mount"
 }
@@ -152,7 +152,7 @@ EOF
 run_with_real_pyxis() {
     echo "required $SLURM_CI_TEST_PYXIS runtime_path=$BATS_TEST_TMPDIR/pyxis" >plugstack.conf
     # The task prolog would be looked for in the container. One node, as all share enroot's folders.
-    NODES=1 job_file "$IMAGE"
+    NODES=1 container_job_file "$IMAGE"
     stand_in nvidia-container-cli <<<"echo \"\$*\" >'$HOME/asked'"
     run slurm-ci sandbox --conf "PlugStackConfig=$PWD/plugstack.conf" --conf TaskProlog=/bin/true -- \
         slurm-ci submit --archive logs.tar.gz
@@ -176,7 +176,7 @@ for word; do
 done
 exec '$(type -P srun)' "\$@"
 EOF
-    job_file registry.example/nvidia/nvhpc:25.11
+    container_job_file registry.example/nvidia/nvhpc:25.11
     sed -i '/toolchain/d' .slurm-ci.yml
     run slurm-ci submit
     assert_status 0

@@ -14,14 +14,14 @@ teardown_file() {
 setup() {
     common_setup
     export SLURM_CI_CONFIG=$HOME/site.yml
-    site '{}'
+    site_file '{}'
 }
 
-site() {
+site_file() {
     printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
 }
 
-doctor() {
+run_doctor() {
     run --separate-stderr slurm-ci doctor --json "$@"
 }
 
@@ -50,13 +50,13 @@ stand_in() {
 # Lets the job ask a stand-in nvidia-smi, also on a machine with a driver.
 gpu_site() {
     stand_in nvidia-smi "$1"
-    site 'targets:' '  big: {slurm: {partition: v100, account: ci}, setup: unset SLURM_CI_STAND_IN_GPUS}' \
+    site_file 'targets:' '  big: {slurm: {partition: v100, account: ci}, setup: unset SLURM_CI_STAND_IN_GPUS}' \
         '  small: {slurm: {partition: cpu}}'
 }
 
 @test "each target is proven by a job, with a GPU where there are some" {
     gpu_site "cat '$SOURCE_DIR/tests/data/nvidia-smi/inventory.txt'"
-    doctor
+    run_doctor
     assert_status 0
     assert_equal "$(jq -r '.checks[] | select(.subject == "big") | "\(.name) \(.status)"' <<<"$output")" \
         $'partition ok\naccount ok\nshared-folder ok\ngpus ok\njob ok'
@@ -76,50 +76,50 @@ gpu_site() {
 
 @test "a node whose GPU does not work is named" {
     gpu_site 'echo No devices were found; exit 6'
-    doctor --target big
+    run_doctor --target big
     assert_only_failure gpus 'No devices were found'
     assert_contains "$(finding gpus)" gpu1
 }
 
 @test "a partition that is unknown, down or too short fails at once" {
-    doctor --partition v1000
+    run_doctor --partition v1000
     assert_only_failure partition "there is no partition 'v1000'"
     assert_contains "$(finding partition)" 'v100,'
-    doctor --partition closed
+    run_doctor --partition closed
     assert_only_failure partition "'closed' is DOWN"
-    doctor --partition short --time 5
+    run_doctor --partition short --time 5
     assert_only_failure job short
 }
 
 @test "an account that Slurm refuses is quoted" {
     stand_in sbatch 'echo "sbatch: error: Batch job submission failed:" \
         "Invalid account or account/partition combination specified" >&2; exit 1'
-    doctor --account other
+    run_doctor --account other
     assert_only_failure account 'Invalid account'
 }
 
 @test "a state folder that cannot be written, here or on the node, is the shared folder's failure" {
-    SLURM_CI_HOME=/dev/null/state doctor
+    SLURM_CI_HOME=/dev/null/state run_doctor
     assert_only_failure shared-folder SLURM_CI_HOME
 
     # As on a node that does not mount it, the job's log cannot be opened.
-    site 'file-delay: 1s'
+    site_file 'file-delay: 1s'
     stand_in sbatch "exec '$(type -P sbatch)' \"\${@/#--output=/--output=/dev/null}\""
-    doctor
+    run_doctor
     assert_only_failure shared-folder "cannot use '$SLURM_CI_HOME'"
 }
 
 @test "a site file that is broken, or whose setup fails, is blamed" {
-    site 'target: {}'
-    doctor
+    site_file 'target: {}'
+    run_doctor
     assert_only_failure site "did you mean 'targets'"
-    site 'defaults: {setup: "false"}'
-    doctor
+    site_file 'defaults: {setup: "false"}'
+    run_doctor
     assert_only_failure job "'setup' in the site file"
 }
 
 @test "a job that does not start in time proves nothing, and is not left queued" {
-    doctor --sbatch=--begin=now+1hour --queue-timeout 1s
+    run_doctor --sbatch=--begin=now+1hour --queue-timeout 1s
     assert_only_failure job --queue-timeout
     assert_equal "$(finding shared-folder)$(squeue --noheader --states PENDING)" ''
 }
@@ -139,7 +139,7 @@ is_queued() {
 }
 
 @test "without Slurm the other checks still run" {
-    SLURM_CONF=$PWD/missing.conf doctor
+    SLURM_CONF=$PWD/missing.conf run_doctor
     assert_only_failure slurm missing.conf
     assert_contains "$(finding token)$(finding cron)" 'skipped: neither nightly nor poll'
 }
@@ -148,7 +148,7 @@ is_queued() {
     cp "$BUILD_DIR/slurm-ci" .
     printf '#!/bin/sh\necho "libslurm.so.38: cannot open" >&2; exit 127\n' >slurm-ci-libslurm
     chmod +x slurm-ci-libslurm
-    SLURM_CI_BACKEND='' PATH=$PWD:$PATH doctor
+    SLURM_CI_BACKEND='' PATH=$PWD:$PATH run_doctor
     assert_status 0
     assert_contains "$(finding helper)" 'warning: '
     assert_contains "$(finding helper)" 'build slurm-ci again'
@@ -158,9 +158,9 @@ is_queued() {
 @test "a poll that has stopped coming is a warning" {
     export SLURM_CONF=$PWD/missing.conf
     SLURM_CONF=$SLURM_CI_SANDBOX/slurm.conf slurm-ci poll
-    doctor
+    run_doctor
     assert_contains "$(finding cron)" 'ok: poll last came'
     touch -d '3 days ago' "$SLURM_CI_HOME/cron/pulses/poll.json"
-    doctor
+    run_doctor
     assert_contains "$(finding cron)" 'warning: poll has stopped coming'
 }

@@ -34,7 +34,7 @@ teardown() {
     sandbox_start
     SLURM_CI_SANDBOX='' run slurm-ci wait "$UNFINISHED"
     assert_verdict passed 0
-    assert_equal "$(field '.jobs[0] | [.slurm.state, .tests.total, .metrics.rate] | @json')" '[null,2,100]'
+    assert_equal "$(last_result '.jobs[0] | [.slurm.state, .tests.total, .metrics.rate] | @json')" '[null,2,100]'
 }
 
 @test "a newer format is refused by name" {

@@ -95,7 +95,7 @@ gc_would() {
     slurm-ci submit -- true
     slurm-ci poll
     assert_equal "$(count_runs)" 1
-    site "keep: 1s"
+    site_file "keep: 1s"
     poll_removes() { slurm-ci poll && [[ $(count_runs) == 0 ]]; }
     wait_for 30 poll_removes
 }

@@ -3,16 +3,16 @@
 # shellcheck disable=SC2016,SC2030,SC2031
 
 load ../support/common
-load ../support/forge
+load ../support/github
 load ../support/workflow
 
 # One repository for all: main, the pull request 1 from its own branch, and 2 from a fork.
 setup_file() {
-    forge_isolate gitea webhooks-examples || return 0
+    isolate_network gitea webhooks-examples || return 0
     gitea_start
     mock_start
     sandbox_start
-    forge_setup
+    github_setup
     gitea_repo project
     cat >.slurm-ci.yml <<'YAML'
 jobs:
@@ -45,11 +45,11 @@ YAML
 
 teardown_file() {
     sandbox_stop
-    forge_stop
+    servers_stop
 }
 
 setup() {
-    forge_setup
+    github_setup
     use_gitea owner/project
     use_mock
     git init -q
@@ -89,7 +89,7 @@ replies() {
 assert_skipped() {
     assert_status 0
     assert_contains "$output" "$1"
-    assert_equal "$(result .verdict)" skipped
+    assert_equal "$(last_result .verdict)" skipped
     assert_equal "$(mock_count POST '/statuses/|/check-runs')" 0
 }
 
@@ -99,7 +99,7 @@ assert_skipped() {
         --arg before "$FIRST"
     run slurm-ci submit
     assert_status 8
-    assert_equal "$(result '[.commit, .branch, .default_branch, .event, .jobs[].name] | join(" ")')" \
+    assert_equal "$(last_result '[.commit, .branch, .default_branch, .event, .jobs[].name] | join(" ")')" \
         "$MAIN main true push kernels"
     run gitea_statuses "$MAIN"
     assert_contains "${lines[0]}" "slurm-ci/kernels: pending: "
@@ -124,7 +124,7 @@ assert_skipped() {
     pull_event pull_request 1 "$merge"
     run slurm-ci submit --name merge
     assert_status 0
-    assert_equal "$(result '[.commit, .pull_request, .default_branch, .jobs[].name] | join(" ")')" \
+    assert_equal "$(last_result '[.commit, .pull_request, .default_branch, .jobs[].name] | join(" ")')" \
         "$OWN 1 false kernels"
     assert_contains "$(gitea_statuses "$OWN" | tail -1)" "slurm-ci/kernels (merge): success: Passed"
     assert_equal "$(mock_count POST "$merge")" 0
@@ -234,7 +234,7 @@ assert_skipped() {
     assert_contains "$output" "tracked files differ"
     run slurm-ci submit kernels
     assert_status 3
-    assert_equal "$(result '[.trigger, .repository, .commit, .default_branch] | join(" ")')" \
+    assert_equal "$(last_result '[.trigger, .repository, .commit, .default_branch] | join(" ")')" \
         "manual owner/project $OWN false"
     assert_equal "$(mock_count POST .)" 0
 
@@ -284,7 +284,7 @@ assert_skipped() {
     echo '  nights: {on: [schedule], steps: [{name: test, run: "true"}]}' >>.slurm-ci.yml
     in_workflow schedule "$MAIN" refs/heads/main '{schedule: "17 2 * * *"}'
     slurm-ci submit
-    assert_equal "$(result '[.commit, .branch, .default_branch, .event, .jobs[].name] | join(" ")')" \
+    assert_equal "$(last_result '[.commit, .branch, .default_branch, .event, .jobs[].name] | join(" ")')" \
         "$MAIN main true schedule nights"
     assert_contains "$(gitea_statuses "$MAIN" | tail -n 1)" "slurm-ci/nights: success: "
 }
@@ -334,7 +334,7 @@ assert_skipped() {
         run slurm-ci compare --expect red-green --comment
         assert_status 0
     done
-    assert_equal "$(result '"\(.comparison.base) \(.commit) \([.jobs[].exit_code])"')" "$MAIN $OWN [8,0]"
+    assert_equal "$(last_result '"\(.comparison.base) \(.commit) \([.jobs[].exit_code])"')" "$MAIN $OWN [8,0]"
     run gitea_api GET /repos/owner/project/issues/1/comments
     assert_equal "$(jq '[.[].body | select(contains("red, then green"))] | length' <<<"$output")" 1
 }

@@ -3,30 +3,30 @@
 # shellcheck disable=SC2016,SC2030,SC2031
 
 load ../support/common
-load ../support/forge
+load ../support/github
 load ../support/workflow
 
 setup_file() {
-    forge_isolate prism openssl || return 0
+    isolate_network prism openssl || return 0
     local repository='/repos/{owner}/{repo}'
     openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=github.test \
-        -addext subjectAltName=DNS:github.test -keyout "$FORGE_DIR/key.pem" -out "$FORGE_DIR/ca.pem"
-    cat "$FORGE_DIR/key.pem" "$FORGE_DIR/ca.pem" >"$FORGE_DIR/tls.pem"
+        -addext subjectAltName=DNS:github.test -keyout "$SERVERS_DIR/key.pem" -out "$SERVERS_DIR/ca.pem"
+    cat "$SERVERS_DIR/key.pem" "$SERVERS_DIR/ca.pem" >"$SERVERS_DIR/tls.pem"
     prism_start "$repository/check-runs" "$repository/check-runs/{check_run_id}" \
         "$repository/commits/{ref}/check-runs" "$repository/statuses/{sha}" \
         "$repository/commits/{ref}/statuses" "$repository/installation" \
         '/app/installations/{installation_id}/access_tokens'
-    mock_start --validate --tls "$FORGE_DIR/tls.pem" --app-key "$FORGE_DIR/key.pem"
+    mock_start --validate --tls "$SERVERS_DIR/tls.pem" --app-key "$SERVERS_DIR/key.pem"
     sandbox_start
 }
 
 teardown_file() {
     sandbox_stop
-    forge_stop
+    servers_stop
 }
 
 setup() {
-    forge_setup
+    github_setup
     use_mock
     export SLURM_CI_CONFIG=$HOME/site.yml
     echo '{}' >"$SLURM_CI_CONFIG"
@@ -35,15 +35,15 @@ setup() {
     in_workflow push "$COMMIT" refs/heads/main
 }
 
-checks() {
+check_states() {
     mock_state '.checks[] | "\(.name): \(.conclusion // .status)"'
 }
 
-statuses() {
+status_states() {
     mock_state '.statuses[] | "\(.context): \(.state)"'
 }
 
-shows() {
+check_title_has() {
     mock_state '.checks[].output.title' | grep -q "$1"
 }
 
@@ -56,14 +56,14 @@ XML
 }
 
 # A run that never starts, for tests that are about the requests alone.
-submit_held() {
+submit_pending() {
     slurm-ci submit --detach --sbatch=--begin=now+1hour "$@" -- true
 }
 
 # The same outside a workflow, with the site file's credentials.
 submit_by_hand() {
     unset GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_TOKEN
-    submit_held --sha "$COMMIT" "$@"
+    submit_pending --sha "$COMMIT" "$@"
 }
 
 @test "each group gets one check run with its verdict, and the token is nowhere to be found" {
@@ -84,7 +84,7 @@ YAML
     run slurm-ci submit --archive logs.tar.gz
     assert_status 8
     refute_contains "$output" "$GITHUB_TOKEN"
-    assert_equal "$(checks)" "slurm-ci/unit: failure
+    assert_equal "$(check_states)" "slurm-ci/unit: failure
 slurm-ci/sharded: success
 slurm-ci/later: cancelled"
     assert_equal "$(mock_requests 'map(select(.status >= 400)) | length')" 0
@@ -104,26 +104,26 @@ $MOCK_URL/owner/repo/actions/runs/77"
 @test "some of a job's shards do not pass for the whole job" {
     echo 'jobs: {unit: {shards: 3, steps: [{run: exit $((SLURM_CI_SHARD == 1))}]}}' >.slurm-ci.yml
     slurm-ci submit unit/0 unit/2
-    assert_equal "$(checks)" "slurm-ci/unit (only 0 2): success"
+    assert_equal "$(check_states)" "slurm-ci/unit (only 0 2): success"
 }
 
 @test "a queued job shows Slurm's reason, and a signal ends its check as cancelled" {
     slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &
-    wait_for 60 shows "Queued: "
-    assert_equal "$(checks)" "slurm-ci/test: queued"
+    wait_for 60 check_title_has "Queued: "
+    assert_equal "$(check_states)" "slurm-ci/test: queued"
     kill -INT $! && kill -TERM $!
     wait $! || assert_equal $? 130
-    assert_equal "$(checks)" "slurm-ci/test: cancelled"
+    assert_equal "$(check_states)" "slurm-ci/test: cancelled"
 }
 
 @test "a running job is in progress, and a job that is lost with its node is no failure" {
     slurm-ci submit --infra-retries 0 --sbatch=--nodelist=cpu2 -- sleep 600 >log 2>&1 3>&- &
-    wait_for 60 shows Running
-    assert_equal "$(checks)" "slurm-ci/test: in_progress"
+    wait_for 60 check_title_has Running
+    assert_equal "$(check_states)" "slurm-ci/test: in_progress"
     scontrol update nodename=cpu2 state=down reason=test
     wait $! || assert_equal $? 125
-    assert_equal "$(checks)" "slurm-ci/test: action_required"
-    shows "Cluster fault"
+    assert_equal "$(check_states)" "slurm-ci/test: action_required"
+    check_title_has "Cluster fault"
 }
 
 @test "a comparison is one check, in which a red base is no failure" {
@@ -134,7 +134,7 @@ $MOCK_URL/owner/repo/actions/runs/77"
     in_workflow push "$(commit_all)" refs/heads/main
     run slurm-ci compare "$base" HEAD --expect red-green
     assert_status 0
-    assert_equal "$(checks)" "slurm-ci/compare: success"
+    assert_equal "$(check_states)" "slurm-ci/compare: success"
     assert_equal "$(mock_state '.checks[0] | .head_sha, (.annotations | length)')" "$GITHUB_SHA
 0"
 }
@@ -144,7 +144,7 @@ $MOCK_URL/owner/repo/actions/runs/77"
         b: {needs: [a], slurm: {constraint: nonesuch}, steps: [{run: "true"}]}}' >.slurm-ci.yml
     run slurm-ci submit
     assert_status 64
-    assert_equal "$(checks | tail -1)" "slurm-ci/b: action_required"
+    assert_equal "$(check_states | tail -1)" "slurm-ci/b: action_required"
     assert_equal "$(mock_state '[.checks[].status] | unique[]')" completed
 }
 
@@ -155,7 +155,7 @@ $MOCK_URL/owner/repo/actions/runs/77"
     run slurm-ci submit --junit out.xml -- sh test.sh
     assert_status 8
     refute_contains "$output" "cannot report"
-    assert_equal "$(checks)" "slurm-ci/test: failure"
+    assert_equal "$(check_states)" "slurm-ci/test: failure"
     assert_equal "$(mock_state '.checks[0].annotations | length')" 1
     assert_equal "$(mock_count GET /check-runs)" 2
 }
@@ -167,7 +167,7 @@ $MOCK_URL/owner/repo/actions/runs/77"
     run slurm-ci submit --name 'übung 🚀' -- true
     assert_status 0
     refute_contains "$output" "cannot report"
-    assert_equal "$(statuses | grep -v pending)" "slurm-ci/test (übung ?): success"
+    assert_equal "$(status_states | grep -v pending)" "slurm-ci/test (übung ?): success"
     assert_equal "$(mock_count POST /check-runs)" 1
 }
 
@@ -187,16 +187,16 @@ $MOCK_URL/owner/repo/actions/runs/77"
     run slurm-ci submit -- true
     assert_status 0
     assert_equal "$(grep -c 'cannot report' <<<"$output")" 1
-    assert_equal "$(checks)" ""
+    assert_equal "$(check_states)" ""
 
     mock_forget_rules
     GITHUB_API_URL=$MOCK_OTHER_URL slurm-ci wait last
-    assert_equal "$(checks)" ""
+    assert_equal "$(check_states)" ""
     mock_rule '{method: "POST", delay: 0.3}'
     slurm-ci wait last 3>&- &
     slurm-ci wait last
     wait $!
-    assert_equal "$(checks)" "slurm-ci/test: success"
+    assert_equal "$(check_states)" "slurm-ci/test: success"
     assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
 }
 
@@ -211,52 +211,52 @@ $MOCK_URL/owner/repo/actions/runs/77"
         mock_forget_rules
         run slurm-ci submit -- false
         slurm-ci wait "$late"
-        assert_equal "$({ checks && statuses; } | grep -v pending)" "slurm-ci/test: failure"
+        assert_equal "$({ check_states && status_states; } | grep -v pending)" "slurm-ci/test: failure"
         assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
     done
 }
 
 @test "an older run's end is posted only when the newer run has been cancelled" {
-    first=$(submit_held)
-    second=$(submit_held)
-    third=$(submit_held)
+    first=$(submit_pending)
+    second=$(submit_pending)
+    third=$(submit_pending)
     slurm-ci cancel "$first"
-    assert_equal "$(statuses | uniq)" "slurm-ci/test: pending"
+    assert_equal "$(status_states | uniq)" "slurm-ci/test: pending"
     slurm-ci cancel "$third"
     slurm-ci cancel "$second"
-    assert_equal "$(statuses | grep -c error)" 2
+    assert_equal "$(status_states | grep -c error)" 2
 }
 
 @test "a process that is killed while it reports blocks nobody and doubles nothing" {
     mock_rule '{method: "POST", times: 1, apply: true, delay: 600}'
     slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &
-    wait_for 60 shows .
+    wait_for 60 check_title_has .
     kill -KILL $!
     wait $! || true
     slurm-ci cancel last
-    assert_equal "$(checks)" "slurm-ci/test: cancelled"
+    assert_equal "$(check_states)" "slurm-ci/test: cancelled"
 }
 
 @test "a run that outlives its workflow's token gets statuses, which another token can end" {
-    submit_held
-    assert_equal "$(statuses | uniq)" "slurm-ci/test: pending"
+    submit_pending
+    assert_equal "$(status_states | uniq)" "slurm-ci/test: pending"
     unset GITHUB_TOKEN
     echo ghp_personal >"$HOME/token"
     echo 'github: {token-file: ~/token}' >"$SLURM_CI_CONFIG"
     slurm-ci cancel last
-    assert_equal "$(statuses | tail -1)" "slurm-ci/test: error"
+    assert_equal "$(status_states | tail -1)" "slurm-ci/test: error"
     assert_equal "$(mock_requests '.[-1].headers.authorization')" "Bearer ghp_personal"
 }
 
 @test "both rate limits are waited out when short, and not knocked on again when long" {
-    submit_held
+    submit_pending
     mock_rule '{times: 1, status: 403, headers: {"Retry-After": "1"}}'
     mock_rule '{times: 1, status: 403,
         headers: {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"}}'
     slurm-ci cancel last
     assert_equal "$(mock_requests '.[-3:] | map(.status) | join(" ")')" "403 403 201"
 
-    submit_held
+    submit_pending
     mock_reset
     mock_rule '{status: 403, json: {message: "You have exceeded a secondary rate limit"}}'
     run slurm-ci cancel last
@@ -270,7 +270,7 @@ $MOCK_URL/owner/repo/actions/runs/77"
     mock_rule '{path: "/repo/", status: 307, headers: {Location: $path}}' --arg path "$path"
     mock_rule '{path: "/moved/", times: 1, status: 307, headers: {Location: $url}}' \
         --arg url "$MOCK_OTHER_URL$path"
-    submit_held
+    submit_pending
     assert_equal "$(mock_requests '.[:3][] | "\(.method) \(.port) \(.headers.authorization)"')" \
         "POST 8080 Bearer $GITHUB_TOKEN
 POST 8080 Bearer $GITHUB_TOKEN
@@ -309,7 +309,7 @@ POST 8081 null"
 }
 
 @test "an App signs in with its key, and renews a token that is refused or about to expire" {
-    echo "github: {app-id: 42, key-file: $FORGE_DIR/key.pem}" >"$SLURM_CI_CONFIG"
+    echo "github: {app-id: 42, key-file: $SERVERS_DIR/key.pem}" >"$SLURM_CI_CONFIG"
     echo 'jobs: {a: {steps: [{run: "true"}]}, b: {steps: [{run: "true"}]},
         c: {steps: [{run: "true"}]}}' >.slurm-ci.yml
     unset GITHUB_TOKEN
@@ -339,7 +339,7 @@ ghs_app2_ 201"
     assert_equal "$(mock_count POST .)" 0
 
     echo "github: {server-url: 'https://github.test', token-file: ~/token,
-        ca-file: $FORGE_DIR/ca.pem}" >"$SLURM_CI_CONFIG"
+        ca-file: $SERVERS_DIR/ca.pem}" >"$SLURM_CI_CONFIG"
     mock_rule '{method: "GET", json: {check_runs: []}}'
     slurm-ci cancel last
     assert_equal "$(mock_requests '.[0] | "\(.method) \(.path)"')" "CONNECT github.test:443"

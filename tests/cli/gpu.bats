@@ -25,8 +25,8 @@ setup() {
     PATH=$PWD/bin:$PATH
 }
 
-# job NAME FILTER
-job() {
+# job_result NAME FILTER
+job_result() {
     jq -c -r ".jobs[] | select(.name == \"$1\") | $2" result.json
 }
 
@@ -44,28 +44,28 @@ expect_gpu_used() {
 @test "gpu-used passes a busy kernel and an empty one, and the result has the peaks" {
     expect_gpu_used "use-gpu 0 busy" "use-gpu 0 empty-kernel"
     assert_status 0
-    assert_equal "$(job test '.gpu | [.model, .driver, .found]')" '["NVIDIA H200","580.178.04",1]'
-    assert_equal "$(job test '.gpu | [.peak_utilization, .peak_memory_mib]')" '[100,527]'
-    assert_contains "$(job test .notes)" "step 'step2' took GPU memory, but no kernel"
+    assert_equal "$(job_result test '.gpu | [.model, .driver, .found]')" '["NVIDIA H200","580.178.04",1]'
+    assert_equal "$(job_result test '.gpu | [.peak_utilization, .peak_memory_mib]')" '[100,527]'
+    assert_contains "$(job_result test .notes)" "step 'step2' took GPU memory, but no kernel"
 }
 
 @test "gpu-used fails a step that only counts the devices, even after a busy one" {
     expect_gpu_used "use-gpu 0 busy" "use-gpu 0 counts-devices"
     assert_status 1
-    assert_contains "$(job test .reason)" "step 'step2': gpu-used: the job's GPUs stayed idle"
+    assert_contains "$(job_result test .reason)" "step 'step2': gpu-used: the job's GPUs stayed idle"
 }
 
 @test "another job's busy GPU does not count" {
     expect_gpu_used "use-gpu 1 busy"
     assert_status 1
-    assert_equal "$(job test .gpu.peak_utilization)" 0
+    assert_equal "$(job_result test .gpu.peak_utilization)" 0
 }
 
 @test "an unclear nvidia-smi is noted, and fails only a step that expects gpu-used" {
     echo "Segmentation fault" | tee gpu1.answer >gpu2.answer
     run slurm-ci submit --target v100 --gpus-per-node 1 --result result.json -- true
     assert_status 0
-    assert_contains "$(job test .notes)" "GPUs were not checked"
+    assert_contains "$(job_result test .notes)" "GPUs were not checked"
     expect_gpu_used true
     assert_status 1
     assert_contains "$output" "cannot see whether a GPU was used: nvidia-smi said"
@@ -76,9 +76,9 @@ expect_gpu_used() {
     run slurm-ci submit --target v100 --gpus-per-node 4 --result result.json -- \
         sh -c 'echo "$SLURMD_NODENAME" >>ran'
     assert_status 0
-    assert_equal "$(job test '[.attempts[] | [.verdict, .nodes]]')" \
+    assert_equal "$(job_result test '[.attempts[] | [.verdict, .nodes]]')" \
         '[["infrastructure","gpu1"],["passed","gpu2"]]'
-    assert_contains "$(job test '.attempts[0].reason')" "3 of 4 granted GPUs work"
+    assert_contains "$(job_result test '.attempts[0].reason')" "3 of 4 granted GPUs work"
     assert_equal "$(cat ran)" gpu2
 }
 
@@ -86,12 +86,12 @@ expect_gpu_used() {
     run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --sbatch=--gpus-per-task=1 \
         --result result.json -- true
     assert_status 0
-    assert_equal "$(job test .gpu.found)" 8
+    assert_equal "$(job_result test .gpu.found)" 8
 
     echo 3 >gpu2.count
     run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --gpus-per-node 4 --infra-retries 0 \
         --result result.json -- true
     assert_status 125
-    assert_contains "$(job test .reason)" "3 of 4 granted GPUs work on gpu2"
-    assert_equal "$(job test .gpu.found)" 7
+    assert_contains "$(job_result test .reason)" "3 of 4 granted GPUs work on gpu2"
+    assert_equal "$(job_result test .gpu.found)" 7
 }

@@ -38,8 +38,8 @@ END
     run --separate-stderr slurm-ci submit
     assert_verdict failed 7
     assert_equal "$output" $'hello job step\noutside\nhello job job'
-    assert_equal "$(field '[.jobs[0].steps[].exit_code] | @json')" '[0,7,null,9]'
-    assert_equal "$(archived jobs/unit/steps/04-clean-up.log)" 'hello job job'
+    assert_equal "$(last_result '[.jobs[0].steps[].exit_code] | @json')" '[0,7,null,9]'
+    assert_equal "$(archived_file jobs/unit/steps/04-clean-up.log)" 'hello job job'
 }
 
 @test "a step's time limit ends all its processes, and its own 124 is a failure" {
@@ -53,7 +53,7 @@ jobs:
 END
     run slurm-ci submit
     assert_verdict failed 124
-    assert_equal "$(field '[.jobs[].verdict] | @csv')" '"timeout","failed"'
+    assert_equal "$(last_result '[.jobs[].verdict] | @csv')" '"timeout","failed"'
     process_gone "$(cat child)"
     [[ -e cleaned ]]
 }
@@ -73,7 +73,7 @@ END
     assert_contains "$output" $'[test/good] built\tgood'
     assert_contains "$output" $'[test/bad] built\tbad'
     assert_equal "$(cat product)" built
-    assert_equal "$(field '.jobs[3] | "\(.verdict) \(.blocked_by)"')" 'skipped test/bad'
+    assert_equal "$(last_result '.jobs[3] | "\(.verdict) \(.blocked_by)"')" 'skipped test/bad'
     [[ ! -e published ]]
 }
 
@@ -100,8 +100,8 @@ END
     echo 'jobs: {a: {steps: [{run: "true"}]}, b: {allow-failure: true, steps: [{run: exit 3}]}}' >.slurm-ci.yml
     run slurm-ci submit
     assert_verdict passed 0
-    assert_equal "$(field '.jobs[1].verdict')" failed
-    assert_contains "$(field .reason)" allow-failure
+    assert_equal "$(last_result '.jobs[1].verdict')" failed
+    assert_contains "$(last_result .reason)" allow-failure
 }
 
 @test "an allowed failure that keeps a required job from running is no pass" {
@@ -119,8 +119,8 @@ END
     echo 'jobs: {a: {prepare: "echo token ${GITHUB_TOKEN-none}; exit 6", steps: [{run: "true"}]}}' >.slurm-ci.yml
     GITHUB_TOKEN=secret run slurm-ci submit
     assert_verdict failed 6
-    assert_equal "$(field '.jobs[0].attempts | length')" 0
-    assert_equal "$(archived jobs/a/prepare.log)" 'token none'
+    assert_equal "$(last_result '.jobs[0].attempts | length')" 0
+    assert_equal "$(archived_file jobs/a/prepare.log)" 'token none'
 }
 
 @test "when Slurm refuses one job, the others are taken off the queue" {
@@ -146,11 +146,11 @@ jobs:
 END
     run slurm-ci submit --mode full
     assert_verdict passed 0
-    assert_equal "$(archived jobs/a/artifacts/large/x.txt)" 'full 2'
+    assert_equal "$(archived_file jobs/a/artifacts/large/x.txt)" 'full 2'
 }
 
 @test "the day's GPU-hours count what unfinished runs could cost" {
-    site 'limits: {gpu-hours-per-day: 5}'
+    site_file 'limits: {gpu-hours-per-day: 5}'
     ask=(-p v100 --gpus-per-node 3 -t 1h --sbatch=--begin=now+1hour)
     slurm-ci submit --detach "${ask[@]}" -- true
     run slurm-ci submit --detach "${ask[@]}" -- true
@@ -179,8 +179,8 @@ jobs:
 END
     run --separate-stderr slurm-ci submit
     assert_verdict failed 1
-    assert_equal "$(field '[.jobs[].verdict] | @csv')" '"failed","failed","passed"'
-    assert_contains "$(field .reason)" "'setup' ended the shell"
+    assert_equal "$(last_result '[.jobs[].verdict] | @csv')" '"failed","failed","passed"'
+    assert_contains "$(last_result .reason)" "'setup' ended the shell"
     assert_equal "$output" '[keeps] declared mpirun'
 }
 
@@ -191,7 +191,7 @@ jobs:
   launched: {steps: [{run: exit 1, launch: srun}]}
 END
     run slurm-ci submit --infra-retries 0
-    assert_equal "$(field '[.jobs[].verdict] | @csv')" '"infrastructure","failed"'
+    assert_equal "$(last_result '[.jobs[].verdict] | @csv')" '"infrastructure","failed"'
 }
 
 @test "what a step declares is still there for its EXIT trap" {

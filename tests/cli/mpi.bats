@@ -19,8 +19,8 @@ setup() {
     cp "$RANKS" ranks
 }
 
-# job_file NODES STEP-KEY...
-job_file() {
+# mpi_job_file NODES STEP-KEY...
+mpi_job_file() {
     cat >.slurm-ci.yml <<EOF
 jobs:
   mpi:
@@ -45,7 +45,7 @@ assert_layout() {
 }
 
 @test "with 'launch: srun', 8 ranks on two nodes take devices 0 to 3 on each" {
-    job_file 2 'launch: srun' 'run: ./ranks'
+    mpi_job_file 2 'launch: srun' 'run: ./ranks'
     run --separate-stderr slurm-ci submit --result result.json
     assert_status 0
     assert_layout 2
@@ -53,14 +53,14 @@ assert_layout() {
 
 @test "a ctest that starts mpiexec itself runs once, and gets the same 8 ranks" {
     echo 'add_test(ranks mpiexec -n 8 ./ranks)' >CTestTestfile.cmake
-    job_file 2 'run: ctest --verbose'
+    mpi_job_file 2 'run: ctest --verbose'
     run --separate-stderr slurm-ci submit --result result.json
     assert_status 0
     assert_layout 2
 }
 
 @test "32 ranks on eight nodes take 32 different GPUs" {
-    job_file 8 'launch: srun' 'run: ./ranks'
+    mpi_job_file 8 'launch: srun' 'run: ./ranks'
     run --separate-stderr slurm-ci submit --result result.json
     assert_status 0
     assert_layout 8
@@ -69,7 +69,7 @@ assert_layout() {
 
 @test "a rank that dies fails the step, and the others do not wait for it" {
     # shellcheck disable=SC2016
-    job_file 2 'launch: srun' 'run: test $SLURM_PROCID != 5; ./ranks'
+    mpi_job_file 2 'launch: srun' 'run: test $SLURM_PROCID != 5; ./ranks'
     run slurm-ci submit --result result.json
     assert_equal "$(jq -r .verdict result.json)" failed
 }

@@ -19,7 +19,7 @@ setup() {
     git config --global user.name Tester
     git config --global user.email tester@example.invalid
     git init -q -b trunk
-    project
+    write_project
 }
 
 teardown() {
@@ -27,7 +27,7 @@ teardown() {
     release_jobs
 }
 
-commit() {
+commit_all() {
     git add -A
     git commit -q --allow-empty -m "$1"
     git rev-parse HEAD
@@ -38,7 +38,7 @@ nightly() {
 }
 
 @test "a green night is silent and keeps its archive, and its commit is not run again" {
-    head=$(commit first)
+    head=$(commit_all first)
     run nightly --dry-run -t 7
     assert_contains "$output" "--time=00:07:00"
     assert_equal "$(count_runs)" 0
@@ -63,7 +63,7 @@ nightly() {
 
 @test "a red night prints the failed tests and exits with the step's code" {
     tests_fail
-    commit broken
+    commit_all broken
     run nightly
     assert_status 8
     assert_contains "$output" multiplies
@@ -72,7 +72,7 @@ nightly() {
 
 @test "having no job to run, or no way to run it, is an error that names the cure" {
     sed -i 's/^  suite:/&\n    on: {push: }/' .slurm-ci.yml
-    commit "only for pushes"
+    commit_all "only for pushes"
     run nightly
     assert_status 64
     assert_contains "$output" "no job of the job file runs on the event 'schedule'"
@@ -94,7 +94,7 @@ nightly() {
 
 @test "an overlapping nightly submits nothing, and a killed one is carried on by the next" {
     tests_fail
-    commit first
+    commit_all first
     touch "$HOME/hold"
     slurm-ci nightly --url "$PWD" 3>&- &
     first=$!
@@ -114,7 +114,7 @@ nightly() {
 }
 
 @test "a night that a shutdown interrupted is finished before the newer commit runs" {
-    old=$(commit first)
+    old=$(commit_all first)
     touch "$HOME/hold"
     slurm-ci nightly --url "$PWD" 3>&- &
     first=$!
@@ -122,23 +122,23 @@ nightly() {
     kill -TERM "$first"
     wait_for 30 process_gone "$first"
     rm "$HOME/hold"
-    new=$(commit second)
+    new=$(commit_all second)
     nightly
     assert_equal "$(jq -r '"\(.commit) \(.verdict)"' "$SLURM_CI_HOME"/history/* | sort)" \
         "$(printf '%s passed\n' "$old" "$new" | sort)"
 }
 
 @test "bisect names the first bad commit, past one that does not build" {
-    commit green
+    commit_all green
     nightly
-    commit harmless
+    commit_all harmless
     echo false >build.sh
-    commit "does not build"
+    commit_all "does not build"
     echo true >build.sh
-    commit "builds again"
+    commit_all "builds again"
     tests_fail
-    culprit=$(commit "multiply faster")
-    commit later
+    culprit=$(commit_all "multiply faster")
+    commit_all later
     run nightly --bisect
     assert_status 8
     assert_contains "$output" "the first bad commit is $culprit (multiply faster, by Tester)"
@@ -152,10 +152,10 @@ poll_has_said() {
 
 @test "poll finishes a detached night, and its bisect blames no commit for the cluster's change" {
     echo "! test -e $HOME/new-driver" >build.sh
-    commit green
+    commit_all green
     nightly
     touch "$HOME/new-driver"
-    commit innocent
+    commit_all innocent
     id=$(nightly --detach --bisect)
     wait_for 60 poll_has_said "bisect of suite"
     assert_contains "$(<"$HOME/mail")" "did not pass"
@@ -165,7 +165,7 @@ poll_has_said() {
 
 @test "as a workflow's step it shows the job and sets the outputs" {
     echo "echo building now" >build.sh
-    commit first
+    commit_all first
     GITHUB_ACTIONS=true GITHUB_EVENT_NAME=schedule GITHUB_OUTPUT=$HOME/outputs run nightly
     assert_status 0
     assert_contains "$output" "building now"
@@ -175,10 +175,10 @@ poll_has_said() {
 @test "the real cron mails a red night, and nothing for a green one or for poll" {
     need cron unshare
     ((EUID == 0)) && unshare --mount true || skip "needs root, for cron in a mount namespace"
-    commit green
+    commit_all green
     git checkout -qb red
     tests_fail
-    commit red
+    commit_all red
     # No job of the machine's own cron runs here, so @reboot means now.
     cat >"$HOME/crontab" <<CRONTAB
 PATH=$BUILD_DIR:$(dirname "$(command -v sbatch)"):/usr/bin:/bin
@@ -187,7 +187,7 @@ SLURM_CONF=$SLURM_CONF
 @reboot slurm-ci nightly --url $PWD --branch trunk && slurm-ci poll && touch green-and-poll
 @reboot slurm-ci nightly --url $PWD --branch red
 CRONTAB
-    unshare --mount "$SUPPORT_DIR/hold-cron" "$HOME/crontab" "$HOME/mail" 3>&- &
+    unshare --mount "$SUPPORT_DIR/private-cron" "$HOME/crontab" "$HOME/mail" 3>&- &
     cron=$!
     wait_for 60 test -e "$HOME/green-and-poll"
     wait_for 60 grep -qs multiplies "$HOME/mail"

@@ -1,24 +1,24 @@
 #!/usr/bin/env bats
 # poll when things go wrong, and when nothing happens. The mock stands in for GitHub here, since
-# Gitea fails on no request and sends no ETag; runnerless.bats has Gitea.
+# Gitea fails on no request and sends no ETag; without-runner.bats has Gitea.
 
 load ../support/common
-load ../support/forge
+load ../support/github
 load ../support/cron
 
 setup_file() {
-    forge_isolate || return 0
+    isolate_network || return 0
     mock_start
     sandbox_start
 }
 
 teardown_file() {
     sandbox_stop
-    forge_stop
+    servers_stop
 }
 
 setup() {
-    forge_setup
+    github_setup
     use_mock
     git init -q
     mock_rule '{path: "/repo(/issues/comments)?$", json: []}'
@@ -29,20 +29,20 @@ teardown() {
 }
 
 # Commits the working folder, and makes that the head of main.
-push() {
+push_to_main() {
     mock_rule "{path: \"/repo/branches/main$\", json: {commit: {sha: \"$(commit_all)\"}}}"
 }
 
 # The statuses of HEAD in that context, oldest first, each as "STATE: DESCRIPTION".
-statuses() {
+head_statuses() {
     mock_state ".statuses[] | select(.sha == \"$(git rev-parse HEAD)\" and .context == \"$1\") |
         .state + \": \" + .description"
 }
 
 @test "passes that are killed at any moment start each run once" {
-    follow "branches: [main], url: $PWD"
-    project
-    push
+    site_file_for_poll "branches: [main], url: $PWD"
+    write_project
+    push_to_main
     # With --foreground it waits for the death; a pass that is still dying has the turn.
     for ((ms = 10; ms < 30000; ms += 10 + ms / 8)); do
         if timeout --foreground -s KILL "${ms}e-3" slurm-ci poll; then
@@ -56,41 +56,41 @@ statuses() {
 }
 
 @test "a broken job file fails its commit once, whatever else is wrong" {
-    site "repositories:" "  owner/missing: {branches: [main]}" \
+    site_file "repositories:" "  owner/missing: {branches: [main]}" \
         "  owner/repo: {branches: [gone, main], url: $PWD}"
     echo "jobs: {suite: {step: []}}" >.slurm-ci.yml
     mock_forget_rules
     mock_rule '{path: "/repo$", json: {}}'
     mock_rule '{path: "/comments$", status: 403, json: {message: "no right"}}'
-    push
+    push_to_main
     run slurm-ci poll
     assert_status 125
     assert_contains "$output" "owner/missing: "
     assert_contains "$output" "the branch 'gone'"
     assert_contains "$output" "cannot read the comments"
-    assert_contains "$(statuses slurm-ci)" "failure: cannot read '.slurm-ci.yml'"
+    assert_contains "$(head_statuses slurm-ci)" "failure: cannot read '.slurm-ci.yml'"
     run slurm-ci poll
-    assert_equal "$(statuses slurm-ci | wc -l)" 1
+    assert_equal "$(head_statuses slurm-ci | wc -l)" 1
 }
 
 @test "a commit that cannot be fetched is tried again, and runs once it can" {
-    follow "branches: [main], url: $HOME/remote"
-    project
-    push
+    site_file_for_poll "branches: [main], url: $HOME/remote"
+    write_project
+    push_to_main
     run slurm-ci poll
     assert_status 125
-    assert_contains "$(statuses slurm-ci)" "error: Could not start: cannot fetch"
+    assert_contains "$(head_statuses slurm-ci)" "error: Could not start: cannot fetch"
     ln -s "$PWD" "$HOME/remote"
     wait_for 60 poll_settles
-    assert_contains "$(statuses slurm-ci | tail -n 1)" "success: "
+    assert_contains "$(head_statuses slurm-ci | tail -n 1)" "success: "
 }
 
 @test "a spent budget holds a run back and says so, and paths choose the jobs" {
-    follow "branches: [main], pull-requests: true, url: $PWD" "limits: {gpu-hours-per-day: 0.5}"
-    project "partition: v100, gpus-per-node: 4"
+    site_file_for_poll "branches: [main], pull-requests: true, url: $PWD" "limits: {gpu-hours-per-day: 0.5}"
+    write_project "partition: v100, gpus-per-node: 4"
     printf '%s\n' "  manual:" "    on: {pull_request: {paths: [doc/**]}}" \
         "    steps: [{name: spell, run: 'true'}]" >>.slurm-ci.yml
-    push
+    push_to_main
     git checkout -qb topic
     echo ": faster" >build.sh
     mock_rule "{path: \"/pulls$\", json: [{number: 7, state: \"open\",
@@ -99,16 +99,16 @@ statuses() {
     slurm-ci poll
     slurm-ci poll
     assert_equal "$(count_runs)" 1
-    assert_contains "$(statuses slurm-ci)" "pending: Held back: the site's gpu-hours-per-day"
-    assert_equal "$(statuses slurm-ci | wc -l)" 1
+    assert_contains "$(head_statuses slurm-ci)" "pending: Held back: the site's gpu-hours-per-day"
+    assert_equal "$(head_statuses slurm-ci | wc -l)" 1
     rm "$HOME/hold"
     wait_for 60 poll_settles
-    assert_contains "$(statuses slurm-ci | tail -n 1)" "success: "
+    assert_contains "$(head_statuses slurm-ci | tail -n 1)" "success: "
     assert_equal "$(last_result '[.pull_request, .jobs[].name] | @tsv')" $'7\tsuite'
 }
 
 @test "a detached submit gets its check from a later pass" {
-    project
+    write_project
     touch "$HOME/hold"
     slurm-ci submit --detach --sha "$(commit_all)"
     rm "$HOME/hold"
@@ -117,18 +117,18 @@ statuses() {
 }
 
 @test "a nightly that a workflow detaches gets statuses, which the site's token can end" {
-    project
+    write_project
     commit_all
     touch "$HOME/hold"
     GITHUB_ACTIONS=true slurm-ci nightly --repo owner/repo --url "$PWD" --detach
     rm "$HOME/hold"
     GITHUB_TOKEN=ghp_personal wait_for 60 poll_settles
     assert_equal "$(mock_state '.checks | length')" 0
-    assert_contains "$(statuses 'slurm-ci/suite (full)' | tail -n 1)" "success: "
+    assert_contains "$(head_statuses 'slurm-ci/suite (full)' | tail -n 1)" "success: "
 }
 
 @test "a comment runs the jobs of issue_comment, and a second pull request of the commit keeps the verdict" {
-    follow "pull-requests: true, url: $PWD"
+    site_file_for_poll "pull-requests: true, url: $PWD"
     echo 'jobs: {asked: {on: [issue_comment], steps: [{run: "true"}]}}' >.slurm-ci.yml
     head=$(commit_all)
     pull="{number: 7, state: \"open\", head: {sha: \"$head\", repo: {id: 2}},
@@ -142,17 +142,17 @@ statuses() {
     mock_rule "{path: \"/comments$\", json: [{id: 1, issue_url: \"issues/7\", user: {login: \"me\"},
         created_at: (now + 60 | todate), body: \"/slurm-ci run sha=$head\"}]}"
     wait_for 60 poll_settles
-    assert_contains "$(statuses slurm-ci | tail -n 1)" "success: "
+    assert_contains "$(head_statuses slurm-ci | tail -n 1)" "success: "
 
     mock_forget_rules
     mock_rule "{path: \"/pulls$\", json: [$pull, $pull + {number: 8}]}"
     mock_rule '{path: "/comments$", json: []}'
     slurm-ci poll
-    assert_contains "$(statuses slurm-ci | tail -n 1)" "success: "
+    assert_contains "$(head_statuses slurm-ci | tail -n 1)" "success: "
 }
 
 @test "an idle pass over 200 pull requests is conditional, and asks Slurm nothing" {
-    follow "pull-requests: true"
+    site_file_for_poll "pull-requests: true"
     pulls='[range(1; 201) | {number: ., state: "open", base: {ref: "main", repo: {id: 1}},
         head: {sha: ("a" * 37 + "\(. + 100)"), repo: {id: 2}}}]'
     mock_rule "{path: \"/pulls\$\", json: $pulls}"

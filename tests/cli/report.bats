@@ -16,12 +16,12 @@ setup() {
     common_setup
 }
 
-in_workflow() {
+use_workflow_files() {
     export GITHUB_ACTIONS=true GITHUB_OUTPUT=$HOME/output GITHUB_STEP_SUMMARY=$HOME/summary
 }
 
 # The value of a workflow's output; the runner takes the last.
-output_of() {
+workflow_output() {
     sed -n "s/^$1=//p" "$GITHUB_OUTPUT" | tail -n 1
 }
 
@@ -35,7 +35,7 @@ browse() {
 }
 
 # A job whose test, message, output and log are all markup.
-hostile_job() {
+write_markup_job() {
     cat >junit.xml <<'END'
 <testsuite><testcase name="fine"/>
 <testcase name="&lt;img src=x onerror=alert(1)&gt; | [a](http://a.invalid)" file="t.cu" line="7">
@@ -58,18 +58,18 @@ END
 }
 
 @test "a failing run sets the outputs, annotates the test and ends the summary with its log" {
-    hostile_job
-    in_workflow
+    write_markup_job
+    use_workflow_files
     run slurm-ci submit
     assert_status 8
     assert_contains "$output" "::error title=slurm-ci%3A Failed::step 'test' exited with 8"
     assert_contains "$output" "::error file=t.cu,line=7,title=<img"
-    assert_equal "$(output_of verdict) $(output_of exit_code)" "failed 8"
-    assert_equal "$(output_of build_rc) $(output_of test_rc) $(output_of gpu_test_rc)" "0 8 8"
-    assert_equal "$(output_of bench_rc)" ""
-    assert_equal "$(jq -r '.run + .jobs[0].slurm.id' "$(output_of result)")" \
-        "$(output_of run)$(output_of job_id)"
-    assert_contains "$(tar tzf "$(output_of archive)")" report.html
+    assert_equal "$(workflow_output verdict) $(workflow_output exit_code)" "failed 8"
+    assert_equal "$(workflow_output build_rc) $(workflow_output test_rc) $(workflow_output gpu_test_rc)" "0 8 8"
+    assert_equal "$(workflow_output bench_rc)" ""
+    assert_equal "$(jq -r '.run + .jobs[0].slurm.id' "$(workflow_output result)")" \
+        "$(workflow_output run)$(workflow_output job_id)"
+    assert_contains "$(tar tzf "$(workflow_output archive)")" report.html
 
     need cmark-gfm
     run cmark-gfm --unsafe -e table -e autolink -e strikethrough "$GITHUB_STEP_SUMMARY"
@@ -93,17 +93,17 @@ jobs:
         metrics:
           rate: {match: 'rate ([0-9]+)', better: higher, tolerance: 10%}
 END
-    in_workflow
+    use_workflow_files
     run slurm-ci submit
     assert_status 0
     assert_contains "$(tr -s ' ' <<<"$output")" "four 4 300 3.00x 3.00x 75%"
     assert_contains "$output" "no baseline"
     refute_contains "$output" "::error"
-    assert_equal "$(output_of scale_four_bench_rc)/$(output_of bench_rc)/$(output_of job_id)" "0//"
+    assert_equal "$(workflow_output scale_four_bench_rc)/$(workflow_output bench_rc)/$(workflow_output job_id)" "0//"
     assert_contains "$(cat "$GITHUB_STEP_SUMMARY")" "| four | 4 | 300 | 3.00x | 3.00x | 75% |"
 
     need_browser
-    tar xzf "$(output_of archive)"
+    tar xzf "$(workflow_output archive)"
     run browse --theme dark report.html document.body.innerText
     assert_status 0
     assert_contains "$output" "Passed"
@@ -113,7 +113,7 @@ END
 
 @test "the page of a run keeps markup as text, asks for nothing and fits a phone" {
     need_browser
-    hostile_job
+    write_markup_job
     run slurm-ci submit --name '</title><b>' --archive logs.tar.gz
     assert_status 8
     tar xzf logs.tar.gz
@@ -129,13 +129,13 @@ END
 }
 
 @test "a job that the cluster never started reads as the cluster's fault everywhere" {
-    in_workflow
+    use_workflow_files
     run slurm-ci submit --sbatch=--begin=now+1hour --queue-timeout 1s -- true
     assert_status 125
     assert_contains "$output" "::error title=slurm-ci%3A Cluster fault::"
     assert_contains "$(cat "$GITHUB_STEP_SUMMARY")" "The cluster is at fault, not the code."
-    assert_equal "$(output_of verdict)/$(output_of test_rc)" infrastructure/
-    assert_contains "$(tar xzOf "$(output_of archive)" report.html)" "<title>Cluster fault: "
+    assert_equal "$(workflow_output verdict)/$(workflow_output test_rc)" infrastructure/
+    assert_contains "$(tar xzOf "$(workflow_output archive)" report.html)" "<title>Cluster fault: "
 }
 
 @test "the page of 500 shards and 50,000 tests stays small and finds any test" {

@@ -34,13 +34,13 @@ teardown() {
 
 @test "the same command with a key takes over the job and its log, once" {
     job="cd '$PWD'; echo early; $GATED; echo late"
-    watch submit --key k -- bash -c "$job"
+    start_watcher submit --key k -- bash -c "$job"
     await_start
     kill -KILL "$WATCHER"
-    watch submit --key k -- bash -c "$job"
+    start_watcher submit --key k -- bash -c "$job"
     wait_for 30 grep -q 'taking over' err
     touch go
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     assert_equal "$output" $'early\nlate'
     assert_equal "$(wc -l <started)" 1
@@ -50,7 +50,7 @@ teardown() {
 
 @test "a key takes over neither another plan nor a run whose lease has ended it" {
     job="cd '$PWD'; $GATED"
-    watch submit --key k --lease 1s -- bash -c "$job"
+    start_watcher submit --key k --lease 1s -- bash -c "$job"
     await_start
     kill -KILL "$WATCHER"
     run slurm-ci submit --key k -- false
@@ -66,7 +66,7 @@ teardown() {
     before=$(controller_requests)
     run slurm-ci wait last
     assert_verdict infrastructure 125
-    assert_contains "$(field .reason)" 'sandbox ended'
+    assert_contains "$(last_result .reason)" 'sandbox ended'
     assert_equal "$(controller_requests)" "$before"
 }
 

@@ -38,8 +38,8 @@ assert_all_gone() {
     wait_for 30 test ! -e "$folder"
 }
 
-# exit_status PID
-exit_status() {
+# wait_for_exit PID
+wait_for_exit() {
     status=0
     wait "$1" || status=$?
 }
@@ -69,7 +69,7 @@ v100 gpu[1-2] gpu:v100:4 idle
 @test "everything is gone when the command ends" {
     start_busy_sandbox
     touch finish
-    exit_status "$sandbox"
+    wait_for_exit "$sandbox"
     assert_status 0
     [[ ! -e $folder ]]
     assert_all_gone
@@ -78,7 +78,7 @@ v100 gpu[1-2] gpu:v100:4 idle
 @test "a signal goes to the command, which decides the status" {
     start_busy_sandbox
     kill -TERM "$sandbox"
-    exit_status "$sandbox"
+    wait_for_exit "$sandbox"
     assert_status 42
     assert_all_gone
 }

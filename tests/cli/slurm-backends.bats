@@ -31,69 +31,69 @@ teardown() {
 
 @test "an ended job has its state, code or signal, nodes, GPUs and times" {
     before=$(date +%s)
-    id=$(queue code 'exit 8' partition=v100 nodes=2 gpus-per-node=3)
+    id=$(probe_submit code 'exit 8' partition=v100 nodes=2 gpus-per-node=3)
     # shellcheck disable=SC2016
-    queue signal 'kill -SEGV $$'
-    queue fine true
-    wait_for 30 job_is code FAILED
-    wait_for 30 job_is signal FAILED
-    wait_for 30 job_is fine COMPLETED
+    probe_submit signal 'kill -SEGV $$'
+    probe_submit fine true
+    wait_for 30 probe_job_is code FAILED
+    wait_for 30 probe_job_is signal FAILED
+    wait_for 30 probe_job_is fine COMPLETED
 
-    assert_equal "$(job code '[.id, .exit_code, .signal, .nodes, .partition]')" \
+    assert_equal "$(probe_job code '[.id, .exit_code, .signal, .nodes, .partition]')" \
         "[\"$id\",8,0,\"gpu[1-2]\",\"v100\"]"
-    assert_equal "$(job signal '[.exit_code, .signal]')" '[0,11]'
-    assert_equal "$(job fine '[.exit_code, .signal, .reason]')" '[0,0,null]'
-    assert_equal "$(job code "[$before, .submit_time, .start_time, .end_time, now] | . == sort")" true
+    assert_equal "$(probe_job signal '[.exit_code, .signal]')" '[0,11]'
+    assert_equal "$(probe_job fine '[.exit_code, .signal, .reason]')" '[0,0,null]'
+    assert_equal "$(probe_job code "[$before, .submit_time, .start_time, .end_time, now] | . == sort")" true
 }
 
 @test "a pending job has a reason, and no nodes or end, in a hidden partition too" {
-    queue later true partition=short begin=now+1hour
-    wait_for 30 job_waits_for later BeginTime
-    assert_equal "$(job later '[.state, .nodes, .gpus, .end_time, .start_time > now]')" \
+    probe_submit later true partition=short begin=now+1hour
+    wait_for 30 probe_job_waits_for later BeginTime
+    assert_equal "$(probe_job later '[.state, .nodes, .gpus, .end_time, .start_time > now]')" \
         '["PENDING",null,null,null,true]'
 }
 
 @test "requests that can never be granted are told from those that wait for a node" {
     scontrol update nodename=cpu2 state=drain reason=test
-    queue limit-time true partition=short time=3-0
-    queue limit-nodes true partition=short nodes=2
-    queue drained-count true nodes=2
-    queue drained-named true nodelist=cpu2
-    wait_for 30 job_waits_for limit-time PartitionTimeLimit
-    wait_for 30 job_waits_for limit-nodes PartitionNodeLimit
-    wait_for 30 job_waits_for drained-named ReqNodeNotAvail
+    probe_submit limit-time true partition=short time=3-0
+    probe_submit limit-nodes true partition=short nodes=2
+    probe_submit drained-count true nodes=2
+    probe_submit drained-named true nodelist=cpu2
+    wait_for 30 probe_job_waits_for limit-time PartitionTimeLimit
+    wait_for 30 probe_job_waits_for limit-nodes PartitionNodeLimit
+    wait_for 30 probe_job_waits_for drained-named ReqNodeNotAvail
     run --separate-stderr slurm-probe jobs limit- drained-
     scontrol update nodename=cpu2 state=resume
     # shellcheck disable=SC2154
     assert_equal "$(sort <<<"$stderr")" $'hopeless: limit-nodes\nhopeless: limit-time'
-    wait_for 30 job_is drained-count COMPLETED
+    wait_for 30 probe_job_is drained-count COMPLETED
 }
 
 @test "other jobs' names and the user's settings do not change the answer" {
-    id=$(queue plain true hold)
+    id=$(probe_submit plain true hold)
     sbatch --hold --wrap=true --job-name=$'x|y\n1|COMPLETED|0|plai\xff "\\'
     export SQUEUE_FORMAT=%i SQUEUE_STATES=RUNNING SQUEUE_PARTITION=v100 SQUEUE_NAMES=none \
         SLURM_TIME_FORMAT=relative SLURM_CLUSTERS=other TZ=Asia/Tokyo LANG=de_DE.UTF-8
-    assert_equal "$(job plain '[.id, .state, (.submit_time - now | fabs < 600)]')" \
+    assert_equal "$(probe_job plain '[.id, .state, (.submit_time - now | fabs < 600)]')" \
         "[\"$id\",\"PENDING\",true]"
-    assert_equal "$(job 'x|y' '.name | split("\n")[1][:12]')" '1|COMPLETED|'
+    assert_equal "$(probe_job 'x|y' '.name | split("\n")[1][:12]')" '1|COMPLETED|'
     unset SLURM_CLUSTERS
 }
 
 @test "cancelling takes whole names, and spares the others" {
-    queue stop-1 'sleep 300'
-    queue stop-2 true hold
-    queue stop-22 true hold
-    wait_for 30 job_is stop-1 RUNNING
+    probe_submit stop-1 'sleep 300'
+    probe_submit stop-2 true hold
+    probe_submit stop-22 true hold
+    wait_for 30 probe_job_is stop-1 RUNNING
     SCANCEL_PARTITION=v100 SCANCEL_INTERACTIVE=true slurm-probe cancel stop-1 stop-2 stop-none
-    wait_for 30 job_is stop-1 CANCELLED
-    assert_equal "$(job stop-2 '.name + " " + .state' | sort)" $'stop-2 CANCELLED\nstop-22 PENDING'
+    wait_for 30 probe_job_is stop-1 CANCELLED
+    assert_equal "$(probe_job stop-2 '.name + " " + .state' | sort)" $'stop-2 CANCELLED\nstop-22 PENDING'
     slurm-probe cancel stop-1 stop-2
 }
 
 @test "a query is one request, and cancelling at most one more for each job" {
     for i in {1..12}; do
-        queue "many-$i" true hold
+        probe_submit "many-$i" true hold
     done
     # An older squeue also asks for the partitions, whatever it is told.
     before=$(controller_requests JOB)
@@ -102,24 +102,24 @@ teardown() {
     before=$(controller_requests)
     slurm-probe cancel many-{1..12}
     (($(controller_requests) <= before + 14))
-    assert_equal "$(job many- .state | uniq)" CANCELLED
+    assert_equal "$(probe_job many- .state | uniq)" CANCELLED
 }
 
 @test "a job that dies of the warning in its grace time was preempted" {
-    queue graced 'srun sh -c "touch started; exec sleep 300"' partition=grace exclusive
+    probe_submit graced 'srun sh -c "touch started; exec sleep 300"' partition=grace exclusive
     wait_for 30 test -e started
-    queue usurper true partition=urgent nodelist=gpu1 exclusive
-    wait_for 40 job_is graced PREEMPTED
+    probe_submit usurper true partition=urgent nodelist=gpu1 exclusive
+    wait_for 40 probe_job_is graced PREEMPTED
 }
 
 @test "a job that was only suspended for another keeps its own result" {
-    queue paused 'touch started; until test -e go; do sleep 0.1; done; exit 3' \
+    probe_submit paused 'touch started; until test -e go; do sleep 0.1; done; exit 3' \
         partition=pause ntasks="$(sinfo -h -n gpu2 -p pause -o %c)" mem=10
     wait_for 30 test -e started
-    queue cutting-in 'sleep 2' partition=urgent nodelist=gpu2 mem=10
-    wait_for 30 job_is paused SUSPENDED
+    probe_submit cutting-in 'sleep 2' partition=urgent nodelist=gpu2 mem=10
+    wait_for 30 probe_job_is paused SUSPENDED
     touch go
-    wait_for 40 job_is paused FAILED
+    wait_for 40 probe_job_is paused FAILED
 }
 
 @test "partitions come with their limits and GPUs" {

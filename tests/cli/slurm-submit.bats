@@ -38,17 +38,17 @@ break_helper() {
     for i in "${!folders[@]}"; do
         mkdir "${folders[i]}"
         echo before >"${folders[i]}/log-$i.log"
-        (cd "${folders[i]}" && queue "log-$i" 'pwd >&2')
+        (cd "${folders[i]}" && probe_submit "log-$i" 'pwd >&2')
     done
     for i in "${!folders[@]}"; do
-        wait_for 30 job_is "log-$i" COMPLETED
+        wait_for 30 probe_job_is "log-$i" COMPLETED
         assert_equal "$(cat "${folders[i]}/log-$i.log")" "before"$'\n'"$PWD/${folders[i]}"
     done
 }
 
 @test "a job sees a few of our variables, and sbatch none of its own" {
-    GITHUB_TOKEN=hush SBATCH_PARTITION=v100 SLURM_NTASKS=7 LC_PAPER=C TZ=Asia/Tokyo queue env env
-    wait_for 30 job_is env COMPLETED
+    GITHUB_TOKEN=hush SBATCH_PARTITION=v100 SLURM_NTASKS=7 LC_PAPER=C TZ=Asia/Tokyo probe_submit env env
+    wait_for 30 probe_job_is env COMPLETED
     run cat env.log
     assert_contains "$output" LC_PAPER=C
     assert_contains "$output" TZ=Asia/Tokyo
@@ -58,12 +58,12 @@ break_helper() {
 }
 
 @test "a refusal is in sbatch's words, and a drained partition is worth waiting for" {
-    run --separate-stderr queue refused true partition=nope
+    run --separate-stderr probe_submit refused true partition=nope
     assert_equal "$output" refused
     assert_contains "$stderr" "invalid partition specified: nope"
 
     scontrol update partitionname=v100 state=drain
-    run --separate-stderr queue busy true partition=v100
+    run --separate-stderr probe_submit busy true partition=v100
     scontrol update partitionname=v100 state=up
     assert_equal "$output" busy
 }
@@ -74,19 +74,19 @@ break_helper() {
     assert_equal "$output" queued
     run --separate-stderr slurm-probe try asking "$PWD/try.sh" "$PWD/log" gpus-per-node=99
     assert_equal "$output" refused
-    assert_equal "$(job asking .id)" ""
+    assert_equal "$(probe_job asking .id)" ""
 }
 
 @test "an sbatch that times out is unclear, and its job is found by name" {
     controller_freeze
-    run --separate-stderr queue frozen true
+    run --separate-stderr probe_submit frozen true
     controller_thaw
     assert_equal "$output" unclear
-    wait_for 30 job_is frozen COMPLETED
+    wait_for 30 probe_job_is frozen COMPLETED
 }
 
 @test "squeue takes over, with one notice, from a helper that fails in any way" {
-    id=$(queue spare true hold)
+    id=$(probe_submit spare true hold)
     # shellcheck disable=SC2016
     for fault in 'exit 1' 'kill -SEGV $$' 'exit 0' 'echo "{\"id\":"'; do
         break_helper "$fault"

@@ -29,8 +29,8 @@ teardown() {
                  echo "$CUDA_VISIBLE_DEVICES"; echo kept >"$SLURM_CI_OUT/own"; exit 8'
     assert_verdict failed 8
     assert_equal "$output" 0,1,2,3
-    assert_contains "$stderr" "is queued as Slurm job $(field '.jobs[0].slurm.id')"
-    assert_contains "$stderr" "$(field .archive)"
+    assert_contains "$stderr" "is queued as Slurm job $(last_result '.jobs[0].slurm.id')"
+    assert_contains "$stderr" "$(last_result .archive)"
     assert_equal "$(jq -c '[.format, .name, .jobs[0].name, .jobs[0].slurm.state, .jobs[0].gpus,
         .jobs[0].steps[0].name, .jobs[0].steps[0].exit_code, (.jobs[0].attempts | length)]' new/r.json)" \
         '[1,"nightly","test","FAILED",4,"test",8,1]'
@@ -42,12 +42,12 @@ teardown() {
 }
 
 @test "output is shown while the job runs, and survives a reopened /dev/stderr" {
-    watch submit -- bash -c "echo first; echo second >/dev/stderr; $GATED; printf last"
+    start_watcher submit -- bash -c "echo first; echo second >/dev/stderr; $GATED; printf last"
     wait_for 60 grep -q second out
-    assert_equal "$(field '[.state, .verdict, .exit_code, .jobs[0].steps[0].exit_code] | @json')" \
+    assert_equal "$(last_result '[.state, .verdict, .exit_code, .jobs[0].steps[0].exit_code] | @json')" \
         '["running",null,null,null]'
     touch go
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     assert_equal "$output" $'first\nsecond\nlast'
 }
@@ -68,16 +68,16 @@ teardown() {
 
 @test "no variable reaches the job, the script or the controller unless it is named" {
     export GITHUB_TOKEN=secret-one NAMED=secret-two SBATCH_PARTITION=nowhere TMPDIR=$PWD
-    watch submit --env NAMED --env SET=secret-three -- bash -c "env >seen; $GATED"
+    start_watcher submit --env NAMED --env SET=secret-three -- bash -c "env >seen; $GATED"
     await_start
     run grep -rl secret- "$SLURM_CI_SANDBOX/state"
     assert_status 1
     touch go
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     assert_equal "$(grep secret- seen | sort)" $'NAMED=secret-two\nSET=secret-three'
-    assert_contains "$(cat seen)" "SLURM_CI_RUN=$(field .run)"
-    refute_contains "$(tar -xzOf "$(field .archive)")" secret-
+    assert_contains "$(cat seen)" "SLURM_CI_RUN=$(last_result .run)"
+    refute_contains "$(tar -xzOf "$(last_result .archive)")" secret-
     run grep -rl secret- "$SLURM_CI_HOME"
     assert_status 1
 }
@@ -118,7 +118,7 @@ teardown() {
     [[ ! -e $SLURM_CI_HOME ]]
 }
 
-refused() {
+assert_refused() {
     local part=$1
     shift
     run --separate-stderr "$@"
@@ -128,28 +128,28 @@ refused() {
 }
 
 @test "bad input gets 64 and one message with the cause" {
-    refused "did you mean '--partition'" slurm-ci submit --partitoin v100 -- true
-    refused 'this cluster has: cpu, v100' slurm-ci submit -p a100 -- true
-    refused 'give a unit' slurm-ci submit --lease 20 -- true
-    refused "'UNSET' is not set" slurm-ci submit --env UNSET -- true
-    refused "goes after '--'" slurm-ci submit ctest --test-dir build
-    refused 'no command' slurm-ci submit --
-    refused '.slurm-ci.yml' slurm-ci submit
-    refused 'is a folder' slurm-ci submit --result . -- true
-    refused 'SLURM_CI_HOME' env SLURM_CI_HOME=/dev/null/state slurm-ci submit -- true
-    refused 'sbatch' env PATH=/nowhere "$BUILD_DIR/slurm-ci" submit -- true
-    refused 'there is no run' slurm-ci wait 1999
-    refused "did you mean 'submit'" slurm-ci sumbit
-    refused 'configuration is not available; ask for less' slurm-ci submit --gpus-per-node 1 -- true
+    assert_refused "did you mean '--partition'" slurm-ci submit --partitoin v100 -- true
+    assert_refused 'this cluster has: cpu, v100' slurm-ci submit -p a100 -- true
+    assert_refused 'give a unit' slurm-ci submit --lease 20 -- true
+    assert_refused "'UNSET' is not set" slurm-ci submit --env UNSET -- true
+    assert_refused "goes after '--'" slurm-ci submit ctest --test-dir build
+    assert_refused 'no command' slurm-ci submit --
+    assert_refused '.slurm-ci.yml' slurm-ci submit
+    assert_refused 'is a folder' slurm-ci submit --result . -- true
+    assert_refused 'SLURM_CI_HOME' env SLURM_CI_HOME=/dev/null/state slurm-ci submit -- true
+    assert_refused 'sbatch' env PATH=/nowhere "$BUILD_DIR/slurm-ci" submit -- true
+    assert_refused 'there is no run' slurm-ci wait 1999
+    assert_refused "did you mean 'submit'" slurm-ci sumbit
+    assert_refused 'configuration is not available; ask for less' slurm-ci submit --gpus-per-node 1 -- true
     echo 'jobs: {unit: {steps: [{run: make}]}}' >.slurm-ci.yml
-    refused "a command goes after '--'" slurm-ci submit true
+    assert_refused "a command goes after '--'" slurm-ci submit true
     queue_is_empty
 }
 
 @test "a program that is missing is named, and fails with 127" {
     run -127 slurm-ci submit -- nosuchprog
     assert_verdict failed 127
-    assert_contains "$(field .reason)" "the node has no program 'nosuchprog'"
+    assert_contains "$(last_result .reason)" "the node has no program 'nosuchprog'"
 }
 
 @test "runs of one second are listed in the order in which they were made" {
@@ -160,15 +160,15 @@ refused() {
         touch -d "$((age--)) minutes ago" "$SLURM_CI_HOME/runs/29990101-000000-$suffix/run.json"
     done
     assert_equal "$(slurm-ci status --json -n 3 | jq -r '[.runs[].run[16:]] | join(" ")')" 'mmmm aaaa zzzz'
-    assert_equal "$(field .run)" 29990101-000000-mmmm
+    assert_equal "$(last_result .run)" 29990101-000000-mmmm
 }
 
 @test "a waiting job says why, and when Slurm expects it to start" {
-    watch submit --sbatch=--begin=now+2hours -- true
+    start_watcher submit --sbatch=--begin=now+2hours -- true
     wait_for 60 grep -q 'BeginTime.*expects it to start in' err
-    assert_contains "$(field '.jobs[0].reason')" BeginTime
+    assert_contains "$(last_result '.jobs[0].reason')" BeginTime
     kill -INT "$WATCHER"
-    finish
+    wait_for_watcher
     assert_verdict cancelled 130
 }
 
@@ -184,10 +184,10 @@ refused() {
     id=$(slurm-ci submit --detach -- bash -c "echo early; $GATED; echo late; exit 4")
     await_start
     wait_for 30 eval '[[ $(slurm-ci logs last) == early ]]'
-    watch wait "${id%?}"
+    start_watcher wait "${id%?}"
     wait_for 30 grep -q early out
     kill -TERM "$WATCHER"
-    finish
+    wait_for_watcher
     assert_status 130
     job_is "$JOB" RUNNING
     touch go
@@ -199,7 +199,7 @@ refused() {
     assert_equal "$(jq -r .run r.json)" "$id"
     assert_contains "$(slurm-ci status)" "$id  failed"
     assert_equal "$(slurm-ci status --json | jq -r '.runs[0].run')" "$id"
-    refused "it has: test" slurm-ci logs last other
+    assert_refused "it has: test" slurm-ci logs last other
 }
 
 @test "every command has help with examples, and there is a version" {

@@ -28,7 +28,7 @@ teardown() {
     assert_contains "$output" disabled
     run slurm-ci submit -- true
     assert_verdict passed 0
-    assert_equal "$(field '.jobs[0].slurm.state')" COMPLETED
+    assert_equal "$(last_result '.jobs[0].slurm.state')" COMPLETED
 }
 
 @test "exit 8 fails with 8, and a test's own 125 is no fault of the cluster" {
@@ -36,7 +36,7 @@ teardown() {
     assert_verdict failed 8
     run slurm-ci submit -- bash -c 'exit 125'
     assert_verdict failed 125
-    assert_equal "$(field '.jobs[0].attempts | length')" 1
+    assert_equal "$(last_result '.jobs[0].attempts | length')" 1
 }
 
 @test "SIGSEGV fails with 139" {
@@ -46,29 +46,29 @@ teardown() {
 }
 
 @test "scancel is no pass, though the script traps TERM and exits 0" {
-    watch submit -- bash -c "trap 'exit 0' TERM; $GATED"
+    start_watcher submit -- bash -c "trap 'exit 0' TERM; $GATED"
     await_start
     scancel "$JOB"
-    finish
+    wait_for_watcher
     assert_verdict cancelled 130
 }
 
 @test "scancel while pending is no pass" {
-    watch submit --sbatch=--begin=now+1hour -- true
+    start_watcher submit --sbatch=--begin=now+1hour -- true
     await_queued
     scancel "$JOB"
-    finish
+    wait_for_watcher
     assert_verdict cancelled 130
-    assert_equal "$(field '.jobs[0].steps[0].exit_code')" null
+    assert_equal "$(last_result '.jobs[0].steps[0].exit_code')" null
 }
 
 @test "a node set down is the cluster's fault" {
-    watch submit --infra-retries 0 -- bash -c "trap 'exit 0' TERM; $GATED"
+    start_watcher submit --infra-retries 0 -- bash -c "trap 'exit 0' TERM; $GATED"
     await_start
     scontrol update nodename="$NODE" state=down reason=test
-    finish
+    wait_for_watcher
     assert_verdict infrastructure 125
-    assert_equal "$(field '.jobs[0].slurm.state')" NODE_FAIL
+    assert_equal "$(last_result '.jobs[0].slurm.state')" NODE_FAIL
 }
 
 @test "a time above the partition's limit is refused, and nothing is submitted" {
@@ -89,13 +89,13 @@ teardown() {
 @test "SIGINT, SIGTERM and SIGHUP cancel the job, and the logs are still archived" {
     for signal in INT TERM HUP; do
         rm -f started
-        watch submit -- bash -c "echo so far; $GATED"
+        start_watcher submit -- bash -c "echo so far; $GATED"
         await_start
         kill "-$signal" "$WATCHER"
-        finish
+        wait_for_watcher
         assert_verdict cancelled 130
-        assert_contains "$(field .reason)" "SIG$signal"
-        assert_contains "$(archived jobs/test/steps/01-test.log)" 'so far'
+        assert_contains "$(last_result .reason)" "SIG$signal"
+        assert_contains "$(archived_file jobs/test/steps/01-test.log)" 'so far'
         wait_for 10 job_is "$JOB" CANCELLED
     done
 }
@@ -111,26 +111,26 @@ teardown() {
         kill -TERM "$step"
         wait_for 30 job_is "$JOB" CANCELLED
         wait_for 30 grep -q archive err
-        assert_equal "$(field .verdict)" cancelled
+        assert_equal "$(last_result .verdict)" cancelled
     done
 }
 
 @test "after SIGKILL of the watcher the lease ends the job" {
-    watch submit --lease 2s -- bash -c "trap '' TERM; $GATED"
+    start_watcher submit --lease 2s -- bash -c "trap '' TERM; $GATED"
     await_start
     kill -KILL "$WATCHER"
     wait_for 40 queue_is_empty
     run slurm-ci wait last
     assert_verdict cancelled 130
-    assert_contains "$(field .reason)" lease
+    assert_contains "$(last_result .reason)" lease
 }
 
 @test "cancel ends a run that another process watches" {
-    watch submit -- bash -c "$GATED"
+    start_watcher submit -- bash -c "$GATED"
     await_start
     run slurm-ci cancel last
     assert_status 0
-    finish
+    wait_for_watcher
     assert_verdict cancelled 130
     wait_for 10 job_is "$JOB" CANCELLED
     run slurm-ci cancel last
@@ -139,10 +139,10 @@ teardown() {
 
 @test "out of memory is Slurm's word, whatever the script exits with" {
     need python3
-    watch submit -- bash -c "trap 'exit 0' TERM; $GATED"
+    start_watcher submit -- bash -c "trap 'exit 0' TERM; $GATED"
     await_start
     "$SUPPORT_DIR/out_of_memory.py" "$JOB"
-    finish
+    wait_for_watcher
     assert_verdict out_of_memory 137
 }
 
@@ -153,9 +153,9 @@ teardown() {
 
 @test "a signal for the batch shell reaches a script's trap, and spares its programs" {
     printf '#!/bin/bash\ntrap "touch go" USR1\nbash -c %q &\nwait\nwait $!\n' "$GATED" >warned.sh
-    watch submit --script warned.sh
+    start_watcher submit --script warned.sh
     await_start
     scancel --batch --signal USR1 "$JOB"
-    finish
+    wait_for_watcher
     assert_verdict passed 0
 }

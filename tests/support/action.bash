@@ -32,7 +32,7 @@ action_post() {
     env "${ACTION_INPUTS[@]}" "${state[@]/#/STATE_}" node "$ACTION_DIR/post.mjs"
 }
 
-# action_output NAME
-action_output() {
+# workflow_output NAME
+workflow_output() {
     sed -n -e "s/^$1=//p" -e "/^$1<</{n;p}" "$GITHUB_OUTPUT" | tail -n 1
 }

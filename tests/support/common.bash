@@ -99,7 +99,7 @@ sandbox_has_answered() {
 sandbox_start() {
     SANDBOX_CONTROL=$(mktemp -d "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/sandbox.XXXXXX")
     mkfifo "$SANDBOX_CONTROL/requests"
-    slurm-ci sandbox "$@" -- "$SUPPORT_DIR/hold" "$SANDBOX_CONTROL" $$ \
+    slurm-ci sandbox "$@" -- "$SUPPORT_DIR/keep-sandbox" "$SANDBOX_CONTROL" $$ \
         </dev/null >"$SANDBOX_CONTROL/log" 2>&1 3>&- 4>&- &
     export SANDBOX_PID=$! SANDBOX_CONTROL
     wait_for 150 sandbox_has_answered

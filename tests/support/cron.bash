@@ -1,15 +1,15 @@
 # shellcheck shell=bash
 # For the tests of gc, nightly and poll. Load it after common.
 
-# site LINE...: writes the site file.
-site() {
+# site_file LINE...: writes the site file.
+site_file() {
     export SLURM_CI_CONFIG=$HOME/site.yml
     printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
 }
 
 # Writes a project whose job builds with build.sh and tests with test.sh. Each time that it runs, it
 # adds its commit and mode to the file $HOME/ran; then it waits while $HOME/hold exists.
-project() {
+write_project() {
     : >>"$HOME/ran"
     cat >.slurm-ci.yml <<YAML
 jobs:
@@ -69,7 +69,7 @@ release_jobs() {
     [[ -z ${SANDBOX_PID-} ]] || scancel --me
 }
 
-# follow SETTINGS [LINE...]: the site file, for the current repository.
-follow() {
-    site "repositories: {$GITHUB_REPOSITORY: {$1}}" "${@:2}"
+# site_file_for_poll SETTINGS [LINE...]: the site file, for the current repository.
+site_file_for_poll() {
+    site_file "repositories: {$GITHUB_REPOSITORY: {$1}}" "${@:2}"
 }

@@ -1,4 +1,4 @@
-"""What Gitea and Prism cannot show of GitHub. Run it through forge.bash.
+"""What Gitea and Prism cannot show of GitHub. Run it through github.bash.
 
 A request is answered by the first of these:
 
@@ -48,7 +48,7 @@ def refusal(status, message):
     return {"status": status, "json": {"message": message}}
 
 
-def hand_on(request, port):
+def forward(request, port):
     connection = http.client.HTTPConnection("127.0.0.1", port)
     headers = {name: value for name, value in request["headers"].items()
                if name not in ("host", "accept-encoding", "if-none-match")}
@@ -86,7 +86,7 @@ class GitHub:
             if reply is not None:
                 return reply
         if request["path"].startswith("/api/v1/"):
-            return hand_on(request, GITEA_PORT)
+            return forward(request, GITEA_PORT)
         path = re.sub(r"^(/api/v3)?(/repos/[^/]+/[^/]+)?", "", request["path"])
         token = request["headers"].get("authorization", "").partition(" ")[2]
         if not token or token.startswith("ghs_app") and self.tokens.get(token, 0) < time.time():
@@ -96,7 +96,7 @@ class GitHub:
             if not match:
                 continue
             if OPTIONS.validate:
-                verdict = hand_on(request, PRISM_PORT)
+                verdict = forward(request, PRISM_PORT)
                 if verdict["status"] >= 400:
                     return verdict
             if token.startswith("ghp_") and re.match("(POST|PATCH) /check-runs", pattern):

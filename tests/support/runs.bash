@@ -5,23 +5,23 @@
 # shellcheck disable=SC2016,SC2034
 GATED='echo "$SLURM_JOB_ID $SLURMD_NODENAME" >>started; until [ -e go ]; do sleep 0.1; done'
 
-# watch ARG...: starts `slurm-ci ARG...` with its streams in `out` and `err`, and sets WATCHER.
-watch() {
+# start_watcher ARG...: starts `slurm-ci ARG...` with its streams in `out` and `err`, and sets WATCHER.
+start_watcher() {
     slurm-ci "$@" >out 2>err 3>&- &
     WATCHER=$!
 }
 
 # Waits for it, and sets `status`, `output` and `stderr` as `run` would.
 # shellcheck disable=SC2034
-finish() {
+wait_for_watcher() {
     wait_for "${1:-90}" process_gone "$WATCHER" || { cat err >&2 && return 1; }
     status=0
     wait "$WATCHER" || status=$?
     output=$(cat out) stderr=$(cat err)
 }
 
-# field FILTER: of the latest run's result.
-field() {
+# last_result FILTER: of the latest run's result.
+last_result() {
     slurm-ci status --json last | jq -r "$1"
 }
 
@@ -50,15 +50,15 @@ queue_is_empty() {
     [[ ! $(squeue -h) ]]
 }
 
-# assert_verdict VERDICT STATUS: of the last `run` or `finish`, and of the latest run's result.
+# assert_verdict VERDICT STATUS: of the last `run` or `wait_for_watcher`, and of the latest run's result.
 assert_verdict() {
     assert_status "$2"
-    assert_equal "$(field '"\(.verdict) \(.exit_code)"')" "$1 $2"
+    assert_equal "$(last_result '"\(.verdict) \(.exit_code)"')" "$1 $2"
 }
 
-# archived PATH: that file of the latest run's archive.
-archived() {
-    tar -xzOf "$(field .archive)" "$1"
+# archived_file PATH: that file of the latest run's archive.
+archived_file() {
+    tar -xzOf "$(last_result .archive)" "$1"
 }
 
 # stand_in NAME: puts the script on standard input first on PATH. It finds the real program in $real.
@@ -72,8 +72,8 @@ stand_in() {
     PATH=$BATS_TEST_TMPDIR/bin:$PATH
 }
 
-# site LINE...: the site file of this test.
-site() {
+# site_file LINE...: the site file of this test.
+site_file() {
     export SLURM_CI_CONFIG=$BATS_TEST_TMPDIR/site.yml
     printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
 }

@@ -8,7 +8,7 @@ in_workflow() {
     jq -n "${@:5}" "${4:-{\}}" >"$GITHUB_EVENT_PATH"
 }
 
-# result FILTER: jq -r over the result of the last run.
-result() {
+# last_result FILTER: jq -r over the result of the last run.
+last_result() {
     slurm-ci status --json last | jq -r "$1"
 }

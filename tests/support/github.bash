@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Stand-ins for github.com, in a network namespace with loopback alone. Load it after common.
 #
-#   setup_file() { forge_isolate gitea || return 0; gitea_start; sandbox_start; }
-#   setup() { forge_setup; gitea_repo "r$BATS_TEST_NUMBER"; }
-#   teardown_file() { sandbox_stop; forge_stop; }
+#   setup_file() { isolate_network gitea || return 0; gitea_start; sandbox_start; }
+#   setup() { github_setup; gitea_repo "r$BATS_TEST_NUMBER"; }
+#   teardown_file() { sandbox_stop; servers_stop; }
 
 GITEA_URL=http://127.0.0.1:3000
 PRISM_URL=http://127.0.0.1:4010
@@ -13,29 +13,29 @@ MOCK_OTHER_URL=http://127.0.0.1:8081
 MOCK_TLS_URL=https://127.0.0.1:8443
 export GITEA_URL PRISM_URL MOCK_URL MOCK_OTHER_URL MOCK_TLS_URL
 
-forge_has() {
+is_installed() {
     local modules=${SLURM_CI_NODE_MODULES:-/nonexistent}
     case $1 in
-    prism) [[ -x $modules/.bin/prism && -d $modules/@octokit/openapi ]] && forge_has node ;;
+    prism) [[ -x $modules/.bin/prism && -d $modules/@octokit/openapi ]] && is_installed node ;;
     webhooks-examples) [[ -d $modules/@octokit/webhooks-examples ]] ;;
     *) PATH=$PATH:/usr/sbin command -v "$1" >/dev/null ;;
     esac
 }
 
-# forge_isolate [NEED...]: the first command of setup_file. It starts the file again inside the
+# isolate_network [NEED...]: the first command of setup_file. It starts the file again inside the
 # namespace. Where that is impossible or a NEED (a program, prism or webhooks-examples) is missing,
-# it fails, and forge_setup skips each test by that name.
-forge_isolate() {
+# it fails, and github_setup skips each test by that name.
+isolate_network() {
     local need enter again
-    export FORGE_DIR=$BATS_FILE_TMPDIR/forge
+    export SERVERS_DIR=$BATS_FILE_TMPDIR/servers
     # shellcheck disable=SC2034
     BATS_NO_PARALLELIZE_WITHIN_FILE=true
     for need in unshare setpriv ip curl jq git python3 "$@"; do
-        forge_has "$need" || export FORGE_MISSING=$need
+        is_installed "$need" || export MISSING_TOOL=$need
     done
-    [[ -z ${FORGE_MISSING-} ]] || return 1
-    if [[ ${FORGE_ISOLATED-} == "$$" ]]; then
-        mkdir -p "$FORGE_DIR"
+    [[ -z ${MISSING_TOOL-} ]] || return 1
+    if [[ ${NETWORK_ISOLATED-} == "$$" ]]; then
+        mkdir -p "$SERVERS_DIR"
         return
     fi
 
@@ -47,21 +47,21 @@ forge_isolate() {
         # Only root may bring loopback up; a second user namespace gives us our own id back.
         enter=(--map-root-user "${enter[@]}" unshare --map-user="$(id -u)" --map-group="$(id -g)")
         if ! unshare "${enter[@]}" true 2>/dev/null; then
-            export FORGE_MISSING="a network namespace"
+            export MISSING_TOOL="a network namespace"
             return 1
         fi
     fi
     mapfile -d '' again </proc/$$/cmdline
     rm -rf "$BATS_FILE_TMPDIR" "$BATS_FILE_TMPDIR"-*.source_file
     unset http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
-    FORGE_ISOLATED=$$ exec unshare "${enter[@]}" "${again[@]}" >&3 2>&3
+    NETWORK_ISOLATED=$$ exec unshare "${enter[@]}" "${again[@]}" >&3 2>&3
 }
 
 # For setup: common_setup, a mock that remembers nothing, and a GitHub that refuses connections
 # until use_gitea or use_mock.
-forge_setup() {
-    [[ -z ${FORGE_MISSING-} ]] || skip "needs $FORGE_MISSING"
-    [[ ${FORGE_ISOLATED-} ]] || { echo "setup_file must call forge_isolate" >&2 && return 1; }
+github_setup() {
+    [[ -z ${MISSING_TOOL-} ]] || skip "needs $MISSING_TOOL"
+    [[ ${NETWORK_ISOLATED-} ]] || { echo "setup_file must call isolate_network" >&2 && return 1; }
     local modules=${SLURM_CI_NODE_MODULES-}
     common_setup
     export SLURM_CI_NODE_MODULES=$modules
@@ -70,28 +70,28 @@ forge_setup() {
     git config --global user.email tester@example.invalid
     git config --global init.defaultBranch main
     git config --global advice.detachedHead false
-    [[ ! -e $FORGE_DIR/mock.pid ]] || mock_reset
+    [[ ! -e $SERVERS_DIR/mock.pid ]] || mock_reset
 }
 
-forge_answers() {
-    curl -sS -o /dev/null "$2" 2>/dev/null || process_gone "$(<"$FORGE_DIR/$1.pid")"
+server_answers() {
+    curl -sS -o /dev/null "$2" 2>/dev/null || process_gone "$(<"$SERVERS_DIR/$1.pid")"
 }
 
-# forge_serve NAME URL COMMAND...: starts a server, and waits until the URL answers.
-forge_serve() {
-    "${@:3}" </dev/null >"$FORGE_DIR/$1.log" 2>&1 3>&- 4>&- &
-    echo $! >"$FORGE_DIR/$1.pid"
+# server_start NAME URL COMMAND...: starts a server, and waits until the URL answers.
+server_start() {
+    "${@:3}" </dev/null >"$SERVERS_DIR/$1.log" 2>&1 3>&- 4>&- &
+    echo $! >"$SERVERS_DIR/$1.pid"
     disown $!
-    if ! wait_for 120 forge_answers "$1" "$2" || process_gone $!; then
-        cat "$FORGE_DIR/$1.log" >&2
+    if ! wait_for 120 server_answers "$1" "$2" || process_gone $!; then
+        cat "$SERVERS_DIR/$1.log" >&2
         return 1
     fi
 }
 
-# forge_stop [NAME]: ends gitea, prism or mock; by default all.
-forge_stop() {
+# servers_stop [NAME]: ends gitea, prism or mock; by default all.
+servers_stop() {
     local file pid
-    for file in "${FORGE_DIR:-/nonexistent}"/${1:-*}.pid; do
+    for file in "${SERVERS_DIR:-/nonexistent}"/${1:-*}.pid; do
         [[ -e $file ]] || continue
         pid=$(<"$file")
         rm "$file"
@@ -103,7 +103,7 @@ forge_stop() {
 # Gitea. Its administrator is `owner`, whose token is GITEA_TOKEN.
 
 gitea_start() {
-    local home=$FORGE_DIR/gitea gitea=()
+    local home=$SERVERS_DIR/gitea gitea=()
     mkdir -p "$home"
     cat >"$home/app.ini" <<INI
 WORK_PATH = $home
@@ -143,7 +143,7 @@ INI
     ((EUID != 0)) || gitea=(unshare --map-user=65534 --map-group=65534)
     gitea+=(setpriv --pdeathsig KILL env -i "PATH=$PATH" "HOME=$home" USER=nobody
         gitea -c "$home/app.ini")
-    forge_serve gitea "$GITEA_URL/api/healthz" "${gitea[@]}" web
+    server_start gitea "$GITEA_URL/api/healthz" "${gitea[@]}" web
     GITEA_TOKEN=$("${gitea[@]}" admin user create --admin --username owner --password password \
         --email owner@example.invalid --must-change-password=false --access-token |
         grep -oE '[0-9a-f]{40}')
@@ -235,7 +235,7 @@ gitea_runner_call() {
 
 gitea_fetch_task() {
     gitea_runner_call FetchTask '{}' -H "x-runner-uuid: $1" -H "x-runner-token: $2" |
-        jq -e .task.context >"$FORGE_DIR/task.json"
+        jq -e .task.context >"$SERVERS_DIR/task.json"
 }
 
 # Commits and pushes a workflow, takes its job as a runner would, and exports what an action gets:
@@ -253,8 +253,8 @@ gitea_runtime() {
     gitea_push main
     wait_for 60 gitea_fetch_task "$(jq -r .runner.uuid <<<"$runner")" \
         "$(jq -r .runner.token <<<"$runner")"
-    ACTIONS_RUNTIME_TOKEN=$(jq -er .gitea_runtime_token "$FORGE_DIR/task.json")
-    GITHUB_RUN_ID=$(jq -er .run_id "$FORGE_DIR/task.json")
+    ACTIONS_RUNTIME_TOKEN=$(jq -er .gitea_runtime_token "$SERVERS_DIR/task.json")
+    GITHUB_RUN_ID=$(jq -er .run_id "$SERVERS_DIR/task.json")
     export ACTIONS_RUNTIME_TOKEN ACTIONS_RESULTS_URL=$GITEA_URL/ GITHUB_RUN_ID GITHUB_SHA
 }
 
@@ -264,16 +264,16 @@ gitea_runtime() {
 prism_start() {
     python3 "$SUPPORT_DIR/cut_openapi.py" \
         "$SLURM_CI_NODE_MODULES/@octokit/openapi/generated/api.github.com.json" "$@" \
-        >"$FORGE_DIR/openapi.json"
-    forge_serve prism "$PRISM_URL/" setpriv --pdeathsig KILL "$SLURM_CI_NODE_MODULES/.bin/prism" \
-        mock --multiprocess=false -h 127.0.0.1 -p "${PRISM_URL##*:}" "$FORGE_DIR/openapi.json"
+        >"$SERVERS_DIR/openapi.json"
+    server_start prism "$PRISM_URL/" setpriv --pdeathsig KILL "$SLURM_CI_NODE_MODULES/.bin/prism" \
+        mock --multiprocess=false -h 127.0.0.1 -p "${PRISM_URL##*:}" "$SERVERS_DIR/openapi.json"
 }
 
 # The mock. mock_github.py says what it can do.
 
 # mock_start [OPTION...]
 mock_start() {
-    forge_serve mock "$MOCK_URL/_mock/requests" setpriv --pdeathsig KILL \
+    server_start mock "$MOCK_URL/_mock/requests" setpriv --pdeathsig KILL \
         python3 -B "$SUPPORT_DIR/mock_github.py" "$@"
 }
 

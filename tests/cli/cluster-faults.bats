@@ -29,13 +29,13 @@ teardown() {
     runs_teardown
 }
 
-runs_once() {
+assert_runs_once() {
     rm -f ran
     run slurm-ci submit -- bash -c 'echo ran >>ran'
     assert_verdict passed 0
     wait_for 10 queue_is_empty
     assert_equal "$(cat ran)" ran
-    assert_equal "$(field '.jobs[0].attempts | length')" 1
+    assert_equal "$(last_result '.jobs[0].attempts | length')" 1
 }
 
 @test "the test runs once whatever sbatch prints, and though it fails after queueing" {
@@ -47,7 +47,7 @@ runs_once() {
         '"$real" "$@" >/dev/null; echo "sbatch: error: the wrapper broke" >&2; exit 1' \
         '[[ -e $here/tried ]] && exec "$real" "$@"; touch "$here/tried"; kill -KILL $$'; do
         echo "$behaviour" >behaviour
-        runs_once
+        assert_runs_once
     done
 }
 
@@ -59,25 +59,25 @@ runs_once() {
 }
 
 @test "a failed node is left for another, now and in later runs, and every log is kept" {
-    watch submit -p v100 --gpus-per-node 4 -- bash -c "echo on \$SLURMD_NODENAME; $GATED"
+    start_watcher submit -p v100 --gpus-per-node 4 -- bash -c "echo on \$SLURMD_NODENAME; $GATED"
     await_start
     bad=$NODE
     scontrol update nodename="$bad" state=down reason=test
     await_start 2
     scontrol update nodename="$bad" state=idle
     touch go
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     [[ $NODE != "$bad" ]]
-    assert_equal "$(field '[.jobs[0].attempts[].verdict] | @csv')" '"infrastructure","passed"'
-    assert_contains "$(archived jobs/test/attempt-1/steps/01-test.log)" "on $bad"
-    assert_equal "$(archived jobs/test/steps/01-test.log)" "on $NODE"
+    assert_equal "$(last_result '[.jobs[0].attempts[].verdict] | @csv')" '"infrastructure","passed"'
+    assert_contains "$(archived_file jobs/test/attempt-1/steps/01-test.log)" "on $bad"
+    assert_equal "$(archived_file jobs/test/steps/01-test.log)" "on $NODE"
 
     excluded='scontrol show job $SLURM_JOB_ID | grep -o "ExcNodeList=[^ ]*"'
     assert_equal "$(slurm-ci submit -p v100 -- bash -c "$excluded")" "ExcNodeList=$bad"
     # A job that cannot do without that node still runs.
     assert_equal "$(slurm-ci submit -p v100 -N 2 -- bash -c "$excluded")" 'ExcNodeList=(null)'
-    site 'avoid-failed-nodes: 0s'
+    site_file 'avoid-failed-nodes: 0s'
     assert_equal "$(slurm-ci submit -p v100 -- bash -c "$excluded")" 'ExcNodeList=(null)'
 }
 
@@ -85,33 +85,33 @@ runs_once() {
     touch "$BATS_FILE_TMPDIR/prolog.fails"
     run slurm-ci submit -- true
     assert_verdict passed 0
-    assert_equal "$(field '[.jobs[0].attempts[].verdict] | @csv')" '"infrastructure","passed"'
+    assert_equal "$(last_result '[.jobs[0].attempts[].verdict] | @csv')" '"infrastructure","passed"'
     rm -r "$SLURM_CI_SANDBOX/failed-nodes"
 }
 
 @test "both kinds of preemption are retried" {
     for partition in cancels requeues; do
         rm -f started go
-        watch submit -p "$partition" --sbatch=--exclusive -- bash -c "$GATED"
+        start_watcher submit -p "$partition" --sbatch=--exclusive -- bash -c "$GATED"
         await_start
         sbatch -Q -p urgent --exclusive -o /dev/null --wrap true
         await_start 2
         touch go
-        finish
+        wait_for_watcher
         assert_verdict passed 0
-        assert_contains "$(field '.jobs[0].attempts[0].reason')" preempted
+        assert_contains "$(last_result '.jobs[0].attempts[0].reason')" preempted
     done
 }
 
 @test "a job that Slurm requeues against our wish is replaced, not run twice under one id" {
-    watch submit -- bash -c "$GATED"
+    start_watcher submit -- bash -c "$GATED"
     await_start
     first=$JOB
     scontrol update job "$JOB" requeue=1
     scontrol requeue "$JOB"
     await_start 2
     touch go
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     [[ $JOB != "$first" ]]
     wait_for 10 queue_is_empty
@@ -119,22 +119,22 @@ runs_once() {
 
 @test "a held job, and one whose partition is down, wait until that clears" {
     scontrol update partition=cpu state=down
-    watch submit -- true
+    start_watcher submit -- true
     await_queued
     wait_for 30 grep -q PartitionDown err
     scontrol uhold "$JOB"
     scontrol update partition=cpu state=up
     wait_for 60 grep -q JobHeldUser err
     scontrol release "$JOB"
-    finish
+    wait_for_watcher
     assert_verdict passed 0
 }
 
 @test "a queue time-out is the cluster's fault, and is not retried" {
     run slurm-ci submit --queue-timeout 2s --sbatch=--begin=now+1hour -- true
     assert_verdict infrastructure 125
-    assert_contains "$(field .reason)" 'queue time-out of 2s'
-    assert_equal "$(field '.jobs[0].attempts | length')" 1
+    assert_contains "$(last_result .reason)" 'queue time-out of 2s'
+    assert_equal "$(last_result '.jobs[0].attempts | length')" 1
     queue_is_empty
 }
 
@@ -146,7 +146,7 @@ runs_once() {
 }
 
 @test "poll alone gets to sbatch's refusal, though it may ask Slurm only once" {
-    site 'min-query-interval: 1h'
+    site_file 'min-query-interval: 1h'
     cat >.slurm-ci.yml <<'END'
 jobs:
   first: {steps: [{run: 'true'}]}
@@ -156,7 +156,7 @@ END
     wait_for 30 queue_is_empty
     slurm-ci poll
     slurm-ci poll
-    assert_equal "$(field .exit_code)" 64
+    assert_equal "$(last_result .exit_code)" 64
 }
 
 @test "a job that sbatch hid, and that starts just after Slurm's answer, is not taken for lost" {
@@ -166,11 +166,11 @@ END
 mv "$here/late" "$here/now" 2>/dev/null && bash "$here/now" >/dev/null || exit 0
 until [[ -e $here/started ]]; do sleep 0.1; done
 END
-    SLURM_CI_BACKEND=commands watch submit -- bash -c "$GATED"
+    SLURM_CI_BACKEND=commands start_watcher submit -- bash -c "$GATED"
     await_start
     wait_for 30 grep -q 'runs on' err
     touch go
-    finish
+    wait_for_watcher
     assert_verdict passed 0
-    assert_equal "$(field '.jobs[0].attempts | length')" 1
+    assert_equal "$(last_result '.jobs[0].attempts | length')" 1
 }

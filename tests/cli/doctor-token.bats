@@ -2,19 +2,19 @@
 # There is no Slurm here, which doctor reports too; these look at its findings on the token.
 
 load ../support/common
-load ../support/forge
+load ../support/github
 
 setup_file() {
-    forge_isolate || return 0
+    isolate_network || return 0
     mock_start
 }
 
 teardown_file() {
-    forge_stop
+    servers_stop
 }
 
 setup() {
-    forge_setup
+    github_setup
     use_mock
     export SLURM_CONF=$PWD/missing.conf
 }
@@ -30,7 +30,7 @@ forbid() {
     mock_rule "{path: \"$1\", status: 403, json: {message: \"Resource not accessible\"}}"
 }
 
-doctor() {
+check_token() {
     run --separate-stderr slurm-ci doctor --json "$@"
     refute_contains "$output${stderr-}" mock-secret-token
     findings=$(jq -r '.checks[] | select(.name == "token") |
@@ -40,7 +40,7 @@ doctor() {
 @test "a token that can post statuses is enough, and what else it lacks is a warning" {
     forbid check-runs
     grant_the_rest
-    doctor
+    check_token
     assert_contains "$findings" 'owner/repo ok: GITHUB_TOKEN can see the repository, post commit statuses'
     assert_contains "$findings" 'owner/repo warning: cannot post check runs'
     refute_contains "$findings" failed:
@@ -49,7 +49,7 @@ doctor() {
 @test "a token that cannot report fails, with the right to grant" {
     forbid 'check-runs|statuses'
     grant_the_rest
-    doctor --repo other/name
+    check_token --repo other/name
     assert_contains "$findings" 'other/name failed: cannot post commit statuses'
     assert_contains "$findings" "grant 'Commit statuses: write'"
 }
@@ -60,14 +60,14 @@ doctor() {
     unset GITHUB_REPOSITORY
     forbid hidden
     grant_the_rest
-    doctor
+    check_token
     assert_contains "$findings" 'a/open ok: '
     assert_contains "$findings" 'a/hidden failed: cannot see the repository'
 }
 
 @test "no token fails where a repository is asked about" {
     unset GITHUB_TOKEN
-    doctor --repo owner/repo
+    check_token --repo owner/repo
     assert_contains "$findings" 'failed: there is none'
     run slurm-ci doctor --repo nonsense
     assert_status 64

@@ -37,10 +37,10 @@ outcome() {
     detach cut "$GATED"
     await_start
     scancel "$JOB"
-    watch submit -t 5m -- bash -c "trap 'exit 0' TERM; $GATED"
+    start_watcher submit -t 5m -- bash -c "trap 'exit 0' TERM; $GATED"
     await_start 2
     scontrol update job "$JOB" endtime=now+1
-    finish
+    wait_for_watcher
     assert_verdict timeout 124
 
     wait_for 90 is_purged

@@ -16,7 +16,7 @@ help_options() {
 }
 
 # What bash offers for the last word.
-offers() {
+bash_completions() {
     COMP_WORDS=(slurm-ci "$@")
     COMP_CWORD=$#
     # Without bats' traps, which would run for each of its many commands.
@@ -69,14 +69,14 @@ offers() {
 @test "bash completes every command and exactly its options" {
     # shellcheck disable=SC1090
     source <(slurm-ci completion bash)
-    assert_equal "$(offers '' | grep -v '^-')" "$(printf '%s\n' "${commands[@]%% *}" | sort -u)"
+    assert_equal "$(bash_completions '' | grep -v '^-')" "$(printf '%s\n' "${commands[@]%% *}" | sort -u)"
     for command in "${commands[@]}"; do
         read -ra words <<<"$command"
-        assert_equal "$(offers "${words[@]:0:${#words[@]}-1}" "${words[-1]}" | head -n 1)" "${words[-1]}"
-        assert_equal "$(offers "${words[@]}" -- | grep -vx -e --help)" "$(help_options "$command")"
+        assert_equal "$(bash_completions "${words[@]:0:${#words[@]}-1}" "${words[-1]}" | head -n 1)" "${words[-1]}"
+        assert_equal "$(bash_completions "${words[@]}" -- | grep -vx -e --help)" "$(help_options "$command")"
     done
-    assert_equal "$(offers sandbox --conf --)" ""
-    assert_equal "$(offers sandbox -- slurm-prob)" slurm-probe
+    assert_equal "$(bash_completions sandbox --conf --)" ""
+    assert_equal "$(bash_completions sandbox -- slurm-prob)" slurm-probe
 }
 
 @test "zsh completes commands, options, files and a nested command" {

@@ -19,8 +19,8 @@ result() {
     jq -c -r "$1" result.json
 }
 
-# job NAME FILTER
-job() {
+# job_result NAME FILTER
+job_result() {
     result ".jobs[] | select(.name == \"$1\") | $2"
 }
 
@@ -46,13 +46,13 @@ jobs:
 END
     run slurm-ci submit --result result.json
     assert_status 8
-    assert_equal "$(job ctest .tests)" '{"total":11,"failed":7,"skipped":3}'
-    assert_equal "$(job gtest .tests)" '{"total":4,"failed":1,"skipped":2}'
-    assert_equal "$(job gtest '[.verdict, .exit_code]')" '["failed",1]'
-    assert_equal "$(job gtest '.failed_tests[0] | [.name, .file, .line]')" \
+    assert_equal "$(job_result ctest .tests)" '{"total":11,"failed":7,"skipped":3}'
+    assert_equal "$(job_result gtest .tests)" '{"total":4,"failed":1,"skipped":2}'
+    assert_equal "$(job_result gtest '[.verdict, .exit_code]')" '["failed",1]'
+    assert_equal "$(job_result gtest '.failed_tests[0] | [.name, .file, .line]')" \
         '["Saxpy.Scales","saxpy_test.cc",10]'
-    assert_equal "$(job pytest .tests)" '{"total":5,"failed":2,"skipped":2}'
-    assert_equal "$(job pytest '.failed_tests[0] | [.message, .file, .line]')" \
+    assert_equal "$(job_result pytest .tests)" '{"total":5,"failed":2,"skipped":2}'
+    assert_equal "$(job_result pytest '.failed_tests[0] | [.message, .file, .line]')" \
         '["assert (2 + 3) == 6","test_kernels.py",9]'
     assert_contains "$output" Saxpy.Scales
 }
@@ -69,8 +69,8 @@ END
     run slurm-ci submit --result result.json
     assert_status 1
     assert_equal "$(result '[.jobs[].verdict]')" '["failed","failed","passed"]'
-    assert_contains "$(job bare .reason)" "no test ran"
-    assert_contains "$(job junit .reason)" "no test ran"
+    assert_contains "$(job_result bare .reason)" "no test ran"
+    assert_contains "$(job_result junit .reason)" "no test ran"
 }
 
 @test "--min-tests counts only a report that the step wrote" {
@@ -109,8 +109,8 @@ END
     run slurm-ci submit --result result.json
     assert_status 1
     assert_equal "$(result '[.jobs[].verdict]')" '["passed","failed","failed"]'
-    assert_contains "$(job exact .reason)" "in the line 'small max_abs_diff   0.280D-15'"
-    assert_contains "$(job stars .reason)" "'****' is no number"
+    assert_contains "$(job_result exact .reason)" "in the line 'small max_abs_diff   0.280D-15'"
+    assert_contains "$(job_result stars .reason)" "'****' is no number"
 }
 
 @test "metrics come from the output and from Google Benchmark, and a missing one fails" {
@@ -130,7 +130,7 @@ jobs:
 END
     run slurm-ci submit --result result.json
     assert_status 1
-    assert_equal "$(job found '[.verdict, .metrics.rate, .metrics.runs]')" '["passed",2100000,1000]'
-    assert_contains "$(job silent .reason)" "metric 'rate': no line of the output matches"
-    assert_contains "$(job stale .reason)" "wrote no file 'old.json'"
+    assert_equal "$(job_result found '[.verdict, .metrics.rate, .metrics.runs]')" '["passed",2100000,1000]'
+    assert_contains "$(job_result silent .reason)" "metric 'rate': no line of the output matches"
+    assert_contains "$(job_result stale .reason)" "wrote no file 'old.json'"
 }

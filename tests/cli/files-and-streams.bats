@@ -37,7 +37,7 @@ need_mounts() {
 
 @test "a state folder that the node cannot see gets a clear message" {
     need_mounts
-    site 'file-delay: 1s'
+    site_file 'file-delay: 1s'
     run in_private_folder "$SLURM_CI_HOME" 10m slurm-ci submit -- touch ran
     assert_status 125
     assert_contains "$output" 'set SLURM_CI_HOME to a shared one'
@@ -52,8 +52,8 @@ need_mounts() {
 }
 
 # Lets the job end while the watcher is stopped, and takes away one of its files.
-withhold() {
-    watch submit --infra-retries 0 -- bash -c "$GATED; echo late words"
+hide_job_file() {
+    start_watcher submit --infra-retries 0 -- bash -c "$GATED; echo late words"
     await_start
     kill -STOP "$WATCHER"
     touch go
@@ -64,16 +64,16 @@ withhold() {
 }
 
 @test "a log that arrives late is waited for" {
-    withhold steps/1.log
+    hide_job_file steps/1.log
     wait_for 30 test -L "${held%/steps/*}/over"
     mv held "$held"
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     assert_equal "$output" 'late words'
 }
 
 @test "records that never arrive are waited for no longer than the site says, and are no pass" {
-    site 'file-delay: 1s' 'min-query-interval: 0s'
+    site_file 'file-delay: 1s' 'min-query-interval: 0s'
     slurm-ci submit --detach --infra-retries 0 -- true
     wait_for 30 queue_is_empty
     rm "$SLURM_CI_HOME"/runs/*/jobs/0/1/records
@@ -93,7 +93,7 @@ withhold() {
 @test "a closed standard output changes nothing" {
     run bash -c 'slurm-ci submit -- bash -c "seq 100000; exit 3" | head -n 1; exit "${PIPESTATUS[0]}"'
     assert_verdict failed 3
-    assert_equal "$(archived jobs/test/steps/01-test.log | wc -l)" 100000
+    assert_equal "$(archived_file jobs/test/steps/01-test.log | wc -l)" 100000
     run bash -c 'slurm-ci submit -- echo words >&- 2>&- <&-'
     assert_verdict passed 0
 }
@@ -106,9 +106,9 @@ withhold() {
     touch out err
     await_start
     kill -TERM "$WATCHER"
-    finish
+    wait_for_watcher
     assert_verdict cancelled 130
-    assert_contains "$(field .reason)" SIGTERM
+    assert_contains "$(last_result .reason)" SIGTERM
 }
 
 @test "a job's output cannot act as a workflow command" {

@@ -18,14 +18,14 @@ teardown() {
 
 @test "a controller that is away for 30 s changes no verdict" {
     sandbox_start
-    watch submit -- bash -c "$GATED; exit 8"
+    start_watcher submit -- bash -c "$GATED; exit 8"
     await_start
     controller_stop
     touch go
     sleep 30
     refute_contains "$(cat err)" archive
     controller_start
-    finish
+    wait_for_watcher
     assert_verdict failed 8
     assert_equal "$(wc -l <started)" 1
 }
@@ -33,10 +33,10 @@ teardown() {
 @test "a controller that is frozen during sbatch does not get the test twice" {
     sandbox_start --conf MessageTimeout=2
     controller_freeze
-    watch submit -- bash -c 'echo ran >>ran'
+    start_watcher submit -- bash -c 'echo ran >>ran'
     wait_for 60 grep -q 'does not answer' err
     controller_thaw
-    finish
+    wait_for_watcher
     assert_verdict passed 0
     wait_for 10 queue_is_empty
     assert_equal "$(cat ran)" ran
@@ -44,24 +44,24 @@ teardown() {
 
 @test "a controller that stays away is the cluster's fault, never a pass" {
     sandbox_start --conf MessageTimeout=2
-    site 'controller-timeout: 1s'
-    watch submit -- bash -c "$GATED"
+    site_file 'controller-timeout: 1s'
+    start_watcher submit -- bash -c "$GATED"
     await_start
     controller_freeze
     touch go
-    finish
+    wait_for_watcher
     controller_thaw
     assert_verdict infrastructure 125
-    assert_contains "$(field .reason)" 'has not answered'
+    assert_contains "$(last_result .reason)" 'has not answered'
 }
 
 @test "a cancel reaches the job though the controller is away" {
     sandbox_start --conf MessageTimeout=2
-    watch submit --lease 10s -- bash -c "trap 'touch ended; exit' TERM; $GATED"
+    start_watcher submit --lease 10s -- bash -c "trap 'touch ended; exit' TERM; $GATED"
     await_start
     controller_stop
     kill -TERM "$WATCHER"
-    finish
+    wait_for_watcher
     assert_status 130
     wait_for 8 test -e ended
 }

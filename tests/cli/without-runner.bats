@@ -3,11 +3,11 @@
 # shellcheck disable=SC2030,SC2031
 
 load ../support/common
-load ../support/forge
+load ../support/github
 load ../support/cron
 
 setup_file() {
-    forge_isolate gitea || return 0
+    isolate_network gitea || return 0
     gitea_start
     mock_start
     sandbox_start
@@ -15,11 +15,11 @@ setup_file() {
 
 teardown_file() {
     sandbox_stop
-    forge_stop
+    servers_stop
 }
 
 setup() {
-    forge_setup
+    github_setup
 }
 
 teardown() {
@@ -53,8 +53,8 @@ verdict_of() {
 
 @test "push, pending, green; break it, red, issue opened, culprit named; fix it, issue closed" {
     gitea_repo story private
-    follow "branches: [main], tracking-issue: true"
-    project
+    site_file_for_poll "branches: [main], tracking-issue: true"
+    write_project
     green=$(commit_all)
     gitea_push
     touch "$HOME/hold"
@@ -112,7 +112,7 @@ verdict_of() {
     gitea_push
     cd ../project
     gitea_repo project private
-    project
+    write_project
     echo "bash library/check.sh" >build.sh
     mkdir library
     git config -f .gitmodules submodule.library.path library
@@ -142,8 +142,8 @@ verdict_of() {
 
 @test "a newer push cancels a pull request's run, and so does closing it" {
     gitea_repo pulls
-    follow "pull-requests: true"
-    project "begin: now+1hour"
+    site_file_for_poll "pull-requests: true"
+    write_project "begin: now+1hour"
     commit_all
     gitea_push
     pull_from topic
@@ -162,8 +162,8 @@ verdict_of() {
 
 @test "a fork's commit runs once, after a writer's comment has named it" {
     gitea_repo forked
-    follow "pull-requests: true"
-    project
+    site_file_for_poll "pull-requests: true"
+    write_project
     commit_all
     gitea_push
     stranger=$(gitea_user stranger)
