@@ -62,7 +62,7 @@ static int plan_sides(struct run *run, const struct context *context, const stru
 {
     struct run_spec *spec = &run->spec;
     AUTO(commit_pair) struct commit_pair pair = {0};
-    AUTO_FREE char *before = run_path(run, "copies/%s", side_names[SIDE_BEFORE]);
+    AUTO_FREE char *before = run_copy_path(run, side_names[SIDE_BEFORE]);
     AUTO_FREE char *file = path_join(spec->workspace, request->file);
 
     if (commit_pair_choose(&pair, &args->operands, trigger, err) < 0 ||
@@ -96,7 +96,7 @@ static int create(struct run *run, struct context *context, const struct args *a
     if (start_describe(spec, &trigger, &request, &context->site, args, err) < 0)
         return -1;
     spec->origin.command = launch_command_text("compare", args);
-    spec->workspace = run_path(run, "copies/%s", side_names[SIDE_AFTER]);
+    spec->workspace = run_copy_path(run, side_names[SIDE_AFTER]);
     if (!spec->skip_reason && plan_sides(run, context, &trigger, &request, args, err) < 0)
         return -1;
     if (args_has(args, "dry-run"))

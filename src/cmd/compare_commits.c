@@ -34,7 +34,7 @@ int commit_pair_choose(struct commit_pair *pair, const struct strv *operands,
 int commit_check_out(const struct context *context, const struct origin *origin, const char *commit,
                      const char *folder, struct error *err)
 {
-    AUTO_FREE char *mirrors = store_path(&context->store, "mirrors");
+    AUTO_FREE char *mirrors = store_path(&context->store, STORE_MIRRORS);
     AUTO(client) struct client client = {0};
     AUTO(git_tree) struct git_tree tree = {0};
     struct git_access access = {mirrors};

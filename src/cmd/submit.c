@@ -70,7 +70,7 @@ static bool adopt(struct run *run, struct run_spec *spec, const struct args *arg
     run->spec = *spec;
     *spec = (struct run_spec){0};
     if (snapshot)
-        replace(&run->spec.workspace, run_path(run, "workspace"));
+        replace(&run->spec.workspace, run_path(run, RUN_WORKSPACE));
     return snapshot;
 }
 

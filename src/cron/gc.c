@@ -15,6 +15,7 @@
 #include "engine/engine.h"
 #include "engine/lease.h"
 #include "github/reporter.h"
+#include "store/history.h"
 
 enum {
     DAY = 24 * 60 * 60,
@@ -28,18 +29,11 @@ enum {
 
 _Static_assert(HISTORY_KEPT > BASELINE_DAYS * DAY, "baselines come from the history");
 
-static bool is_finished(const struct run *run)
-{
-    AUTO_FREE char *path = run_path(run, "result.json");
-
-    return file_exists(path);
-}
-
 bool gc_abandoned(struct cron *cron, struct gc *gc, struct run *run)
 {
     struct error err;
 
-    if (is_finished(run) || !engine_can_step(run) || !lease_has_expired(run))
+    if (run_is_finished(run) || !engine_can_step(run) || !lease_has_expired(run))
         return false;
     if (!gc->dry_run && cron_cancel(cron, run, "its lease expired: nobody watches it", &err) < 0) {
         cron_fail(cron, run->id, &err);
@@ -92,8 +86,8 @@ static void tell_removal(struct cron *cron, struct gc *gc, const char *what, con
  * sandbox, which does not read the cluster's `keep`. */
 static bool run_is_garbage(const struct store *store, const char *id, long keep)
 {
-    AUTO_FREE char *spec = store_path(store, "runs/%s/run.json", id);
-    AUTO_FREE char *result = store_path(store, "runs/%s/result.json", id);
+    AUTO_FREE char *spec = store_run_path(store, id, RUN_SPEC);
+    AUTO_FREE char *result = store_run_path(store, id, RUN_RESULT);
     AUTO(run) struct run run = {0};
     double age = clock_wall() - run_id_time(id);
 
@@ -162,7 +156,7 @@ static bool images_are_needed(const struct store *store)
     VEC_EACH (id, &ids) {
         AUTO(run) struct run run = {0};
 
-        if (run_open(&run, store, *id, NULL) == 0 && !is_finished(&run))
+        if (run_open(&run, store, *id, NULL) == 0 && !run_is_finished(&run))
             VEC_EACH (job, &run.spec.plan.jobs)
                 if (job->container)
                     return true;
@@ -181,27 +175,10 @@ static void remove_dangling(const struct store *store, const char *name)
         AUTO_FREE char *path = path_join(folder, *entry);
         AUTO_FREE char *target = file_link_text(path);
         const char *id = basename(text_or(target, *entry));
-        AUTO_FREE char *run = store_path(store, "runs/%s", id);
+        AUTO_FREE char *run = store_run_path(store, id, NULL);
 
         /* NFS may not show a new run's folder yet. */
         if (clock_wall() - run_id_time(id) > IN_USE && !file_exists(run) && errno == ENOENT)
-            unlink(path);
-    }
-}
-
-static void trim_history(const struct store *store, double age)
-{
-    AUTO_FREE char *folder = store_path(store, "history");
-    AUTO(strv) struct strv names = {0};
-
-    dir_list(folder, &names, NULL);
-    VEC_EACH (name, &names) {
-        AUTO_FREE char *id = xstrndup(*name, strcspn(*name, "."));
-        AUTO_FREE char *path = path_join(folder, *name);
-
-        if (clock_wall() - run_id_time(id) < age)
-            break;
-        if (run_id_is_valid(id))
             unlink(path);
     }
 }
@@ -211,18 +188,18 @@ void gc_files(struct cron *cron, struct gc *gc)
     double keep = (double)gc->keep;
 
     remove_runs(cron, gc);
-    remove_unused(cron, gc, "mirrors", "mirror", fmax(keep, IN_USE));
+    remove_unused(cron, gc, STORE_MIRRORS, "mirror", fmax(keep, IN_USE));
     if (!images_are_needed(cron->store))
-        remove_unused(cron, gc, "images", "image", keep);
+        remove_unused(cron, gc, STORE_IMAGES, "image", keep);
     if (gc->dry_run)
         return;
-    remove_unused(cron, gc, "cron/replies", NULL, REPLIES_KEPT);
-    remove_unused(cron, gc, "cron/pulses", NULL, fmax(keep, PULSES_KEPT));
+    remove_unused(cron, gc, STORE_REPLIES, NULL, REPLIES_KEPT);
+    remove_unused(cron, gc, STORE_LAST_SEEN, NULL, fmax(keep, PULSES_KEPT));
     /* These are many, and a pass must stay short. */
     if (!gc->brief || gc->done)
-        remove_unused(cron, gc, "reported", NULL, fmax(keep, REPORTS_KEPT));
-    remove_dangling(cron->store, "active");
-    remove_dangling(cron->store, "keys");
+        remove_unused(cron, gc, STORE_REPORTED, NULL, fmax(keep, REPORTS_KEPT));
+    remove_dangling(cron->store, STORE_ACTIVE);
+    remove_dangling(cron->store, STORE_KEYS);
     if (!current_sandbox())
-        trim_history(cron->store, fmax(keep, HISTORY_KEPT));
+        history_trim(cron->store, fmax(keep, HISTORY_KEPT));
 }

@@ -38,9 +38,9 @@ int last_seen_note(const struct store *store, const char *subject, struct error 
     AUTO(record) struct record before = {0};
     AUTO(record) struct record now = {0};
     AUTO_FREE char *name = subject ? state_name(subject, NULL) : xstrdup("poll");
-    AUTO_FREE char *path = store_path(store, "cron/pulses/%s.json", name);
+    AUTO_FREE char *path = store_path(store, STORE_LAST_SEEN "/%s.json", name);
 
-    if (store_make(store, "cron/pulses", err) < 0)
+    if (store_make(store, STORE_LAST_SEEN, err) < 0)
         return -1;
     now.name = subject ? xasprintf("nightly of %s", subject) : xstrdup("poll");
     if (state_load(&record_shape, &before, path, NULL) > 0)
@@ -53,7 +53,7 @@ int last_seen_note(const struct store *store, const char *subject, struct error 
 
 int last_seen_read(const struct store *store, struct last_seen_list *pulses, struct error *err)
 {
-    AUTO_FREE char *folder = store_path(store, "cron/pulses");
+    AUTO_FREE char *folder = store_path(store, STORE_LAST_SEEN);
     AUTO(strv) struct strv names = {0};
 
     if (dir_list(folder, &names, err) < 0)

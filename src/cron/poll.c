@@ -115,7 +115,7 @@ int poll_pass(struct cron *cron, struct error *err)
     struct gc gc = {.keep = cron->site->keep, .brief = true};
     struct error trouble;
 
-    if (store_make(cron->store, "cron", err) < 0)
+    if (store_make(cron->store, STORE_CRON, err) < 0)
         return -1;
     int taken = state_lock(&lock, folder, err);
     if (taken == 0)

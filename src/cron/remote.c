@@ -21,7 +21,7 @@ int remote_open(struct remote *remote, const struct cron *cron, const char *repo
     else
         remote->url = xstrdup(url);
     remote->name = repository ? xstrdup(repository) : git_url_public(remote->url);
-    remote->mirrors = store_path(cron->store, "mirrors");
+    remote->mirrors = store_path(cron->store, STORE_MIRRORS);
     remote->reports = remote->client.credentials.kind != CREDENTIALS_NONE;
     return 0;
 }

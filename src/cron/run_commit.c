@@ -14,7 +14,7 @@ int run_commit_begin(struct run *run, const struct cron *cron, const struct remo
     run->spec.origin.trigger = xstrdup(trigger);
     run->spec.origin.repository = xstrdup(remote->name);
     run->spec.origin.commit = xstrdup(commit);
-    run->spec.workspace = run_path(run, "workspace");
+    run->spec.workspace = run_path(run, RUN_WORKSPACE);
     run->spec.lease = UNKNOWN;
     return 0;
 }
@@ -62,7 +62,7 @@ bool run_commit_recover(const struct cron *cron, const char *id)
 {
     if (!run_id_is_valid(id))
         return false;
-    AUTO_FREE char *spec = store_path(cron->store, "runs/%s/run.json", id);
+    AUTO_FREE char *spec = store_run_path(cron->store, id, RUN_SPEC);
     if (file_size(spec) != UNKNOWN || errno != ENOENT)
         return true;
     run_remove(cron->store, id, NULL);

@@ -13,7 +13,7 @@ enum {
 
 char *state_path(const struct store *store, const char *command, const char *name)
 {
-    return store_path(store, "cron/%s%s/%s", current_sandbox() ? "sandbox/" : "", command,
+    return store_path(store, STORE_CRON "/%s%s/%s", current_sandbox() ? "sandbox/" : "", command,
                       text_or(name, ""));
 }
 

@@ -55,8 +55,8 @@ static bool has_lost_contact(const struct engine *engine, const struct task *tas
     if (!attempt->started_at || attempt->changed_at)
         return engine->asked_at > attempt->changed_at;
     long limit = job_time_limit(task->job);
-    return limit != UNKNOWN &&
-           clock_now() - engine_moment(engine, attempt->folder, "claim") > (double)limit + patience;
+    return limit != UNKNOWN && clock_now() - engine_moment(engine, attempt->folder, ATTEMPT_CLAIM) >
+                                   (double)limit + patience;
 }
 
 static void stop_if_futile(struct engine *engine, struct task *task)
@@ -80,7 +80,7 @@ static void stop_if_futile(struct engine *engine, struct task *task)
 
 static const char *missing_file(const struct attempt *attempt)
 {
-    AUTO_FREE char *steps = path_join(attempt->folder, "steps");
+    AUTO_FREE char *steps = path_join(attempt->folder, ATTEMPT_STEPS);
 
     VEC_EACH (file, &attempt->records.files) {
         AUTO_FREE char *path = path_join(steps, file->name);
@@ -119,8 +119,8 @@ static bool is_over(struct engine *engine, struct task *task)
                     !was_cancelled_at_launch(attempt))
         return true;
 
-    double waited =
-        clock_now() - fmin(engine_since(engine, attempt->folder, "over"), attempt->changed_at);
+    double waited = clock_now() -
+                    fmin(engine_since(engine, attempt->folder, ATTEMPT_OVER), attempt->changed_at);
     if (slurm->completing && !ended)
         return waited > KILL_GRACE;
     /* Where Slurm's word decides, or the script was killed, late files could only add detail. */
@@ -132,11 +132,11 @@ static bool is_over(struct engine *engine, struct task *task)
 static void list_copies(const struct attempt *attempt, size_t number, const char *kind,
                         struct strv *paths)
 {
-    AUTO_FREE char *prefix = xasprintf("%zu.%s.", number, kind);
+    AUTO_FREE char *prefix = xasprintf("%zu%s", number, kind);
 
     VEC_EACH (file, &attempt->records.files)
         if (text_starts(file->name, prefix))
-            strv_pushf(paths, "%s/steps/%s", attempt->folder, file->name);
+            strv_push_owned(paths, attempt_announced_path(attempt->folder, file->name));
 }
 
 /* Returns what did not hold, or NULL. */
@@ -145,8 +145,9 @@ static char *check_step(const struct engine *engine, const struct task *task, si
 {
     const struct attempt *attempt = &task->attempt;
     const struct step *step = &task->job->steps.items[index];
-    AUTO_FREE char *log = xasprintf("%s/steps/%zu.log", attempt->folder, index + 1);
-    AUTO_FREE char *samples = xasprintf("%s/steps/%zu.gpu", attempt->folder, index + 1);
+    AUTO_FREE char *log = attempt_step_path(attempt->folder, index, STEP_LOG);
+    AUTO_FREE char *samples = attempt_step_path(attempt->folder, index, STEP_GPU_SAMPLES);
+    AUTO_FREE char *kept = attempt_step_path(attempt->folder, index, STEP_VARIABLES);
     AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
     AUTO_FREE struct strv *files = xcalloc(step->metrics.count, sizeof(*files));
     AUTO(strmap) struct strmap variables = {0};
@@ -154,10 +155,10 @@ static char *check_step(const struct engine *engine, const struct task *task, si
     struct evidence evidence = {log, {0}, files, &variables, samples, workspace};
 
     shape_init(&job_result_shape, &scratch);
-    records_variables(attempt->folder, index + 1, &variables);
-    list_copies(attempt, index + 1, "junit", &evidence.junit);
+    records_variables(kept, &variables);
+    list_copies(attempt, index + 1, STEP_JUNIT, &evidence.junit);
     for (size_t i = 0; i < step->metrics.count; i++) {
-        AUTO_FREE char *kind = xasprintf("metric%zu", i);
+        AUTO_FREE char *kind = xasprintf(STEP_METRIC "%zu.", i);
 
         list_copies(attempt, index + 1, kind, &files[i]);
     }
@@ -191,8 +192,8 @@ static bool has_junit(const struct job *job)
 static char *check_steps(const struct engine *engine, const struct task *task,
                          struct job_result *job)
 {
-    AUTO_FREE char *path = path_join(task->attempt.folder, "tests.jsonl");
-    AUTO_FREE char *nodes = path_join(task->attempt.folder, "nodes");
+    AUTO_FREE char *path = path_join(task->attempt.folder, ATTEMPT_TESTS);
+    AUTO_FREE char *nodes = path_join(task->attempt.folder, ATTEMPT_NODES);
     AUTO(draft) struct draft draft = {0};
     FILE *tests = NULL;
     char *first = NULL;
@@ -289,7 +290,7 @@ static void conclude(struct engine *engine, struct task *task)
     engine->busy_until = 0; /* it has made room under a submit limit */
     task_conclude(engine, task, &outcome);
     if (may_still_run)
-        mark_set(folder, "stop", "over");
+        mark_set(folder, ATTEMPT_STOP, ATTEMPT_OVER);
 }
 
 void judge_task(struct engine *engine, struct task *task)

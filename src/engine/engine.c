@@ -31,7 +31,7 @@ struct engine *engine_create(const struct run *run, const struct site *site,
                              struct cluster *cluster, const struct engine_hooks *hooks)
 {
     struct engine *engine = xcalloc(1, sizeof(*engine));
-    AUTO_FREE char *spec = run_path(run, "run.json");
+    AUTO_FREE char *spec = run_path(run, RUN_SPEC);
     double age = file_age(spec);
 
     *engine = (struct engine){run, site, cluster, *hooks, .count = run->spec.plan.jobs.count};
@@ -66,12 +66,10 @@ void engine_destroy(struct engine *engine)
 
 void engine_look(struct engine *engine)
 {
-    AUTO_FREE char *result = run_path(engine->run, "result.json");
-
     if (engine->finished)
         return;
     /* Looked for first, so that every job's outcome is there if it is. */
-    bool finished = file_exists(result);
+    bool finished = run_is_finished(engine->run);
     EACH_TASK (task, engine)
         task_load(engine, task);
     if (finished)

@@ -30,7 +30,7 @@ static double end_time(const struct engine *engine)
     double last = engine->created;
 
     EACH_TASK (task, engine)
-        last = fmax(last, engine_moment(engine, task->attempt.folder, "outcome.json") -
+        last = fmax(last, engine_moment(engine, task->attempt.folder, ATTEMPT_OUTCOME) -
                               engine->file_clock);
     return run_id_time(engine->run->id) + fmax(last - engine->created, 0);
 }
@@ -39,8 +39,8 @@ void finish_run(struct engine *engine)
 {
     const struct run *run = engine->run;
     struct result *result = &engine->result;
-    AUTO_FREE char *path = run_path(run, "result.json");
-    AUTO_FREE char *secrets = run_path(run, "env");
+    AUTO_FREE char *path = run_path(run, RUN_RESULT);
+    AUTO_FREE char *secrets = run_path(run, RUN_VARIABLES);
     struct error err;
 
     if (finish_load(engine))

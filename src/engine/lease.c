@@ -40,7 +40,7 @@ struct lease *lease_hold(const struct run *run)
 {
     struct lease *lease = xcalloc(1, sizeof(*lease));
 
-    lease->path = run_path(run, "lease");
+    lease->path = run_path(run, RUN_LEASE);
     lease->identity = process_identity();
     beat(lease);
     lease->heartbeat = heartbeat_start(period_of(run), beat, lease);
@@ -60,7 +60,7 @@ void lease_release(struct lease *lease)
 
 bool lease_is_watched(const struct run *run)
 {
-    AUTO_FREE char *path = run_path(run, "lease");
+    AUTO_FREE char *path = run_path(run, RUN_LEASE);
     AUTO(buf) struct buf line = {0};
 
     if (file_read(path, 1024, &line, NULL) < 0 || line.length < 22 || line.data[21] == ' ')
@@ -70,8 +70,8 @@ bool lease_is_watched(const struct run *run)
 
 bool lease_has_expired(const struct run *run)
 {
-    AUTO_FREE char *lease = run_path(run, "lease");
-    AUTO_FREE char *spec = run_path(run, "run.json");
+    AUTO_FREE char *lease = run_path(run, RUN_LEASE);
+    AUTO_FREE char *spec = run_path(run, RUN_SPEC);
 
     return run->spec.lease != UNKNOWN &&
            file_age(file_exists(lease) ? lease : spec) > (double)run->spec.lease;

@@ -21,7 +21,7 @@ static const struct lock_rules lock_rules = {"owner.", .numbered = true, .patien
 char *engine_script(const struct run *run, const struct job *job, const char *folder)
 {
     AUTO_FREE char *workspace = run_workspace(run, job);
-    AUTO_FREE char *images = store_path(&run->store, "images");
+    AUTO_FREE char *images = store_path(&run->store, STORE_IMAGES);
     struct script_place place = {
         .run = run->id,
         .run_folder = run->folder,
@@ -43,10 +43,10 @@ static int copy_workspace(const struct run *run, const struct job *job, struct e
 
     if (!job->workspace || file_exists(target))
         return 0;
-    AUTO_FREE char *source = job->side ? run_path(run, "copies/%s", side_names[job->side])
-                                       : xstrdup(run->spec.workspace);
+    AUTO_FREE char *source =
+        job->side ? run_copy_path(run, side_names[job->side]) : xstrdup(run->spec.workspace);
     AUTO_FREE char *unique = random_token(8);
-    AUTO_FREE char *draft = run_path(run, "copies/.draft-%s", unique);
+    AUTO_FREE char *draft = run_path(run, RUN_COPIES "/.draft-%s", unique);
     AUTO_FREE char *copies = path_folder(target);
     int copied =
         dir_make(copies, 0700, err) < 0 ? -1 : tree_copy(source, draft, run->store.home, err);
@@ -74,7 +74,7 @@ static void network_environment(struct strv *env)
 
 static void show_log(const struct engine *engine, struct task *task, const char *folder, bool open)
 {
-    AUTO_FREE char *log = path_join(folder, "log");
+    AUTO_FREE char *log = path_join(folder, PREPARE_LOG);
 
     if (engine->hooks.log && task->job->shard <= 0 && !task->prepare_shown &&
         (open || file_exists(log)))
@@ -87,10 +87,10 @@ static int run_script(struct engine *engine, struct task *task, const char *fold
                       struct error *err)
 {
     AUTO_FREE char *script = engine_script(engine->run, task->job, folder);
-    AUTO_FREE char *path = path_join(folder, "script.sh");
-    AUTO_FREE char *steps = path_join(folder, "steps");
-    AUTO_FREE char *out = path_join(folder, "out");
-    AUTO_FREE char *log = path_join(folder, "log");
+    AUTO_FREE char *path = path_join(folder, ATTEMPT_SCRIPT);
+    AUTO_FREE char *steps = path_join(folder, ATTEMPT_STEPS);
+    AUTO_FREE char *out = path_join(folder, ATTEMPT_OUT);
+    AUTO_FREE char *log = path_join(folder, PREPARE_LOG);
     AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
     AUTO(process) struct process process = {.folder = workspace, .log = log, .interruptible = true};
 
@@ -107,7 +107,7 @@ static int run_script(struct engine *engine, struct task *task, const char *fold
 static char *do_work(struct engine *engine, struct task *task, const char *folder)
 {
     const struct job *job = task->job;
-    AUTO_FREE char *path = path_join(folder, "records");
+    AUTO_FREE char *path = path_join(folder, ATTEMPT_RECORDS);
     AUTO(records) struct records records = {0};
     struct error err = {0};
     int status = copy_workspace(engine->run, job, &err);
@@ -128,20 +128,20 @@ static char *work_once(struct engine *engine, struct task *task, const char *fol
     AUTO(lock) struct lock lock = {0};
     struct error err;
     int taken = dir_make(folder, 0700, &err) < 0 ? -1 : lock_take(&lock, folder, &lock_rules, &err);
-    char *done = mark_get(folder, "done");
+    char *done = mark_get(folder, PREPARE_DONE);
 
     if (done || taken == 0)
         return done;
     done = taken < 0 ? xasprintf("- %s", err.text) : do_work(engine, task, folder);
     if (done)
-        mark_set(folder, "done", done);
+        mark_set(folder, PREPARE_DONE, done);
     return done;
 }
 
 void prepare_look(struct engine *engine, struct task *task)
 {
     AUTO_FREE char *folder = attempt_prepare_folder(engine->run, task->index);
-    AUTO_FREE char *done = mark_get(folder, "done");
+    AUTO_FREE char *done = mark_get(folder, PREPARE_DONE);
 
     if (done)
         show_log(engine, task, folder, false);
@@ -154,7 +154,7 @@ bool prepare_task(struct engine *engine, struct task *task)
     if (task->prepared || (!job->workspace && !job->prepare && !job->container))
         return true;
     AUTO_FREE char *folder = attempt_prepare_folder(engine->run, task->index);
-    AUTO_FREE char *done = mark_get(folder, "done");
+    AUTO_FREE char *done = mark_get(folder, PREPARE_DONE);
     if (!done && !(done = work_once(engine, task, folder)))
         return false;
     show_log(engine, task, folder, false);

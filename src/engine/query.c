@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/mark.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "engine/internal.h"
 #include "engine/names.h"
+#include "store/history.h"
 
 static const double LONGEST_PAUSE = 60;
 /* A running job's records tell of its end, so Slurm is asked only in case it cannot write them. */
@@ -95,7 +95,7 @@ static void take_record(struct engine *engine, struct task *task, const struct s
         shape_copy(&slurm_job_shape, &attempt->slurm, job);
     if (job && !attempt->id) {
         attempt->id = xstrdup(job->id);
-        mark_set(attempt->folder, "queued", job->id);
+        mark_set(attempt->folder, ATTEMPT_QUEUED, job->id);
     }
     if (attempt->id && !attempt->changed_at && (!job || slurm_is_over(job)))
         attempt->changed_at = engine->asked_at;
@@ -107,13 +107,13 @@ static void note_silence(struct engine *engine, const struct error *err)
     if (engine->unreachable_since)
         return;
     engine->unreachable_since =
-        fmin(engine_since(engine, engine->run->folder, "unreachable"), clock_now());
+        fmin(engine_since(engine, engine->run->folder, RUN_UNREACHABLE), clock_now());
     notify(&engine->hooks.notifier, "Slurm does not answer (%s); still trying", err->text);
 }
 
 static void note_answer(struct engine *engine)
 {
-    AUTO_FREE char *mark = run_path(engine->run, "unreachable");
+    AUTO_FREE char *mark = run_path(engine->run, RUN_UNREACHABLE);
 
     unlink(mark);
     if (engine->unreachable_since)
@@ -206,10 +206,9 @@ int engine_sweep(const struct store *store, struct cluster *cluster, struct erro
         return -1;
     VEC_EACH (job, &jobs) {
         AUTO_FREE char *id = names_run_of(job->name);
-        AUTO_FREE char *result = store_path(store, "runs/%s/result.json", text_or(id, "-"));
-        AUTO_FREE char *entry = store_path(store, "history/%s.json", text_or(id, "-"));
 
-        if (id && !slurm_is_over(job) && (file_exists(result) || file_exists(entry)))
+        if (id && !slurm_is_over(job) &&
+            (store_run_is_finished(store, id) || history_has(store, id)))
             strv_push(&names, job->name);
     }
     return names.count && cluster_cancel(cluster, &names, err) < 0 ? -1 : (int)names.count;

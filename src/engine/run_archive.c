@@ -40,22 +40,23 @@ static void add(struct bundle *bundle, const char *top, const char *name, const 
 static void add_steps(struct bundle *bundle, const struct job *job, const char *top,
                       const char *folder)
 {
-    AUTO_FREE char *steps = path_join(folder, "steps");
+    AUTO_FREE char *steps = path_join(folder, ATTEMPT_STEPS);
     AUTO(strv) struct strv names = {0};
 
     dir_list(steps, &names, NULL);
     VEC_EACH (name, &names) {
         char *rest;
         size_t number = strtoul(*name, &rest, 10);
-        const char *ending = text_starts(rest, ".junit.")   ? ".xml"
-                             : text_starts(rest, ".metric") ? ".json"
-                                                            : "";
+        const char *ending = text_starts(rest, STEP_JUNIT)    ? ".xml"
+                             : text_starts(rest, STEP_METRIC) ? ".json"
+                                                              : "";
 
         if (number < 1 || number > job->steps.count ||
-            (!*ending && !text_same(rest, ".log") && !text_same(rest, ".gpu")))
+            (!*ending && !text_same(rest, STEP_LOG) && !text_same(rest, STEP_GPU_SAMPLES)))
             continue;
         AUTO_FREE char *slug = text_slug(job->steps.items[number - 1].name);
-        AUTO_FREE char *stored = xasprintf("steps/%02zu-%s%s%s", number, slug, rest, ending);
+        AUTO_FREE char *stored =
+            xasprintf(ATTEMPT_STEPS "/%02zu-%s%s%s", number, slug, rest, ending);
         add(bundle, top, stored, steps, *name);
     }
 }
@@ -65,12 +66,15 @@ static void add_artifacts(struct bundle *bundle, const struct job *job, const ch
 {
     AUTO_FREE char *workspace = run_workspace(bundle->run, job);
     AUTO_FREE char *name = path_join(top, "artifacts");
-    AUTO_FREE char *out = path_join(folder, "out");
+    AUTO_FREE char *out = path_join(folder, ATTEMPT_OUT);
     AUTO(strmap) struct strmap variables = {0};
     const char *home = bundle->run->store.home;
 
-    for (size_t i = 1; job->artifacts.count && i <= job->steps.count; i++)
-        records_variables(folder, i, &variables);
+    for (size_t i = 0; job->artifacts.count && i < job->steps.count; i++) {
+        AUTO_FREE char *kept = attempt_step_path(folder, i, STEP_VARIABLES);
+
+        records_variables(kept, &variables);
+    }
     VEC_EACH (written, &job->artifacts) {
         AUTO_FREE char *plain = pattern_expand(*written, &variables, false);
         AUTO_FREE char *pattern = pattern_expand(*written, &variables, true);
@@ -90,14 +94,15 @@ static void add_artifacts(struct bundle *bundle, const struct job *job, const ch
 
 static void add_job(struct bundle *bundle, size_t index, const struct job_result *result)
 {
-    static const char *const files[] = {"script.sh", "slurm.log", "tests.jsonl", "nodes", "out"};
+    static const char *const files[] = {ATTEMPT_SCRIPT, ATTEMPT_SLURM_LOG, ATTEMPT_TESTS,
+                                        ATTEMPT_NODES, ATTEMPT_OUT};
     const struct job *job = &bundle->run->spec.plan.jobs.items[index];
     AUTO_FREE char *prepared = attempt_prepare_folder(bundle->run, index);
     AUTO_FREE char *own = names_job_folder(job, 0);
     AUTO(strv) struct strv numbers = {0};
 
     if (job->shard <= 0)
-        add(bundle, own, "prepare.log", prepared, "log");
+        add(bundle, own, "prepare.log", prepared, PREPARE_LOG);
     attempt_numbers(bundle->run, index, &numbers);
     for (size_t i = 0; i < numbers.count; i++) {
         AUTO_FREE char *folder = attempt_folder(bundle->run, index, text_count(numbers.items[i]));
@@ -114,7 +119,7 @@ static void add_job(struct bundle *bundle, size_t index, const struct job_result
 static void add_page(struct bundle *bundle, const struct result *result)
 {
     const struct engine_hooks *hooks = bundle->hooks;
-    AUTO_FREE char *path = run_path(bundle->run, "report.html");
+    AUTO_FREE char *path = run_path(bundle->run, RUN_PAGE);
     AUTO(draft) struct draft draft = {0};
 
     if (hooks->page && draft_open(&draft, path, 0600, NULL) == 0 &&
@@ -132,7 +137,7 @@ int run_archive_write(const struct run *run, const struct result *result,
     if (draft_open(&draft, result->archive, 0666, err) < 0)
         return -1;
     bundle.pack = pack_open(draft.fd, err);
-    if (!bundle.pack || pack_text(bundle.pack, "result.json", text, err) < 0)
+    if (!bundle.pack || pack_text(bundle.pack, RUN_RESULT, text, err) < 0)
         return -1;
     add_page(&bundle, result);
     for (size_t i = 0; i < result->jobs.count; i++)

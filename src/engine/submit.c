@@ -118,10 +118,10 @@ static bool has_waited_too_long(struct engine *engine, struct task *task)
 static char *claim_attempt(struct engine *engine, struct task *task, const struct intent *intent)
 {
     struct attempt *attempt = &task->attempt;
-    AUTO_FREE char *steps = path_join(attempt->folder, "steps");
-    AUTO_FREE char *out = path_join(attempt->folder, "out");
-    AUTO_FREE char *script_path = path_join(attempt->folder, "script.sh");
-    AUTO_FREE char *intent_path = path_join(attempt->folder, "intent.json");
+    AUTO_FREE char *steps = path_join(attempt->folder, ATTEMPT_STEPS);
+    AUTO_FREE char *out = path_join(attempt->folder, ATTEMPT_OUT);
+    AUTO_FREE char *script_path = path_join(attempt->folder, ATTEMPT_SCRIPT);
+    AUTO_FREE char *intent_path = path_join(attempt->folder, ATTEMPT_INTENT);
     AUTO_FREE char *script = engine_script(engine->run, task->job, attempt->folder);
     struct error err;
     int won = -1;
@@ -154,14 +154,14 @@ static void take_answer(struct engine *engine, struct task *task, enum sbatch_an
     struct attempt *attempt = &task->attempt;
 
     if (answer == SBATCH_QUEUED) {
-        mark_set(attempt->folder, "queued", id);
+        mark_set(attempt->folder, ATTEMPT_QUEUED, id);
         attempt->id = xstrdup(id);
         task_describe(engine, task);
         return;
     }
     /* This process may be gone before Slurm can be asked. */
     AUTO_FREE char *mark = xasprintf("%s %s", answer_words[answer], complaint);
-    mark_set(attempt->folder, "answer", mark);
+    mark_set(attempt->folder, ATTEMPT_ANSWER, mark);
     take_complaint(attempt, answer, complaint);
 }
 
@@ -192,8 +192,9 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     if (!script)
         return;
     AUTO_FREE char *second = partner ? claim_attempt(engine, partner, &intent) : NULL;
-    AUTO_FREE char *path = path_join(task->attempt.folder, second ? "pair.sh" : "script.sh");
-    AUTO_FREE char *log = path_join(task->attempt.folder, "slurm.log");
+    AUTO_FREE char *path =
+        path_join(task->attempt.folder, second ? ATTEMPT_PAIR_SCRIPT : ATTEMPT_SCRIPT);
+    AUTO_FREE char *log = path_join(task->attempt.folder, ATTEMPT_SLURM_LOG);
     AUTO_FREE char *workspace = run_workspace(run, task->job);
     AUTO_FREE char *pair = second ? script_pair(script, second) : NULL;
     AUTO_FREE char *id = NULL;
@@ -268,7 +269,7 @@ static bool is_submitter_done(const struct engine *engine, const struct attempt 
     enum liveness liveness = process_liveness(text_or(attempt->intent.owner, ""));
 
     return liveness == PROCESS_GONE ||
-           clock_now() - engine_moment(engine, attempt->folder, "intent.json") > FOREIGN_PATIENCE;
+           clock_now() - engine_moment(engine, attempt->folder, ATTEMPT_INTENT) > FOREIGN_PATIENCE;
 }
 
 static const char *cure(const char *complaint)
@@ -316,7 +317,7 @@ void submit_look(struct engine *engine, struct task *task)
     task_load(engine, task);
     if (!attempt->live || attempt->id)
         return;
-    AUTO_FREE char *mark = mark_get(attempt->folder, "answer");
+    AUTO_FREE char *mark = mark_get(attempt->folder, ATTEMPT_ANSWER);
     char *text = mark;
     const char *word = strsep(&text, " ");
     for (enum sbatch_answer answer = SBATCH_UNCLEAR; word && answer <= SBATCH_REFUSED; answer++)

@@ -94,8 +94,8 @@ static void portray_times(const struct engine *engine, const struct task *task,
 {
     const struct attempt *attempt = &task->attempt;
     const struct slurm_job *slurm = &attempt->slurm;
-    double submitted = engine_moment(engine, attempt->folder, "intent.json");
-    double started = engine_moment(engine, attempt->folder, "claim");
+    double submitted = engine_moment(engine, attempt->folder, ATTEMPT_INTENT);
+    double started = engine_moment(engine, attempt->folder, ATTEMPT_CLAIM);
 
     if (isnan(attempt->records.started)) {
         result->queue_seconds = tidy(clock_now() - submitted);
@@ -107,7 +107,7 @@ static void portray_times(const struct engine *engine, const struct task *task,
         result->run_seconds = tidy((double)(slurm->end_time - slurm->start_time));
     if (isnan(result->run_seconds)) /* a lost job ran at least until its last record */
         result->run_seconds = tidy((attempt->answered_at && !slurm->state
-                                        ? engine_moment(engine, attempt->folder, "records")
+                                        ? engine_moment(engine, attempt->folder, ATTEMPT_RECORDS)
                                         : clock_now()) -
                                    started);
     result->gpu_seconds =
@@ -144,7 +144,7 @@ void task_portray(const struct engine *engine, const struct task *task, struct j
     struct attempt_result *entry = shape_push(&attempt_result_shape, &result->attempts);
     entry->slurm_id = xstrdup(attempt->id);
     entry->nodes = xstrdup(result->slurm.nodes);
-    entry->submitted = tidy(written(attempt->folder, "intent.json") - engine->created);
+    entry->submitted = tidy(written(attempt->folder, ATTEMPT_INTENT) - engine->created);
     entry->queue_seconds = result->queue_seconds;
     entry->run_seconds = result->run_seconds;
     entry->folder = names_job_folder(job, 0);
@@ -188,8 +188,8 @@ static void show_log(const struct engine *engine, const struct task *task, size_
 {
     const struct job *job = task->job;
     bool own = step == job->steps.count;
-    AUTO_FREE char *path = own ? path_join(task->attempt.folder, "slurm.log")
-                               : xasprintf("%s/steps/%zu.log", task->attempt.folder, step + 1);
+    AUTO_FREE char *path = own ? path_join(task->attempt.folder, ATTEMPT_SLURM_LOG)
+                               : attempt_step_path(task->attempt.folder, step, STEP_LOG);
 
     if (engine->hooks.log && (!own || file_size(path) > 0))
         engine->hooks.log(engine->hooks.context, task->index,
@@ -198,11 +198,10 @@ static void show_log(const struct engine *engine, const struct task *task, size_
 
 static bool has_log_arrived(const struct attempt *attempt, size_t step)
 {
-    AUTO_FREE char *name = xasprintf("%zu.log", step + 1);
-    AUTO_FREE char *path = xasprintf("%s/steps/%s", attempt->folder, name);
+    AUTO_FREE char *path = attempt_step_path(attempt->folder, step, STEP_LOG);
 
     VEC_EACH (file, &attempt->records.files)
-        if (text_same(file->name, name))
+        if (text_same(file->name, basename(path)))
             return file_size(path) >= file->size;
     return false;
 }
@@ -233,7 +232,7 @@ static void show_logs(const struct engine *engine, struct task *task, bool over)
 
 static bool read_records(struct attempt *attempt)
 {
-    AUTO_FREE char *path = path_join(attempt->folder, "records");
+    AUTO_FREE char *path = path_join(attempt->folder, ATTEMPT_RECORDS);
 
     return records_read(&attempt->records, path);
 }
@@ -264,7 +263,7 @@ void task_look(struct engine *engine, struct task *task, bool refresh)
         task_identify(task, attempt_holder(attempt->folder));
     }
     if (!attempt->id) {
-        task_identify(task, mark_get(attempt->folder, "queued"));
+        task_identify(task, mark_get(attempt->folder, ATTEMPT_QUEUED));
         changed |= attempt->id != NULL;
     }
     if (!attempt->changed_at && (!isnan(records->ended) || records->signal || records->requeued))
@@ -313,8 +312,8 @@ static void fold(struct engine *engine, struct task *task, struct outcome *outco
 static bool load_attempt(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
-    AUTO_FREE char *intent = path_join(attempt->folder, "intent.json");
-    AUTO_FREE char *path = path_join(attempt->folder, "outcome.json");
+    AUTO_FREE char *intent = path_join(attempt->folder, ATTEMPT_INTENT);
+    AUTO_FREE char *path = path_join(attempt->folder, ATTEMPT_OUTCOME);
     AUTO(outcome) struct outcome outcome = {0};
     struct error err;
 
@@ -323,7 +322,7 @@ static bool load_attempt(struct engine *engine, struct task *task)
         shape_load(&intent_shape, &attempt->intent, intent, NULL);
     }
     if (attempt->live && !task->waiting_since)
-        task->waiting_since = engine_moment(engine, attempt->folder, "intent.json");
+        task->waiting_since = engine_moment(engine, attempt->folder, ATTEMPT_INTENT);
     int found = shape_load(&outcome_shape, &outcome, path, &err);
     if (found < 0 || (!found && attempt->live && !attempt->intent.name)) {
         shape_clear(&outcome_shape, &outcome);
@@ -353,8 +352,8 @@ void task_load(struct engine *engine, struct task *task)
 void task_conclude(struct engine *engine, struct task *task, struct outcome *outcome)
 {
     const char *folder = task->attempt.folder;
-    AUTO_FREE char *path = path_join(folder, "outcome.json");
-    AUTO_FREE char *script = path_join(folder, "script.sh");
+    AUTO_FREE char *path = path_join(folder, ATTEMPT_OUTCOME);
+    AUTO_FREE char *script = path_join(folder, ATTEMPT_SCRIPT);
 
     if (outcome->sequel > SEQUEL_RETRY)
         unlink(script);
@@ -402,7 +401,7 @@ static bool parse_stop(struct stop *stop, char *text)
 void task_read_stop(struct task *task)
 {
     struct attempt *attempt = &task->attempt;
-    AUTO_FREE char *text = attempt->stopped_at ? NULL : mark_get(attempt->folder, "stop");
+    AUTO_FREE char *text = attempt->stopped_at ? NULL : mark_get(attempt->folder, ATTEMPT_STOP);
 
     if (text && parse_stop(&attempt->stop, text))
         attempt->stopped_at = clock_now();
@@ -416,7 +415,7 @@ void task_stop(struct task *task, enum verdict verdict, bool retry, const char *
         return;
     AUTO_FREE char *text =
         xasprintf("%s %s %s", verdict_word(verdict), retry ? "retry" : "final", reason);
-    mark_set(attempt->folder, "stop", text);
+    mark_set(attempt->folder, ATTEMPT_STOP, text);
     attempt_fence(attempt->folder);
     task_read_stop(task);
     if (!attempt->stopped_at && parse_stop(&attempt->stop, text))

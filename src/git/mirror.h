@@ -7,7 +7,7 @@
 
 /* Borrows everything. */
 struct git_access {
-    const char *mirrors; /* the folder that holds them: store_path(store, "mirrors") */
+    const char *mirrors; /* the folder that holds them */
     const char *server;  /* the one host that gets the token, as in https://github.com; or NULL */
     const char *token;   /* or NULL */
     const char *ca_file; /* that vouches for that server, or NULL */

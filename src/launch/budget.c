@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "plan/resources.h"
 #include "store/history.h"
@@ -28,10 +27,9 @@ static double promised(const struct store *store)
 
     store_active_runs(store, &ids, NULL);
     VEC_EACH (id, &ids) {
-        AUTO_FREE char *result = store_path(store, "runs/%s/result.json", *id);
         AUTO(run) struct run run = {0};
 
-        if (!file_exists(result) && run_open(&run, store, *id, NULL) == 0 &&
+        if (!store_run_is_finished(store, *id) && run_open(&run, store, *id, NULL) == 0 &&
             text_same(run.spec.sandbox, current_sandbox()) &&
             isfinite(plan_gpu_hours(&run.spec.plan)))
             hours += plan_gpu_hours(&run.spec.plan);

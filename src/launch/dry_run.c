@@ -28,8 +28,8 @@ static void preview_job(const struct run *run, size_t index, const struct strv *
     const struct job *job = &run->spec.plan.jobs.items[index];
     AUTO_FREE char *folder = attempt_folder(run, index, 1);
     AUTO_FREE char *script = engine_script(run, job, folder);
-    AUTO_FREE char *path = path_join(folder, "script.sh");
-    AUTO_FREE char *log = path_join(folder, "slurm.log");
+    AUTO_FREE char *path = path_join(folder, ATTEMPT_SCRIPT);
+    AUTO_FREE char *log = path_join(folder, ATTEMPT_SLURM_LOG);
     AUTO_FREE char *workspace = run_workspace(run, job);
     AUTO_FREE char *slug = text_slug(job->name);
     AUTO_FREE char *name = xasprintf("%s.RUN.TOKEN", slug);

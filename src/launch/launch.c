@@ -152,7 +152,7 @@ int launch_publish(struct run *run, struct context *context, const struct args *
     }
     if (budget_check(&context->store, &context->site.limits, plan, err) < 0)
         return -1;
-    AUTO_FREE char *path = run_path(run, "env");
+    AUTO_FREE char *path = run_path(run, RUN_VARIABLES);
     AUTO_FREE char *exports = script_exports(&variables);
     if ((variables.count && file_replace(path, exports, err) < 0) || run_publish(run, err) < 0) {
         errno = EIO; /* a full quota is not the day's budget */

@@ -72,7 +72,7 @@ int workflow_outputs(const struct run *run, const struct result *result, const c
         return 0;
     put_output(&text, "run", run->id);
     if (result->state == STATE_FINISHED) {
-        AUTO_FREE char *path = run_path(run, "result.json");
+        AUTO_FREE char *path = run_path(run, RUN_RESULT);
 
         put_output(&text, "verdict", verdict_names[result->verdict]);
         buf_printf(&text, "exit_code=%ld\n", result->exit_code);

@@ -133,9 +133,8 @@ void records_clear(struct records *records)
     records_init(records, 0);
 }
 
-void records_variables(const char *folder, size_t number, struct strmap *variables)
+void records_variables(const char *path, struct strmap *variables)
 {
-    AUTO_FREE char *path = xasprintf("%s/steps/%zu.variables", folder, number);
     AUTO_CLOSE int fd = file_open_untrusted(path);
     AUTO(buf) struct buf text = {0};
 

@@ -40,5 +40,5 @@ size_t records_parse(struct records *records, const char *text, size_t length);
 bool records_read(struct records *records, const char *path);
 void records_clear(struct records *records);
 
-/* Adds the variables that the script kept for step `number`, from 1, in the attempt's folder. */
-void records_variables(const char *folder, size_t number, struct strmap *variables);
+/* Adds the variables that the script kept for a step in that file. */
+void records_variables(const char *path, struct strmap *variables);

@@ -39,13 +39,23 @@ void attempt_numbers(const struct run *run, size_t job, struct strv *numbers)
 {
     for (long number = 1;; number++) {
         AUTO_FREE char *folder = attempt_folder(run, job, number);
-        AUTO_FREE char *script = path_join(folder, "script.sh");
+        AUTO_FREE char *script = path_join(folder, ATTEMPT_SCRIPT);
 
         if (!file_exists(folder))
             return;
         if (file_exists(script))
             strv_pushf(numbers, "%ld", number);
     }
+}
+
+char *attempt_step_path(const char *folder, size_t step, const char *ending)
+{
+    return xasprintf("%s/" ATTEMPT_STEPS "/%zu%s", folder, step + 1, ending);
+}
+
+char *attempt_announced_path(const char *folder, const char *name)
+{
+    return xasprintf("%s/" ATTEMPT_STEPS "/%s", folder, name);
 }
 
 char *attempt_prepare_folder(const struct run *run, size_t job)
@@ -57,15 +67,15 @@ char *attempt_prepare_folder(const struct run *run, size_t job)
 
 bool attempt_fence(const char *folder)
 {
-    mark_set(folder, "claim", "void");
+    mark_set(folder, ATTEMPT_CLAIM, "void");
     dir_refresh(folder);
-    AUTO_FREE char *claim = mark_get(folder, "claim");
+    AUTO_FREE char *claim = mark_get(folder, ATTEMPT_CLAIM);
     return text_same(claim, "void");
 }
 
 char *attempt_holder(const char *folder)
 {
-    AUTO_FREE char *claim = mark_get(folder, "claim");
+    AUTO_FREE char *claim = mark_get(folder, ATTEMPT_CLAIM);
 
     return text_count(claim) == UNKNOWN ? NULL : STEAL(claim);
 }

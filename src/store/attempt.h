@@ -33,6 +33,11 @@ void outcome_clear(struct outcome *outcome);
 char *attempt_folder(const struct run *run, size_t job, long attempt);
 /* The numbers of the job's attempts in which its script ran or could have, in order. */
 void attempt_numbers(const struct run *run, size_t job, struct strv *numbers);
+/* The path of a file of the step, from 0, in an attempt's folder. `ending` is STEP_LOG or its like.
+ */
+char *attempt_step_path(const char *folder, size_t step, const char *ending);
+/* The same for a name that the records give. */
+char *attempt_announced_path(const char *folder, const char *name);
 /* Where `prepare` runs for the job, and for the other shards of its group. */
 char *attempt_prepare_folder(const struct run *run, size_t job);
 

@@ -5,39 +5,45 @@
 #include "base/text.h"
 #include "store/attempt.h"
 
-static char *in_latest(const struct run *run, size_t job, const char *name)
+static char *latest_folder(const struct run *run, size_t job)
 {
     AUTO(strv) struct strv numbers = {0};
 
     attempt_numbers(run, job, &numbers);
     long latest = numbers.count ? text_count(numbers.items[numbers.count - 1]) : 1;
-    AUTO_FREE char *folder = attempt_folder(run, job, latest);
+    return attempt_folder(run, job, latest);
+}
+
+static char *in_latest(const struct run *run, size_t job, const char *name)
+{
+    AUTO_FREE char *folder = latest_folder(run, job);
+
     return path_join(folder, name);
 }
 
 char *evidence_step_log(const struct run *run, size_t job, size_t step)
 {
-    AUTO_FREE char *name = xasprintf("steps/%zu.log", step + 1);
+    AUTO_FREE char *folder = latest_folder(run, job);
 
-    return in_latest(run, job, name);
+    return attempt_step_path(folder, step, STEP_LOG);
 }
 
 char *evidence_slurm_log(const struct run *run, size_t job)
 {
-    AUTO_FREE char *log = in_latest(run, job, "slurm.log");
+    AUTO_FREE char *log = in_latest(run, job, ATTEMPT_SLURM_LOG);
     AUTO_FREE char *prepared = attempt_prepare_folder(run, job);
 
-    return file_exists(log) ? STEAL(log) : path_join(prepared, "log");
+    return file_exists(log) ? STEAL(log) : path_join(prepared, PREPARE_LOG);
 }
 
 char *evidence_tests(const struct run *run, size_t job)
 {
-    return in_latest(run, job, "tests.jsonl");
+    return in_latest(run, job, ATTEMPT_TESTS);
 }
 
 char *evidence_gpu_samples(const struct run *run, size_t job, size_t step)
 {
-    AUTO_FREE char *name = xasprintf("steps/%zu.gpu", step + 1);
+    AUTO_FREE char *folder = latest_folder(run, job);
 
-    return in_latest(run, job, name);
+    return attempt_step_path(folder, step, STEP_GPU_SAMPLES);
 }

@@ -4,22 +4,35 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
 
+static char *entry_path(const struct store *store, const char *id)
+{
+    return store_path(store, STORE_HISTORY "/%s.json", id);
+}
+
+bool history_has(const struct store *store, const char *id)
+{
+    AUTO_FREE char *path = entry_path(store, id);
+
+    return file_exists(path);
+}
+
 int history_add(const struct store *store, const struct result *result, struct error *err)
 {
-    AUTO_FREE char *path = store_path(store, "history/%s.json", result->run);
+    AUTO_FREE char *path = entry_path(store, result->run);
 
-    if (store_make(store, "history", err) < 0)
+    if (store_make(store, STORE_HISTORY, err) < 0)
         return -1;
     return shape_claim(&result_shape, result, path, err) < 0 ? -1 : 0;
 }
 
 bool history_load(const struct store *store, const char *id, struct result *result)
 {
-    AUTO_FREE char *path = store_path(store, "history/%s.json", id);
+    AUTO_FREE char *path = entry_path(store, id);
 
     return result_load(result, path, NULL) > 0;
 }
@@ -27,7 +40,7 @@ bool history_load(const struct store *store, const char *id, struct result *resu
 /* The jobs are an entry's last key, and inside a string its quotes would be escaped. */
 static bool load_head(const struct store *store, const char *id, struct result *result)
 {
-    AUTO_FREE char *path = store_path(store, "history/%s.json", id);
+    AUTO_FREE char *path = entry_path(store, id);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     char text[4096];
     ssize_t got = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
@@ -47,7 +60,7 @@ static int walk(const struct store *store, double since,
                 bool (*load)(const struct store *, const char *, struct result *),
                 bool (*visit)(struct result *, void *), void *context, struct error *err)
 {
-    AUTO_FREE char *folder = store_path(store, "history");
+    AUTO_FREE char *folder = store_path(store, STORE_HISTORY);
     AUTO(strv) struct strv names = {0};
 
     if (dir_list(folder, &names, err) < 0)
@@ -76,4 +89,21 @@ int history_each_head(const struct store *store, double since,
                       struct error *err)
 {
     return walk(store, since, load_head, visit, context, err);
+}
+
+void history_trim(const struct store *store, double age)
+{
+    AUTO_FREE char *folder = store_path(store, STORE_HISTORY);
+    AUTO(strv) struct strv names = {0};
+
+    dir_list(folder, &names, NULL);
+    VEC_EACH (name, &names) {
+        AUTO_FREE char *id = xstrndup(*name, strcspn(*name, "."));
+        AUTO_FREE char *path = path_join(folder, *name);
+
+        if (clock_wall() - run_id_time(id) < age)
+            break;
+        if (run_id_is_valid(id))
+            unlink(path);
+    }
 }

@@ -19,3 +19,6 @@ int history_each_head(const struct store *store, double since,
                       struct error *err);
 /* The whole entry of a run; false if there is none that can be read. */
 bool history_load(const struct store *store, const char *id, struct result *result);
+bool history_has(const struct store *store, const char *id);
+/* Removes the entries of runs that were created more than `age` seconds ago. */
+void history_trim(const struct store *store, double age);

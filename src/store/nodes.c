@@ -12,7 +12,8 @@ static char *folder_of(const struct run *run, const struct job *job)
     AUTO_FREE char *partition = text_slug(strmap_get(&job->slurm, "partition"));
 
     /* A sandbox's nodes are no concern of the real cluster's runs, and go with it. */
-    return xasprintf("%s/failed-nodes/%s", text_or(run->spec.sandbox, run->store.home), partition);
+    return xasprintf("%s/" STORE_FAILED_NODES "/%s", text_or(run->spec.sandbox, run->store.home),
+                     partition);
 }
 
 void nodes_blame(const struct run *run, const struct job *job, const char *nodes)

@@ -35,7 +35,7 @@ static void locate(struct run *run, const struct store *store, const char *id)
     run_clear(run);
     run->store.home = xstrdup(store->home);
     run->id = xstrdup(id);
-    run->folder = store_path(store, "runs/%s", id);
+    run->folder = store_run_path(store, id, NULL);
 }
 
 void run_imagine(struct run *run, const struct store *store)
@@ -45,7 +45,7 @@ void run_imagine(struct run *run, const struct store *store)
 
 int run_begin(struct run *run, const struct store *store, struct error *err)
 {
-    if (store_make(store, "runs", err) < 0 || store_make(store, "active", err) < 0)
+    if (store_make(store, STORE_RUNS, err) < 0 || store_make(store, STORE_ACTIVE, err) < 0)
         return -1;
     for (;;) {
         time_t now = time(NULL);
@@ -65,8 +65,8 @@ int run_begin(struct run *run, const struct store *store, struct error *err)
 
 int run_publish(struct run *run, struct error *err)
 {
-    AUTO_FREE char *marker = store_path(&run->store, "active/%s", run->id);
-    AUTO_FREE char *path = run_path(run, "run.json");
+    AUTO_FREE char *marker = store_path(&run->store, STORE_ACTIVE "/%s", run->id);
+    AUTO_FREE char *path = run_path(run, RUN_SPEC);
 
     run->spec.format = RUN_FORMAT;
     replace(&run->spec.sandbox, xstrdup(current_sandbox()));
@@ -79,7 +79,7 @@ int run_publish(struct run *run, struct error *err)
 int run_open(struct run *run, const struct store *store, const char *id, struct error *err)
 {
     locate(run, store, id);
-    AUTO_FREE char *path = run_path(run, "run.json");
+    AUTO_FREE char *path = run_path(run, RUN_SPEC);
     int found = shape_load(&run_spec_shape, &run->spec, path, err);
 
     if (found == 0)
@@ -92,9 +92,9 @@ int run_open(struct run *run, const struct store *store, const char *id, struct 
 
 int run_remove(const struct store *store, const char *id, struct error *err)
 {
-    AUTO_FREE char *folder = store_path(store, "runs/%s", id);
-    AUTO_FREE char *spec = path_join(folder, "run.json");
-    AUTO_FREE char *marker = store_path(store, "active/%s", id);
+    AUTO_FREE char *folder = store_run_path(store, id, NULL);
+    AUTO_FREE char *spec = path_join(folder, RUN_SPEC);
+    AUTO_FREE char *marker = store_path(store, STORE_ACTIVE "/%s", id);
 
     /* First, so that a half-removed run is never taken for an unfinished one. */
     unlink(spec);
@@ -125,16 +125,21 @@ char *run_path(const struct run *run, const char *format, ...)
     return path;
 }
 
+char *run_copy_path(const struct run *run, const char *name)
+{
+    return run_path(run, RUN_COPIES "/%s", name);
+}
+
 char *run_workspace(const struct run *run, const struct job *job)
 {
     if (job->workspace)
-        return run_path(run, "copies/%s", job->workspace);
+        return run_copy_path(run, job->workspace);
     return xstrdup(run->spec.workspace);
 }
 
 char *run_archive_path(const struct run *run)
 {
-    return run_path(run, "logs.tar.gz");
+    return run_path(run, RUN_ARCHIVE);
 }
 
 const char *current_sandbox(void)
@@ -142,9 +147,14 @@ const char *current_sandbox(void)
     return text_or(getenv("SLURM_CI_SANDBOX"), NULL);
 }
 
+bool run_is_finished(const struct run *run)
+{
+    return store_run_is_finished(&run->store, run->id);
+}
+
 int run_result(const struct run *run, struct result *result, struct error *err)
 {
-    AUTO_FREE char *path = run_path(run, "result.json");
+    AUTO_FREE char *path = run_path(run, RUN_RESULT);
     int found = result_load(result, path, err);
 
     /* The state folder may have been moved since. */
@@ -155,19 +165,19 @@ int run_result(const struct run *run, struct result *result, struct error *err)
 
 int run_request_cancel(const struct run *run, const char *reason, struct error *err)
 {
-    if (!mark_set(run->folder, "cancel", reason))
-        return fail_errno(err, "cannot write '%s/cancel'", run->folder);
+    if (!mark_set(run->folder, RUN_CANCEL, reason))
+        return fail_errno(err, "cannot write '%s/%s'", run->folder, RUN_CANCEL);
     return 0;
 }
 
 char *run_cancel_reason(const struct run *run)
 {
-    return mark_get(run->folder, "cancel");
+    return mark_get(run->folder, RUN_CANCEL);
 }
 
 void run_retire(const struct run *run)
 {
-    AUTO_FREE char *marker = store_path(&run->store, "active/%s", run->id);
+    AUTO_FREE char *marker = store_path(&run->store, STORE_ACTIVE "/%s", run->id);
 
     unlink(marker);
 }

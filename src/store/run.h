@@ -52,11 +52,14 @@ void run_clear(struct run *run);
 char *run_path(const struct run *run, const char *format, ...) PRINTF_LIKE(2);
 /* The folder that the job works in. */
 char *run_workspace(const struct run *run, const struct job *job);
+/* The folder of a variant's copy of the workspace, or of a side's checkout. */
+char *run_copy_path(const struct run *run, const char *name);
 char *run_archive_path(const struct run *run);
 
 /* The folder of the sandbox that this process is in, or NULL. */
 const char *current_sandbox(void);
 
+bool run_is_finished(const struct run *run);
 /* Returns 1 with the final result, or 0 while the run is unfinished. */
 int run_result(const struct run *run, struct result *result, struct error *err);
 /* Asks whoever moves the run on to cancel it. The first reason stays. */

@@ -49,6 +49,25 @@ char *store_path(const struct store *store, const char *format, ...)
     return path;
 }
 
+char *store_run_path(const struct store *store, const char *id, const char *name)
+{
+    return store_path(store, STORE_RUNS "/%s%s%s", id, name ? "/" : "", text_or(name, ""));
+}
+
+double store_run_published(const struct store *store, const char *id)
+{
+    AUTO_FREE char *path = store_run_path(store, id, RUN_SPEC);
+
+    return file_time(path);
+}
+
+bool store_run_is_finished(const struct store *store, const char *id)
+{
+    AUTO_FREE char *path = store_run_path(store, id, RUN_RESULT);
+
+    return file_exists(path);
+}
+
 int store_make(const struct store *store, const char *name, struct error *err)
 {
     AUTO_FREE char *path = store_path(store, "%s", name);
@@ -78,13 +97,6 @@ static int list_ids(const struct store *store, const char *name, struct strv *id
     return 0;
 }
 
-static double published(const struct store *store, const char *id)
-{
-    AUTO_FREE char *path = store_path(store, "runs/%s/run.json", id);
-
-    return file_time(path);
-}
-
 /* Ids order runs to the second; within one, the time of publication does. */
 static int compare_runs(const void *left, const void *right, void *store)
 {
@@ -93,13 +105,13 @@ static int compare_runs(const void *left, const void *right, void *store)
 
     if (strncmp(a, b, RUN_ID_LENGTH - SUFFIX_LENGTH) != 0)
         return strcmp(a, b);
-    double gap = fmax(published(store, a), 0) - fmax(published(store, b), 0);
+    double gap = fmax(store_run_published(store, a), 0) - fmax(store_run_published(store, b), 0);
     return gap == 0 ? strcmp(a, b) : gap < 0 ? -1 : 1;
 }
 
 int store_runs(const struct store *store, struct strv *ids, struct error *err)
 {
-    if (list_ids(store, "runs", ids, err) < 0)
+    if (list_ids(store, STORE_RUNS, ids, err) < 0)
         return -1;
     if (ids->count)
         qsort_r(ids->items, ids->count, sizeof(*ids->items), compare_runs, (void *)store);
@@ -108,13 +120,13 @@ int store_runs(const struct store *store, struct strv *ids, struct error *err)
 
 int store_active_runs(const struct store *store, struct strv *ids, struct error *err)
 {
-    return list_ids(store, "active", ids, err);
+    return list_ids(store, STORE_ACTIVE, ids, err);
 }
 
 static char *find_last(const struct store *store, const struct strv *ids, struct error *err)
 {
     for (size_t i = ids->count; i-- > 0;)
-        if (!isnan(published(store, ids->items[i])))
+        if (!isnan(store_run_published(store, ids->items[i])))
             return xstrdup(ids->items[i]);
     fail(err, "there is no run in '%s' yet", store->home);
     return NULL;

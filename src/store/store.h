@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "store/layout.h"
 
 enum {
     RUN_ID_LENGTH = sizeof("20261225-114210-k3x9") - 1
@@ -18,6 +19,12 @@ void store_clear(struct store *store);
 
 /* The path of something below the state folder. */
 char *store_path(const struct store *store, const char *format, ...) PRINTF_LIKE(2);
+/* The path of `name` in the folder of run `id`; with NULL, of that folder. */
+char *store_run_path(const struct store *store, const char *id, const char *name);
+/* When the run was published, by the file server's clock; NAN if it has not been. */
+double store_run_published(const struct store *store, const char *id);
+/* Whether it has its result. */
+bool store_run_is_finished(const struct store *store, const char *id);
 /* Makes the folder `name` below it, and says what to do if that fails. */
 int store_make(const struct store *store, const char *name, struct error *err);
 /* That failure, with errno as its cause. */

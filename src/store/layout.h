@@ -1,0 +1,60 @@
+/* The names in the state folder; docs/architecture.md says what each holds. They are part of the
+ * stored format, and the job's script in templates/ knows those of an attempt too. */
+#pragma once
+
+#define STORE_RUNS "runs"
+#define STORE_ACTIVE "active"
+#define STORE_HISTORY "history"
+#define STORE_KEYS "keys"
+#define STORE_REPORTED "reported"
+#define STORE_FAILED_NODES "failed-nodes"
+#define STORE_MIRRORS "mirrors"
+#define STORE_IMAGES "images"
+#define STORE_CRON "cron"
+#define STORE_LAST_SEEN STORE_CRON "/pulses"
+#define STORE_REPLIES STORE_CRON "/replies"
+
+/* In a run's folder. */
+#define RUN_SPEC "run.json"
+#define RUN_VARIABLES "env"
+#define RUN_LEASE "lease"
+#define RUN_WORKSPACE "workspace"
+#define RUN_COPIES "copies"
+#define RUN_REPORTS "github"
+#define RUN_PAGE "report.html"
+#define RUN_ARCHIVE "logs.tar.gz"
+#define RUN_RESULT "result.json"
+/* Its marks. */
+#define RUN_CREATOR "creator"
+#define RUN_CANCEL "cancel"
+#define RUN_UNREACHABLE "unreachable"
+#define RUN_COLLECTED "collected"
+
+/* In an attempt's folder. */
+#define ATTEMPT_INTENT "intent.json"
+#define ATTEMPT_SCRIPT "script.sh"
+#define ATTEMPT_PAIR_SCRIPT "pair.sh"
+#define ATTEMPT_RECORDS "records"
+#define ATTEMPT_SLURM_LOG "slurm.log"
+#define ATTEMPT_STEPS "steps"
+#define ATTEMPT_NODES "nodes"
+#define ATTEMPT_OUT "out"
+#define ATTEMPT_TESTS "tests.jsonl"
+#define ATTEMPT_OUTCOME "outcome.json"
+/* Its marks. */
+#define ATTEMPT_QUEUED "queued"
+#define ATTEMPT_ANSWER "answer"
+#define ATTEMPT_CLAIM "claim"
+#define ATTEMPT_STOP "stop"
+#define ATTEMPT_OVER "over"
+
+/* What follows a step's number in the names of its files. */
+#define STEP_LOG ".log"
+#define STEP_GPU_SAMPLES ".gpu"
+#define STEP_VARIABLES ".variables"
+#define STEP_JUNIT ".junit."
+#define STEP_METRIC ".metric"
+
+/* The folder of `prepare` is like an attempt's, with these besides. */
+#define PREPARE_LOG "log"
+#define PREPARE_DONE "done"
