@@ -36,7 +36,7 @@ static int choose_source(struct nightly *nightly, const struct site *site, struc
     VEC_EACH (known, &site->repositories) {
         if (nightly->repository && strcasecmp(known->name, nightly->repository) == 0) {
             nightly->url = text_or(nightly->url, known->url);
-            nightly->issue |= known->nightly_issue_issue;
+            nightly->issue |= known->nightly_issue;
         }
     }
     return 0;

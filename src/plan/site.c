@@ -137,7 +137,7 @@ static int read_repositories(struct site *site, const struct yaml_node *map, str
             yaml_node_list(yaml_node_get(entry, "branches"), &repository->branches, err) < 0 ||
             yaml_node_bool(yaml_node_get(entry, "pull-requests"), &repository->pull_requests, err) <
                 0 ||
-            yaml_node_bool(yaml_node_get(entry, "tracking-issue"), &repository->nightly_issue_issue,
+            yaml_node_bool(yaml_node_get(entry, "tracking-issue"), &repository->nightly_issue,
                            err) < 0)
             return -1;
     }

@@ -28,7 +28,7 @@ struct repository {
     char *url;  /* to fetch from; NULL for GitHub's */
     struct strv branches;
     bool pull_requests;
-    bool nightly_issue_issue;
+    bool nightly_issue;
 };
 
 /* Durations are seconds, with their defaults filled in. */

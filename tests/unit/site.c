@@ -47,7 +47,7 @@ TEST(every_key_of_the_site_file_is_read)
     const struct repository *repositories = site.repositories.items;
     assert_string_equal(repositories[0].branches.items[0], "dev");
     assert_string_equal(repositories[0].url, "/git");
-    assert_true(repositories[0].pull_requests && repositories[0].nightly_issue_issue);
+    assert_true(repositories[0].pull_requests && repositories[0].nightly_issue);
     assert_false(repositories[1].pull_requests || repositories[1].branches.count);
     assert_int_equal(plan_make(&plan, REQUEST(.command = WORDS("x")), &site, &err), 0);
     assert_int_equal(plan.container_runtime, RUNTIME_PYXIS);
