@@ -1,7 +1,6 @@
 #include "base/buf.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 void buf_add(struct buf *buf, const void *bytes, size_t length)
@@ -29,13 +28,11 @@ void buf_putc(struct buf *buf, char c)
 void buf_printf(struct buf *buf, const char *format, ...)
 {
     va_list args;
-    char *text;
 
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    AUTO_FREE char *text = xvasprintf(format, args);
     va_end(args);
-    buf_add(buf, must(length < 0 ? NULL : text), (size_t)length);
-    free(text);
+    buf_puts(buf, text);
 }
 
 void buf_truncate(struct buf *buf, size_t length)

@@ -19,8 +19,7 @@ char *path_join(const char *folder, const char *path)
 
 char *path_vprintf(const char *folder, const char *format, va_list args)
 {
-    char *text;
-    AUTO_FREE char *path = must(vasprintf(&text, format, args) < 0 ? NULL : text);
+    AUTO_FREE char *path = xvasprintf(format, args);
 
     return path_join(folder, path);
 }

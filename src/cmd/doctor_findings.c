@@ -56,11 +56,10 @@ void findings_add(struct findings *findings, const char *name, enum health statu
                   const char *format, ...)
 {
     struct finding *finding = VEC_PUSH(&findings->checks);
-    char *detail;
     va_list args;
 
     va_start(args, format);
-    detail = must(vasprintf(&detail, format, args) < 0 ? NULL : detail);
+    char *detail = xvasprintf(format, args);
     va_end(args);
     *finding =
         (struct finding){xstrdup(name), xstrdup(findings->subject), status, detail, xstrdup(cure)};

@@ -57,13 +57,12 @@ void git_begin(struct process *git, const char *folder)
 void git_set(struct process *git, const char *format, ...)
 {
     va_list args;
-    char *setting;
 
     va_start(args, format);
-    int length = vasprintf(&setting, format, args);
+    char *setting = xvasprintf(format, args);
     va_end(args);
     strv_push(&git->argv, "-c");
-    strv_push_owned(&git->argv, must(length < 0 ? NULL : setting));
+    strv_push_owned(&git->argv, setting);
 }
 
 /* Git asks a credential helper anew for each host, be it a submodule's or a redirect's. The empty

@@ -383,10 +383,8 @@ static int call_url(struct client *client, struct call *call, const char *url, s
 __attribute__((format(printf, 2, 0))) static char *make_url(const struct client *client,
                                                             const char *format, va_list args)
 {
-    AUTO_FREE char *path = NULL;
+    AUTO_FREE char *path = xvasprintf(format, args);
 
-    if (vasprintf(&path, format, args) < 0)
-        abort();
     if (path[0] == '/')
         return xasprintf("%s%s", client->api_url, path);
     return xasprintf("%s/repos/%s%s%s", client->api_url, client->repository, path[0] ? "/" : "",
