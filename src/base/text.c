@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/buf.h"
+#include "base/escape.h"
 
 bool text_same(const char *a, const char *b)
 {
@@ -148,7 +149,7 @@ char *text_line(const char *text, size_t max)
     char *line = text_utf8(text, strnlen(text, max + 4));
 
     for (unsigned char *at = (unsigned char *)line; *at; at++) {
-        if (at[0] == 0xc2 && at[1] < 0xa0) /* C1 controls */
+        if (escape_is_c1(at[0], at[1]))
             at[0] = at[1] = ' ';
         if (*at < ' ' || *at == 0x7f)
             *at = ' ';

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 
 enum {
@@ -11,17 +12,11 @@ enum {
     QUOTED_BEFORE = 120
 };
 
-enum escape {
-    ESCAPE_NONE,
-    ESCAPE_BEGUN,
-    ESCAPE_CONTROL /* after ESC [ */
-};
-
 struct window {
     struct searches *searches;
     char text[SEARCH_WINDOW + 1];
     size_t length;
-    enum escape escape;
+    enum escape_part escape; /* what the last byte was */
     bool after_return;
 };
 
@@ -116,24 +111,10 @@ static void slide(struct window *window)
     memmove(window->text, window->text + dropped, window->length);
 }
 
-/* Follows ECMA-48's sequences, and says whether the byte is part of one. */
-static bool is_escape(enum escape *state, unsigned char byte)
-{
-    enum escape before = *state;
-
-    *state = byte == '\033' ? ESCAPE_BEGUN : ESCAPE_NONE;
-    if (before == ESCAPE_NONE || byte < ' ' || byte > '~')
-        return byte == '\033';
-    if (before == ESCAPE_BEGUN && byte == '[')
-        *state = ESCAPE_CONTROL;
-    else if (byte < (before == ESCAPE_CONTROL ? '@' : '0'))
-        *state = before;
-    return true;
-}
-
 static void take(struct window *window, char byte)
 {
-    if (is_escape(&window->escape, (unsigned char)byte))
+    window->escape = escape_next(window->escape, (unsigned char)byte);
+    if (window->escape != ESCAPE_TEXT)
         return;
     if (byte == '\r' || byte == '\n') {
         if (!window->after_return)

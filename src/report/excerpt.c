@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "report/view.h"
@@ -13,19 +14,28 @@ static const struct field excerpt_fields[] = {FIELD(TEXT, step), FIELD(TEXT, tex
 const struct shape excerpt_shape = SHAPE(excerpt_fields);
 #undef SHAPE_OF
 
+/* An excerpt drops the usual control sequences. Of any other sequence only the ESC goes. */
+static bool is_dropped(enum escape_part part, unsigned char byte)
+{
+    return part == ESCAPE_START || part == ESCAPE_BRACKET || part == ESCAPE_NUMBER ||
+           part == ESCAPE_FINAL || (part == ESCAPE_MODIFIER && byte == '?');
+}
+
 char *excerpt_clean(const char *bytes, size_t length)
 {
     char *text = text_utf8(bytes, length);
     char *line = text;
     char *to = text;
+    enum escape_part part = ESCAPE_TEXT;
 
     for (const char *at = text; *at; at++) {
         unsigned char c = (unsigned char)*at;
 
-        if (text_starts(at, "\033[")) {
-            at += 1 + strspn(at + 2, "0123456789;:?");
-            at += at[1] >= '@' && at[1] <= '~';
-        } else if (c == 0xc2 && (unsigned char)at[1] < 0xa0) { /* C1 controls */
+        part = escape_next(part, c);
+        if (is_dropped(part, c))
+            continue;
+        part = ESCAPE_TEXT;
+        if (escape_is_c1(c, (unsigned char)at[1])) {
             at++;
         } else if (c == '\r' && at[1] && !strchr("\r\n", at[1])) {
             to = line;

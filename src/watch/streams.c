@@ -12,8 +12,6 @@
 #include "report/workflow.h"
 
 enum {
-    ESCAPE = 0x1b,
-    C1_LEAD = 0xc2,
     ESCAPE_MAX = 48
 };
 
@@ -62,29 +60,33 @@ static void put(struct streams *relay, const char *bytes, size_t length)
         put_error(notice);
 }
 
-/* Lets through text, colours and "erase line"; shows any other control as '?'. */
+/* Lets through text, colours and "erase line"; shows any other control as '?'. The start of a
+ * sequence is held back until its end shows which it is. */
 static void filter_byte(struct streams *relay, unsigned char byte, struct buf *out)
 {
     struct buf *held = &relay->escape;
     unsigned char lead = held->length ? (unsigned char)held->data[0] : 0;
+    enum escape_part part = escape_next(lead ? relay->escape_part : ESCAPE_TEXT, byte);
+    bool complete = part == ESCAPE_FINAL && (byte == 'm' || byte == 'K');
 
-    if (lead == ESCAPE && held->length < ESCAPE_MAX &&
-        (held->length == 1 ? byte == '[' : byte && strchr("0123456789;:mK", byte))) {
+    relay->escape_part = part;
+    if ((part == ESCAPE_BRACKET || part == ESCAPE_NUMBER || complete) &&
+        held->length < ESCAPE_MAX) {
         buf_putc(held, (char)byte);
-        if (byte == 'm' || byte == 'K') {
+        if (complete) {
             buf_add(out, held->data, held->length);
             buf_truncate(held, 0);
         }
         return;
     }
     if (lead) {
-        buf_putc(out, lead == C1_LEAD && byte >= 0xa0 ? (char)C1_LEAD : '?');
+        buf_putc(out, lead == ESCAPE_C1_LEAD && byte >= 0xa0 ? (char)lead : '?');
         buf_add(out, held->data + 1, held->length - 1);
         buf_truncate(held, 0);
     }
-    if (lead == C1_LEAD && byte >= 0x80 && byte < 0xa0)
+    if (escape_is_c1(lead, byte))
         return;
-    if (byte == ESCAPE || byte == C1_LEAD)
+    if (byte == ESCAPE_BYTE || byte == ESCAPE_C1_LEAD)
         buf_putc(held, (char)byte);
     else
         buf_putc(out, byte >= ' ' || (byte && strchr("\t\n\r\b", byte)) ? (char)byte : '?');

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/escape.h"
 
 /* Fill with streams_open(). */
 struct streams {
@@ -11,8 +12,9 @@ struct streams {
     bool broken;   /* standard output takes no more */
     bool mid_line; /* standard output has not ended its line */
     bool status_shown;
-    char *token;       /* that ends the open group */
-    struct buf escape; /* the start of a sequence that the next bytes will complete */
+    char *token;                  /* that ends the open group */
+    struct buf escape;            /* the start of a sequence that the next bytes will complete */
+    enum escape_part escape_part; /* what the last byte of that was */
 };
 
 void streams_open(struct streams *relay);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/quote.h"
@@ -178,6 +179,29 @@ TEST(the_highest_ranking_verdict_of_the_first_such_job_is_the_runs)
     }
 }
 
+TEST(each_byte_of_an_escape_sequence_is_told_from_text)
+{
+    /* A letter for each part, in the order of enum escape_part. */
+    static const char letters[] = ".E[nmFoO";
+    static const char *const cases[][2] = {
+        {"a\033[1;31mb", ".E[nnnnF."}, {"\033[?25lx", "E[mnnF."},
+        {"\033(Bx", "EoO."},           {"\033cx", "EO."},
+        {"\033[1\n2m", "E[n..."},      {"\033[1\033[m", "E[nE[F"},
+        {"\033\303\251[m", "E...."},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(buf) struct buf parts = {0};
+        enum escape_part part = ESCAPE_TEXT;
+
+        for (const char *at = cases[i][0]; *at; at++) {
+            part = escape_next(part, (unsigned char)*at);
+            buf_putc(&parts, letters[part]);
+        }
+        assert_string_equal(buf_text(&parts), cases[i][1]);
+    }
+}
+
 UNIT_TESTS(base, cmocka_unit_test(bash_reads_any_quoted_word_back_unchanged),
            cmocka_unit_test(any_bytes_survive_the_private_form_and_are_mended_in_the_public_one),
            cmocka_unit_test(a_duration_is_the_sum_of_its_parts),
@@ -187,4 +211,5 @@ UNIT_TESTS(base, cmocka_unit_test(bash_reads_any_quoted_word_back_unchanged),
            cmocka_unit_test(only_the_first_claim_wins),
            cmocka_unit_test(a_program_is_given_up_on_but_its_children_are_not_waited_for),
            cmocka_unit_test(a_process_is_known_by_more_than_its_pid),
-           cmocka_unit_test(the_highest_ranking_verdict_of_the_first_such_job_is_the_runs))
+           cmocka_unit_test(the_highest_ranking_verdict_of_the_first_such_job_is_the_runs),
+           cmocka_unit_test(each_byte_of_an_escape_sequence_is_told_from_text))
