@@ -1,7 +1,6 @@
 #include "report/view.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 #include "base/buf.h"
 #include "base/text.h"
@@ -101,29 +100,15 @@ static char *waiting_reason(const struct view *view)
     return buf_take(&text);
 }
 
-static bool is_worse(const struct job_result *job, const struct job_result *than)
-{
-    if (verdict_is_bad(job->verdict) && job_is_allowed(job) != job_is_allowed(than))
-        return job_is_allowed(than) || !verdict_is_bad(than->verdict);
-    return job->verdict < than->verdict;
-}
-
 static void conclude_group(struct view *view)
 {
-    const struct job_result *worst = view->items;
-    bool finished = true;
-
-    VEC_EACH (job, view) {
-        finished &= job->state == STATE_FINISHED;
-        view->state = MAX(view->state, MIN(job->state, STATE_RUNNING));
-        worst = is_worse(job, worst) ? job : worst;
-    }
+    view->state = jobs_state(view->items, view->count);
     view->exit_code = UNKNOWN;
-    if (!finished) {
+    if (view->state != STATE_FINISHED) {
         view->reason = waiting_reason(view);
         return;
     }
-    view->state = STATE_FINISHED;
+    const struct job_result *worst = jobs_worst(view->items, view->count, NULL);
     view->verdict = worst ? worst->verdict : VERDICT_SKIPPED;
     view->exit_code = worst ? worst->exit_code : 0;
     view->allowed = worst && job_is_allowed(worst);

@@ -243,16 +243,48 @@ static bool blocks_required(const struct result *result, const struct job_result
     return false;
 }
 
-static void decide(struct result *result)
+static bool turns_red(const struct job_result *job, const struct result *run)
+{
+    return verdict_is_bad(job->verdict) &&
+           (!job_is_allowed(job) || (run && blocks_required(run, job)));
+}
+
+const struct job_result *jobs_worst(const struct job_result *jobs, size_t count,
+                                    const struct result *run)
 {
     const struct job_result *worst = NULL;
+    bool worst_is_red = false;
 
-    VEC_EACH (job, &result->jobs)
-        if (verdict_is_bad(job->verdict) && (!worst || job->verdict < worst->verdict) &&
-            (!job_is_allowed(job) || blocks_required(result, job)))
-            worst = job;
-    result->exit_code = worst ? worst->exit_code : 0;
-    if (worst) {
+    for (size_t i = 0; i < count; i++) {
+        bool red = turns_red(&jobs[i], run);
+
+        if (!worst || (red == worst_is_red ? jobs[i].verdict < worst->verdict : red)) {
+            worst = &jobs[i];
+            worst_is_red = red;
+        }
+    }
+    return worst;
+}
+
+enum state jobs_state(const struct job_result *jobs, size_t count)
+{
+    enum state furthest = STATE_WAITING;
+    bool finished = true;
+
+    for (size_t i = 0; i < count; i++) {
+        finished &= jobs[i].state == STATE_FINISHED;
+        furthest = MAX(furthest, MIN(jobs[i].state, STATE_RUNNING));
+    }
+    return finished ? STATE_FINISHED : furthest;
+}
+
+static void set_verdict(struct result *result)
+{
+    const struct job_result *worst = jobs_worst(result->jobs.items, result->jobs.count, result);
+
+    result->exit_code = 0;
+    if (worst && turns_red(worst, result)) {
+        result->exit_code = worst->exit_code;
         result->verdict = worst->verdict;
         replace(&result->reason, result->jobs.count > 1
                                      ? xasprintf("job '%s': %s", worst->name, worst->reason)
@@ -268,16 +300,10 @@ static void decide(struct result *result)
 
 void result_conclude(struct result *result)
 {
-    enum state furthest = STATE_WAITING;
-    bool finished = true;
-
     result->gpu_seconds = 0;
-    VEC_EACH (job, &result->jobs) {
-        finished &= job->state == STATE_FINISHED;
-        furthest = MAX(furthest, MIN(job->state, STATE_RUNNING));
+    VEC_EACH (job, &result->jobs)
         result->gpu_seconds += isnan(job->gpu_seconds) ? 0 : job->gpu_seconds;
-    }
-    result->state = finished ? STATE_FINISHED : furthest;
-    if (finished)
-        decide(result);
+    result->state = jobs_state(result->jobs.items, result->jobs.count);
+    if (result->state == STATE_FINISHED)
+        set_verdict(result);
 }
