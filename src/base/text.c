@@ -53,13 +53,20 @@ long text_count(const char *text)
     return errno || *end ? UNKNOWN : value;
 }
 
+size_t text_identifier_length(const char *text)
+{
+    size_t length = 0;
+
+    if (isdigit((unsigned char)*text))
+        return 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
 bool text_is_identifier(const char *text)
 {
-    if (!*text || isdigit((unsigned char)*text))
-        return false;
-    while (isalnum((unsigned char)*text) || *text == '_')
-        text++;
-    return !*text;
+    return *text && !text[text_identifier_length(text)];
 }
 
 enum {

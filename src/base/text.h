@@ -13,6 +13,8 @@ const char *text_or(const char *text, const char *fallback);
 char *text_trim(char *text);
 /* Reads the whole of `text` as a decimal number from 0 up; UNKNOWN if it is none, or NULL. */
 long text_count(const char *text);
+/* The length of the shell variable's name that `text` starts with, or 0. */
+size_t text_identifier_length(const char *text);
 /* Whether the shell takes `text` as a variable's name. */
 bool text_is_identifier(const char *text);
 /* The candidate that `word` is probably a misspelling of, or NULL. */

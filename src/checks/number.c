@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/buf.h"
 #include "base/text.h"
 #include "plan/variable.h"
 
@@ -52,22 +51,17 @@ double number_parse(const char *text)
 static char *expand(const char *key, const char *bound, const struct strmap *variables,
                     struct error *err)
 {
-    AUTO(buf) struct buf text = {0};
+    AUTO(strv) struct strv names = {0};
 
-    while (*bound) {
-        AUTO_FREE char *name = variable_take(&bound);
-        const char *value = name && variables ? strmap_get(variables, name) : NULL;
-
-        if (!name) {
-            buf_putc(&text, *bound++);
-        } else if (value && *value) {
-            buf_puts(&text, value);
-        } else {
-            fail(err, "'%s' needs $%s, which is not set in the step's environment", key, name);
+    variable_names(bound, &names);
+    VEC_EACH (name, &names) {
+        if (!variables || !text_or(strmap_get(variables, *name), NULL)) {
+            fail(err, "'%s' needs $%s, which is not set in the step's environment", key, *name);
             return NULL;
         }
     }
-    return text_line(buf_text(&text), 400);
+    AUTO_FREE char *text = variable_expand(bound, variables, "");
+    return text_line(text, 400);
 }
 
 int bound_number(const char *key, const char *bound, const struct strmap *variables, double *value,

@@ -1,6 +1,9 @@
 #include "plan/variable.h"
 
-#include <ctype.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/text.h"
 
 char *variable_take(const char **at)
 {
@@ -8,11 +11,9 @@ char *variable_take(const char **at)
         return NULL;
     bool braces = (*at)[1] == '{';
     const char *name = *at + 1 + braces;
-    size_t length = 0;
+    size_t length = text_identifier_length(name);
 
-    while (isalnum((unsigned char)name[length]) || name[length] == '_')
-        length++;
-    if (!length || isdigit((unsigned char)*name) || (braces && name[length] != '}'))
+    if (!length || (braces && name[length] != '}'))
         return NULL;
     *at = name + length + braces;
     return xstrndup(name, length);
@@ -28,4 +29,27 @@ void variable_names(const char *text, struct strv *names)
         else if (!strv_has(names, name))
             strv_push(names, name);
     }
+}
+
+char *variable_expand(const char *text, const struct strmap *values, const char *escaped)
+{
+    AUTO(buf) struct buf expanded = {0};
+
+    while (*text) {
+        AUTO_FREE char *name = variable_take(&text);
+
+        if (!name) {
+            buf_putc(&expanded, *text++);
+            continue;
+        }
+        const char *value = strmap_get(values, name);
+        if (!value)
+            return NULL;
+        for (; *value; value++) {
+            if (strchr(escaped, *value))
+                buf_putc(&expanded, '\\');
+            buf_putc(&expanded, *value);
+        }
+    }
+    return buf_take(&expanded);
 }

@@ -1,9 +1,13 @@
 /* $NAME and ${NAME} in the job file's patterns and bounds. */
 #pragma once
 
+#include "base/strmap.h"
 #include "base/strv.h"
 
 /* If a variable stands at *at, returns its name and moves past it. */
 char *variable_take(const char **at);
 /* Adds the names in `text`, which may be NULL, unless they are there already. */
 void variable_names(const char *text, struct strv *names);
+/* `text` with the values put in, and a backslash before each of their characters that is in
+ * `escaped`. NULL if a variable is not set. */
+char *variable_expand(const char *text, const struct strmap *values, const char *escaped);

@@ -45,21 +45,5 @@ void pattern_quote(struct buf *out, const char *pattern)
 
 char *pattern_expand(const char *pattern, const struct strmap *variables, bool escape)
 {
-    AUTO(buf) struct buf text = {0};
-
-    while (*pattern) {
-        AUTO_FREE char *name = variable_take(&pattern);
-        const char *value = name ? strmap_get(variables, name) : "";
-
-        if (!value)
-            return NULL;
-        if (!name)
-            buf_putc(&text, *pattern++);
-        for (; *value; value++) {
-            if (escape && strchr("*?[\\", *value))
-                buf_putc(&text, '\\');
-            buf_putc(&text, *value);
-        }
-    }
-    return buf_take(&text);
+    return variable_expand(pattern, variables, escape ? "*?[\\" : "");
 }
