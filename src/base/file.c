@@ -193,42 +193,64 @@ int file_claim(const char *path, const char *text, struct error *err)
     return draft_of_text(&draft, path, text, err) < 0 ? -1 : draft_claim(&draft, err);
 }
 
-static int fill(int fd, int source, const char *text)
-{
-    return text ? fd_write(fd, text, strlen(text)) : fd_copy(source, fd);
-}
-
-static int export(const char *to, int source, const char *text, struct error *err)
+int file_export_with(const char *to, enum export_mode mode,
+                     int (*fill)(int fd, const void *content), const void *content,
+                     struct error *err)
 {
     AUTO(draft) struct draft draft = {0};
+    bool through = mode == EXPORT_THROUGH || mode == EXPORT_APPEND;
     struct stat status;
 
-    if (lstat(to, &status) == 0 && !S_ISREG(status.st_mode)) {
-        /* Reopening would empty a file that standard output is appended to. */
-        int mode = strncmp(to, "/dev/", 5) == 0 ? O_APPEND : O_CREAT | O_TRUNC;
-        AUTO_CLOSE int target = open(to, O_WRONLY | O_CLOEXEC | mode, 0666);
+    if (through && lstat(to, &status) == 0 && !S_ISREG(status.st_mode)) {
+        int flags = mode == EXPORT_APPEND ? O_APPEND : O_CREAT | O_TRUNC;
+        AUTO_CLOSE int target = open(to, O_WRONLY | O_CLOEXEC | flags, 0666);
 
-        if (target < 0 || fill(target, source, text) < 0)
+        if (target < 0 || fill(target, content) < 0)
             return fail_errno(err, "cannot write '%s'", to);
-        return 0;
+        return 1;
     }
     if (draft_open(&draft, to, 0666, err) < 0)
         return -1;
-    if (fill(draft.fd, source, text) < 0)
+    if (fill(draft.fd, content) < 0)
         return fail_errno(err, "cannot write '%s'", to);
-    return draft_replace(&draft, err);
+    if (mode == EXPORT_NEW)
+        return draft_claim(&draft, err);
+    return draft_replace(&draft, err) < 0 ? -1 : 1;
+}
+
+static int fill_with_text(int fd, const void *text)
+{
+    return fd_write(fd, text, strlen(text));
+}
+
+static int fill_from_fd(int fd, const void *source)
+{
+    return fd_copy(*(const int *)source, fd);
+}
+
+int file_export_text(const char *to, enum export_mode mode, const char *text, struct error *err)
+{
+    return file_export_with(to, mode, fill_with_text, text, err);
+}
+
+/* Reopening would empty a file that standard output is appended to. */
+static enum export_mode mode_for(const char *to)
+{
+    return strncmp(to, "/dev/", 5) == 0 ? EXPORT_APPEND : EXPORT_THROUGH;
 }
 
 int file_export(const char *to, const char *text, struct error *err)
 {
-    return export(to, -1, text, err);
+    return file_export_text(to, mode_for(to), text, err) < 0 ? -1 : 0;
 }
 
 int file_copy(const char *from, const char *to, struct error *err)
 {
     AUTO_CLOSE int source = open(from, O_RDONLY | O_CLOEXEC);
 
-    return source < 0 ? fail_errno(err, "cannot read '%s'", from) : export(to, source, NULL, err);
+    if (source < 0)
+        return fail_errno(err, "cannot read '%s'", from);
+    return file_export_with(to, mode_for(to), fill_from_fd, &source, err) < 0 ? -1 : 0;
 }
 
 double file_time(const char *path)

@@ -41,8 +41,23 @@ void draft_clear(struct draft *draft);
 /* The same in one call, readable by the owner alone. */
 int file_replace(const char *path, const char *text, struct error *err);
 int file_claim(const char *path, const char *text, struct error *err);
-/* Both write to a place that the user named: whole or not at all, unless it is a device or a link.
- */
+
+/* What becomes of something that is already at a path that the user named. */
+enum export_mode {
+    EXPORT_NEW,     /* it stays, and nothing is written */
+    EXPORT_REPLACE, /* a new file takes its place */
+    EXPORT_THROUGH, /* the same, but a link or a device stays one, and is written through */
+    EXPORT_APPEND,  /* the same, and what is written through is added at the end */
+};
+
+/* Writes a file for the user, with the permissions of their umask. It appears whole or not at all,
+ * unless it is written through. `fill` returns -1 with errno set if it cannot write.
+ * Returns 1, or 0 where EXPORT_NEW found something there. */
+int file_export_with(const char *to, enum export_mode mode,
+                     int (*fill)(int fd, const void *content), const void *content,
+                     struct error *err);
+int file_export_text(const char *to, enum export_mode mode, const char *text, struct error *err);
+/* Both write through, appending below /dev, and return 0. */
 int file_export(const char *to, const char *text, struct error *err);
 int file_copy(const char *from, const char *to, struct error *err);
 

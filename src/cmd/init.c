@@ -1,4 +1,3 @@
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/dir.h"
@@ -67,16 +66,11 @@ static int choose_partition(struct init_files *starter, const struct partitions 
 
 static int write_file(const char *path, const char *text, bool force, struct error *err)
 {
-    AUTO(draft) struct draft draft = {0};
+    int placed = file_export_text(path, force ? EXPORT_REPLACE : EXPORT_NEW, text, err);
 
-    if (draft_open(&draft, path, 0666, err) < 0)
-        return -1;
-    if (fd_write(draft.fd, text, strlen(text)) < 0)
-        return fail_errno(err, "cannot write '%s'", path);
-    int placed = force ? draft_replace(&draft, err) : draft_claim(&draft, err);
     if (placed < 0)
         return -1;
-    if (!force && !placed)
+    if (!placed)
         return fail(err, "'%s' exists; --force replaces it", path);
     say("wrote %s", path);
     return 0;

@@ -1,20 +1,13 @@
-#include <string.h>
-
+#include "cli/manual.h"
 #include "base/dir.h"
 #include "base/file.h"
-#include "cli/manual.h"
 
 static int write_page(const char *folder, const char *name, char *owned, struct error *err)
 {
     AUTO_FREE char *text = owned;
     AUTO_FREE char *path = xasprintf("%s/%s.1", folder, name);
-    AUTO(draft) struct draft draft = {0};
 
-    if (draft_open(&draft, path, 0666, err) < 0)
-        return -1;
-    if (fd_write(draft.fd, text, strlen(text)) < 0)
-        return fail_errno(err, "cannot write '%s'", path);
-    return draft_replace(&draft, err);
+    return file_export_text(path, EXPORT_REPLACE, text, err);
 }
 
 static int run(const struct args *args, struct error *err)

@@ -1,6 +1,4 @@
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,58 +17,41 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static int write_to(int fd, const struct history_page *chronicle, bool json)
+static int write_html(int fd, const void *page)
 {
-    if (!json)
-        return history_page_write(chronicle, fd);
-    AUTO_FREE char *text = shape_format(&history_page_shape, chronicle, SHAPE_PUBLIC);
-    return fd_write(fd, text, strlen(text));
+    return history_page_write(page, fd);
 }
 
-/* A web server may be reading the file, so it appears whole. A device or a link stays one. */
-static int write_file(const char *path, const struct history_page *chronicle, bool json,
-                      struct error *err)
+static int write_json(int fd, const void *page)
 {
-    AUTO(draft) struct draft draft = {0};
-    struct stat status;
+    AUTO_FREE char *text = shape_format(&history_page_shape, page, SHAPE_PUBLIC);
 
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-
-        if (fd < 0 || write_to(fd, chronicle, json) < 0)
-            return fail_errno(err, "cannot write '%s'", path);
-        return 0;
-    }
-    if (draft_open(&draft, path, 0666, err) < 0)
-        return -1;
-    if (write_to(draft.fd, chronicle, json) < 0)
-        return fail_errno(err, "cannot write '%s'", path);
-    return draft_replace(&draft, err);
+    return fd_write(fd, text, strlen(text));
 }
 
 static int run(const struct args *args, struct error *err)
 {
     bool json = args_has(args, "json");
+    int (*fill)(int, const void *) = json ? write_json : write_html;
     const char *path = text_or(args_text(args, "output"), json ? "-" : "slurm-ci-report.html");
     long seconds = args_number(args, "since", USAGE_DAYS * 86400L);
-    AUTO(history_page) struct history_page chronicle = {0};
+    AUTO(history_page) struct history_page page = {0};
     AUTO(store) struct store store = {0};
 
     if (store_open(&store, err) < 0 ||
-        history_page_collect(&chronicle, &store, seconds, args_text(args, "repo"), err) < 0)
+        history_page_collect(&page, &store, seconds, args_text(args, "repo"), err) < 0)
         return -1;
-    if (!chronicle.runs.count && !json)
-        say("no finished run%s%s in '%s' is newer than %s", chronicle.repository ? " of " : "",
-            text_or(chronicle.repository, ""), store.home, words_time(chronicle.since).text);
+    if (!page.runs.count && !json)
+        say("no finished run%s%s in '%s' is newer than %s", page.repository ? " of " : "",
+            text_or(page.repository, ""), store.home, words_time(page.since).text);
     if (text_same(path, "-"))
-        return write_to(STDOUT_FILENO, &chronicle, json) < 0
-                   ? fail_errno(err, "cannot write to standard output")
-                   : 0;
-    if (write_file(path, &chronicle, json, err) < 0)
+        return fill(STDOUT_FILENO, &page) < 0 ? fail_errno(err, "cannot write to standard output")
+                                              : 0;
+    if (file_export_with(path, EXPORT_THROUGH, fill, &page, err) < 0)
         return -1;
     /* A job of cron's that says nothing sends no mail. */
     if (!args_has(args, "output") || isatty(STDERR_FILENO))
-        say("wrote '%s' from %s", path, words_count(chronicle.runs.count, "run").text);
+        say("wrote '%s' from %s", path, words_count(page.runs.count, "run").text);
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/escape.h"
@@ -202,6 +203,34 @@ TEST(each_byte_of_an_escape_sequence_is_told_from_text)
     }
 }
 
+TEST(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked)
+{
+    static const struct {
+        enum export_mode mode;
+        int written;
+        bool still_link;
+        const char *content;
+    } cases[] = {
+        {EXPORT_NEW, 0, true, "older"},
+        {EXPORT_REPLACE, 1, false, "new"},
+        {EXPORT_THROUGH, 1, true, "new"},
+        {EXPORT_APPEND, 1, true, "oldernew"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(buf) struct buf content = {0};
+
+        unit_write("target", "older");
+        assert_int_equal(symlink("target", "link"), 0);
+        assert_int_equal(file_export_text("link", cases[i].mode, "new", NULL), cases[i].written);
+        AUTO_FREE char *target = file_link_text("link");
+        assert_int_equal(target != NULL, cases[i].still_link);
+        assert_int_equal(file_read("link", 100, &content, NULL), 0);
+        assert_string_equal(buf_text(&content), cases[i].content);
+        assert_int_equal(unlink("link"), 0);
+    }
+}
+
 UNIT_TESTS(base, cmocka_unit_test(bash_reads_any_quoted_word_back_unchanged),
            cmocka_unit_test(any_bytes_survive_the_private_form_and_are_mended_in_the_public_one),
            cmocka_unit_test(a_duration_is_the_sum_of_its_parts),
@@ -212,4 +241,5 @@ UNIT_TESTS(base, cmocka_unit_test(bash_reads_any_quoted_word_back_unchanged),
            cmocka_unit_test(a_program_is_given_up_on_but_its_children_are_not_waited_for),
            cmocka_unit_test(a_process_is_known_by_more_than_its_pid),
            cmocka_unit_test(the_highest_ranking_verdict_of_the_first_such_job_is_the_runs),
-           cmocka_unit_test(each_byte_of_an_escape_sequence_is_told_from_text))
+           cmocka_unit_test(each_byte_of_an_escape_sequence_is_told_from_text),
+           cmocka_unit_test(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked))
