@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "result/job_key.h"
 #include "store/history.h"
 
 struct sample {
@@ -24,14 +25,22 @@ static double value_of(const struct numbers *numbers, const char *name)
     return NAN;
 }
 
+/* With NULL for both jobs: whether the two runs can have a job in common. */
+static bool is_same_job(const struct result *past, const struct job_result *old,
+                        const struct run *run, const struct job_result *job)
+{
+    AUTO_FREE char *then = job_key(JOB_KEY_METRICS, &past->origin, past->mode, old);
+    AUTO_FREE char *now = job_key(JOB_KEY_METRICS, &run->spec.origin, run->spec.plan.mode, job);
+
+    return text_same(then, now);
+}
+
 static bool feeds(const struct result *past, const struct run *run)
 {
     const struct origin *origin = &past->origin;
 
     return origin->default_branch && origin->pull_request == UNKNOWN && !past->comparison.base &&
-           origin->sandbox == run->spec.origin.sandbox &&
-           text_same(origin->repository, run->spec.origin.repository) &&
-           text_same(past->mode, run->spec.plan.mode);
+           is_same_job(past, NULL, run, NULL);
 }
 
 static bool take_samples(struct result *head, void *context)
@@ -45,8 +54,7 @@ static bool take_samples(struct result *head, void *context)
     VEC_EACH (old, &past.jobs) {
         bool wanted = false;
 
-        if (old->verdict != VERDICT_PASSED || !text_same(old->name, job->name) ||
-            !text_same(old->target, job->target) || !text_same(old->gpu.model, job->gpu.model))
+        if (old->verdict != VERDICT_PASSED || !is_same_job(&past, old, search->run, job))
             continue;
         for (size_t i = 0; i < job->metric_details.count; i++) {
             struct sample *sample = &search->samples[i];

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "github/reporter.h"
 #include "http/json.h"
-#include "plan/job_file.h"
 #include "report/markdown.h"
+#include "result/job_key.h"
 
 enum {
     NAME_MAX_BYTES = 200,
@@ -57,28 +57,15 @@ static char *picked_shards(const struct view *view, const struct plan *plan)
 /* Runs that test one commit in different ways must not replace each other's verdicts. */
 static char *name_of_check(const struct view *view, const struct plan *plan)
 {
-    const struct result *result = view->result;
+    const char *job = view->whole ? "compare" : job_group(view->items);
     AUTO_FREE char *shards = picked_shards(view, plan);
-    const char *parts[] = {result->origin.name, common_target(view),
-                           text_same(result->mode, DEFAULT_MODE) ? NULL : result->mode, shards};
-    AUTO(buf) struct buf name = {0};
-    AUTO_FREE char *start = NULL;
-    AUTO_FREE char *digest = NULL;
-    bool any = false;
+    AUTO_FREE char *label = job_key_label(view->result, job, common_target(view), shards);
+    AUTO_FREE char *name = xasprintf(REPORTER_COMMIT_CONTEXT "/%s", label);
+    AUTO_FREE char *start = text_line(name, NAME_MAX_BYTES);
 
-    buf_printf(&name, REPORTER_COMMIT_CONTEXT "/%s",
-               view->whole ? "compare" : job_group(view->items));
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (text_or(parts[i], NULL)) {
-            buf_printf(&name, "%s%s", any ? ", " : " (", parts[i]);
-            any = true;
-        }
-    }
-    buf_puts(&name, any ? ")" : "");
-    start = text_line(name.data, NAME_MAX_BYTES);
-    if (text_same(start, name.data))
+    if (text_same(start, name))
         return STEAL(start);
-    digest = digest_of(name.data);
+    AUTO_FREE char *digest = digest_of(name);
     return xasprintf("%s %.8s", start, digest);
 }
 

@@ -1,6 +1,7 @@
 #include "report/flaky.h"
 
 #include "base/text.h"
+#include "result/job_key.h"
 
 #define SHAPE_OF struct flaky_test
 static const struct field flaky_fields[] = {
@@ -14,14 +15,12 @@ const struct shape flaky_test_shape = SHAPE(flaky_fields);
 static struct flaky_tests *suspects_of(struct flaky_search *search, const struct result *result,
                                        const struct job_result *job, bool add)
 {
-    const char *const key[] = {result->origin.repository, result->origin.commit, result->mode,
-                               job->name};
-
     /* The side "before" is of another commit, and a broken node fails sound tests. */
     if (!result->origin.commit || job->side == SIDE_BEFORE ||
         job->verdict == VERDICT_INFRASTRUCTURE || job->verdict == VERDICT_CANCELLED)
         return NULL;
-    long number = keys_number(&search->jobs, key, COUNT_OF(key), add);
+    AUTO_FREE char *key = job_key(JOB_KEY_TESTS, &result->origin, result->mode, job);
+    long number = keys_number(&search->jobs, (const char *[]){key}, 1, add);
     if (number == UNKNOWN)
         return NULL;
     if ((size_t)number == search->suspects.count)

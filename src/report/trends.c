@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "result/job_key.h"
 
 #define SHAPE_OF struct trend_point
 static const struct field point_fields[] = {
@@ -37,11 +38,10 @@ bool trends_want(const struct result *result)
            !text_same(origin->trigger, "bisect");
 }
 
-static struct trend *find(struct trends *trends, const struct trend *like, bool begin)
+static struct trend *find(struct trends *trends, const char *job, const struct trend *like,
+                          bool begin)
 {
-    const char *const key[] = {
-        like->repository, like->branch,    like->mode,        like->job,
-        like->target,     like->gpu_model, like->latest.name, like->sandbox ? "sandbox" : NULL};
+    const char *const key[] = {job, like->branch, like->latest.name};
     long number = keys_number(&trends->keys, key, COUNT_OF(key), begin);
 
     if (number == UNKNOWN || number >= TRENDS_MAX)
@@ -55,6 +55,8 @@ void trends_add(struct trends *trends, const struct result *result, const char *
                 size_t points, bool begin)
 {
     VEC_EACH (job, &result->jobs) {
+        AUTO_FREE char *key = job_key(JOB_KEY_METRICS, &result->origin, result->mode, job);
+
         VEC_EACH (metric, &job->metric_details) {
             const struct trend like = {result->origin.repository,
                                        (char *)branch,
@@ -64,7 +66,7 @@ void trends_add(struct trends *trends, const struct result *result, const char *
                                        job->gpu.model,
                                        result->origin.sandbox,
                                        *metric};
-            struct trend *trend = isnan(metric->value) ? NULL : find(trends, &like, begin);
+            struct trend *trend = isnan(metric->value) ? NULL : find(trends, key, &like, begin);
 
             if (trend && trend->points.count < points)
                 *VEC_PUSH(&trend->points) =

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "result/job_key.h"
 #include "result/result.h"
 #include "unit.h"
 
@@ -231,6 +232,40 @@ TEST(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked)
     }
 }
 
+TEST(each_purpose_tells_jobs_apart_by_its_own_parts)
+{
+    static const struct {
+        struct origin origin;
+        const char *mode;
+        struct job_result job;
+        bool same_metrics;
+        bool same_tests;
+    } cases[] = {
+        {.origin = {.repository = "x"}},
+        {.mode = "x"},
+        {.job = {.name = "x"}},
+        {.job = {.target = "x"}, .same_tests = true},
+        {.job = {.gpu = {.model = "x"}}, .same_tests = true},
+        {.origin = {.sandbox = true}, .same_tests = true},
+        {.origin = {.commit = "x"}, .same_metrics = true},
+        {.origin = {.name = "x", .branch = "x"}, .same_metrics = true, .same_tests = true},
+    };
+    const struct origin origin = {0};
+    const struct job_result job = {0};
+    AUTO_FREE char *plain_metrics = job_key(JOB_KEY_METRICS, &origin, NULL, &job);
+    AUTO_FREE char *plain_tests = job_key(JOB_KEY_TESTS, &origin, NULL, &job);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_FREE char *metrics =
+            job_key(JOB_KEY_METRICS, &cases[i].origin, cases[i].mode, &cases[i].job);
+        AUTO_FREE char *tests =
+            job_key(JOB_KEY_TESTS, &cases[i].origin, cases[i].mode, &cases[i].job);
+
+        assert_int_equal(text_same(metrics, plain_metrics), cases[i].same_metrics);
+        assert_int_equal(text_same(tests, plain_tests), cases[i].same_tests);
+    }
+}
+
 UNIT_TESTS(base, cmocka_unit_test(bash_reads_any_quoted_word_back_unchanged),
            cmocka_unit_test(any_bytes_survive_the_private_form_and_are_mended_in_the_public_one),
            cmocka_unit_test(a_duration_is_the_sum_of_its_parts),
@@ -242,4 +277,5 @@ UNIT_TESTS(base, cmocka_unit_test(bash_reads_any_quoted_word_back_unchanged),
            cmocka_unit_test(a_process_is_known_by_more_than_its_pid),
            cmocka_unit_test(the_highest_ranking_verdict_of_the_first_such_job_is_the_runs),
            cmocka_unit_test(each_byte_of_an_escape_sequence_is_told_from_text),
-           cmocka_unit_test(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked))
+           cmocka_unit_test(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked),
+           cmocka_unit_test(each_purpose_tells_jobs_apart_by_its_own_parts))
