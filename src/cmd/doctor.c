@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cmd/doctor_job.h"
 #include "cron/last_seen.h"
-#include "github/rights.h"
+#include "github/api_rights.h"
 #include "launch/launch.h"
 
 #ifndef HAVE_LIBSLURM

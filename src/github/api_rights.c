@@ -1,4 +1,4 @@
-#include "github/rights.h"
+#include "github/api_rights.h"
 
 struct probe {
     const char *name;
