@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "github/api.h"
 
 enum {
     PIPE_SIZE = 1024 * 1024,
@@ -163,12 +164,11 @@ static int receive_github(struct receiver *receiver, struct client *client, stru
 {
     const struct artifact *artifact = receiver->artifact;
     struct http_sink sink = {receiver_start, receiver_write, receiver};
-    AUTO(call) struct call call = {.sink = &sink};
     struct error why;
 
     if (artifact->expired)
         return fail_expired(artifact, err);
-    if (client_call(client, &call, &why, "actions/artifacts/%ld/zip", artifact->id) == 0)
+    if (api_download_artifact(client, artifact->id, &sink, &why) == 0)
         return receiver->staging.path ? 0 : fail(err, "GitHub sent nothing");
     if (why.kind == ERROR_MISSING)
         fail_context(&why, "it has expired or was deleted");

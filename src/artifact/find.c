@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "github/api.h"
 #include "http/json.h"
-#include "http/url.h"
 
 enum {
     LIST_FORMAT = 1,
@@ -160,24 +159,24 @@ static void consider_item(struct search *search, const struct client *client, co
         consider(search, &artifact);
 }
 
-/* Goes by page numbers, since Gitea links no pages here. `path` ends with '?' or '&'. Returns 1 if
- * it gave up with too few. */
-static int walk(struct search *search, struct client *client, const char *path, struct error *err)
+/* Returns 1 if it gave up with too few. */
+static int walk(struct search *search, struct client *client, struct artifact_filter filter,
+                struct error *err)
 {
     long first_id = UNKNOWN;
     long seen = 0;
 
     for (int page = 1; page <= PAGES_MAX; page++) {
-        AUTO(call) struct call call = {0};
+        AUTO_JSON json_t *reply = NULL;
 
-        if (client_call(client, &call, err, "%sper_page=100&limit=100&page=%d", path, page) < 0)
+        if (api_artifacts_page(client, &filter, page, &reply, err) < 0)
             return -1;
-        const json_t *items = json_at(call.json, "artifacts");
+        const json_t *items = json_at(reply, "artifacts");
         size_t count = json_array_size(items);
         for (size_t i = 0; i < count; i++)
             consider_item(search, client, json_array_get(items, i));
         seen += (long)count;
-        if (!count || seen >= json_count_at(call.json, "total_count"))
+        if (!count || seen >= json_count_at(reply, "total_count"))
             return 0;
 
         /* No order is promised, so stopping early needs the evidence that the newest come first. */
@@ -195,39 +194,24 @@ static int walk(struct search *search, struct client *client, const char *path, 
 
 static int walk_repository(struct search *search, struct client *client, struct error *err)
 {
-    int cut = walk(search, client, "actions/artifacts?", err);
+    int cut = walk(search, client, (struct artifact_filter){0}, err);
 
     if (cut <= 0 || !search->query.name)
         return cut;
-    AUTO_FREE char *name = url_escape(search->query.name);
-    AUTO_FREE char *path = xasprintf("actions/artifacts?name=%s&", name);
-    return walk(search, client, path, err);
-}
-
-static int note_run(void *context, json_t *item, struct error *err)
-{
-    (void)err;
-    strv_pushf(context, "%ld", json_count_at(item, "id"));
-    return 0;
+    return walk(search, client, (struct artifact_filter){.name = search->query.name}, err);
 }
 
 static int walk_runs(struct search *search, struct client *client, struct error *err)
 {
     AUTO(strv) struct strv runs = {0};
-    struct listing listing = {.key = "workflow_runs", .each = note_run, .context = &runs};
 
     if (search->query.workflow_run)
         strv_push(&runs, search->query.workflow_run);
-    else if (client_list(client, &listing, err, "actions/runs?head_sha=%s", search->query.commit) <
-             0)
+    else if (api_workflow_runs(client, search->query.commit, &runs, err) < 0)
         return -1;
-    for (size_t i = 0; i < runs.count; i++) {
-        AUTO_FREE char *run = url_escape(runs.items[i]);
-        AUTO_FREE char *path = xasprintf("actions/runs/%s/artifacts?", run);
-
-        if (walk(search, client, path, err) < 0)
+    VEC_EACH (run, &runs)
+        if (walk(search, client, (struct artifact_filter){.workflow_run = *run}, err) < 0)
             return -1;
-    }
     return 0;
 }
 

@@ -6,13 +6,11 @@
 #include "base/text.h"
 #include "git/commits.h"
 #include "github/api.h"
-#include "http/json.h"
 #include "report/markdown.h"
 
 enum {
     COMMITS_SHOWN = 50,
-    SUBJECT_MAX = 100,
-    TITLE_MAX = 250
+    SUBJECT_MAX = 100
 };
 
 static void put_commits(struct buf *out, struct nightly_state *series)
@@ -77,35 +75,20 @@ static char *make_title(const struct nightly_stored *state)
                      state->failure ? "is failing" : "could not run: cluster fault");
 }
 
-static int match_issue(void *context, json_t *issue, struct error *err)
+/* The reply to an attempt at opening it may have been lost. */
+static int find_issue(struct nightly_state *series, struct error *err)
 {
-    struct nightly_issue *tracking = context;
-
-    (void)err;
-    if (!strstr(text_or(json_text_at(issue, "body"), ""), tracking->marker))
-        return 0;
-    /* Newest come first, and a later one may quote ours. */
-    tracking->number = json_count_at(issue, "number");
-    return 0;
-}
-
-/* The reply to an attempt at opening it may have been lost. Returns 1 if it is known to exist. */
-static int find_issue(void *context, struct error *err)
-{
-    struct nightly_state *series = context;
     struct nightly_issue *tracking = &series->state.tracking;
-    struct listing listing = {.each = match_issue, .context = tracking};
 
-    if (tracking->marker && tracking->number == UNKNOWN &&
-        client_list(&series->remote.client, &listing, err, "issues?state=open") < 0)
-        return -1;
-    return tracking->number != UNKNOWN;
+    if (!tracking->marker || tracking->number != UNKNOWN)
+        return 0;
+    return api_find_issue(&series->remote.client, tracking->marker, &tracking->number, err);
 }
 
 static int write_issue(struct nightly_state *series, struct error *err)
 {
     struct nightly_issue *tracking = &series->state.tracking;
-    AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
+    struct client *client = &series->remote.client;
 
     if (!tracking->marker) {
         tracking->marker = random_token(20);
@@ -114,24 +97,16 @@ static int write_issue(struct nightly_state *series, struct error *err)
     }
     AUTO_FREE char *title = make_title(&series->state);
     AUTO_FREE char *body = make_body(series);
-    json_set_cut(call.body, "title", title, TITLE_MAX);
-    json_set_cut(call.body, "body", body, MARKDOWN_CHECK_MAX);
+    struct issue_content content = {title, body};
     if (tracking->number != UNKNOWN) {
-        json_set_text(call.body, "state", "open");
-        if (client_call(&series->remote.client, &call, err, "issues/%ld", tracking->number) == 0)
+        if (api_update_issue(client, tracking->number, &content, err) == 0)
             return 0;
         if (err->kind != ERROR_MISSING)
             return -1;
-        json_object_del(call.body, "state");
         tracking->number = UNKNOWN;
     }
-    call.method = "POST";
-    call.once = true;
-    call.happened = (struct http_inquiry){find_issue, series};
-    if (client_call(&series->remote.client, &call, err, "issues") < 0)
+    if (api_create_issue(client, &content, tracking->marker, &tracking->number, err) < 0)
         return -1;
-    if (call.json)
-        tracking->number = json_count_at(call.json, "number");
     notify(&series->cron->trouble, "opened issue %ld of %s", tracking->number, series->remote.name);
     return 0;
 }
@@ -140,13 +115,11 @@ static int close_issue(struct nightly_state *series, struct error *err)
 {
     struct nightly_issue *tracking = &series->state.tracking;
     struct client *client = &series->remote.client;
-    AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
     AUTO_FREE char *words = xasprintf("The nightly is green again, at %s.", series->state.green);
 
-    json_set_text(call.body, "state", "closed");
     if (tracking->number != UNKNOWN &&
         (api_keep_comment(client, tracking->number, "green", words, err) < 0 ||
-         client_call(client, &call, err, "issues/%ld", tracking->number) < 0) &&
+         api_close_issue(client, tracking->number, err) < 0) &&
         err->kind != ERROR_MISSING)
         return -1;
     replace(&tracking->marker, NULL);

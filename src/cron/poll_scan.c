@@ -3,12 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "github/comment.h"
-#include "http/curl.h"
-#include "http/json.h"
-#include "http/url.h"
 
 /* A comment may show in the list this many seconds after a later one. */
 enum {
@@ -37,16 +33,10 @@ static void note_push(struct poll_state *agenda, const char *branch, const char 
 
 static int scan_branch(struct poll_state *agenda, const char *branch, struct error *err)
 {
-    AUTO(call) struct call call = {.cache = agenda->cache};
-    AUTO_FREE char *escaped = url_escape(branch);
+    AUTO_FREE char *commit = api_branch_head(&agenda->remote.client, branch, agenda->cache, err);
 
-    if (client_call(&agenda->remote.client, &call, err, "branches/%s", escaped) < 0)
-        return fail_context(err, "cannot look up the branch '%s'", branch);
-    /* Gitea has another name for it. */
-    const char *commit =
-        text_or(json_text_at(call.json, "commit.sha"), json_text_at(call.json, "commit.id"));
-    if (!commit_is_valid(commit))
-        return fail(err, "GitHub names no commit of the branch '%s'", branch);
+    if (!commit)
+        return -1;
     note_push(agenda, branch, commit);
     return 0;
 }
@@ -99,22 +89,16 @@ static void open_pulls_clear(struct open_pulls *pulls)
     strmap_clear(&pulls->doubtful);
 }
 
-static int take_pull(void *context, json_t *json, struct error *err)
+static void take_pull(void *context, const struct pull_request *pull)
 {
     struct open_pulls *pulls = context;
-    AUTO(pull_request) struct pull_request pull = {0};
-
-    (void)err;
-    /* One whose branch is gone may lack its head, and must not hide the others. */
-    if (pull_request_read(&pull, json, NULL) < 0)
-        return 0;
-    AUTO_FREE char *ref = poll_state_pull_ref(pull.number);
+    AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
     const char *known = strmap_get(&pulls->agenda->state.heads, ref);
-    if (text_same(known, pull.head))
+
+    if (text_same(known, pull->head))
         strmap_set(&pulls->doubtful, ref, NULL);
     else if (!known && pulls->agenda->repository->pull_requests)
-        note_pull(pulls->agenda, &pull);
-    return 0;
+        note_pull(pulls->agenda, pull);
 }
 
 /* A list can be stale, and can lose an item between two pages. So a pull request that seems to have
@@ -122,15 +106,14 @@ static int take_pull(void *context, json_t *json, struct error *err)
 static int scan_pulls(struct poll_state *agenda, struct error *err)
 {
     AUTO(open_pulls) struct open_pulls pulls = {.agenda = agenda};
-    struct listing listing = {.cache = agenda->cache, .each = take_pull, .context = &pulls};
 
     VEC_EACH (head, &agenda->state.heads)
         if (text_starts(head->key, "refs/pull/"))
             strmap_set(&pulls.doubtful, head->key, head->value);
     if (!agenda->repository->pull_requests && !pulls.doubtful.count)
         return 0;
-    if (client_list(&agenda->remote.client, &listing, err, "pulls?state=open") < 0)
-        return fail_context(err, "cannot list the pull requests");
+    if (api_open_pull_requests(&agenda->remote.client, agenda->cache, take_pull, &pulls, err) < 0)
+        return -1;
     VEC_EACH (head, &pulls.doubtful) {
         AUTO(pull_request) struct pull_request pull = {0};
 
@@ -141,35 +124,26 @@ static int scan_pulls(struct poll_state *agenda, struct error *err)
     return 0;
 }
 
-/* The number at the end of the address of the issue or pull request. */
-static long issue_of(const json_t *comment)
-{
-    const char *url = text_or(json_text_at(comment, "issue_url"),
-                              text_or(json_text_at(comment, "pull_request_url"), ""));
-
-    return text_count(basename(url));
-}
-
 /* Who may not write gets no answer, so that strangers cannot make us post. */
-static int obey(struct poll_state *agenda, const json_t *comment, struct error *err)
+static int obey(struct poll_state *agenda, const struct issue_comment *comment, struct error *err)
 {
     AUTO(comment_command) struct comment_command command = {0};
     AUTO(pull_request) struct pull_request pull = {0};
-    const char *user = json_text_at(comment, "user.login");
+    const char *user = comment->user;
     struct error why;
-    int parsed = comment_parse(&command, json_text_at(comment, "body"), &why);
+    int parsed = comment_parse(&command, comment->body, &why);
 
-    if (!parsed || !user || issue_of(comment) == UNKNOWN)
+    if (!parsed || !user || comment->issue == UNKNOWN)
         return 0;
     int status = api_may_write(&agenda->remote.client, user, err);
     if (status > 0)
-        status = look_up_pull(agenda, issue_of(comment), &pull, err);
+        status = look_up_pull(agenda, comment->issue, &pull, err);
     if (status <= 0)
         return status;
 
     bool runs = parsed > 0 && comment_approves(&command, &pull, &why);
     struct poll_request *chore = add_for_pull(agenda, runs ? POLL_RUN : POLL_REPLY, &pull);
-    chore->comment = json_count_at(comment, "id");
+    chore->comment = comment->id;
     chore->reply = runs ? NULL : xstrdup(why.text);
     chore->mode = STEAL(command.mode);
     strv_extend(&chore->jobs, &command.jobs);
@@ -183,12 +157,12 @@ struct comments {
     double latest;
 };
 
-static int take_comment(void *context, json_t *comment, struct error *err)
+static int take_comment(void *context, const struct issue_comment *comment, struct error *err)
 {
     struct comments *comments = context;
     struct numbers *seen = &comments->agenda->state.comments;
-    AUTO_FREE char *id = xasprintf("%ld", json_count_at(comment, "id"));
-    double created = clock_parse(json_text_at(comment, "created_at"));
+    AUTO_FREE char *id = xasprintf("%ld", comment->id);
+    double created = comment->created;
 
     comments->latest = fmax(comments->latest, created);
     /* The list also has old comments that were edited. */
@@ -203,33 +177,19 @@ static int take_comment(void *context, json_t *comment, struct error *err)
     return 0;
 }
 
-static int server_time(struct client *client, double *now, struct error *err)
-{
-    AUTO(call) struct call call = {0};
-
-    if (client_call(client, &call, err, "%s", "") < 0)
-        return -1;
-    *now = http_parse_date(strmap_get(&call.reply.headers, "date"));
-    if (isnan(*now))
-        *now = floor(clock_wall());
-    return 0;
-}
-
 /* `since` moves only with new comments, so an idle pass asks for the same address as the last. With
  * the newest first, each new one changes the first page. */
 static int scan_comments(struct poll_state *agenda, struct error *err)
 {
     struct poll_stored *state = &agenda->state;
     struct comments comments = {agenda, state->since, isnan(state->since), NAN};
-    struct listing listing = {.cache = agenda->cache, .each = take_comment, .context = &comments};
     size_t kept = 0;
 
-    if (comments.old && server_time(&agenda->remote.client, &comments.since, err) < 0)
+    if (comments.old && api_server_time(&agenda->remote.client, &comments.since, err) < 0)
         return -1;
-    AUTO_FREE char *since = clock_format(comments.since - 1);
-    if (client_list(&agenda->remote.client, &listing, err,
-                    "issues/comments?sort=created&direction=desc&since=%s", since) < 0)
-        return fail_context(err, "cannot read the comments");
+    if (api_comments_since(&agenda->remote.client, comments.since - 1, agenda->cache, take_comment,
+                           &comments, err) < 0)
+        return -1;
     state->since = fmax(comments.since, comments.latest - COMMENT_LAG);
     VEC_EACH (known, &state->comments) {
         if (known->value < state->since)

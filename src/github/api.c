@@ -1,10 +1,13 @@
 #include "github/api.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "git/commits.h"
+#include "http/curl.h"
 #include "http/json.h"
 #include "http/url.h"
 
@@ -68,6 +71,35 @@ int api_pull_request(struct client *client, long number, struct pull_request *pu
     if (client_call(client, &call, err, "pulls/%ld", number) < 0)
         return fail_context(err, "cannot look up pull request %ld", number);
     return pull_request_read(pull, call.json, err);
+}
+
+struct pull_visitor {
+    void (*each)(void *context, const struct pull_request *pull);
+    void *context;
+};
+
+static int take_pull(void *context, json_t *json, struct error *err)
+{
+    const struct pull_visitor *visitor = context;
+    AUTO(pull_request) struct pull_request pull = {0};
+
+    (void)err;
+    /* One whose branch is gone may lack its head, and must not hide the others. */
+    if (pull_request_read(&pull, json, NULL) == 0)
+        visitor->each(visitor->context, &pull);
+    return 0;
+}
+
+int api_open_pull_requests(struct client *client, const char *cache,
+                           void (*each)(void *context, const struct pull_request *pull),
+                           void *context, struct error *err)
+{
+    struct pull_visitor visitor = {each, context};
+    struct listing listing = {.cache = cache, .each = take_pull, .context = &visitor};
+
+    if (client_list(client, &listing, err, "pulls?state=open") < 0)
+        return fail_context(err, "cannot list the pull requests");
+    return 0;
 }
 
 struct changes {
@@ -189,4 +221,35 @@ int api_may_write(struct client *client, const char *user, struct error *err)
     /* "owner" is Gitea's. */
     return text_same(permission, "write") || text_same(permission, "admin") ||
            text_same(permission, "owner");
+}
+
+char *api_branch_head(struct client *client, const char *branch, const char *cache,
+                      struct error *err)
+{
+    AUTO(call) struct call call = {.cache = cache};
+    AUTO_FREE char *escaped = url_escape(branch);
+
+    if (client_call(client, &call, err, "branches/%s", escaped) < 0) {
+        fail_context(err, "cannot look up the branch '%s'", branch);
+        return NULL;
+    }
+    /* The second is Gitea's name for it. */
+    const char *commit =
+        text_or(json_text_at(call.json, "commit.sha"), json_text_at(call.json, "commit.id"));
+    if (commit_is_valid(commit))
+        return xstrdup(commit);
+    fail(err, "GitHub names no commit of the branch '%s'", branch);
+    return NULL;
+}
+
+int api_server_time(struct client *client, double *now, struct error *err)
+{
+    AUTO(call) struct call call = {0};
+
+    if (client_call(client, &call, err, "%s", "") < 0)
+        return -1;
+    *now = http_parse_date(strmap_get(&call.reply.headers, "date"));
+    if (isnan(*now))
+        *now = floor(clock_wall());
+    return 0;
 }

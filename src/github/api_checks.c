@@ -5,7 +5,8 @@
 #include "http/url.h"
 
 enum {
-    DESCRIPTION_MAX = 140
+    DESCRIPTION_MAX = 140,
+    SUMMARY_MAX = 65535,
 };
 
 /* GitHub refuses characters of four bytes here. */
@@ -82,4 +83,114 @@ int api_set_status(struct client *client, const char *commit, const struct commi
     json_set_text(call.body, "target_url", status->url);
     call.happened = (struct http_inquiry){status_is_there, &inquiry};
     return client_call(client, &call, err, "statuses/%s", commit);
+}
+
+struct check_search {
+    struct client *client;
+    const struct check_run_content *content;
+    long id;
+};
+
+static int take_check_run(void *context, json_t *item, struct error *err)
+{
+    struct check_search *search = context;
+
+    (void)err;
+    if (!text_same(json_text_at(item, "external_id"), search->content->external_id))
+        return 0;
+    search->id = json_count_at(item, "id");
+    return 1;
+}
+
+static int check_run_is_there(void *context, struct error *err)
+{
+    struct check_search *search = context;
+    struct listing listing = {.key = "check_runs", .each = take_check_run, .context = search};
+    AUTO_FREE char *name = url_escape(search->content->name);
+
+    if (client_list(search->client, &listing, err, "commits/%s/check-runs?filter=all&check_name=%s",
+                    search->content->commit, name) < 0)
+        return -1;
+    return search->id != UNKNOWN;
+}
+
+int api_find_check_run(struct client *client, const struct check_run_content *content, long *id,
+                       struct error *err)
+{
+    struct check_search search = {client, content, UNKNOWN};
+    int found = check_run_is_there(&search, err);
+
+    if (found == 1)
+        *id = search.id;
+    return found;
+}
+
+static json_t *output_json(const struct check_run_content *content)
+{
+    json_t *output = must(json_object());
+
+    json_set_text(output, "title", content->title);
+    json_set_cut(output, "summary", content->summary, SUMMARY_MAX);
+    return must(json_pack("{s:o}", "output", output));
+}
+
+static json_t *check_run_json(const struct check_run_content *content)
+{
+    json_t *json = output_json(content);
+
+    json_set_text(json, "name", content->name);
+    json_set_text(json, "external_id", content->external_id);
+    json_set_text(json, "details_url", content->url);
+    json_set_text(json, "status", content->status);
+    json_set_text(json, "conclusion", content->conclusion);
+    return json;
+}
+
+int api_create_check_run(struct client *client, const struct check_run_content *content, long *id,
+                         struct error *err)
+{
+    AUTO(call) struct call call = {.method = "POST", .body = check_run_json(content), .once = true};
+    struct check_search search = {client, content, UNKNOWN};
+
+    json_set_text(call.body, "head_sha", content->commit);
+    call.happened = (struct http_inquiry){check_run_is_there, &search};
+    if (client_call(client, &call, err, "check-runs") < 0)
+        return -1;
+    *id = search.id != UNKNOWN ? search.id : json_count_at(call.json, "id");
+    return *id == UNKNOWN ? fail(err, "GitHub gave the check run no id") : 0;
+}
+
+int api_update_check_run(struct client *client, long id, const struct check_run_content *content,
+                         struct error *err)
+{
+    AUTO(call) struct call call = {.method = "PATCH", .body = check_run_json(content)};
+
+    return client_call(client, &call, err, "check-runs/%ld", id);
+}
+
+int api_check_run_is_annotated(struct client *client, long id, struct error *err)
+{
+    AUTO(call) struct call call = {0};
+
+    if (client_call(client, &call, err, "check-runs/%ld", id) < 0)
+        return -1;
+    return json_count_at(call.json, "output.annotations_count") > 0;
+}
+
+static int annotations_are_there(void *context, struct error *err)
+{
+    const struct check_search *search = context;
+
+    return api_check_run_is_annotated(search->client, search->id, err);
+}
+
+int api_annotate_check_run(struct client *client, long id, const struct check_run_content *content,
+                           json_t *annotations, struct error *err)
+{
+    AUTO(call) struct call call = {.method = "PATCH", .body = output_json(content), .once = true};
+    struct check_search search = {client, content, id};
+
+    json_object_set(json_at(call.body, "output"), "annotations", annotations);
+    call.happened = (struct http_inquiry){annotations_are_there, &search};
+    return client_call(client, &call, err, "check-runs/%ld", id);
 }

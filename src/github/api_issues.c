@@ -1,13 +1,59 @@
 /* Issues, and the comments on issues and pull requests. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "github/api.h"
 #include "http/json.h"
 
 enum {
-    COMMENT_MAX = 65536
+    COMMENT_MAX = 65536,
+    ISSUE_TITLE_MAX = 250,
+    ISSUE_BODY_MAX = 65535,
 };
+
+/* The number at the end of the address of the issue or pull request. */
+static long issue_of(const json_t *comment)
+{
+    const char *url = text_or(json_text_at(comment, "issue_url"),
+                              text_or(json_text_at(comment, "pull_request_url"), ""));
+
+    return text_count(basename(url));
+}
+
+struct comment_visitor {
+    int (*each)(void *context, const struct issue_comment *comment, struct error *err);
+    void *context;
+};
+
+static int take_comment(void *context, json_t *json, struct error *err)
+{
+    const struct comment_visitor *visitor = context;
+    struct issue_comment comment = {
+        .id = json_count_at(json, "id"),
+        .issue = issue_of(json),
+        .user = json_text_at(json, "user.login"),
+        .body = json_text_at(json, "body"),
+        .created = clock_parse(json_text_at(json, "created_at")),
+    };
+
+    return visitor->each(visitor->context, &comment, err);
+}
+
+int api_comments_since(struct client *client, double since, const char *cache,
+                       int (*each)(void *context, const struct issue_comment *comment,
+                                   struct error *err),
+                       void *context, struct error *err)
+{
+    struct comment_visitor visitor = {each, context};
+    struct listing listing = {.cache = cache, .each = take_comment, .context = &visitor};
+    AUTO_FREE char *time = clock_format(since);
+
+    if (client_list(client, &listing, err, "issues/comments?sort=created&direction=desc&since=%s",
+                    time) < 0)
+        return fail_context(err, "cannot read the comments");
+    return 0;
+}
 
 int api_react(struct client *client, long comment, const char *content, struct error *err)
 {
@@ -105,4 +151,77 @@ int api_keep_comment(struct client *client, long issue, const char *marker, cons
     call.once = true;
     call.happened = (struct http_inquiry){comment_is_there, &inquiry};
     return client_call(client, &call, err, "issues/%ld/comments", issue);
+}
+
+struct issue_search {
+    struct client *client;
+    const char *marker;
+    long *number;
+};
+
+static int take_issue(void *context, json_t *issue, struct error *err)
+{
+    const struct issue_search *search = context;
+
+    (void)err;
+    /* The last one counts: the newest come first, and a later issue may quote ours. */
+    if (strstr(text_or(json_text_at(issue, "body"), ""), search->marker))
+        *search->number = json_count_at(issue, "number");
+    return 0;
+}
+
+static int issue_is_there(void *context, struct error *err)
+{
+    const struct issue_search *search = context;
+    struct listing listing = {.each = take_issue, .context = context};
+
+    *search->number = UNKNOWN;
+    if (client_list(search->client, &listing, err, "issues?state=open") < 0)
+        return -1;
+    return *search->number != UNKNOWN;
+}
+
+int api_find_issue(struct client *client, const char *marker, long *number, struct error *err)
+{
+    return issue_is_there(&(struct issue_search){client, marker, number}, err);
+}
+
+static json_t *issue_json(const struct issue_content *content)
+{
+    json_t *json = must(json_object());
+
+    json_set_cut(json, "title", content->title, ISSUE_TITLE_MAX);
+    json_set_cut(json, "body", content->body, ISSUE_BODY_MAX);
+    return json;
+}
+
+int api_create_issue(struct client *client, const struct issue_content *content, const char *marker,
+                     long *number, struct error *err)
+{
+    AUTO(call) struct call call = {.method = "POST", .body = issue_json(content), .once = true};
+    struct issue_search search = {client, marker, number};
+
+    call.happened = (struct http_inquiry){issue_is_there, &search};
+    if (client_call(client, &call, err, "issues") < 0)
+        return -1;
+    if (call.json)
+        *number = json_count_at(call.json, "number");
+    return 0;
+}
+
+int api_update_issue(struct client *client, long number, const struct issue_content *content,
+                     struct error *err)
+{
+    AUTO(call) struct call call = {.method = "PATCH", .body = issue_json(content)};
+
+    json_set_text(call.body, "state", "open");
+    return client_call(client, &call, err, "issues/%ld", number);
+}
+
+int api_close_issue(struct client *client, long number, struct error *err)
+{
+    AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
+
+    json_set_text(call.body, "state", "closed");
+    return client_call(client, &call, err, "issues/%ld", number);
 }

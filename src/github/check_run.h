@@ -19,4 +19,4 @@ struct check_run {
 };
 
 /* Creates or updates it, with the annotations once it is final. Errors are client_call()'s. */
-int check_run_send(struct check_run *check, struct error *err);
+int check_run_send(const struct check_run *check, struct error *err);

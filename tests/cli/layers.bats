@@ -15,6 +15,11 @@ load ../support/common
     done
 }
 
+@test "only github/api calls GitHub's REST API" {
+    cd "$SOURCE_DIR/src"
+    assert_equal "$(grep -rlwE --include='*.c' 'client_(call|list)' . | grep -v '^./github/api')" ./github/client.c
+}
+
 @test "every link in the manual leads to a file and a heading" {
     cd "$SOURCE_DIR"
     for page in README.md docs/*.md contrib/*/README.md; do
