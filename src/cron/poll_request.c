@@ -7,7 +7,6 @@
 #include "github/comment.h"
 #include "github/newest_run.h"
 #include "github/reporter.h"
-#include "report/markdown.h"
 
 /* Passes in which a checkout may fail before we give up on the commit. */
 enum {
@@ -26,12 +25,9 @@ static int told(struct poll_state *agenda, int status, struct error *err)
 static int answer(struct poll_state *agenda, const struct poll_request *chore, const char *lead,
                   const char *text, struct error *err)
 {
-    AUTO_FREE char *marker = xasprintf("reply-%ld", chore->comment);
-    AUTO(buf) struct buf words = {0};
+    int status =
+        comment_reply(&agenda->remote.client, chore->pull, chore->comment, lead, text, err);
 
-    buf_printf(&words, "%s:\n\n", lead);
-    markdown_block(&words, text);
-    int status = api_keep_comment(&agenda->remote.client, chore->pull, marker, words.data, err);
     return told(agenda, status, err);
 }
 

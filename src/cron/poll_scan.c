@@ -63,19 +63,23 @@ static void note_pull(struct poll_state *agenda, const struct pull_request *pull
     strmap_set(&agenda->state.heads, ref, pull->open ? pull->head : NULL);
 }
 
-/* Returns 1 with the pull request as it is now, or 0 if there is none of that number. */
-static int look_up_pull(struct poll_state *agenda, long number, struct pull_request *pull,
-                        struct error *err)
+static void forget_pull(struct poll_state *agenda, long number)
 {
     AUTO_FREE char *ref = poll_state_pull_ref(number);
 
-    if (api_pull_request(&agenda->remote.client, number, pull, err) == 0) {
-        note_pull(agenda, pull);
-        return 1;
-    }
-    if (err->kind != ERROR_MISSING)
-        return -1;
     strmap_set(&agenda->state.heads, ref, NULL);
+}
+
+static int look_up_pull(struct poll_state *agenda, long number, struct error *err)
+{
+    AUTO(pull_request) struct pull_request pull = {0};
+
+    if (api_pull_request(&agenda->remote.client, number, &pull, err) == 0)
+        note_pull(agenda, &pull);
+    else if (err->kind == ERROR_MISSING)
+        forget_pull(agenda, number);
+    else
+        return -1;
     return 0;
 }
 
@@ -114,34 +118,33 @@ static int scan_pulls(struct poll_state *agenda, struct error *err)
         return 0;
     if (api_open_pull_requests(&agenda->remote.client, agenda->cache, take_pull, &pulls, err) < 0)
         return -1;
-    VEC_EACH (head, &pulls.doubtful) {
-        AUTO(pull_request) struct pull_request pull = {0};
-
-        if (look_up_pull(agenda, strtol(head->key + strlen("refs/pull/"), NULL, 10), &pull, err) <
-            0)
+    VEC_EACH (head, &pulls.doubtful)
+        if (look_up_pull(agenda, strtol(head->key + strlen("refs/pull/"), NULL, 10), err) < 0)
             return -1;
-    }
     return 0;
 }
 
-/* Who may not write gets no answer, so that strangers cannot make us post. */
 static int obey(struct poll_state *agenda, const struct issue_comment *comment, struct error *err)
 {
     AUTO(comment_command) struct comment_command command = {0};
     AUTO(pull_request) struct pull_request pull = {0};
-    const char *user = comment->user;
     struct error why;
-    int parsed = comment_parse(&command, comment->body, &why);
 
-    if (!parsed || !user || comment->issue == UNKNOWN)
+    if (!comment_is_command(comment->body) || comment->issue == UNKNOWN)
         return 0;
-    int status = api_may_write(&agenda->remote.client, user, err);
-    if (status > 0)
-        status = look_up_pull(agenda, comment->issue, &pull, err);
-    if (status <= 0)
-        return status;
+    enum comment_decision decision =
+        comment_decide(&agenda->remote.client, comment, &command, &pull, &why);
+    if (decision == COMMENT_IGNORED)
+        return 0;
+    if (decision == COMMENT_UNDECIDED) {
+        if (why.kind != ERROR_MISSING)
+            return fail_from(err, &why);
+        forget_pull(agenda, comment->issue);
+        return 0;
+    }
+    note_pull(agenda, &pull);
 
-    bool runs = parsed > 0 && comment_approves(&command, &pull, &why);
+    bool runs = decision == COMMENT_APPROVED;
     struct poll_request *chore = add_for_pull(agenda, runs ? POLL_RUN : POLL_REPLY, &pull);
     chore->comment = comment->id;
     chore->reply = runs ? NULL : xstrdup(why.text);

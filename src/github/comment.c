@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/markdown.h"
 
 enum {
     LINE_MAX_BYTES = 4096
@@ -70,6 +71,13 @@ int comment_parse(struct comment_command *command, const char *body, struct erro
     return 1;
 }
 
+bool comment_is_command(const char *body)
+{
+    AUTO(comment_command) struct comment_command command = {0};
+
+    return comment_parse(&command, body, NULL) != 0;
+}
+
 char *comment_approval_hint(const char *head)
 {
     return xasprintf("To test this fork, a maintainer comments: /slurm-ci run sha=%s", head);
@@ -93,4 +101,33 @@ bool comment_approves(const struct comment_command *command, const struct pull_r
     else
         return true;
     return false;
+}
+
+enum comment_decision comment_decide(struct client *client, const struct issue_comment *comment,
+                                     struct comment_command *command, struct pull_request *pull,
+                                     struct error *why)
+{
+    int may_write = api_may_write(client, comment->user, why);
+
+    if (may_write == 0) {
+        fail(why, "'%s' has no write permission on %s, and cannot start a run",
+             text_or(comment->user, ""), client->repository);
+        return COMMENT_IGNORED;
+    }
+    if (may_write < 0 || api_pull_request(client, comment->issue, pull, why) < 0)
+        return COMMENT_UNDECIDED;
+    if (comment_parse(command, comment->body, why) != 1)
+        return COMMENT_MALFORMED;
+    return comment_approves(command, pull, why) ? COMMENT_APPROVED : COMMENT_REFUSED;
+}
+
+int comment_reply(struct client *client, long pull, long comment, const char *lead,
+                  const char *text, struct error *err)
+{
+    AUTO_FREE char *marker = xasprintf("reply-%ld", comment);
+    AUTO(buf) struct buf markdown = {0};
+
+    buf_printf(&markdown, "%s:\n\n", lead);
+    markdown_block(&markdown, text);
+    return api_keep_comment(client, pull, marker, markdown.data, err);
 }

@@ -8,7 +8,6 @@
 #include "github/event.h"
 #include "http/json.h"
 #include "http/url.h"
-#include "report/markdown.h"
 
 enum {
     PAYLOAD_MAX = 32 * 1024 * 1024, /* GitHub's own limit is 25 MB */
@@ -107,7 +106,16 @@ static int read_event(struct inquest *inquest, struct error *err)
     return 0;
 }
 
-/* Makes that pull request's present head the commit to test. */
+/* Makes the head of the event's pull request the commit to test. */
+static void use_pull_head(struct workflow_event *event)
+{
+    replace(&event->commit, xstrdup(event->pull.head));
+    replace(&event->merge, NULL);
+    replace(&event->before, xstrdup(event->pull.base));
+    event->fork = event->pull.fork;
+    event->default_branch = false;
+}
+
 static int look_up_pull(struct inquest *inquest, long number, struct error *err)
 {
     struct workflow_event *event = &inquest->event;
@@ -116,11 +124,7 @@ static int look_up_pull(struct inquest *inquest, long number, struct error *err)
     pull_request_clear(&event->pull);
     if (!client || api_pull_request(client, number, &event->pull, err) < 0)
         return -1;
-    replace(&event->commit, xstrdup(event->pull.head));
-    replace(&event->merge, NULL);
-    replace(&event->before, xstrdup(event->pull.base));
-    event->fork = event->pull.fork;
-    event->default_branch = false;
+    use_pull_head(event);
     return 0;
 }
 
@@ -128,17 +132,14 @@ static int look_up_pull(struct inquest *inquest, long number, struct error *err)
 static void answer_comment(struct inquest *inquest, const char *reaction, const char *reply)
 {
     struct client *client = github(inquest, OPTIONAL_BUDGET, NULL);
-    AUTO_FREE char *marker = xasprintf("reply-%ld", inquest->event.comment);
-    AUTO(buf) struct buf markdown = {0};
+    const struct workflow_event *event = &inquest->event;
     struct error why;
 
     if (!client || inquest->request->dry_run)
         return;
-    buf_puts(&markdown, "Nothing was run:\n\n");
-    markdown_block(&markdown, text_or(reply, ""));
-    if (api_react(client, inquest->event.comment, reaction, &why) < 0 ||
-        (reply &&
-         api_keep_comment(client, inquest->event.pull.number, marker, markdown.data, &why) < 0))
+    if (api_react(client, event->comment, reaction, &why) < 0 ||
+        (reply && comment_reply(client, event->pull.number, event->comment, "Nothing was run",
+                                reply, &why) < 0))
         notify(&inquest->request->notifier, "cannot answer the comment: %s", why.text);
 }
 
@@ -148,31 +149,32 @@ static int obey_comment(struct inquest *inquest, bool *heard, struct error *err)
     AUTO(comment_command) struct comment_command command = {0};
     struct workflow_event *event = &inquest->event;
     struct trigger *trigger = inquest->trigger;
-    struct client *client;
+    struct issue_comment comment = {event->comment, event->pull.number, event->commenter,
+                                    event->comment_text};
+    AUTO(pull_request) struct pull_request pull = {0};
     struct error why;
-    int parsed = comment_parse(&command, event->comment_text, &why);
-    int may_write;
 
-    if (parsed == 0) {
+    if (!comment_is_command(comment.body)) {
         trigger->skipped = xstrdup("the comment does not start with '/slurm-ci run'");
         return 0;
     }
-    client = github(inquest, NEEDED_BUDGET, err);
-    may_write = client ? api_may_write(client, event->commenter, err) : -1;
-    if (may_write < 0)
+    struct client *client = github(inquest, NEEDED_BUDGET, err);
+    if (!client)
         return -1;
-    if (!may_write) {
-        trigger->skipped = xasprintf("'%s' has no write permission on %s, and cannot start a run",
-                                     event->commenter, client->repository);
-        return 0;
-    }
-    if (look_up_pull(inquest, event->pull.number, err) < 0)
-        return -1;
-    *heard = true;
-    if (parsed < 0)
+    enum comment_decision decision = comment_decide(client, &comment, &command, &pull, &why);
+    if (decision == COMMENT_UNDECIDED)
+        return fail_from(err, &why);
+    *heard = decision != COMMENT_IGNORED;
+    if (decision == COMMENT_MALFORMED)
         return fail(err, "cannot follow the comment: %s", why.text);
-    if (!comment_approves(&command, &event->pull, &why))
+    if (decision != COMMENT_APPROVED)
         trigger->skipped = xstrdup(why.text);
+    if (decision == COMMENT_IGNORED)
+        return 0;
+    pull_request_clear(&event->pull);
+    event->pull = pull;
+    pull = (struct pull_request){0};
+    use_pull_head(event);
     inquest->named = STEAL(command.sha);
     trigger->mode = STEAL(command.mode);
     strv_extend(&trigger->jobs, &command.jobs);
