@@ -19,11 +19,6 @@ int context_open_run(const struct context *context, const char *name, struct run
     return id ? run_open(run, &context->store, id, err) : -1;
 }
 
-bool in_workflow(void)
-{
-    return text_same(getenv("GITHUB_ACTIONS"), "true");
-}
-
 bool wants_colour(int fd)
 {
     return isatty(fd) && !text_or(getenv("NO_COLOR"), NULL) && !text_same(getenv("TERM"), "dumb");

@@ -16,8 +16,6 @@ int context_load(struct context *context, struct error *err);
 /* Opens the run that `name` means: an id, a unique prefix of one, or "last". */
 int context_open_run(const struct context *context, const char *name, struct run *run,
                      struct error *err);
-/* Whether this is a step of a GitHub workflow. */
-bool in_workflow(void);
 /* Whether what goes to that stream may have colours. */
 bool wants_colour(int fd);
 void context_clear(struct context *context);

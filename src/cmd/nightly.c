@@ -10,6 +10,7 @@
 #include "cron/unattended.h"
 #include "launch/launch.h"
 #include "launch/submit.h"
+#include "report/workflow.h"
 
 static const struct option_spec options[] = {
     {"repo", 0, OPTION_TEXT, "OWNER/NAME", "the repository on GitHub, to fetch and to report to"},

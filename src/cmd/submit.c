@@ -10,6 +10,7 @@
 #include "launch/key.h"
 #include "launch/launch.h"
 #include "launch/submit.h"
+#include "report/workflow.h"
 #include "watch/watch.h"
 
 static const struct option_spec own_options[] = {

@@ -9,6 +9,7 @@
 #include "cron/run_commit.h"
 #include "cron/state.h"
 #include "github/api.h"
+#include "github/check_text.h"
 #include "report/markdown.h"
 
 enum {
@@ -37,12 +38,11 @@ static void notice(struct nightly_state *series, const char *state, const char *
 static void answer_notice(struct nightly_state *series, const struct result *result)
 {
     AUTO_FREE char *text = markdown_description(result, NULL);
-    const char *state = verdict_is_bad(result->verdict) ? "failure" : "success";
+    /* A night that Slurm refuses counts as red, like one with a broken job file. */
+    enum verdict verdict = result->verdict == VERDICT_REFUSED ? VERDICT_FAILED : result->verdict;
 
-    if (result->verdict == VERDICT_CANCELLED || result->verdict == VERDICT_INFRASTRUCTURE)
-        state = "error";
     if (text_same(series->state.noticed, result->origin.commit))
-        notice(series, state, text);
+        notice(series, commit_state_of(verdict), text);
 }
 
 /* A night that was cancelled says nothing about the code or the cluster. */

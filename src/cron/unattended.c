@@ -13,6 +13,7 @@
 #include "launch/launch.h"
 #include "plan/job_file.h"
 #include "report/terminal.h"
+#include "report/workflow.h"
 
 const struct option_spec unattended_options[] = {
     {"verbose", 'v', OPTION_FLAG, NULL, "say what happens, as on a terminal"},

@@ -34,6 +34,11 @@ static const struct {
     [VERDICT_SKIPPED] = {"cancelled", "error"},
 };
 
+const char *commit_state_of(enum verdict verdict)
+{
+    return outcomes[verdict].state;
+}
+
 static const char *common_target(const struct view *view)
 {
     VEC_EACH (job, view)
@@ -91,7 +96,7 @@ void check_text_make(struct check_text *posting, const struct view *view, const 
     posting->title = markdown_description(result, posting->group);
     if (posting->final) {
         posting->phase = view->allowed ? "neutral" : outcomes[verdict].conclusion;
-        posting->state = view->allowed ? "success" : outcomes[verdict].state;
+        posting->state = view->allowed ? "success" : commit_state_of(verdict);
     }
 }
 

@@ -6,6 +6,9 @@
 #include "plan/plan.h"
 #include "report/view.h"
 
+/* The state of a commit status for that verdict: "success" for a pass alone. */
+const char *commit_state_of(enum verdict verdict);
+
 struct check_text {
     char *name;        /* of the check run, or the status's context */
     const char *group; /* NULL for the whole run */

@@ -12,6 +12,7 @@
 #include "github/check_run.h"
 #include "github/newest_run.h"
 #include "http/url.h"
+#include "report/workflow.h"
 
 /* In seconds. A workflow's token may make 1000 requests an hour, and the runner kills a cancelled
  * step after ten seconds. */
@@ -211,8 +212,7 @@ static int bind_to_host(struct pass *pass, struct error *err)
     AUTO_FREE char *origin = url_origin(reporter->client.api_url);
     AUTO_FREE char *host = digest_of(origin);
     /* A nightly can be a workflow's step too. */
-    bool from_workflow =
-        text_same(spec->origin.trigger, "workflow") || text_same(getenv("GITHUB_ACTIONS"), "true");
+    bool from_workflow = text_same(spec->origin.trigger, "workflow") || in_workflow();
 
     if (!ledger->host) {
         ledger->host = xstrdup(host);

@@ -8,6 +8,7 @@
 #include "github/event.h"
 #include "http/json.h"
 #include "http/url.h"
+#include "report/workflow.h"
 
 enum {
     PAYLOAD_MAX = 32 * 1024 * 1024, /* GitHub's own limit is 25 MB */
@@ -21,7 +22,7 @@ struct inquest {
     struct trigger *trigger;
     const struct trigger_request *request;
     const struct site *site;
-    bool in_workflow;
+    bool from_workflow;
     struct git_tree tree;
     struct workflow_event event; /* by hand, what --pr and --sha say */
     char *named;                 /* the commit that --sha or a comment names, maybe a prefix */
@@ -239,7 +240,7 @@ static void hold_back_fork(struct inquest *inquest)
     inquest->trigger->skipped = xasprintf(
         "the code comes from a fork, and runs only when someone with write permission names its "
         "whole commit id; review it, then %s%s'",
-        inquest->in_workflow ? "comment '/slurm-ci run sha=" : "add '--sha ",
+        inquest->from_workflow ? "comment '/slurm-ci run sha=" : "add '--sha ",
         text_or(event->commit, "SHA"));
 }
 
@@ -247,7 +248,7 @@ static char *checkout_cure(const struct inquest *inquest)
 {
     const struct workflow_event *event = &inquest->event;
 
-    if (!inquest->in_workflow)
+    if (!inquest->from_workflow)
         return xasprintf("run 'git fetch origin %s && git checkout %s'", event->commit,
                          event->commit);
     if (event->comment != UNKNOWN)
@@ -269,7 +270,7 @@ static int check_checkout(struct inquest *inquest, struct error *err)
     if (!event->commit)
         return 0;
     /* Without git, the checkout step downloads the files of the event's own commit. */
-    if (!tree->commit && inquest->in_workflow &&
+    if (!tree->commit && inquest->from_workflow &&
         (text_same(event->commit, variable("GITHUB_SHA")) ||
          (event->merge && text_same(event->commit, event->pull.head))))
         return 0;
@@ -281,7 +282,7 @@ static int check_checkout(struct inquest *inquest, struct error *err)
         return fail(err, "the report is for commit %.12s, but the checkout is at %.12s; %s",
                     event->commit, tree->commit, cure);
     /* A workflow's earlier steps are as much a part of the test as the job file is. */
-    if (!tree->clean && !inquest->in_workflow)
+    if (!tree->clean && !inquest->from_workflow)
         return fail(err,
                     "the report is for commit %.12s, but tracked files differ from it; commit or "
                     "stash the changes, or leave out --sha and --pr",
@@ -344,13 +345,13 @@ static void describe(struct inquest *inquest)
     const struct git_tree *tree = &inquest->tree;
     struct trigger *trigger = inquest->trigger;
     struct origin *origin = &trigger->origin;
-    const char *own_branch = inquest->in_workflow ? event->branch : tree->branch;
+    const char *own_branch = inquest->from_workflow ? event->branch : tree->branch;
 
     trigger->base = xstrdup(event->pull.base);
     origin->commit = xstrdup(text_or(event->commit, tree->commit));
     origin->branch = xstrdup(event->pull.head ? event->pull.head_branch : own_branch);
     origin->pull_request = event->pull.number > 0 ? event->pull.number : UNKNOWN;
-    if (!inquest->in_workflow) {
+    if (!inquest->from_workflow) {
         origin->default_branch = !event->pull.head && tree->clean && tree->pushed && tree->branch &&
                                  text_same(tree->branch, tree->default_branch);
         return;
@@ -385,21 +386,20 @@ int trigger_resolve(struct trigger *trigger, const struct trigger_request *reque
         .trigger = trigger,
         .request = request,
         .site = site,
-        .in_workflow =
-            variable("GITHUB_EVENT_NAME") || text_same(variable("GITHUB_ACTIONS"), "true"),
+        .from_workflow = in_workflow() || variable("GITHUB_EVENT_NAME"),
         .event.comment = UNKNOWN,
     };
     struct origin *origin = shape_init(&origin_shape, &trigger->origin);
     struct error why;
     bool heard = false;
 
-    origin->trigger = xstrdup(inquest.in_workflow ? "workflow" : "manual");
+    origin->trigger = xstrdup(inquest.from_workflow ? "workflow" : "manual");
     git_describe(&inquest.tree, request->folder);
     origin->repository = find_repository(&inquest);
     client_open(&inquest.client, site,
                 repository_is_valid(origin->repository) ? origin->repository : NULL,
                 &inquest.no_client);
-    if (inquest.in_workflow && read_event(&inquest, err) < 0)
+    if (inquest.from_workflow && read_event(&inquest, err) < 0)
         return -1;
     if (decide(&inquest, &heard, &why) < 0) {
         if (heard)

@@ -21,6 +21,11 @@ enum {
     TITLE_MAX = 255
 };
 
+bool in_workflow(void)
+{
+    return text_same(getenv("GITHUB_ACTIONS"), "true");
+}
+
 static int append(const char *variable, const char *path, const struct buf *text, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);

@@ -4,6 +4,9 @@
 #include "base/buf.h"
 #include "store/run.h"
 
+/* Whether this process is part of a workflow's step. */
+bool in_workflow(void);
+
 /* Both append to the file that the runner names in the environment, and do nothing without one. */
 
 /* GITHUB_OUTPUT. What is not known yet is left out; `artifact_name` may be NULL. */
