@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/url_parts.h"
 #include "git/url.h"
 
 enum {
@@ -73,12 +74,11 @@ static void offer_token(struct process *git, const struct git_access *access)
 
     if (!origin)
         return;
-    const char *host = strstr(origin, "://") + 3;
-    int host_length = (int)strcspn(host, ":");
+    struct url_parts parts = url_split(origin);
     strv_pushf(&git->env, "SLURM_CI_GIT_LOGIN=username=x-access-token\npassword=%s", access->token);
     git_set(git, "credential.%s.helper=", origin);
     git_set(git, "credential.%s.helper=!printenv SLURM_CI_GIT_LOGIN; :", origin);
-    git_set(git, "url.%s/.insteadOf=git@%.*s:", origin, host_length, host);
+    git_set(git, "url.%s/.insteadOf=git@%.*s:", origin, (int)(parts.port - parts.host), parts.host);
 }
 
 void git_go_online(struct process *git, const struct git_access *access)

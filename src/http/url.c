@@ -6,13 +6,17 @@
 
 #include "base/buf.h"
 #include "base/text.h"
+#include "base/url_parts.h"
+
+static char *without_query(const char *url)
+{
+    return xstrndup(url, strcspn(url, "?#"));
+}
 
 char *url_origin(const char *url)
 {
     bool secure = url && strncasecmp(url, "https://", strlen("https://")) == 0;
     const char *default_port = secure ? ":443" : ":80";
-    const char *host;
-    size_t length;
     char *origin;
 
     if (!secure && (!url || strncasecmp(url, "http://", strlen("http://")) != 0))
@@ -20,11 +24,12 @@ char *url_origin(const char *url)
     for (const char *c = url; *c; c++)
         if ((unsigned char)*c <= ' ' || *c == 0x7f)
             return NULL;
-    host = strstr(url, "//") + 2;
-    length = strcspn(host, "/?#");
-    if (length == 0 || strcspn(host, "@\\") < length)
+    AUTO_FREE char *bare = without_query(url);
+    struct url_parts parts = url_split(bare);
+    if (parts.host == parts.path || parts.user != parts.host ||
+        memchr(parts.host, '\\', (size_t)(parts.path - parts.host)))
         return NULL;
-    origin = xstrndup(url, (size_t)(host - url) + length);
+    origin = xstrndup(bare, (size_t)(parts.path - bare));
     for (char *c = origin; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     if (text_ends(origin, default_port))
@@ -42,7 +47,7 @@ bool url_same_origin(const char *a, const char *b)
 
 char *url_shown(const char *url)
 {
-    AUTO_FREE char *bare = xstrndup(url, strcspn(url, "?#"));
+    AUTO_FREE char *bare = without_query(url);
 
     return text_inert(bare, 300);
 }
@@ -78,14 +83,10 @@ char *url_next_link(const char *header)
 /* Returns the host, and points *path at what follows it and its port. */
 static char *split_address(const char *address, const char **path)
 {
-    const char *scheme_end = strstr(address, "://");
-    const char *host = scheme_end ? scheme_end + strlen("://") : address;
-    const char *user_end = memrchr(host, '@', strcspn(host, "/"));
+    struct url_parts parts = url_split(address);
 
-    host = user_end ? user_end + 1 : host;
-    *path = host + strcspn(host, scheme_end ? "/" : ":/");
-    *path += strspn(*path, ":/");
-    return xstrndup(host, strcspn(host, ":/"));
+    *path = parts.path + strspn(parts.path, ":/");
+    return xstrndup(parts.host, (size_t)(parts.port - parts.host));
 }
 
 char *url_repository(const char *remote, const char *server)
