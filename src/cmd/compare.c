@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cmd/compare_commits.h"
+#include "git/commits.h"
 #include "github/api.h"
 #include "launch/dry_run.h"
 #include "launch/launch.h"
@@ -47,10 +48,11 @@ static int settle_origin(struct run_spec *spec, const struct commit_pair *pair,
     if (text_same(pair->head, origin->commit))
         return 0;
     if (args_has(args, "sha") || args_has(args, "pr"))
-        return fail(err, "the report would be for commit %.12s, but HEAD is %.12s",
-                    text_or(origin->commit, "?"), pair->head);
+        return fail(err, "the report would be for commit %s, but HEAD is %s",
+                    git_short_id(text_or(origin->commit, "?")).text, git_short_id(pair->head).text);
     if (spec->report)
-        say("nothing will be reported on commit %.12s, since HEAD is another", origin->commit);
+        say("nothing will be reported on commit %s, since HEAD is another",
+            git_short_id(origin->commit).text);
     spec->report = false;
     replace(&origin->commit, xstrdup(pair->head));
     replace(&origin->branch, NULL);
@@ -74,7 +76,7 @@ static int plan_sides(struct run *run, const struct context *context, const stru
         strv_push(&request->jobs, args->operands.items[i]);
     request->file = file;
     if (plan_make(&spec->plan, request, &context->site, err) < 0)
-        return fail_context(err, "in commit %.12s", pair.head);
+        return fail_context(err, "in commit %s", git_short_id(pair.head).text);
     if (!spec->plan.jobs.count)
         return 0;
     spec->plan.base_commit = xstrdup(pair.base);

@@ -8,6 +8,7 @@
 #include "cron/nightly_issue.h"
 #include "cron/run_commit.h"
 #include "cron/state.h"
+#include "git/commits.h"
 #include "github/api.h"
 #include "github/check_text.h"
 #include "report/markdown.h"
@@ -162,8 +163,8 @@ static int start(struct nightly_state *series, const struct tonight *tonight, st
         !state->fault) {
         run->spec.origin.event = xstrdup(order.event.name);
         run->spec.plan.mode = xstrdup(order.mode);
-        run->spec.skip_reason =
-            xasprintf("%.10s has passed already; --force runs it again", tonight->commit);
+        run->spec.skip_reason = xasprintf("%s has passed already; --force runs it again",
+                                          git_short_id(tonight->commit).text);
         return series->cron->publish(series->cron, run, &order, err);
     }
     run->spec.report = series->remote.reports;
@@ -196,9 +197,9 @@ static int run_night(struct nightly_state *series, const struct tonight *tonight
         ended = finish(series, &run, detach ? PACE_LOOK : PACE_ASIDE, result, err);
         if (ended == 0 && detach)
             notify(&series->cron->trouble,
-                   "run %s of an earlier night is still going; %.10s was "
+                   "run %s of an earlier night is still going; %s was "
                    "not submitted",
-                   run.id, tonight->commit);
+                   run.id, git_short_id(tonight->commit).text);
         if (ended <= 0)
             return ended;
         run_clear(&run);

@@ -103,7 +103,7 @@ static char *name_suspects(const struct bisect *bisect, const char *mirror,
         buf_puts(&text, "some commits could not be judged");
     buf_printf(&text, "; the first bad one is among these %zu:", suspects->count);
     for (size_t i = 0; i < suspects->count && i < SUSPECTS_NAMED; i++)
-        buf_printf(&text, " %.10s", suspects->items[i]);
+        buf_printf(&text, " %s", git_short_id(suspects->items[i]).text);
     buf_puts(&text, suspects->count > SUSPECTS_NAMED ? " ..." : "");
     return buf_take(&text);
 }
@@ -143,7 +143,8 @@ static int try_commit(struct nightly_state *series, const char *commit, struct e
     enum run_commit_outcome outcome =
         run_commit(&run, series->cron, &series->remote, &order, false, &why);
     if (outcome == START_DONE) {
-        notify(&series->cron->news, "bisect: trying %.10s in run %s", commit, run.id);
+        notify(&series->cron->news, "bisect: trying %s in run %s", git_short_id(commit).text,
+               run.id);
         return 1;
     }
     replace(&bisect->run, NULL);
@@ -153,7 +154,7 @@ static int try_commit(struct nightly_state *series, const char *commit, struct e
         shape_copy(&plan_shape, &bisect->held, &run.spec.plan);
         notify(&series->cron->trouble, "bisect of %s goes on later: %s", bisect->job, why.text);
     } else {
-        notify(&series->cron->news, "bisect: skipping %.10s: %s", commit, why.text);
+        notify(&series->cron->news, "bisect: skipping %s: %s", git_short_id(commit).text, why.text);
         strv_push(&bisect->skipped, commit);
         bisect->runs++;
     }
@@ -207,9 +208,9 @@ static int collect(struct nightly_state *series, enum pace pace, struct error *e
         return conclude(series, xasprintf("stopped, since run %s was cancelled", run.id), err);
     if (bisect_outcome == FINDING_BAD && text_same(commit, series->state.green))
         return conclude(series,
-                        xasprintf("%.10s, which passed before, now fails too; no commit is to "
+                        xasprintf("%s, which passed before, now fails too; no commit is to "
                                   "blame, so look for a change on the cluster or a flaky test",
-                                  commit),
+                                  git_short_id(commit).text),
                         err);
     if (bisect_outcome == FINDING_BAD)
         replace(&bisect->bad, xstrdup(commit));

@@ -12,6 +12,7 @@
 #include "cron/state.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
+#include "git/commits.h"
 
 enum {
     STARTING_SECONDS = 60, /* for each repository; what is left waits for the next pass */
@@ -69,8 +70,9 @@ static void cancel_outdated(struct poll_state *agenda)
         const char *head = strmap_get(&agenda->state.heads, ref);
         if (asked || text_same(head, origin->commit) || run_result(&run, &result, NULL) != 0)
             continue;
-        AUTO_FREE char *reason = head ? xasprintf("the pull request has moved on to %.10s", head)
-                                      : xstrdup("the pull request was closed");
+        AUTO_FREE char *reason =
+            head ? xasprintf("the pull request has moved on to %s", git_short_id(head).text)
+                 : xstrdup("the pull request was closed");
         if (cron_cancel(cron, &run, reason, &err) < 0)
             cron_fail(cron, *id, &err);
         else

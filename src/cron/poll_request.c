@@ -40,7 +40,8 @@ static int notice(struct poll_state *agenda, const struct poll_request *chore, c
     AUTO_FREE char *words = lead ? xasprintf("%s: %s", lead, text) : xstrdup(text);
     struct commit_status status = {REPORTER_COMMIT_CONTEXT, state, words};
 
-    notify(&agenda->cron->news, "%s %.10s: %s", agenda->remote.name, chore->commit, words);
+    notify(&agenda->cron->news, "%s %s: %s", agenda->remote.name, git_short_id(chore->commit).text,
+           words);
     if (chore->jobs.count)
         return answer(agenda, chore, lead, text, err);
     return told(agenda, api_set_status(&agenda->remote.client, chore->commit, &status, err), err);
@@ -113,8 +114,8 @@ static int greet(struct poll_state *agenda, struct poll_request *chore, struct r
     chore->kind = POLL_DONE;
     if (poll_state_save(agenda, err) < 0)
         return -1;
-    notify(&agenda->cron->news, "%s %.10s: started run %s", agenda->remote.name, chore->commit,
-           run->id);
+    notify(&agenda->cron->news, "%s %s: started run %s", agenda->remote.name,
+           git_short_id(chore->commit).text, run->id);
     if (cron_advance(agenda->cron, run, PACE_STEP, &result, err) < 0)
         cron_fail(agenda->cron, run->id, err);
     if (chore->comment == UNKNOWN)

@@ -134,6 +134,6 @@ int git_checkout(const struct git_access *access, const char *repository, const 
     if (!git_is_commit_id(commit))
         return fail(err, "'%s' is no commit id", commit);
     if (check_out(access, &source, folder, err) < 0)
-        return fail_context(err, "cannot check out %.10s", commit);
+        return fail_context(err, "cannot check out %s", git_short_id(commit).text);
     return 0;
 }

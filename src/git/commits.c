@@ -12,6 +12,15 @@ bool git_is_commit_id(const char *text)
     return (length == 40 || length == 64) && !text[length];
 }
 
+struct short_id git_short_id(const char *commit)
+{
+    struct short_id id = {0};
+
+    if (commit)
+        memcpy(id.text, commit, strnlen(commit, sizeof(id.text) - 1));
+    return id;
+}
+
 /* Also keeps text from a server from being read as an option. */
 static int check_id(const char *commit, struct error *err)
 {
@@ -50,7 +59,8 @@ char *git_merge_base(const char *repository, const char *a, const char *b, struc
         return NULL;
     char *base = git_ask(repository, err, "merge-base", a, b, NULL);
     if (!base)
-        fail_context(err, "cannot find a common ancestor of %.10s and %.10s", a, b);
+        fail_context(err, "cannot find a common ancestor of %s and %s", git_short_id(a).text,
+                     git_short_id(b).text);
     return base;
 }
 
@@ -65,7 +75,8 @@ int git_changed_paths(const char *repository, const char *base, const char *head
     strv_push_all(&git.argv, "diff-tree", "-r", "-z", "--name-only", "--no-renames",
                   "--ignore-submodules=none", base, head, NULL);
     if (git_finish(&git, err) < 0)
-        return fail_context(err, "cannot compare %.10s with %.10s", base, head);
+        return fail_context(err, "cannot compare %s with %s", git_short_id(base).text,
+                            git_short_id(head).text);
     git_items(&git, paths);
     return 0;
 }
@@ -81,7 +92,7 @@ int git_log(const char *repository, const char *base, const char *head, struct g
     AUTO_FREE char *text = git_ask(repository, err, "rev-list", "--topo-order", "--encoding=UTF-8",
                                    "--format=>%an%n>%s", limit, head, "--", NULL);
     if (!text)
-        return fail_context(err, "cannot list the commits up to %.10s", head);
+        return fail_context(err, "cannot list the commits up to %s", git_short_id(head).text);
     strv_split(&lines, text, "\n");
     for (size_t i = 0; i + 2 < lines.count; i += 3)
         *VEC_PUSH(log) = (struct git_commit){.id = xstrdup(lines.items[i] + strlen("commit ")),
@@ -117,7 +128,7 @@ int git_suspects(const char *repository, const char *bad, const struct strv *goo
     strv_extend(&git.argv, good);
     strv_push(&git.argv, "--");
     if (git_finish(&git, err) < 0)
-        return fail_context(err, "cannot list the commits up to %.10s", bad);
+        return fail_context(err, "cannot list the commits up to %s", git_short_id(bad).text);
     strv_split(&lines, buf_text(&git.output), "\n");
     VEC_EACH (line, &lines)
         strv_push_owned(commits, xstrndup(*line, strcspn(*line, " ")));

@@ -18,6 +18,13 @@ struct git_log {
 
 /* Whether it is a full id: 40 or 64 lower-case hexadecimal digits. Accepts NULL. */
 bool git_is_commit_id(const char *text);
+
+/* The start of an id, as messages and reports show it: git_short_id(commit).text. NULL gives "". */
+struct short_id {
+    char text[11];
+};
+struct short_id git_short_id(const char *commit);
+
 /* The full id of the commit that `revision` names. */
 char *git_resolve(const char *repository, const char *revision, struct error *err);
 bool git_has_commit(const char *repository, const char *commit);

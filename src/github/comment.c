@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "git/commits.h"
 #include "report/markdown.h"
 
 enum {
@@ -90,9 +91,9 @@ bool comment_approves(const struct comment_command *command, const struct pull_r
         fail(why, "pull request %ld is closed", pull->number);
     else if (command->sha && !text_starts(pull->head, command->sha))
         fail(why,
-             "%s is not the head of pull request %ld; review %.12s, then comment "
+             "%s is not the head of pull request %ld; review %s, then comment "
              "'/slurm-ci run sha=%s'",
-             command->sha, pull->number, pull->head, pull->head);
+             command->sha, pull->number, git_short_id(pull->head).text, pull->head);
     else if (pull->fork && !text_same(command->sha, pull->head))
         fail(why,
              "pull request %ld comes from a fork, so its whole commit id must be named; "

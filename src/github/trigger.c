@@ -276,17 +276,17 @@ static int check_checkout(struct inquest *inquest, struct error *err)
         return 0;
     cure = checkout_cure(inquest);
     if (!tree->commit)
-        return fail(err, "the report is for commit %.12s, but '%s' is no git checkout; %s",
-                    event->commit, inquest->request->folder, cure);
+        return fail(err, "the report is for commit %s, but '%s' is no git checkout; %s",
+                    git_short_id(event->commit).text, inquest->request->folder, cure);
     if (!text_same(tree->commit, event->commit) && !is_test_merge(inquest))
-        return fail(err, "the report is for commit %.12s, but the checkout is at %.12s; %s",
-                    event->commit, tree->commit, cure);
+        return fail(err, "the report is for commit %s, but the checkout is at %s; %s",
+                    git_short_id(event->commit).text, git_short_id(tree->commit).text, cure);
     /* A workflow's earlier steps are as much a part of the test as the job file is. */
     if (!tree->clean && !inquest->from_workflow)
         return fail(err,
-                    "the report is for commit %.12s, but tracked files differ from it; commit or "
+                    "the report is for commit %s, but tracked files differ from it; commit or "
                     "stash the changes, or leave out --sha and --pr",
-                    event->commit);
+                    git_short_id(event->commit).text);
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "git/commits.h"
 #include "report/words.h"
 
 struct sides {
@@ -166,8 +167,8 @@ static void add_jobs(struct tables *sheet, const struct view *view, size_t rows)
 {
     const struct comparison *comparison = &view->result->comparison;
     AUTO_FREE char *title =
-        xasprintf("Before (%s) and after (%s)", words_commit(comparison->base).text,
-                  words_commit(view->result->origin.commit).text);
+        xasprintf("Before (%s) and after (%s)", git_short_id(comparison->base).text,
+                  git_short_id(view->result->origin.commit).text);
     struct table *table = tables_add(sheet, title, "job|what|>before|>after|>change|outcome");
     size_t left_out = 0;
     struct sides sides;

@@ -6,6 +6,7 @@
 
 #include "base/buf.h"
 #include "base/text.h"
+#include "git/commits.h"
 #include "report/compare_tables.h"
 #include "report/scaling.h"
 #include "report/words.h"
@@ -350,7 +351,7 @@ static void add_origin(struct table *table, const struct result *result)
     add_part(&run, "", origin->sandbox ? "on the sandbox" : NULL);
     add_fact(table, "run", run.data);
     add_part(&source, "", origin->repository);
-    add_part(&source, "commit ", words_commit(origin->commit).text);
+    add_part(&source, "commit ", git_short_id(origin->commit).text);
     add_part(&source, "branch ", origin->branch);
     if (origin->pull_request > 0)
         buf_printf(&source, "%spull request %ld", source.length ? ", " : "", origin->pull_request);

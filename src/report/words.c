@@ -79,11 +79,6 @@ struct words words_count(size_t count, const char *noun)
     return words("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-struct words words_commit(const char *commit)
-{
-    return words("%.10s", text_or(commit, ""));
-}
-
 struct words words_time(const char *time)
 {
     double epoch = clock_parse(time);

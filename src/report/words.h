@@ -19,7 +19,6 @@ struct words words_change(double base, double value);
 struct words words_tests(const struct test_totals *tests);
 /* As in "1 shard" or "2 shards". */
 struct words words_count(size_t count, const char *noun);
-struct words words_commit(const char *commit);
 /* A time of clock_format(), as in "2026-12-25 11:42 UTC". */
 struct words words_time(const char *time);
 

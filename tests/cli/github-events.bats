@@ -138,7 +138,7 @@ assert_skipped() {
     pull_event pull_request_target 1 "$MAIN"
     run slurm-ci submit --dry-run
     assert_status 64
-    assert_contains "$output" "the checkout is at ${merge:0:12}"
+    assert_contains "$output" "the checkout is at ${merge:0:10};"
 
     mock_rule '{path: "/pulls/1$", json: ($pull | .merge_commit_sha = $merge)}' --arg merge "$merge" \
         --argjson pull "$(gitea_api GET /repos/owner/project/pulls/1)"
