@@ -74,7 +74,8 @@ int file_read(const char *path, size_t max, struct buf *out, struct error *err)
     if (fd >= 0 && fd_read(fd, max, out) == 0)
         return 0;
     if (errno == EFBIG)
-        return fail(err, "cannot read '%s': it is larger than the limit of %zu bytes", path, max);
+        return fail_as(err, ERROR_TOO_LARGE,
+                       "cannot read '%s': it is larger than the limit of %zu bytes", path, max);
     return fail_errno(err, "cannot read '%s'", path);
 }
 

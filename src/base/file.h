@@ -14,7 +14,7 @@ int fd_read(int fd, size_t max, struct buf *out);
 int fd_copy(int from, int to);
 
 bool file_exists(const char *path);
-/* Appends the content, and refuses more than `max` bytes. */
+/* Appends the content, and refuses more than `max` bytes with ERROR_TOO_LARGE. */
 int file_read(const char *path, size_t max, struct buf *out, struct error *err);
 /* Opens a regular file that a job may have made: no link at `path`, and no waiting on a FIFO. */
 int file_open_untrusted(const char *path);

@@ -36,11 +36,10 @@ static int check_form(const struct args *args, struct error *err)
 
 static bool lacks_dashes(const struct args *args, const struct error *err)
 {
-    if (!args->operands.count)
+    if (err->kind != ERROR_MISSING || !args->operands.count)
         return false;
-    AUTO_FREE char *unknown = xasprintf("unknown job '%s'", args->operands.items[0]);
     AUTO_FREE char *program = process_find(args->operands.items[0]);
-    return program && strstr(err->text, unknown);
+    return program;
 }
 
 static int describe(struct run_spec *spec, const struct site *site, const struct args *args,

@@ -1,10 +1,14 @@
 #include "plan/compare.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "plan/amounts.h"
 #include "plan/resources.h"
 #include "plan/site_limits.h"
+
+/* No step of a job file can have this in its name. */
+#define ROUND_MARK " (round "
 
 static bool has_metrics(const struct job *job)
 {
@@ -27,10 +31,15 @@ static void repeat_steps(struct job *job, long rounds)
 
             shape_copy(&step_shape, again, step);
             again->repeat = true;
-            replace(&again->name, xasprintf("%s (round %ld)", step->name, round));
+            replace(&again->name, xasprintf("%s" ROUND_MARK "%ld)", step->name, round));
         }
     }
     free(once.items);
+}
+
+bool step_name_is_repeat(const char *name)
+{
+    return name && strstr(name, ROUND_MARK);
 }
 
 /* The job's own time is that of one side and one round. */

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "git/commits.h"
+#include "plan/compare.h"
 #include "report/words.h"
 
 struct sides {
@@ -89,7 +90,7 @@ static bool is_quiet_round(const struct sides *sides, size_t position)
         return false;
     const struct step_result *before = &sides->before->steps.items[position];
     const struct step_result *after = &sides->after->steps.items[position];
-    return strstr(text_or(after->name, ""), " (round ") && !verdict_is_bad(before->verdict) &&
+    return step_name_is_repeat(after->name) && !verdict_is_bad(before->verdict) &&
            !verdict_is_bad(after->verdict);
 }
 
