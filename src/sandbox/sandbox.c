@@ -19,7 +19,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "sandbox/daemons.h"
-#include "sandbox/family.h"
+#include "sandbox/descendants.h"
 #include "sandbox/files.h"
 
 enum {

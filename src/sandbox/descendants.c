@@ -1,4 +1,4 @@
-#include "sandbox/family.h"
+#include "sandbox/descendants.h"
 
 #include <signal.h>
 #include <string.h>
