@@ -22,9 +22,9 @@ static json_t *write_text(const char *text, enum shape_style style)
     if (json)
         return json;
     if (style != SHAPE_PRIVATE) {
-        AUTO_FREE char *mended = text_utf8(text, strlen(text));
+        AUTO_FREE char *valid = text_utf8(text, strlen(text));
 
-        return json_string(mended);
+        return json_string(valid);
     }
     json = json_array();
     for (; *text; text++)

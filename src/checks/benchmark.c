@@ -9,7 +9,7 @@
 #include "base/text.h"
 
 /* Google Benchmark writes NaN and Infinity, which JSON does not have. They become []. */
-static void mend(char *json)
+static void replace_non_finite(char *json)
 {
     static const char *const words[] = {"NaN", "-NaN", "Infinity", "-Infinity"};
     bool quoted = false;
@@ -44,7 +44,7 @@ static json_t *load(const char *path, struct error *err)
     }
 
     AUTO_FREE char *text = text_utf8(buf_text(&content), content.length);
-    mend(text);
+    replace_non_finite(text);
     json_t *root = json_loads(text, JSON_DECODE_INT_AS_REAL, &why);
     json_t *rows = json_incref(json_object_get(root, "benchmarks"));
 

@@ -175,7 +175,7 @@ struct usage {
     bool computed;    /* beyond doubt during this step */
     bool kernel_seen; /* while it held memory: closing a context shows as utilization too */
     bool several_nodes;
-    char blind[TEXT_MAX]; /* why samples are missing */
+    char why_missing[TEXT_MAX]; /* why samples are missing */
 };
 
 static void read_usage(const char *samples, struct usage *usage)
@@ -191,7 +191,7 @@ static void read_usage(const char *samples, struct usage *usage)
         long gpu = read_sample(&records, &sample);
 
         if (records_at(&records, "blind"))
-            snprintf(usage->blind, sizeof(usage->blind), "%s", records.fields[1]);
+            snprintf(usage->why_missing, sizeof(usage->why_missing), "%s", records.fields[1]);
         if (records_at(&records, "nodes"))
             usage->several_nodes = text_count(records.fields[1]) > 1;
         if (gpu == UNKNOWN)
@@ -222,9 +222,9 @@ void gpu_check(const struct step *step, const char *samples, struct job_result *
             strv_pushf(&job->notes,
                        "step '%s' took GPU memory, but no kernel ran long enough to be seen",
                        step->name);
-    } else if (*usage.blind || !usage.sampled) {
+    } else if (*usage.why_missing || !usage.sampled) {
         strv_pushf(problems, "gpu-used: cannot see whether a GPU was used: %s",
-                   text_or(usage.blind, "there are no samples; does the job ask for a GPU?"));
+                   text_or(usage.why_missing, "there are no samples; does the job ask for a GPU?"));
     } else {
         strv_pushf(problems,
                    "gpu-used: the job's GPUs stayed idle, so the step ran on the CPU (not seen: "

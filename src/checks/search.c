@@ -28,7 +28,7 @@ int searches_add(struct searches *searches, const char *pattern,
     AUTO_FREE char *anchored = xasprintf("^.*%s", pattern);
     int code = regcomp(&search->regex, pattern, REG_EXTENDED);
 
-    if (!code && (code = regcomp(&search->sieve, anchored, REG_EXTENDED | REG_NOSUB)))
+    if (!code && (code = regcomp(&search->prefilter, anchored, REG_EXTENDED | REG_NOSUB)))
         regfree(&search->regex);
     if (code) {
         char why[200];
@@ -46,7 +46,7 @@ void searches_clear(struct searches *searches)
 {
     VEC_EACH (search, &searches->list) {
         regfree(&(*search)->regex);
-        regfree(&(*search)->sieve);
+        regfree(&(*search)->prefilter);
         free(*search);
     }
     free(searches->list.items);
@@ -69,7 +69,7 @@ static void search_window(struct search *search, const struct window *window, si
 {
     /* regexec() starts afresh at each byte, which is quadratic for '([^ ]+) GB/s' on a long word.
      * The anchored form says in one pass whether there is anything to find. */
-    if (window->length > SHORT_LINE && regexec(&search->sieve, window->text, 0, NULL, flags))
+    if (window->length > SHORT_LINE && regexec(&search->prefilter, window->text, 0, NULL, flags))
         return;
     while (search->resume < limit) {
         regmatch_t groups[2] = {{(regoff_t)search->resume, (regoff_t)window->length}};

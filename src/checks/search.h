@@ -20,7 +20,7 @@ struct match {
 
 struct search {
     regex_t regex;
-    regex_t sieve;
+    regex_t prefilter;
     size_t resume; /* where the next match may start in the window */
     void (*found)(void *context, const struct match *match);
     void *context;

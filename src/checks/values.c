@@ -31,14 +31,14 @@ struct tally {
     struct error problem; /* the first */
 };
 
-static void leave(void *key)
+static void free_nothing(void *key)
 {
     (void)key;
 }
 
 static void tally_clear(struct tally *tally)
 {
-    tdestroy(tally->seen_tree, leave);
+    tdestroy(tally->seen_tree, free_nothing);
     strv_clear(&tally->seen);
     free(tally->samples.items);
 }

@@ -145,13 +145,13 @@ static void ask_each(struct check_review *review, const struct partitions *parti
                      const char *script)
 {
     VEC_EACH (entry, &review->jobs) {
-        const struct job_review *twin = review->jobs.items;
+        const struct job_review *first_alike = review->jobs.items;
 
-        while (!same_options(&twin->slurm, &entry->slurm))
-            twin++;
-        if (twin != entry) {
-            entry->cluster = twin->cluster;
-            entry->reason = xstrdup(twin->reason);
+        while (!same_options(&first_alike->slurm, &entry->slurm))
+            first_alike++;
+        if (first_alike != entry) {
+            entry->cluster = first_alike->cluster;
+            entry->reason = xstrdup(first_alike->reason);
         } else if (!ask(entry, partitions, script)) {
             return;
         }

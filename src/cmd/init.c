@@ -30,14 +30,14 @@ static const struct option_spec options[] = {
 };
 
 /* GPUs count most, then being the default. */
-static int merit(const struct partition *partition)
+static int partition_score(const struct partition *partition)
 {
     if (!text_same(partition->state, "UP"))
         return 0;
     return 1 + partition->is_default + 2 * (partition->gpus_per_node > 0);
 }
 
-static int choose_partition(struct init_files *starter, const struct partitions *partitions,
+static int choose_partition(struct init_files *settings, const struct partitions *partitions,
                             struct error *err)
 {
     const struct partition *chosen = NULL;
@@ -45,22 +45,22 @@ static int choose_partition(struct init_files *starter, const struct partitions 
 
     VEC_EACH (partition, partitions) {
         strv_push(&names, partition->name);
-        if (starter->partition ? text_same(partition->name, starter->partition)
-                               : !chosen || merit(partition) > merit(chosen))
+        if (settings->partition ? text_same(partition->name, settings->partition)
+                                : !chosen || partition_score(partition) > partition_score(chosen))
             chosen = partition;
     }
     AUTO_FREE char *all = strv_join(&names, ", ");
-    if (!chosen && starter->partition)
-        return fail(err, "there is no partition '%s'; this cluster has: %s", starter->partition,
+    if (!chosen && settings->partition)
+        return fail(err, "there is no partition '%s'; this cluster has: %s", settings->partition,
                     all);
     if (!chosen)
         return 0;
-    starter->partition = chosen->name;
-    starter->gpus = chosen->gpus_per_node > 0;
+    settings->partition = chosen->name;
+    settings->gpus = chosen->gpus_per_node > 0;
     if (chosen->max_time != UNKNOWN)
-        starter->minutes = MIN(starter->minutes, MAX(chosen->max_time / 60, 1));
+        settings->minutes = MIN(settings->minutes, MAX(chosen->max_time / 60, 1));
     say("using partition '%s', which has %sGPUs (this cluster has: %s)", chosen->name,
-        starter->gpus ? "" : "no ", all);
+        settings->gpus ? "" : "no ", all);
     return 0;
 }
 
@@ -83,7 +83,7 @@ static int run(const struct args *args, struct error *err)
     AUTO(partitions) struct partitions partitions = {0};
     struct cluster cluster = {.timeout = ASK_SECONDS};
     bool force = args_has(args, "force");
-    struct init_files starter = {
+    struct init_files settings = {
         .kind = args_text(args, "kind"),
         .target = args_text(args, "target"),
         .partition = args_text(args, "partition"),
@@ -95,21 +95,21 @@ static int run(const struct args *args, struct error *err)
     if (!force && (file_exists(JOB_FILE) || file_exists(WORKFLOW)))
         return fail(err, "'%s' exists, so nothing was written; --force replaces it",
                     file_exists(JOB_FILE) ? JOB_FILE : WORKFLOW);
-    if ((starter.target && name_check(starter.target, err) < 0) || site_load(&site, err) < 0)
+    if ((settings.target && name_check(settings.target, err) < 0) || site_load(&site, err) < 0)
         return -1;
     if (site.limits.time != UNKNOWN)
-        starter.minutes = MIN(starter.minutes, site.limits.time / 60);
-    if (!starter.target) {
+        settings.minutes = MIN(settings.minutes, site.limits.time / 60);
+    if (!settings.target) {
         if (cluster_present(err) < 0 || cluster_partitions(&cluster, true, &partitions, err) < 0)
             say("the cluster's partitions are not known: %s", err->text);
-        else if (choose_partition(&starter, &partitions, err) < 0)
+        else if (choose_partition(&settings, &partitions, err) < 0)
             return -1;
     }
     git_describe(&tree, ".");
-    starter.branch = text_or(tree.default_branch, text_or(tree.branch, "main"));
+    settings.branch = text_or(tree.default_branch, text_or(tree.branch, "main"));
 
-    AUTO_FREE char *job_file = init_files_job_file(&starter, err);
-    AUTO_FREE char *workflow = init_files_workflow(&starter);
+    AUTO_FREE char *job_file = init_files_job_file(&settings, err);
+    AUTO_FREE char *workflow = init_files_workflow(&settings);
     if (!job_file || dir_make(WORKFLOWS, 0777, err) < 0 ||
         write_file(JOB_FILE, job_file, force, err) < 0 ||
         write_file(WORKFLOW, workflow, force, err) < 0)

@@ -86,9 +86,9 @@ static char *render(const char *name, struct strmap *values, struct buf *steps)
     return buf_take(&text);
 }
 
-char *init_files_job_file(const struct init_files *starter, struct error *err)
+char *init_files_job_file(const struct init_files *settings, struct error *err)
 {
-    const char *kind = starter->kind ? starter->kind : detect();
+    const char *kind = settings->kind ? settings->kind : detect();
     AUTO(strv) struct strv kinds = {0};
     AUTO(strmap) struct strmap values = {0};
     AUTO(buf) struct buf resources = {0};
@@ -103,13 +103,13 @@ char *init_files_job_file(const struct init_files *starter, struct error *err)
                       "top of the project, or choose with --kind cmake, make or pytest");
         return NULL;
     }
-    if (starter->target)
-        put_entry(&resources, "    target: ", starter->target);
+    if (settings->target)
+        put_entry(&resources, "    target: ", settings->target);
     buf_puts(&resources, "    slurm: # any long option of sbatch\n");
-    if (starter->partition)
-        put_entry(&resources, "      partition: ", starter->partition);
+    if (settings->partition)
+        put_entry(&resources, "      partition: ", settings->partition);
     buf_printf(&resources, "      %sgpus-per-node: 1\n      cpus-per-task: 4\n      time: %ldm\n",
-               starter->gpus ? "" : "# ", starter->minutes);
+               settings->gpus ? "" : "# ", settings->minutes);
     strmap_set(&values, "RESOURCES", buf_text(&resources));
     strmap_set(&values, "GOAL", has_goal("check") ? "check" : "test");
     AUTO_FREE char *template = xasprintf("init/%s.yml", kind);
@@ -117,16 +117,16 @@ char *init_files_job_file(const struct init_files *starter, struct error *err)
     return render("init/job.yml", &values, &steps);
 }
 
-char *init_files_workflow(const struct init_files *starter)
+char *init_files_workflow(const struct init_files *settings)
 {
     AUTO(strmap) struct strmap values = {0};
     AUTO(buf) struct buf branch = {0};
     AUTO(buf) struct buf steps = {0};
 
-    put_scalar(&branch, starter->branch, "+!");
+    put_scalar(&branch, settings->branch, "+!");
     strmap_set(&values, "BRANCH", buf_text(&branch));
-    if (starter->action)
-        put_entry(&steps, "      - uses: ", starter->action);
+    if (settings->action)
+        put_entry(&steps, "      - uses: ", settings->action);
     else
         buf_puts(&steps, template_text("init/plain-steps.yml"));
     return render("init/workflow.yml", &values, &steps);

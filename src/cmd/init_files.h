@@ -14,5 +14,5 @@ struct init_files {
     const char *action; /* what follows `uses:`; NULL for plain steps */
 };
 
-char *init_files_job_file(const struct init_files *starter, struct error *err);
-char *init_files_workflow(const struct init_files *starter);
+char *init_files_job_file(const struct init_files *settings, struct error *err);
+char *init_files_workflow(const struct init_files *settings);

@@ -28,7 +28,7 @@ static void stop_pending(struct engine *engine, struct task *task)
     long limit = engine->run->spec.queue_timeout;
     /* With several partitions, the reason is that of one alone. */
     bool hopeless =
-        word && reason_is_hopeless(word) && !strchr(text_or(attempt->slurm.partition, ""), ',');
+        word && reason_is_permanent(word) && !strchr(text_or(attempt->slurm.partition, ""), ',');
     bool broken = word && reason_is_launch_failure(word);
     bool late = limit != UNKNOWN && clock_now() - task->waiting_since > (double)limit;
 

@@ -144,7 +144,7 @@ void query_slurm(struct engine *engine)
     note_answer(engine);
     /* Accounting is a second opinion: without it, the script's own records decide. */
     if (purged.count)
-        cluster_recall(engine->cluster, &purged, engine->run->id, &recalled, NULL);
+        cluster_accounting_jobs(engine->cluster, &purged, engine->run->id, &recalled, NULL);
     if (signals_count() != signals)
         return;
     EACH_TASK (task, engine) {

@@ -89,7 +89,7 @@ static struct decision decide_unstarted(const struct slurm_job *slurm)
     if (!slurm->nodes) {
         AUTO_FREE char *why = reason_explain(slurm->reason);
 
-        if (reason_is_hopeless(slurm->reason))
+        if (reason_is_permanent(slurm->reason))
             return decided(VERDICT_REFUSED, xasprintf("Slurm could never start the job: %s", why));
         return fault(false, xasprintf("Slurm ended the job before its start: %s", why));
     }

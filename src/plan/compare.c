@@ -43,7 +43,7 @@ bool step_name_is_repeat(const char *name)
 }
 
 /* The job's own time is that of one side and one round. */
-static void stretch_time(struct job *job, long rounds, const struct site *site)
+static void scale_time_limit(struct job *job, long rounds, const struct site *site)
 {
     long time = job_time_limit(job);
 
@@ -55,27 +55,27 @@ static void stretch_time(struct job *job, long rounds, const struct site *site)
     strmap_set(&job->slurm, "time", text);
 }
 
-static void put_side_before(char **name, enum side side)
+static void prefix_with_side(char **name, enum side side)
 {
     replace(name, xasprintf("%s/%s", side_names[side], *name));
 }
 
-static void take_side(struct job *job, enum side side, long rounds, const struct site *site)
+static void assign_side(struct job *job, enum side side, long rounds, const struct site *site)
 {
     const char *own = side_names[side];
 
     job->side = side;
     if (has_metrics(job)) {
         job->partner = xstrdup(job->name);
-        put_side_before(&job->partner, side == SIDE_BEFORE ? SIDE_AFTER : SIDE_BEFORE);
+        prefix_with_side(&job->partner, side == SIDE_BEFORE ? SIDE_AFTER : SIDE_BEFORE);
         repeat_steps(job, rounds);
-        stretch_time(job, rounds, site);
+        scale_time_limit(job, rounds, site);
     }
-    put_side_before(&job->name, side);
-    put_side_before(&job->base, side);
-    put_side_before(&job->group, side);
+    prefix_with_side(&job->name, side);
+    prefix_with_side(&job->base, side);
+    prefix_with_side(&job->group, side);
     VEC_EACH (need, &job->needs)
-        put_side_before(need, side);
+        prefix_with_side(need, side);
     replace(&job->workspace,
             job->workspace ? xasprintf("%s.%s", own, job->workspace) : xstrdup(own));
 }
@@ -85,11 +85,11 @@ int plan_compare(struct plan *plan, long rounds, const struct site *site, struct
     size_t count = plan->jobs.count;
 
     for (size_t i = 0; i < count; i++) {
-        struct job *twin = VEC_PUSH(&plan->jobs);
+        struct job *copy = VEC_PUSH(&plan->jobs);
 
-        shape_copy(&job_shape, twin, &plan->jobs.items[i]);
+        shape_copy(&job_shape, copy, &plan->jobs.items[i]);
     }
     for (size_t i = 0; i < 2 * count; i++)
-        take_side(&plan->jobs.items[i], i < count ? SIDE_BEFORE : SIDE_AFTER, rounds, site);
-    return limits_hold_plan(site, plan, err);
+        assign_side(&plan->jobs.items[i], i < count ? SIDE_BEFORE : SIDE_AFTER, rounds, site);
+    return limits_check_plan(site, plan, err);
 }

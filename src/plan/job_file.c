@@ -74,7 +74,7 @@ static int check_names(const struct job_file *file, struct error *err)
     VEC_EACH (group, &file->groups)
         strv_push(&names, group->name);
     return names_distinct(&names, err) < 0
-               ? yaml_node_blame(yaml_node_get(&file->root, "jobs"), err)
+               ? yaml_node_locate_error(yaml_node_get(&file->root, "jobs"), err)
                : 0;
 }
 
@@ -134,16 +134,16 @@ int job_file_choose(struct job_file *file, const struct plan_request *request, s
         if (choose_named(file, *name, err) < 0)
             return name == request->jobs.items ? fail_kind(err, ERROR_MISSING) : -1;
     if (!request->jobs.count) {
-        const struct yaml_node *judged = NULL;
+        const struct yaml_node *last_on = NULL;
         bool applies = true;
 
         /* The variants of a job mostly share its `on`, and there may be thousands of paths. */
         VEC_EACH (group, &file->groups) {
             const struct yaml_node *on = stack_get(&group->stack, "on");
 
-            if (on != judged)
+            if (on != last_on)
                 applies = on_applies(on, request->event);
-            judged = on;
+            last_on = on;
             group->chosen = applies || request->every_job;
         }
     }

@@ -124,9 +124,9 @@ int shards_read(const struct yaml_node *shards, struct strv *names, struct error
         return yaml_node_fail(shards, err, "a job has from 1 to %d shards", RUN_JOBS_MAX);
     VEC_EACH (name, names)
         if (name_check(*name, err) < 0)
-            return yaml_node_blame(shards, err);
+            return yaml_node_locate_error(shards, err);
     if (names_distinct(names, err) < 0)
-        return yaml_node_blame(shards, err);
+        return yaml_node_locate_error(shards, err);
     for (long i = 0; i < count; i++)
         strv_pushf(names, "%ld", i);
     return 0;
@@ -138,7 +138,7 @@ static int check_name(const struct yaml_node *node, struct error *err)
 
     if (yaml_node_text(node, &name, err) < 0)
         return -1;
-    return name && name_check(name, err) < 0 ? yaml_node_blame(node, err) : 0;
+    return name && name_check(name, err) < 0 ? yaml_node_locate_error(node, err) : 0;
 }
 
 int layers_check(const struct yaml_node *map, enum layer layer, struct error *err)
@@ -156,7 +156,7 @@ int layers_check(const struct yaml_node *map, enum layer layer, struct error *er
             return -1;
     }
     yaml_node_keys(map, &names);
-    return names_distinct(&names, err) < 0 ? yaml_node_blame(map, err) : 0;
+    return names_distinct(&names, err) < 0 ? yaml_node_locate_error(map, err) : 0;
 }
 
 int layer_check(const struct yaml_node *map, enum layer layer, struct error *err)

@@ -15,7 +15,7 @@ enum visit {
 };
 
 /* A job of the file with its groups, which stand together. */
-struct family {
+struct vertex {
     struct group *items;
     size_t count;
     enum visit visit;
@@ -23,41 +23,41 @@ struct family {
 
 struct graph {
     struct job_file *file;
-    VEC(struct family) families;
-    VEC(const char *) path; /* the open families */
+    VEC(struct vertex) vertices;
+    VEC(const char *) path; /* the open vertices */
 };
 
 static void graph_build(struct graph *graph, struct job_file *file)
 {
-    struct family *family = NULL;
+    struct vertex *vertex = NULL;
 
     graph->file = file;
     VEC_EACH (group, &file->groups) {
-        if (!family || family->items->base != group->base) {
-            family = VEC_PUSH(&graph->families);
-            family->items = group;
+        if (!vertex || vertex->items->base != group->base) {
+            vertex = VEC_PUSH(&graph->vertices);
+            vertex->items = group;
         }
-        family->count++;
+        vertex->count++;
     }
 }
 
 static void graph_clear(struct graph *graph)
 {
-    free(graph->families.items);
+    free(graph->vertices.items);
     free(graph->path.items);
 }
 
-static struct family *find_family(const struct graph *graph, const char *base)
+static struct vertex *find_vertex(const struct graph *graph, const char *base)
 {
-    VEC_EACH (family, &graph->families)
-        if (strcmp(family->items->base, base) == 0)
-            return family;
+    VEC_EACH (vertex, &graph->vertices)
+        if (strcmp(vertex->items->base, base) == 0)
+            return vertex;
     return NULL;
 }
 
-static const struct group *find_variant(const struct family *family, const char *variant)
+static const struct group *find_variant(const struct vertex *vertex, const char *variant)
 {
-    VEC_EACH (group, family)
+    VEC_EACH (group, vertex)
         if (variant && text_same(group->variant, variant))
             return group;
     return NULL;
@@ -86,10 +86,10 @@ static int fail_no_job(const struct graph *graph, const struct yaml_node *need, 
 
     yaml_node_keys(yaml_node_get(&graph->file->root, "jobs"), &known);
     fail_unknown(err, "job", need->text, &known);
-    return yaml_node_blame(need, err);
+    return yaml_node_locate_error(need, err);
 }
 
-static int visit(struct graph *graph, struct family *family, struct error *err);
+static int visit(struct graph *graph, struct vertex *vertex, struct error *err);
 
 /* Visits what the group needs, and then settles its workspace. */
 static int visit_group(struct graph *graph, struct group *group, struct error *err)
@@ -100,7 +100,7 @@ static int visit_group(struct graph *graph, struct group *group, struct error *e
     if (needs.count > NEEDS_MAX)
         return yaml_node_fail(needs.items, err, "a job needs at most %d others", NEEDS_MAX);
     VEC_EACH (need, &needs) {
-        struct family *needed = find_family(graph, need->text);
+        struct vertex *needed = find_vertex(graph, need->text);
 
         if (!needed)
             return fail_no_job(graph, need, err);
@@ -108,14 +108,14 @@ static int visit_group(struct graph *graph, struct group *group, struct error *e
             return fail_cycle(graph, need, err);
         if (visit(graph, needed, err) < 0)
             return -1;
-        const struct group *twin = find_variant(needed, group->variant);
-        if (twin && shared && strcmp(twin->workspace, shared->workspace) != 0)
+        const struct group *same_variant = find_variant(needed, group->variant);
+        if (same_variant && shared && strcmp(same_variant->workspace, shared->workspace) != 0)
             return yaml_node_fail(
                 need, err,
                 "'%s' cannot share the files of both '%s' and '%s', which work in "
                 "different copies; let one of those need the other",
-                group->name, shared->name, twin->name);
-        shared = twin ? twin : shared;
+                group->name, shared->name, same_variant->name);
+        shared = same_variant ? same_variant : shared;
     }
     if (shared)
         group->workspace = xstrdup(shared->workspace);
@@ -124,17 +124,17 @@ static int visit_group(struct graph *graph, struct group *group, struct error *e
     return 0;
 }
 
-static int visit(struct graph *graph, struct family *family, struct error *err)
+static int visit(struct graph *graph, struct vertex *vertex, struct error *err)
 {
-    if (family->visit == DONE)
+    if (vertex->visit == DONE)
         return 0;
-    family->visit = OPEN;
-    *VEC_PUSH(&graph->path) = family->items->base;
-    VEC_EACH (group, family)
+    vertex->visit = OPEN;
+    *VEC_PUSH(&graph->path) = vertex->items->base;
+    VEC_EACH (group, vertex)
         if (visit_group(graph, group, err) < 0)
             return -1;
     graph->path.count--;
-    family->visit = DONE;
+    vertex->visit = DONE;
     return 0;
 }
 
@@ -143,8 +143,8 @@ int needs_resolve(struct job_file *file, struct error *err)
     AUTO(graph) struct graph graph = {0};
 
     graph_build(&graph, file);
-    VEC_EACH (family, &graph.families)
-        if (visit(&graph, family, err) < 0)
+    VEC_EACH (vertex, &graph.vertices)
+        if (visit(&graph, vertex, err) < 0)
             return -1;
     return 0;
 }
@@ -154,7 +154,7 @@ static void choose_needs(struct graph *graph, const struct group *group, bool na
     struct yaml_node_span needs = needs_of(group);
 
     VEC_EACH (need, &needs) {
-        struct family *needed = find_family(graph, need->text);
+        struct vertex *needed = find_vertex(graph, need->text);
 
         if (needed->visit == DONE)
             continue;
@@ -173,7 +173,7 @@ static const char *unshared_need(const struct graph *graph, const struct group *
     struct yaml_node_span needs = needs_of(group);
 
     VEC_EACH (need, &needs) {
-        const struct family *needed = find_family(graph, need->text);
+        const struct vertex *needed = find_vertex(graph, need->text);
 
         if (needed->items->variant && !find_variant(needed, group->variant))
             return need->text;

@@ -28,7 +28,7 @@ struct filter {
     struct yaml_node_span patterns;
 };
 
-static const struct yaml_node *ignoring(const struct yaml_node *filters, const char *key)
+static const struct yaml_node *ignore_filter(const struct yaml_node *filters, const char *key)
 {
     AUTO_FREE char *ignore_key = xasprintf("%s-ignore", key);
 
@@ -37,7 +37,7 @@ static const struct yaml_node *ignoring(const struct yaml_node *filters, const c
 
 static struct filter filter_of(const struct yaml_node *filters, const char *key)
 {
-    const struct yaml_node *ignored = ignoring(filters, key);
+    const struct yaml_node *ignored = ignore_filter(filters, key);
     const struct yaml_node *list = ignored ? ignored : yaml_node_get(filters, key);
 
     return (struct filter){list && list->kind != NODE_NULL, ignored != NULL, yaml_node_items(list)};
@@ -45,7 +45,7 @@ static struct filter filter_of(const struct yaml_node *filters, const char *key)
 
 static int filter_check(const struct yaml_node *filters, const char *key, struct error *err)
 {
-    const struct yaml_node *ignored = ignoring(filters, key);
+    const struct yaml_node *ignored = ignore_filter(filters, key);
     const struct yaml_node *list = yaml_node_get(filters, key);
     struct filter filter = filter_of(filters, key);
     bool positive = false;
@@ -57,7 +57,7 @@ static int filter_check(const struct yaml_node *filters, const char *key, struct
         if (yaml_node_scalar(pattern, err) < 0)
             return -1;
         if (event_glob_check(pattern->text, err) < 0)
-            return yaml_node_blame(pattern, err);
+            return yaml_node_locate_error(pattern, err);
         positive |= *pattern->text != '!';
     }
     if (filter.given && !positive)

@@ -160,7 +160,7 @@ int options_from_words(struct strmap *layer, const struct strv *words, struct st
 }
 
 /* What a key that is not one of sbatch's names was probably meant to be, or NULL. */
-static char *near_miss(const char *key)
+static char *misspelled_option(const char *key)
 {
     AUTO(strv) struct strv names = {0};
     AUTO(strv) struct strv longer = {0};
@@ -180,7 +180,7 @@ static int take_entry(struct strmap *layer, const struct yaml_node *entry, struc
     bool dashed = text_starts(entry->key, "--");
     const char *name = entry->key + (dashed ? 2 : 0);
     const struct sbatch_option *option = sbatch_option_named(name);
-    AUTO_FREE char *meant = option || dashed ? NULL : near_miss(name);
+    AUTO_FREE char *meant = option || dashed ? NULL : misspelled_option(name);
     const char *value = entry->text;
 
     if (meant)
@@ -189,13 +189,13 @@ static int take_entry(struct strmap *layer, const struct yaml_node *entry, struc
                     "plugin's option of that name with its dashes",
                     entry->line, name, meant);
     if (find_long(name, &option, err) < 0)
-        return yaml_node_blame(entry, err);
+        return yaml_node_locate_error(entry, err);
     bool blank = value && !*value && is_flag(option);
     if (entry->kind != NODE_NULL && !blank && yaml_node_scalar(entry, err) < 0)
         return -1;
     if (is_flag(option) && yaml_node_truth(entry) >= 0 && (option || !entry->quoted))
         value = yaml_node_truth(entry) ? "" : NULL;
-    return set(layer, option, name, value, err) < 0 ? yaml_node_blame(entry, err) : 0;
+    return set(layer, option, name, value, err) < 0 ? yaml_node_locate_error(entry, err) : 0;
 }
 
 static bool is_set(const char *value)
@@ -218,7 +218,7 @@ int options_from_node(struct strmap *layer, const struct yaml_node *map, struct 
 }
 
 /* --gres=gpu:N and --gpus-per-node say the same; the rest of --gres stays. */
-static void displace_gpus(struct strmap *options, const struct strmap *layer)
+static void remove_conflicting_gpus(struct strmap *options, const struct strmap *layer)
 {
     AUTO(strv) struct strv gpus = {0};
     AUTO(strv) struct strv others = {0};
@@ -237,7 +237,7 @@ static void displace_gpus(struct strmap *options, const struct strmap *layer)
 
 void options_overlay(struct strmap *options, const struct strmap *layer)
 {
-    displace_gpus(options, layer);
+    remove_conflicting_gpus(options, layer);
     VEC_EACH (pair, layer)
         for (size_t i = options->count; is_set(pair->value) && i--;)
             if (sbatch_options_clash(pair->key, options->items[i].key))

@@ -76,9 +76,9 @@ static int add_site(const struct planner *planner, struct stack *stack, struct j
     return fail_context(err, "in '%s'", planner->site->path);
 }
 
-/* With UNKNOWN for `gpus`, a trial that lays the options of sbatch alone. */
-static int lay(const struct planner *planner, const struct stack *stack, long gpus, struct job *job,
-               struct error *err)
+/* With UNKNOWN for `gpus`, applies only the options of sbatch, from which the GPUs are counted. */
+static int apply_layers(const struct planner *planner, const struct stack *stack, long gpus,
+                        struct job *job, struct error *err)
 {
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         const struct yaml_node *map = stack->layers[layer];
@@ -130,11 +130,12 @@ static int build(const struct planner *planner, const struct group *group, struc
 {
     const struct plan_request *request = planner->request;
     struct stack stack = group->stack;
-    AUTO(job) struct job trial = {0};
+    AUTO(job) struct job options_only = {0};
 
     /* The site's options may depend on the GPUs, which only the upper layers tell. */
-    if (add_site(planner, &stack, job, err) < 0 || lay(planner, &stack, UNKNOWN, &trial, err) < 0 ||
-        lay(planner, &stack, job_most_gpus(&trial), job, err) < 0 ||
+    if (add_site(planner, &stack, job, err) < 0 ||
+        apply_layers(planner, &stack, UNKNOWN, &options_only, err) < 0 ||
+        apply_layers(planner, &stack, job_most_gpus(&options_only), job, err) < 0 ||
         gpu_spelling_apply(job, stack_text(&stack, "gpu-type"), stack_text(&stack, "gpu-option"),
                            err) < 0)
         return -1;
@@ -146,7 +147,7 @@ static int build(const struct planner *planner, const struct group *group, struc
         job->infra_retries = DEFAULT_INFRA_RETRIES;
     if (!group->only_needed && expect_tests(request, job, err) < 0)
         return -1;
-    return limits_hold_job(planner->site, job, err);
+    return limits_apply_to_job(planner->site, job, err);
 }
 
 /* Adds the group's job, or its shards. `job` has at most the step of a command or script. */
@@ -281,5 +282,5 @@ int plan_make(struct plan *plan, const struct plan_request *request, const struc
     if (read_command_line(&planner, err) < 0 ||
         (has_command ? plan_command(&planner, err) : plan_file(&planner, err)) < 0)
         return -1;
-    return request->every_job ? 0 : limits_hold_plan(site, plan, err);
+    return request->every_job ? 0 : limits_check_plan(site, plan, err);
 }

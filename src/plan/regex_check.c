@@ -14,11 +14,11 @@ enum {
     GROUP_DEPTH_MAX = 16,
 };
 
-struct weight {
+struct cost {
     long items;
     long anchors;
     long choices;
-    bool solid; /* it cannot match nothing */
+    bool never_empty; /* it cannot match nothing */
 };
 
 /* The ']' that ends the set at `at`, or the last character. */
@@ -45,7 +45,7 @@ static int check_escape(char c, struct error *err)
     return 0;
 }
 
-static void add(struct weight *sum, struct weight part, long copies)
+static void add(struct cost *sum, struct cost part, long copies)
 {
     sum->items += part.items * copies;
     sum->anchors += part.anchors * copies;
@@ -65,7 +65,7 @@ static long read_count(const char **at, long fallback)
 
 /* These three move *at past what they weigh, and leave errors of syntax to regcomp. */
 
-static int weigh_repetition(const char **at, struct weight *part, struct error *err)
+static int repetition_cost(const char **at, struct cost *part, struct error *err)
 {
     char sign = *(*at)++;
     long least = sign == '+';
@@ -81,24 +81,24 @@ static int weigh_repetition(const char **at, struct weight *part, struct error *
     }
     if (**at && strchr("*+?{", **at))
         return fail(err, "'%c' follows another repetition; POSIX has no lazy ones", **at);
-    if (most == UNKNOWN && !part->solid)
+    if (most == UNKNOWN && !part->never_empty)
         return fail(err, "'%c' repeats something that can match nothing", sign);
     long copies = most == UNKNOWN ? least + 1 : MAX(MAX(least, most), 1);
     add(part, *part, copies - 1);
     part->choices += copies - least;
-    part->solid &= least > 0;
+    part->never_empty &= least > 0;
     return 0;
 }
 
-static int weigh_branches(const char **at, int depth, struct weight *sum, struct error *err);
+static int branches_cost(const char **at, int depth, struct cost *sum, struct error *err);
 
-static int weigh_atom(const char **at, int depth, struct weight *atom, struct error *err)
+static int atom_cost(const char **at, int depth, struct cost *atom, struct error *err)
 {
     const char *start = (*at)++;
     bool escaped = *start == '\\' && start[1];
     bool anchor = escaped ? strchr("bB<>`'", start[1]) != NULL : *start == '^' || *start == '$';
 
-    *atom = (struct weight){.items = 1, .anchors = anchor, .solid = !anchor};
+    *atom = (struct cost){.items = 1, .anchors = anchor, .never_empty = !anchor};
     if (escaped)
         return check_escape(*(*at)++, err);
     if (*start == '[')
@@ -107,28 +107,28 @@ static int weigh_atom(const char **at, int depth, struct weight *atom, struct er
         return 0;
     if (depth == GROUP_DEPTH_MAX)
         return fail(err, "groups are nested more than %d deep", GROUP_DEPTH_MAX);
-    if (weigh_branches(at, depth + 1, atom, err) < 0)
+    if (branches_cost(at, depth + 1, atom, err) < 0)
         return -1;
     *at += **at == ')';
     return 0;
 }
 
-static int weigh_branches(const char **at, int depth, struct weight *sum, struct error *err)
+static int branches_cost(const char **at, int depth, struct cost *sum, struct error *err)
 {
-    bool solid = false; /* the current branch */
+    bool never_empty = false; /* the current branch */
 
     while (**at && (**at != ')' || !depth)) {
-        struct weight part = {.items = 1, .choices = 1};
+        struct cost part = {.items = 1, .choices = 1};
 
         if (**at == '|') {
             ++*at;
-            sum->solid &= solid;
-            solid = false;
-        } else if (weigh_atom(at, depth, &part, err) < 0 ||
-                   (**at && strchr("*+?{", **at) && weigh_repetition(at, &part, err) < 0)) {
+            sum->never_empty &= never_empty;
+            never_empty = false;
+        } else if (atom_cost(at, depth, &part, err) < 0 ||
+                   (**at && strchr("*+?{", **at) && repetition_cost(at, &part, err) < 0)) {
             return -1;
         }
-        solid |= part.solid;
+        never_empty |= part.never_empty;
         add(sum, part, 1);
         if (sum->items > ITEMS_MAX)
             return fail(err, "the expression has more than %d items, repetitions counted",
@@ -139,7 +139,7 @@ static int weigh_branches(const char **at, int depth, struct weight *sum, struct
                 "the expression has more than %d anchors, or too many optional parts beside them",
                 ANCHORS_MAX);
     }
-    sum->solid &= solid;
+    sum->never_empty &= never_empty;
     return 0;
 }
 
@@ -151,7 +151,7 @@ int regex_check(const char *text, bool needs_group, struct error *err)
 
     if (strchr(text, '\n'))
         return fail(err, "the expression holds a line break, but is tried on one line at a time");
-    if (weigh_branches(&at, 0, &(struct weight){0}, err) < 0)
+    if (branches_cost(&at, 0, &(struct cost){0}, err) < 0)
         return -1;
     int status = regcomp(&regex, text, REG_EXTENDED);
     if (status != 0) {

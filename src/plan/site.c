@@ -48,7 +48,9 @@ static int read_limits(const struct yaml_node *map, struct limits *limits, struc
         read_hours(yaml_node_get(map, "gpu-hours-per-day"), &limits->gpu_hours_per_day, err) < 0 ||
         yaml_node_text(time, &text, err) < 0)
         return -1;
-    return text && time_limit_parse(text, &limits->time, err) < 0 ? yaml_node_blame(time, err) : 0;
+    return text && time_limit_parse(text, &limits->time, err) < 0
+               ? yaml_node_locate_error(time, err)
+               : 0;
 }
 
 /* Null keeps the default. */

@@ -6,7 +6,7 @@
 #include "plan/amounts.h"
 #include "plan/resources.h"
 
-static int hold_hours(const struct site *site, double hours, struct error *err)
+static int check_hours(const struct site *site, double hours, struct error *err)
 {
     /* A sum of thirds may end a hair above a limit that it meets exactly. */
     if (hours > site->limits.gpu_hours_per_run + 1e-6)
@@ -16,7 +16,7 @@ static int hold_hours(const struct site *site, double hours, struct error *err)
     return 0;
 }
 
-static int hold_time(const struct site *site, struct job *job, struct error *err)
+static int apply_time_limit(const struct site *site, struct job *job, struct error *err)
 {
     long limit = site->limits.time;
 
@@ -35,7 +35,7 @@ static int hold_time(const struct site *site, struct job *job, struct error *err
     return 0;
 }
 
-int limits_hold_job(const struct site *site, struct job *job, struct error *err)
+int limits_apply_to_job(const struct site *site, struct job *job, struct error *err)
 {
     const struct limits *limits = &site->limits;
 
@@ -45,15 +45,15 @@ int limits_hold_job(const struct site *site, struct job *job, struct error *err)
     if (limits->gpus != UNKNOWN && job_most_gpus(job) > limits->gpus)
         return fail(err, "it asks for %ld GPUs, over the limit 'gpus: %ld' in '%s'",
                     job_most_gpus(job), limits->gpus, site->path);
-    if (hold_time(site, job, err) < 0)
+    if (apply_time_limit(site, job, err) < 0)
         return -1;
     double hours = job_gpu_hours(job);
     if (isinf(hours) && !(isnan(limits->gpu_hours_per_run) && isnan(limits->gpu_hours_per_day)))
         return fail(err, "it needs a 'time' (or --time), since '%s' limits GPU-hours", site->path);
-    return hold_hours(site, hours, err);
+    return check_hours(site, hours, err);
 }
 
-int limits_hold_plan(const struct site *site, const struct plan *plan, struct error *err)
+int limits_check_plan(const struct site *site, const struct plan *plan, struct error *err)
 {
-    return hold_hours(site, plan_gpu_hours(plan), err) < 0 ? fail_context(err, "the run") : 0;
+    return check_hours(site, plan_gpu_hours(plan), err) < 0 ? fail_context(err, "the run") : 0;
 }

@@ -12,7 +12,7 @@ enum {
     STEPS_MAX = 100
 };
 
-static bool is_ours(const char *variable)
+static bool is_reserved_variable(const char *variable)
 {
     AUTO(strv) struct strv ours = {0};
 
@@ -34,7 +34,7 @@ int env_read(const struct yaml_node *map, struct strmap *env, struct error *err)
         if (!text_is_identifier(entry->key))
             return yaml_node_fail(entry, err,
                                   "a variable's name has letters, digits and '_' alone");
-        if (is_ours(entry->key))
+        if (is_reserved_variable(entry->key))
             return yaml_node_fail(entry, err, "slurm-ci sets this variable itself");
         if (entry->kind == NODE_LIST || entry->kind == NODE_MAP)
             return yaml_node_scalar(entry, err);
@@ -85,7 +85,7 @@ static int read_bound(const struct yaml_node *map, const char *key, bool whole, 
 
     if (yaml_node_text(node, bound, err) < 0)
         return -1;
-    return *bound && bound_check(*bound, whole, err) < 0 ? yaml_node_blame(node, err) : 0;
+    return *bound && bound_check(*bound, whole, err) < 0 ? yaml_node_locate_error(node, err) : 0;
 }
 
 static int read_range(const struct yaml_node *map, char **min, char **max, struct error *err)
@@ -104,7 +104,8 @@ static int read_match(const struct yaml_node *map, bool needs_group, char **matc
 
     if (yaml_node_text(node, match, err) < 0)
         return -1;
-    return *match && regex_check(*match, needs_group, err) < 0 ? yaml_node_blame(node, err) : 0;
+    return *match && regex_check(*match, needs_group, err) < 0 ? yaml_node_locate_error(node, err)
+                                                               : 0;
 }
 
 static int read_value(const struct yaml_node *map, struct value_check *check, struct error *err)
@@ -162,7 +163,7 @@ static int read_metric(const struct yaml_node *map, struct metric *metric, struc
 
     metric->name = xstrdup(map->key);
     if (name_check(map->key, err) < 0)
-        return yaml_node_blame(map, err);
+        return yaml_node_locate_error(map, err);
     if (yaml_node_map(map, "match file benchmark field better tolerance min max", err) < 0 ||
         read_match(map, true, &metric->match, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "file"), &metric->file, err) < 0 ||
@@ -210,7 +211,7 @@ static int read_step(const struct yaml_node *map, struct step *step, struct erro
         return -1;
     step->srun = launch != UNKNOWN;
     if (step->name && step_name_check(step->name, err) < 0)
-        return yaml_node_blame(yaml_node_get(map, "name"), err);
+        return yaml_node_locate_error(yaml_node_get(map, "name"), err);
     if (step->timeout == 0)
         return yaml_node_fail(yaml_node_get(map, "timeout"), err, "must be longer than 0s");
     return step->run ? 0 : yaml_node_fail(map, err, "a step has no 'run'");
@@ -242,5 +243,5 @@ int steps_read(const struct yaml_node *list, struct job *job, struct error *err)
     }
     if (names_distinct(&metrics, err) < 0)
         return fail_context(err, "line %ld: the metrics of these steps", list->line);
-    return names_distinct(&names, err) < 0 ? yaml_node_blame(list, err) : 0;
+    return names_distinct(&names, err) < 0 ? yaml_node_locate_error(list, err) : 0;
 }

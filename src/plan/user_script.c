@@ -20,7 +20,7 @@ static void directives_clear(struct directives *directives)
     free(directives->lines.items);
 }
 
-static char *mended(const char *bytes, size_t length)
+static char *normalized(const char *bytes, size_t length)
 {
     struct buf text = {0};
     size_t at = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -130,7 +130,7 @@ int user_script_parse(const char *bytes, size_t length, struct step *step, struc
     if (memchr(bytes, '\0', length))
         return fail(err, "it holds a NUL byte: save a script as UTF-8, and run a program with "
                          "'-- PROGRAM'");
-    step->script = mended(bytes, length);
+    step->script = normalized(bytes, length);
     if (read_interpreter(step->script, &step->interpreter, err) < 0 ||
         read_directives(&directives, step->script, notifier, err) < 0)
         return -1;

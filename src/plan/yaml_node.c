@@ -48,7 +48,7 @@ void yaml_node_keys(const struct yaml_node *map, struct strv *keys)
             strv_push(keys, child->key);
 }
 
-int yaml_node_blame(const struct yaml_node *node, struct error *err)
+int yaml_node_locate_error(const struct yaml_node *node, struct error *err)
 {
     if (node->key)
         fail_context(err, "line %ld: '%s'", node->line, node->key);
@@ -170,7 +170,7 @@ int yaml_node_duration(const struct yaml_node *node, long *seconds, struct error
         return 0;
     if (yaml_node_scalar(node, err) < 0)
         return -1;
-    return duration_parse(node->text, seconds, err) < 0 ? yaml_node_blame(node, err) : 0;
+    return duration_parse(node->text, seconds, err) < 0 ? yaml_node_locate_error(node, err) : 0;
 }
 
 int yaml_node_choice(const struct yaml_node *node, const char *choices, long *index,
@@ -192,5 +192,5 @@ int yaml_node_choice(const struct yaml_node *node, const char *choices, long *in
     if (*index != UNKNOWN)
         return 0;
     fail_unknown(err, "value", node->text, &known);
-    return yaml_node_blame(node, err);
+    return yaml_node_locate_error(node, err);
 }

@@ -37,8 +37,8 @@ struct yaml_node_span yaml_node_items(const struct yaml_node *node);
 void yaml_node_keys(const struct yaml_node *map, struct strv *keys);
 
 /* Both return -1. The first puts the node's line and key before the text that is in `err`. */
-int yaml_node_blame(const struct yaml_node *node, struct error *err);
-#define yaml_node_fail(node, err, ...) (fail(err, __VA_ARGS__), yaml_node_blame(node, err))
+int yaml_node_locate_error(const struct yaml_node *node, struct error *err);
+#define yaml_node_fail(node, err, ...) (fail(err, __VA_ARGS__), yaml_node_locate_error(node, err))
 /* "unknown WHAT 'word'", with the near miss or else the choices. */
 int fail_unknown(struct error *err, const char *what, const char *word, const struct strv *known);
 

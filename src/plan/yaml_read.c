@@ -67,7 +67,7 @@ static const char *hidden_mistake(const struct reader *reader, size_t line)
     return strstr(text, NO_BREAK_SPACE) ? no_break_space : NULL;
 }
 
-static const char *syntax_cure(const yaml_parser_t *parser)
+static const char *syntax_hint(const yaml_parser_t *parser)
 {
     const char *context = text_or(parser->context, "");
 
@@ -108,8 +108,8 @@ static int syntax_error(const struct reader *reader)
     }
     if (parser->context && parser->context_mark.line != line)
         return fail(reader->err, "line %zu: %s %s from line %zu%s", line + 1, parser->problem,
-                    parser->context, parser->context_mark.line + 1, syntax_cure(parser));
-    return fail(reader->err, "line %zu: %s%s", line + 1, parser->problem, syntax_cure(parser));
+                    parser->context, parser->context_mark.line + 1, syntax_hint(parser));
+    return fail(reader->err, "line %zu: %s%s", line + 1, parser->problem, syntax_hint(parser));
 }
 
 static int advance(struct reader *reader)
@@ -119,7 +119,7 @@ static int advance(struct reader *reader)
 }
 
 /* Every node passes here, also each copy of one, so that aliases cannot multiply without bound. */
-static int admit(struct reader *reader, const char *text, int depth)
+static int check_limits(struct reader *reader, const char *text, int depth)
 {
     reader->text_bytes += text ? strlen(text) : 0;
     if (depth > DEPTH_MAX)
@@ -134,7 +134,7 @@ static int admit(struct reader *reader, const char *text, int depth)
 static int copy(struct reader *reader, struct yaml_node *to, const struct yaml_node *from,
                 int depth)
 {
-    if (admit(reader, from->text, depth) < 0)
+    if (check_limits(reader, from->text, depth) < 0)
         return -1;
     to->kind = from->kind;
     to->text = xstrdup(from->text);
@@ -294,7 +294,7 @@ static int read_node(struct reader *reader, struct yaml_node *node, int depth)
     AUTO_FREE char *anchor = xstrdup((const char *)event->data.scalar.anchor);
     if (tag && !text_starts(tag, "tag:yaml.org,2002:"))
         return reader_fail(reader, "'%s' is a YAML tag; quote text that starts with '!'", tag);
-    if (admit(reader, NULL, depth) < 0)
+    if (check_limits(reader, NULL, depth) < 0)
         return -1;
     int status = event->type == YAML_SCALAR_EVENT           ? read_scalar(reader, node)
                  : event->type == YAML_SEQUENCE_START_EVENT ? read_list(reader, node, depth)

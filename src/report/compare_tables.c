@@ -40,13 +40,13 @@ bool compare_tables_apply(const struct view *view)
     return false;
 }
 
-enum interest {
-    INTEREST_WORSE,
-    INTEREST_CHANGED,
-    INTEREST_NONE
+enum rank {
+    RANK_WORSE,
+    RANK_CHANGED,
+    RANK_NONE
 };
 
-static enum interest interest_of(const struct sides *sides)
+static enum rank rank_of(const struct sides *sides)
 {
     const struct job_comparison *found = sides->found;
     bool worse = verdict_is_bad(sides->after->verdict) || found->lost.count > 0;
@@ -54,10 +54,9 @@ static enum interest interest_of(const struct sides *sides)
     VEC_EACH (metric, &found->metrics)
         worse |= metric->regressed;
     if (worse)
-        return INTEREST_WORSE;
-    return sides->before->verdict != sides->after->verdict || found->added.count > 0
-               ? INTEREST_CHANGED
-               : INTEREST_NONE;
+        return RANK_WORSE;
+    return sides->before->verdict != sides->after->verdict || found->added.count > 0 ? RANK_CHANGED
+                                                                                     : RANK_NONE;
 }
 
 static void add_verdicts(struct table *table, const struct sides *sides)
@@ -164,19 +163,19 @@ static void add_job(struct table *table, const struct sides *sides)
         add_metric(table, metric);
 }
 
-static void add_jobs(struct tables *sheet, const struct view *view, size_t rows)
+static void add_jobs(struct tables *tables, const struct view *view, size_t rows)
 {
     const struct comparison *comparison = &view->result->comparison;
     AUTO_FREE char *title =
         xasprintf("Before (%s) and after (%s)", git_short_id(comparison->base).text,
                   git_short_id(view->result->origin.commit).text);
-    struct table *table = tables_add(sheet, title, "job|what|>before|>after|>change|outcome");
+    struct table *table = tables_add(tables, title, "job|what|>before|>after|>change|outcome");
     size_t left_out = 0;
     struct sides sides;
 
-    for (enum interest interest = INTEREST_WORSE; interest <= INTEREST_NONE; interest++) {
+    for (enum rank rank = RANK_WORSE; rank <= RANK_NONE; rank++) {
         VEC_EACH (found, &comparison->jobs) {
-            if (!sides_open(&sides, view, found) || interest_of(&sides) != interest)
+            if (!sides_open(&sides, view, found) || rank_of(&sides) != rank)
                 continue;
             if (table->rows.count < 2 * rows)
                 add_job(table, &sides);
@@ -222,13 +221,13 @@ static size_t add_changes(struct table *table, const struct view *view, const st
     return total;
 }
 
-void compare_tables_add(struct tables *sheet, const struct view *view, size_t rows)
+void compare_tables_add(struct tables *tables, const struct view *view, size_t rows)
 {
     size_t counts[COUNT_OF(changes)];
     size_t total = 0;
 
-    add_jobs(sheet, view, rows);
-    struct table *table = tables_add(sheet, NULL, "change|job|test");
+    add_jobs(tables, view, rows);
+    struct table *table = tables_add(tables, NULL, "change|job|test");
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         counts[i] = add_changes(table, view, &changes[i], rows / 2);
         total += counts[i];

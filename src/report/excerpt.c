@@ -82,7 +82,7 @@ static char *read_tail(const char *path, size_t lines, size_t bytes)
 bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct result *result,
                   const struct job_result *job, size_t lines, size_t bytes)
 {
-    const struct step_result *step = job_telling_step(job);
+    const struct step_result *step = job_deciding_step(job);
     size_t position = (size_t)(job - result->jobs.items);
 
     excerpt_clear(excerpt);

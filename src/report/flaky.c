@@ -12,8 +12,8 @@ static const struct field flaky_fields[] = {
 const struct shape flaky_test_shape = SHAPE(flaky_fields);
 #undef SHAPE_OF
 
-static struct flaky_tests *suspects_of(struct flaky_search *search, const struct result *result,
-                                       const struct job_result *job, bool add)
+static struct flaky_tests *candidates_of(struct flaky_search *search, const struct result *result,
+                                         const struct job_result *job, bool add)
 {
     /* The side "before" is of another commit, and a broken node fails sound tests. */
     if (!result->origin.commit || job->side == SIDE_BEFORE ||
@@ -23,9 +23,9 @@ static struct flaky_tests *suspects_of(struct flaky_search *search, const struct
     long number = keys_number(&search->jobs, (const char *[]){key}, 1, add);
     if (number == UNKNOWN)
         return NULL;
-    if ((size_t)number == search->suspects.count)
-        return VEC_PUSH(&search->suspects);
-    return &search->suspects.items[number];
+    if ((size_t)number == search->candidates.count)
+        return VEC_PUSH(&search->candidates);
+    return &search->candidates.items[number];
 }
 
 static const struct step_result *step_named(const struct job_result *job, const char *name)
@@ -36,12 +36,12 @@ static const struct step_result *step_named(const struct job_result *job, const 
     return NULL;
 }
 
-static bool is_about(const struct flaky_test *suspect, const struct test_case *test)
+static bool is_about(const struct flaky_test *candidate, const struct test_case *test)
 {
-    return text_same(suspect->name, test->name) && text_same(suspect->step, test->step);
+    return text_same(candidate->name, test->name) && text_same(candidate->step, test->step);
 }
 
-static void note_failure(struct flaky_tests *suspects, const struct result *result,
+static void note_failure(struct flaky_tests *candidates, const struct result *result,
                          const struct job_result *job, const struct test_case *test)
 {
     const struct step_result *step = step_named(job, test->step);
@@ -54,72 +54,73 @@ static void note_failure(struct flaky_tests *suspects, const struct result *resu
                                         .message = test->message,
                                         .failed_run = result->run};
 
-    VEC_EACH (suspect, suspects)
-        if (is_about(suspect, test))
+    VEC_EACH (candidate, candidates)
+        if (is_about(candidate, test))
             return;
     if (step) {
-        struct flaky_test *suspect = VEC_PUSH(suspects);
+        struct flaky_test *candidate = VEC_PUSH(candidates);
 
-        shape_copy(&flaky_test_shape, suspect, &borrowed);
-        suspect->totals = step->tests;
+        shape_copy(&flaky_test_shape, candidate, &borrowed);
+        candidate->totals = step->tests;
     }
 }
 
 void flaky_note_failures(struct flaky_search *search, const struct result *result)
 {
     VEC_EACH (job, &result->jobs) {
-        struct flaky_tests *suspects =
-            job->failed_tests.count ? suspects_of(search, result, job, true) : NULL;
+        struct flaky_tests *candidates =
+            job->failed_tests.count ? candidates_of(search, result, job, true) : NULL;
 
-        for (size_t i = 0; suspects && i < job->failed_tests.count; i++)
-            note_failure(suspects, result, job, &job->failed_tests.items[i]);
+        for (size_t i = 0; candidates && i < job->failed_tests.count; i++)
+            note_failure(candidates, result, job, &job->failed_tests.items[i]);
     }
 }
 
-static void judge(struct flaky_test *suspect, const char *run, const struct job_result *job)
+static void count_outcome(struct flaky_test *candidate, const char *run,
+                          const struct job_result *job)
 {
-    const struct step_result *step = step_named(job, suspect->step);
+    const struct step_result *step = step_named(job, candidate->step);
 
     VEC_EACH (test, &job->failed_tests) {
-        if (is_about(suspect, test)) {
-            suspect->failures++;
+        if (is_about(candidate, test)) {
+            candidate->failures++;
             return;
         }
     }
     if (!step || job->tests.failed > (long)job->failed_tests.count ||
-        step->tests.total != suspect->totals.total ||
-        step->tests.skipped != suspect->totals.skipped)
+        step->tests.total != candidate->totals.total ||
+        step->tests.skipped != candidate->totals.skipped)
         return;
-    if (!suspect->passes++)
-        suspect->passed_run = xstrdup(run);
+    if (!candidate->passes++)
+        candidate->passed_run = xstrdup(run);
 }
 
 void flaky_note_passes(struct flaky_search *search, const struct result *result)
 {
     VEC_EACH (job, &result->jobs) {
-        struct flaky_tests *suspects = suspects_of(search, result, job, false);
+        struct flaky_tests *candidates = candidates_of(search, result, job, false);
 
-        for (size_t i = 0; suspects && i < suspects->count; i++)
-            judge(&suspects->items[i], result->run, job);
+        for (size_t i = 0; candidates && i < candidates->count; i++)
+            count_outcome(&candidates->items[i], result->run, job);
     }
 }
 
 void flaky_collect(const struct flaky_search *search, struct flaky_tests *found)
 {
-    VEC_EACH (suspects, &search->suspects)
-        VEC_EACH (suspect, suspects)
-            if (suspect->passes)
-                shape_copy(&flaky_test_shape, VEC_PUSH(found), suspect);
+    VEC_EACH (candidates, &search->candidates)
+        VEC_EACH (candidate, candidates)
+            if (candidate->passes)
+                shape_copy(&flaky_test_shape, VEC_PUSH(found), candidate);
 }
 
 void flaky_search_clear(struct flaky_search *search)
 {
-    VEC_EACH (suspects, &search->suspects) {
-        VEC_EACH (suspect, suspects)
-            shape_clear(&flaky_test_shape, suspect);
-        free(suspects->items);
+    VEC_EACH (candidates, &search->candidates) {
+        VEC_EACH (candidate, candidates)
+            shape_clear(&flaky_test_shape, candidate);
+        free(candidates->items);
     }
-    free(search->suspects.items);
+    free(search->candidates.items);
     keys_clear(&search->jobs);
     *search = (struct flaky_search){0};
 }

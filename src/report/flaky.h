@@ -30,7 +30,7 @@ struct flaky_tests {
 /* All zeros is an empty one. */
 struct flaky_search {
     struct keys jobs;
-    VEC(struct flaky_tests) suspects; /* for each of `jobs` */
+    VEC(struct flaky_tests) candidates; /* for each of `jobs` */
 };
 
 extern const struct shape flaky_test_shape;

@@ -47,7 +47,7 @@ const struct shape history_page_shape = SHAPE(history_page_fields);
 #undef SHAPE_OF
 
 struct walk {
-    struct history_page *chronicle;
+    struct history_page *page;
     struct trends trends;
     struct flaky_search flaky;
 };
@@ -58,13 +58,13 @@ static void walk_clear(struct walk *walk)
     flaky_search_clear(&walk->flaky);
 }
 
-static void add_run(struct history_page *chronicle, const struct result *result)
+static void add_run(struct history_page *page, const struct result *result)
 {
     const struct origin *origin = &result->origin;
     AUTO(view) struct view view = {0};
 
     view_open(&view, result, NULL);
-    *VEC_PUSH(&chronicle->runs) = (struct history_page_run){
+    *VEC_PUSH(&page->runs) = (struct history_page_run){
         .run = xstrdup(result->run),
         .trigger = xstrdup(origin->trigger),
         .repository = xstrdup(origin->repository),
@@ -82,12 +82,12 @@ static void add_run(struct history_page *chronicle, const struct result *result)
 static bool first_visit(struct result *result, void *context)
 {
     struct walk *walk = context;
-    const char *wanted = walk->chronicle->repository;
+    const char *wanted = walk->page->repository;
 
     if (wanted && strcasecmp(wanted, text_or(result->origin.repository, "")) != 0)
         return true;
-    add_run(walk->chronicle, result);
-    usage_add(&walk->chronicle->usage, result);
+    add_run(walk->page, result);
+    usage_add(&walk->page->usage, result);
     if (trends_want(result))
         trends_add(&walk->trends, result, result->origin.branch, TREND_POINTS, true);
     flaky_note_failures(&walk->flaky, result);
@@ -100,46 +100,47 @@ static bool second_visit(struct result *result, void *flaky)
     return true;
 }
 
-int history_page_collect(struct history_page *chronicle, const struct store *store, long seconds,
+int history_page_collect(struct history_page *page, const struct store *store, long seconds,
                          const char *repository, struct error *err)
 {
-    AUTO(walk) struct walk walk = {chronicle};
+    AUTO(walk) struct walk walk = {page};
     double now = clock_wall();
     double since = fmax(now - (double)seconds, 0);
 
-    history_page_clear(chronicle);
-    *chronicle = (struct history_page){.format = CHRONICLE_FORMAT,
-                                       .since = clock_format(since),
-                                       .until = clock_format(now),
-                                       .repository = xstrdup(repository),
-                                       .usage.days = (seconds + 86399) / 86400};
+    history_page_clear(page);
+    *page = (struct history_page){.format = HISTORY_PAGE_FORMAT,
+                                  .since = clock_format(since),
+                                  .until = clock_format(now),
+                                  .repository = xstrdup(repository),
+                                  .usage.days = (seconds + 86399) / 86400};
     if (history_each(store, since, first_visit, &walk, err) < 0)
         return -1;
-    if (walk.flaky.suspects.count && history_each(store, since, second_visit, &walk.flaky, err) < 0)
+    if (walk.flaky.candidates.count &&
+        history_each(store, since, second_visit, &walk.flaky, err) < 0)
         return -1;
-    usage_finish(&chronicle->usage);
-    flaky_collect(&walk.flaky, &chronicle->flaky_tests);
+    usage_finish(&page->usage);
+    flaky_collect(&walk.flaky, &page->flaky_tests);
     VEC_EACH (trend, &walk.trends.all)
-        shape_copy(&trend_shape, VEC_PUSH(&chronicle->trends), trend);
-    chronicle->trends_left_out = walk.trends.keys.count - (long)chronicle->trends.count;
+        shape_copy(&trend_shape, VEC_PUSH(&page->trends), trend);
+    page->trends_left_out = walk.trends.keys.count - (long)page->trends.count;
     return 0;
 }
 
-int history_page_write(const struct history_page *chronicle, int fd)
+int history_page_write(const struct history_page *page, int fd)
 {
     static const char *const scripts[] = {"page-history.js", NULL};
     AUTO_FREE char *title =
-        xasprintf("History of %s", text_or(chronicle->repository, "all repositories"));
+        xasprintf("History of %s", text_or(page->repository, "all repositories"));
     AUTO(html) struct html html = {0};
     AUTO(buf) struct buf plain = {0};
 
-    usage_text(&plain, &chronicle->usage, false);
+    usage_text(&plain, &page->usage, false);
     html_begin(&html, fd, title, scripts, buf_text(&plain));
-    html_record(&html, "history", &history_page_shape, chronicle);
+    html_record(&html, "history", &history_page_shape, page);
     return html_end(&html);
 }
 
-void history_page_clear(struct history_page *chronicle)
+void history_page_clear(struct history_page *page)
 {
-    shape_clear(&history_page_shape, chronicle);
+    shape_clear(&history_page_shape, page);
 }

@@ -6,7 +6,7 @@
 #include "report/usage.h"
 
 enum {
-    CHRONICLE_FORMAT = 1
+    HISTORY_PAGE_FORMAT = 1
 };
 
 struct history_page_run {
@@ -38,8 +38,8 @@ struct history_page {
 extern const struct shape history_page_shape;
 
 /* Of the runs created in the last `seconds`. `repository` may be NULL. */
-int history_page_collect(struct history_page *chronicle, const struct store *store, long seconds,
+int history_page_collect(struct history_page *page, const struct store *store, long seconds,
                          const char *repository, struct error *err);
 /* Writes the page. Returns -1 with errno set. */
-int history_page_write(const struct history_page *chronicle, int fd);
-void history_page_clear(struct history_page *chronicle);
+int history_page_write(const struct history_page *page, int fd);
+void history_page_clear(struct history_page *page);

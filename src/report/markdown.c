@@ -146,7 +146,7 @@ static void put_verdict(struct document *document, const struct view *view)
     struct buf *out = document->out;
 
     buf_printf(out, "### %s %s%s\n", sign_of(view), words_title(view->state, view->verdict),
-               view_excuse(view));
+               view_allowed_suffix(view));
     keep(document);
     buf_putc(out, '\n');
     markdown_text(out, reason);
@@ -237,7 +237,7 @@ static void put_tails(struct document *document, const struct run *run, const st
 
     for (enum verdict verdict = VERDICT_FAILED; verdict_is_bad(verdict); verdict++)
         VEC_EACH (job, view)
-            if (job->verdict == verdict && view_counts(view, job) && shown < TAILS)
+            if (job->verdict == verdict && view_includes(view, job) && shown < TAILS)
                 shown += put_tail(document, run, view, job);
 }
 
@@ -247,17 +247,17 @@ void markdown_report(struct buf *out, const struct run *run, const struct result
     size_t room = limit - MIN(limit, strlen(cut_notice));
     size_t start = out->length;
     struct document document = {out, start + room, start};
-    AUTO(tables) struct tables sheet = {0};
+    AUTO(tables) struct tables tables = {0};
     AUTO(view) struct view view = {0};
 
     view_open(&view, result, group);
-    run_tables_all(&sheet, &view, ROWS);
-    run_tables_facts(&sheet, &view)->title = xstrdup("Details");
+    run_tables_all(&tables, &view, ROWS);
+    run_tables_facts(&tables, &view)->title = xstrdup("Details");
     put_verdict(&document, &view);
     /* The tables leave room for one tail. */
     if (run && verdict_is_bad(view.verdict))
         document.end -= MIN(room / 4, 2 * (size_t)TAIL_BYTES);
-    VEC_EACH (table, &sheet.tables)
+    VEC_EACH (table, &tables.tables)
         put_table(&document, table);
     document.end = start + room;
     if (run)
@@ -272,9 +272,9 @@ char *markdown_description(const struct result *result, const char *group)
     AUTO(buf) struct buf text = {0};
 
     view_open(&view, result, group);
-    const struct step_result *step = view.count == 1 ? job_telling_step(view.items) : NULL;
+    const struct step_result *step = view.count == 1 ? job_deciding_step(view.items) : NULL;
     buf_puts(&text, words_title(view.state, view.verdict));
-    buf_puts(&text, view_excuse(&view));
+    buf_puts(&text, view_allowed_suffix(&view));
     if (view.verdict == VERDICT_INFRASTRUCTURE) {
         buf_puts(&text, ", not the code's");
     } else if (step && step->exit_code != UNKNOWN &&

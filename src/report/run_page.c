@@ -77,34 +77,34 @@ static void put_run(struct page *page, const struct view *view)
     html_record(&page->html, "heading", &heading_shape, &heading);
 }
 
-/* Empties the sheet, for the next one. */
-static void put_sheet(struct page *page, const char *kind, struct tables *sheet)
+/* Empties `tables`, for the next set. */
+static void put_table_set(struct page *page, const char *kind, struct tables *tables)
 {
-    tables_tidy(sheet);
-    html_record(&page->html, kind, &tables_shape, sheet);
-    tables_clear(sheet);
+    tables_tidy(tables);
+    html_record(&page->html, kind, &tables_shape, tables);
+    tables_clear(tables);
 }
 
 static void put_tables(struct page *page, const struct view *view)
 {
     AUTO(scaling) struct scaling scaling = {0};
-    AUTO(tables) struct tables sheet = {0};
+    AUTO(tables) struct tables tables = {0};
 
     if (compare_tables_apply(view)) {
-        compare_tables_add(&sheet, view, ROWS);
-        put_sheet(page, "sides", &sheet);
+        compare_tables_add(&tables, view, ROWS);
+        put_table_set(page, "sides", &tables);
     } else {
-        run_tables_metrics(&sheet, view, ROWS);
-        put_sheet(page, "metrics", &sheet);
+        run_tables_metrics(&tables, view, ROWS);
+        put_table_set(page, "metrics", &tables);
     }
     scaling_collect(&scaling, view);
     html_record(&page->html, "scaling", &scaling_shape, &scaling);
-    scaling_tables(&sheet, &scaling, ROWS);
-    put_sheet(page, "variants", &sheet);
-    run_tables_notes(&sheet, view, ROWS);
-    put_sheet(page, "notes", &sheet);
-    run_tables_facts(&sheet, view);
-    put_sheet(page, "facts", &sheet);
+    scaling_tables(&tables, &scaling, ROWS);
+    put_table_set(page, "variants", &tables);
+    run_tables_notes(&tables, view, ROWS);
+    put_table_set(page, "notes", &tables);
+    run_tables_facts(&tables, view);
+    put_table_set(page, "facts", &tables);
 }
 
 static void put_test(struct page *page, const char *line)
@@ -223,7 +223,7 @@ static bool add_past(struct result *head, void *context)
 {
     struct search *search = context;
     AUTO(result) struct result past = {0};
-    bool hungry = false;
+    bool wants_more = false;
 
     if (is_comparable(head, search->page->result) &&
         history_load(&search->page->run->store, head->run, &past)) {
@@ -231,8 +231,8 @@ static bool add_past(struct result *head, void *context)
         search->loads += 1 + past.jobs.count;
     }
     VEC_EACH (trend, &search->trends.all)
-        hungry |= trend->points.count < TREND_POINTS;
-    return hungry && ++search->heads < HISTORY_HEADS && search->loads < HISTORY_JOBS;
+        wants_more |= trend->points.count < TREND_POINTS;
+    return wants_more && ++search->heads < HISTORY_HEADS && search->loads < HISTORY_JOBS;
 }
 
 static void put_trends(struct page *page)

@@ -17,21 +17,21 @@ enum {
 };
 
 /* Spends rows on what is urgent first, while the order stays the plan's. */
-struct quota {
+struct row_budget {
     size_t left[2];
     size_t total;
 };
 
-static struct quota quota_of(size_t rows, size_t urgent, size_t total)
+static struct row_budget row_budget_of(size_t rows, size_t urgent, size_t total)
 {
-    return (struct quota){{rows - MIN(urgent, rows), MIN(urgent, rows)}, total};
+    return (struct row_budget){{rows - MIN(urgent, rows), MIN(urgent, rows)}, total};
 }
 
-static bool quota_take(struct quota *quota, bool urgent)
+static bool row_budget_take(struct row_budget *row_budget, bool urgent)
 {
-    if (!quota->left[urgent])
+    if (!row_budget->left[urgent])
         return false;
-    quota->left[urgent]--;
+    row_budget->left[urgent]--;
     return true;
 }
 
@@ -78,7 +78,7 @@ static void add_job(struct table *table, const struct job_result *job)
 
 static void add_group(struct table *table, const struct view *group, size_t shard_rows)
 {
-    AUTO_FREE char *tally = view_tally(group);
+    AUTO_FREE char *tally = view_verdict_counts(group);
 
     if (group->count == 1) {
         add_job(table, group->items);
@@ -111,7 +111,7 @@ static bool has_trouble(const struct view *view)
 }
 
 /* A row for each group, and for some of its bad shards. */
-static void tables_jobs(struct tables *sheet, const struct view *view, size_t rows)
+static void tables_jobs(struct tables *tables, const struct view *view, size_t rows)
 {
     AUTO(view) struct view group = {0};
     size_t groups = 0;
@@ -121,18 +121,18 @@ static void tables_jobs(struct tables *sheet, const struct view *view, size_t ro
     if (view->count < 2)
         return;
     struct table *table =
-        tables_add(sheet, "Jobs", "job|verdict|tests|>queue time|>run time|>GPU-hours|reason");
+        tables_add(tables, "Jobs", "job|verdict|tests|>queue time|>run time|>GPU-hours|reason");
     for (; view_next_group(&group, view); groups++)
         bad += has_trouble(&group);
-    struct quota quota = quota_of(rows, bad, groups);
+    struct row_budget row_budget = row_budget_of(rows, bad, groups);
     size_t shard_rows = MAX(SHARDS_NAMED, rows / 2) / MAX(bad, 1);
     while (view_next_group(&group, view)) {
-        if (quota_take(&quota, has_trouble(&group))) {
+        if (row_budget_take(&row_budget, has_trouble(&group))) {
             add_group(table, &group, shard_rows);
             shown++;
         }
     }
-    table_left_out(table, shown, quota.total);
+    table_left_out(table, shown, row_budget.total);
 }
 
 static void add_step(struct table *table, const struct job_result *job,
@@ -156,18 +156,18 @@ static void add_step(struct table *table, const struct job_result *job,
         table_text(table, begun && step->exit_code == UNKNOWN ? "running" : NULL);
 }
 
-static void tables_steps(struct tables *sheet, const struct view *view, size_t rows)
+static void tables_steps(struct tables *tables, const struct view *view, size_t rows)
 {
-    struct table *table = tables_add(sheet, "Steps", "job|step|>code|>time|tests|outcome");
+    struct table *table = tables_add(tables, "Steps", "job|step|>code|>time|tests|outcome");
     size_t total = 0;
 
     VEC_EACH (job, view)
-        total += job_telling_step(job) ? job->steps.count : 0;
+        total += job_deciding_step(job) ? job->steps.count : 0;
     VEC_EACH (job, view) {
         bool wanted = total <= 2 * rows || view->count == 1 ||
                       (verdict_is_bad(job->verdict) && table->rows.count < rows / 2);
 
-        if (!wanted || !job_telling_step(job))
+        if (!wanted || !job_deciding_step(job))
             continue;
         VEC_EACH (step, &job->steps) {
             job_cell(table, view, job);
@@ -179,13 +179,13 @@ static void tables_steps(struct tables *sheet, const struct view *view, size_t r
             xasprintf("and %s of other jobs", words_count(total - table->rows.count, "step").text);
 }
 
-static void tables_failed_tests(struct tables *sheet, const struct view *view, size_t rows)
+static void tables_failed_tests(struct tables *tables, const struct view *view, size_t rows)
 {
-    struct table *table = tables_add(sheet, "Failed tests", "job|test|where|message");
+    struct table *table = tables_add(tables, "Failed tests", "job|test|where|message");
 
     VEC_EACH (job, view) {
         VEC_EACH (test, &job->failed_tests) {
-            if (table->rows.count >= rows || !view_counts(view, job))
+            if (table->rows.count >= rows || !view_includes(view, job))
                 break;
             AUTO_FREE char *place =
                 test->file && test->line > 0 ? xasprintf("%s:%ld", test->file, test->line) : NULL;
@@ -223,10 +223,10 @@ static void add_metric(struct table *table, const struct metric_result *metric)
         table_text(table, NULL);
 }
 
-void run_tables_metrics(struct tables *sheet, const struct view *view, size_t rows)
+void run_tables_metrics(struct tables *tables, const struct view *view, size_t rows)
 {
     struct table *table =
-        tables_add(sheet, "Metrics", "job|metric|>value|>baseline|>change|outcome");
+        tables_add(tables, "Metrics", "job|metric|>value|>baseline|>change|outcome");
     size_t total = 0;
     size_t regressed = 0;
     size_t unchecked = 0;
@@ -236,10 +236,10 @@ void run_tables_metrics(struct tables *sheet, const struct view *view, size_t ro
         VEC_EACH (metric, &job->metric_details)
             regressed += metric->regressed;
     }
-    struct quota quota = quota_of(rows, regressed, total);
+    struct row_budget row_budget = row_budget_of(rows, regressed, total);
     VEC_EACH (job, view) {
         VEC_EACH (metric, &job->metric_details) {
-            if (quota_take(&quota, metric->regressed)) {
+            if (row_budget_take(&row_budget, metric->regressed)) {
                 job_cell(table, view, job);
                 add_metric(table, metric);
             } else {
@@ -247,7 +247,7 @@ void run_tables_metrics(struct tables *sheet, const struct view *view, size_t ro
             }
         }
     }
-    table_left_out(table, table->rows.count, quota.total);
+    table_left_out(table, table->rows.count, row_budget.total);
     if (unchecked)
         replace(&table->footer, xasprintf("%s, %zu with no baseline", table->footer, unchecked));
 }
@@ -281,9 +281,9 @@ static void take_note(struct notes *notes, const struct job_result *job, char *t
     }
 }
 
-void run_tables_notes(struct tables *sheet, const struct view *view, size_t rows)
+void run_tables_notes(struct tables *tables, const struct view *view, size_t rows)
 {
-    struct table *table = tables_add(sheet, "Notes", "|");
+    struct table *table = tables_add(tables, "Notes", "|");
     struct notes notes = {.most = rows};
 
     VEC_EACH (job, view) {
@@ -306,23 +306,23 @@ void run_tables_notes(struct tables *sheet, const struct view *view, size_t rows
     free(notes.kept.items);
 }
 
-void run_tables_all(struct tables *sheet, const struct view *view, size_t rows)
+void run_tables_all(struct tables *tables, const struct view *view, size_t rows)
 {
     AUTO(scaling) struct scaling scaling = {0};
 
     scaling_collect(&scaling, view);
     if (compare_tables_apply(view)) {
-        compare_tables_add(sheet, view, rows);
-        tables_failed_tests(sheet, view, rows);
+        compare_tables_add(tables, view, rows);
+        tables_failed_tests(tables, view, rows);
     } else {
-        tables_jobs(sheet, view, rows);
-        tables_steps(sheet, view, rows);
-        tables_failed_tests(sheet, view, rows);
-        run_tables_metrics(sheet, view, rows);
+        tables_jobs(tables, view, rows);
+        tables_steps(tables, view, rows);
+        tables_failed_tests(tables, view, rows);
+        run_tables_metrics(tables, view, rows);
     }
-    scaling_tables(sheet, &scaling, rows);
-    run_tables_notes(sheet, view, rows);
-    tables_tidy(sheet);
+    scaling_tables(tables, &scaling, rows);
+    run_tables_notes(tables, view, rows);
+    tables_tidy(tables);
 }
 
 static void add_fact(struct table *table, const char *name, const char *value)
@@ -408,10 +408,10 @@ static void add_span(struct table *table, const char *name, struct span span)
     add_fact(table, name, strcmp(least.text, most.text) == 0 ? most.text : range);
 }
 
-struct table *run_tables_facts(struct tables *sheet, const struct view *view)
+struct table *run_tables_facts(struct tables *tables, const struct view *view)
 {
-    struct table *table = tables_add(sheet, NULL, "|");
-    AUTO_FREE char *tally = view_tally(view);
+    struct table *table = tables_add(tables, NULL, "|");
+    AUTO_FREE char *tally = view_verdict_counts(view);
 
     add_origin(table, view->result);
     if (view->count == 1)

@@ -43,7 +43,7 @@ static double finite_or_nan(double value)
     return isfinite(value) ? value : NAN;
 }
 
-static void relate(struct scaling_study *study, enum better better)
+static void set_ratios(struct scaling_study *study, enum better better)
 {
     const struct scaling_point *first = study->points.items;
     bool gpus_differ = false;
@@ -77,7 +77,7 @@ static void add_study(struct scaling *scaling, const struct view *variants,
             point->value += measure(job, like) / (double)group.count;
         known += !isnan(point->value);
     }
-    relate(&study, like ? like->better : BETTER_LOWER);
+    set_ratios(&study, like ? like->better : BETTER_LOWER);
     if (known > 1)
         *VEC_PUSH(&scaling->studies) = study;
     else
@@ -135,7 +135,7 @@ static void add_row(struct table *table, const struct scaling_study *study,
         table_cell(table, TONE_PLAIN, "%.0f%%", point->efficiency * 100);
 }
 
-void scaling_tables(struct tables *sheet, const struct scaling *scaling, size_t rows)
+void scaling_tables(struct tables *tables, const struct scaling *scaling, size_t rows)
 {
     struct table *table = NULL;
     size_t total = 0;
@@ -147,7 +147,7 @@ void scaling_tables(struct tables *sheet, const struct scaling *scaling, size_t 
             continue;
         AUTO_FREE char *title = xasprintf("Variants of %s: %s", text_or(study->job, ""),
                                           text_or(study->metric, "run time"));
-        table = tables_add(sheet, title, "variant|>GPUs|>value|>ratio|>speed-up|>efficiency");
+        table = tables_add(tables, title, "variant|>GPUs|>value|>ratio|>speed-up|>efficiency");
         VEC_EACH (point, &study->points)
             if (table->rows.count < rows)
                 add_row(table, study, point);

@@ -29,5 +29,5 @@ extern const struct shape scaling_shape;
 
 void scaling_collect(struct scaling *scaling, const struct view *view);
 /* Adds a table for each study, until `rows` are spent. */
-void scaling_tables(struct tables *sheet, const struct scaling *scaling, size_t rows);
+void scaling_tables(struct tables *tables, const struct scaling *scaling, size_t rows);
 void scaling_clear(struct scaling *scaling);

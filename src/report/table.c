@@ -45,9 +45,9 @@ static const struct field sheet_fields[] = {FIELD(VEC, tables, .shape = &table_s
 const struct shape tables_shape = SHAPE(sheet_fields);
 #undef SHAPE_OF
 
-struct table *tables_add(struct tables *sheet, const char *title, const char *columns)
+struct table *tables_add(struct tables *tables, const char *title, const char *columns)
 {
-    struct table *table = VEC_PUSH(&sheet->tables);
+    struct table *table = VEC_PUSH(&tables->tables);
 
     table->title = title ? text_line(title, CELL_MAX) : NULL;
     do {
@@ -111,21 +111,21 @@ static void drop_if_blank(struct table *table, size_t column)
     VEC_DROP(&table->columns, column);
 }
 
-void tables_tidy(struct tables *sheet)
+void tables_tidy(struct tables *tables)
 {
-    for (size_t i = sheet->tables.count; i-- > 0;) {
-        struct table *table = &sheet->tables.items[i];
+    for (size_t i = tables->tables.count; i-- > 0;) {
+        struct table *table = &tables->tables.items[i];
 
         for (size_t column = table->columns.count; column-- > 0;)
             drop_if_blank(table, column);
         if (!table->columns.count) {
             shape_clear(&table_shape, table);
-            VEC_DROP(&sheet->tables, i);
+            VEC_DROP(&tables->tables, i);
         }
     }
 }
 
-void tables_clear(struct tables *sheet)
+void tables_clear(struct tables *tables)
 {
-    shape_clear(&tables_shape, sheet);
+    shape_clear(&tables_shape, tables);
 }

@@ -44,7 +44,7 @@ extern const struct shape tables_shape;
 
 /* `columns` are names with '|' between; one that starts with '>' is set to the right. The table is
  * good until the next one is begun. */
-struct table *tables_add(struct tables *sheet, const char *title, const char *columns);
+struct table *tables_add(struct tables *tables, const char *title, const char *columns);
 /* Fills the next cell, starting a new row when the last is full. */
 void table_cell(struct table *table, enum tone tone, const char *format, ...) PRINTF_LIKE(3);
 /* The same for plain text, which may be NULL. */
@@ -54,5 +54,5 @@ void table_end_row(struct table *table);
 /* Says in the footer how many of `total` have no row, if any. */
 void table_left_out(struct table *table, size_t shown, size_t total);
 /* Drops the tables without a row and the columns without a word. */
-void tables_tidy(struct tables *sheet);
-void tables_clear(struct tables *sheet);
+void tables_tidy(struct tables *tables);
+void tables_clear(struct tables *tables);

@@ -21,7 +21,7 @@ static const char *const tone_styles[TONE_COUNT] = {
     [TONE_QUIET] = "2", [TONE_GOOD] = "32", [TONE_BAD] = "31", [TONE_FAULT] = "33"};
 
 /* The runner takes "::" for a command after any kind of white space. */
-static char *disarmed(const char *text)
+static char *without_commands(const char *text)
 {
     char *line = text_inert(text_or(text, ""), LINE_MAX_BYTES);
     const char *first = line;
@@ -35,7 +35,7 @@ static char *disarmed(const char *text)
 
 static size_t width_of(const char *text)
 {
-    AUTO_FREE char *line = disarmed(text);
+    AUTO_FREE char *line = without_commands(text);
     size_t width = 0;
 
     for (const char *at = line; *at; at++)
@@ -45,7 +45,7 @@ static size_t width_of(const char *text)
 
 static void put(struct buf *out, const char *text, const char *style, bool colour)
 {
-    AUTO_FREE char *line = disarmed(text);
+    AUTO_FREE char *line = without_commands(text);
 
     if (colour && style && *line)
         buf_printf(out, "\033[%sm%s\033[0m", style, line);
@@ -99,9 +99,9 @@ static void put_table(struct buf *out, const struct table *table, size_t indent,
     }
 }
 
-void terminal_sheet(struct buf *out, const struct tables *sheet, bool colour)
+void terminal_tables(struct buf *out, const struct tables *tables, bool colour)
 {
-    VEC_EACH (table, &sheet->tables) {
+    VEC_EACH (table, &tables->tables) {
         buf_putc(out, '\n');
         if (table->title) {
             put(out, table->title, bold, colour);
@@ -130,18 +130,18 @@ static void put_verdict(struct buf *out, const struct view *view, bool colour)
 
 void terminal_summary(struct buf *out, const struct result *result, bool colour)
 {
-    AUTO(tables) struct tables sheet = {0};
+    AUTO(tables) struct tables tables = {0};
     AUTO(view) struct view view = {0};
 
     view_open(&view, result, NULL);
     put_verdict(out, &view, colour);
-    run_tables_all(&sheet, &view, ROWS);
-    struct table *facts = run_tables_facts(&sheet, &view);
+    run_tables_all(&tables, &view, ROWS);
+    struct table *facts = run_tables_facts(&tables, &view);
     if (result->archive) {
         table_cell(facts, TONE_QUIET, "archive");
         table_text(facts, result->archive);
     }
-    terminal_sheet(out, &sheet, colour);
+    terminal_tables(out, &tables, colour);
 }
 
 static void add_run(struct table *table, const struct result *result)
@@ -168,13 +168,14 @@ static void add_run(struct table *table, const struct result *result)
 
 void terminal_runs(struct buf *out, const struct result *results, size_t count, bool colour)
 {
-    AUTO(tables) struct tables sheet = {0};
-    struct table *table = tables_add(
-        &sheet, NULL, "run|verdict|name|trigger|repository|ref|commit|>run time|>GPU-hours|reason");
+    AUTO(tables) struct tables tables = {0};
+    struct table *table =
+        tables_add(&tables, NULL,
+                   "run|verdict|name|trigger|repository|ref|commit|>run time|>GPU-hours|reason");
 
     for (size_t i = 0; i < count; i++)
         add_run(table, &results[i]);
-    tables_tidy(&sheet);
-    VEC_EACH (kept, &sheet.tables)
+    tables_tidy(&tables);
+    VEC_EACH (kept, &tables.tables)
         put_table(out, kept, 0, colour);
 }

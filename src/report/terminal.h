@@ -11,4 +11,4 @@ void terminal_summary(struct buf *out, const struct result *result, bool colour)
 /* A row for each run, in the order given. */
 void terminal_runs(struct buf *out, const struct result *results, size_t count, bool colour);
 /* Each table after an empty line. */
-void terminal_sheet(struct buf *out, const struct tables *sheet, bool colour);
+void terminal_tables(struct buf *out, const struct tables *tables, bool colour);

@@ -39,6 +39,6 @@ extern const struct shape trend_shape;
  * trends with fewer than `points`. Starts new trends only if `begin`. */
 void trends_add(struct trends *trends, const struct result *result, const char *branch,
                 size_t points, bool begin);
-/* Whether the run is a point in time: not a proposal, and no visit to an old commit. */
+/* Whether the run belongs in a trend: a pull request, a comparison or a bisect does not. */
 bool trends_want(const struct result *result);
 void trends_clear(struct trends *trends);

@@ -165,10 +165,10 @@ static void add_branch(struct table *table, const struct night *nights, size_t c
     table_text(table, nights->verdict == VERDICT_PASSED ? NULL : reason);
 }
 
-static void add_nights(struct tables *sheet, const struct usage *usage)
+static void add_nights(struct tables *tables, const struct usage *usage)
 {
     struct table *table =
-        tables_add(sheet, "Recent nights", "repository|branch|>nights|latest|verdict|reason");
+        tables_add(tables, "Recent nights", "repository|branch|>nights|latest|verdict|reason");
     const struct night *nights = usage->nights.items;
 
     for (size_t first = 0, end = 0; first < usage->nights.count; first = end) {
@@ -222,18 +222,18 @@ void usage_text(struct buf *out, const struct usage *usage, bool colour)
 {
     AUTO_FREE char *title = xasprintf("GPU-hours of the last %ld days", usage->days);
     const struct spending *all = usage->spending.items;
-    AUTO(tables) struct tables sheet = {0};
+    AUTO(tables) struct tables tables = {0};
 
-    add_nights(&sheet, usage);
-    struct table *table = tables_add(&sheet, title, "repository|for|>runs|>GPU-hours");
+    add_nights(&tables, usage);
+    struct table *table = tables_add(&tables, title, "repository|for|>runs|>GPU-hours");
     for (size_t first = 0, end = 0; first < usage->spending.count; first = end) {
         while (end < usage->spending.count &&
                order_texts(all[first].repository, all[end].repository) == 0)
             end++;
         add_repository(table, all + first, end - first);
     }
-    tables_tidy(&sheet);
-    terminal_sheet(out, &sheet, colour);
+    tables_tidy(&tables);
+    terminal_tables(out, &tables, colour);
 }
 
 void usage_clear(struct usage *usage)

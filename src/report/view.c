@@ -11,7 +11,7 @@ const char *job_group(const struct job_result *job)
     return text_or(job->group, text_or(job->name, ""));
 }
 
-const struct step_result *job_telling_step(const struct job_result *job)
+const struct step_result *job_deciding_step(const struct job_result *job)
 {
     const struct step_result *last = NULL;
 
@@ -24,12 +24,12 @@ const struct step_result *job_telling_step(const struct job_result *job)
     return last;
 }
 
-bool view_counts(const struct view *view, const struct job_result *job)
+bool view_includes(const struct view *view, const struct job_result *job)
 {
     return !view->whole || job->side != SIDE_BEFORE;
 }
 
-const char *view_excuse(const struct view *view)
+const char *view_allowed_suffix(const struct view *view)
 {
     if (!view->allowed)
         return "";
@@ -37,13 +37,13 @@ const char *view_excuse(const struct view *view)
                                             : ", which allow-failure permits";
 }
 
-static void tally(struct buf *out, size_t count, const char *word)
+static void add_count(struct buf *out, size_t count, const char *word)
 {
     if (count)
         buf_printf(out, "%s%zu %s", out->length ? ", " : "", count, word);
 }
 
-char *view_tally(const struct view *view)
+char *view_verdict_counts(const struct view *view)
 {
     size_t states[STATE_FINISHED + 1] = {0};
     size_t verdicts[VERDICT_COUNT] = {0};
@@ -54,9 +54,9 @@ char *view_tally(const struct view *view)
         verdicts[job->verdict] += job->state == STATE_FINISHED;
     }
     for (int state = STATE_RUNNING; state >= STATE_WAITING; state--)
-        tally(&text, states[state], state_names[state]);
+        add_count(&text, states[state], state_names[state]);
     for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        tally(&text, verdicts[verdict], verdict_word(verdict));
+        add_count(&text, verdicts[verdict], verdict_word(verdict));
     return buf_take(&text);
 }
 
@@ -71,7 +71,7 @@ static void add_up(struct view *view)
     view->tests = (struct test_totals){UNKNOWN, UNKNOWN, UNKNOWN};
     view->queue_seconds = view->run_seconds = (struct span){NAN, NAN};
     VEC_EACH (job, view) {
-        if (view_counts(view, job))
+        if (view_includes(view, job))
             test_totals_add(&view->tests, &job->tests);
         widen(&view->queue_seconds, job->queue_seconds);
         widen(&view->run_seconds, job->run_seconds);
@@ -85,7 +85,7 @@ static char *waiting_reason(const struct view *view)
     struct buf text = {0};
 
     if (view->count > 1) {
-        AUTO_FREE char *counts = view_tally(view);
+        AUTO_FREE char *counts = view_verdict_counts(view);
 
         buf_puts(&text, counts);
         VEC_EACH (job, view)
@@ -112,7 +112,7 @@ static void conclude_group(struct view *view)
     view->verdict = worst ? worst->verdict : VERDICT_SKIPPED;
     view->exit_code = worst ? worst->exit_code : 0;
     view->allowed = worst && job_is_allowed(worst);
-    AUTO_FREE char *counts = view_tally(view);
+    AUTO_FREE char *counts = view_verdict_counts(view);
     const char *reason = worst ? text_or(worst->reason, "") : "no job of that name";
     if (view->count <= 1 || view->verdict == VERDICT_SKIPPED)
         view->reason = xstrdup(reason);
@@ -123,7 +123,7 @@ static void conclude_group(struct view *view)
 }
 
 /* In a comparison, a job can pass while its metric has regressed. */
-static void blame_regression(struct view *view)
+static void fail_on_regression(struct view *view)
 {
     long first = view->items - view->result->jobs.items;
 
@@ -157,7 +157,7 @@ static void open_group(struct view *view, const struct result *result, size_t fi
     add_up(view);
     conclude_group(view);
     if (view->verdict == VERDICT_PASSED)
-        blame_regression(view);
+        fail_on_regression(view);
 }
 
 void view_open(struct view *view, const struct result *result, const char *group)

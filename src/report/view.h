@@ -31,12 +31,12 @@ bool view_next_group(struct view *group, const struct view *of);
 void view_clear(struct view *view);
 
 /* Whether the job bears on the view's verdict: the side "before" has no say in a run's. */
-bool view_counts(const struct view *view, const struct job_result *job);
+bool view_includes(const struct view *view, const struct job_result *job);
 /* What follows the title of an allowed verdict, as in ", on the base commit"; else "". */
-const char *view_excuse(const struct view *view);
+const char *view_allowed_suffix(const struct view *view);
 /* As in "498 passed, 2 failed". */
-char *view_tally(const struct view *view);
+char *view_verdict_counts(const struct view *view);
 /* The name that its shards share. */
 const char *job_group(const struct job_result *job);
 /* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
-const struct step_result *job_telling_step(const struct job_result *job);
+const struct step_result *job_deciding_step(const struct job_result *job);

@@ -155,8 +155,9 @@ static void annotate(struct buf *out, const char *level, const char *title,
 static void annotate_verdict(struct buf *out, const char *level, const struct view *view)
 {
     const char *caveat = words_caveat(view->verdict);
-    AUTO_FREE char *title = xasprintf("%s: %s%s", view->whole ? "slurm-ci" : job_group(view->items),
-                                      words_title(view->state, view->verdict), view_excuse(view));
+    AUTO_FREE char *title =
+        xasprintf("%s: %s%s", view->whole ? "slurm-ci" : job_group(view->items),
+                  words_title(view->state, view->verdict), view_allowed_suffix(view));
     AUTO_FREE char *message =
         xasprintf("%s%s%s", view->reason, caveat ? "\n" : "", text_or(caveat, ""));
 
@@ -202,7 +203,7 @@ void workflow_annotations(struct buf *out, const struct result *result)
     if (verdict_is_bad(view.verdict))
         annotate_tests(out, result, false, ANNOTATIONS_MAX - 1);
     while (warnings < ANNOTATIONS_MAX && view_next_group(&group, &view)) {
-        if (group.allowed && view_counts(&view, group.items)) {
+        if (group.allowed && view_includes(&view, group.items)) {
             annotate_verdict(out, "warning", &group);
             warnings++;
         }

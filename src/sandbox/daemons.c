@@ -86,8 +86,8 @@ int daemons_check(const struct sandbox_options *options, struct error *err)
     return 0;
 }
 
-static void become(const struct startup *startup, const char *path, const struct strv *argv,
-                   const char *log)
+static void exec_daemon(const struct startup *startup, const char *path, const struct strv *argv,
+                        const char *log)
 {
     AUTO_FREE char *database = layout_path(startup->layout, "mariadb.socket");
     AUTO_FREE char *preload = layout_path(startup->layout, "loopback.so");
@@ -123,7 +123,7 @@ static int start(struct startup *startup, const char *name, const char *line, st
     replace(&argv.items[0], path);
     pid_t pid = fork();
     if (pid == 0)
-        become(startup, path, &argv, log);
+        exec_daemon(startup, path, &argv, log);
     if (pid < 0)
         return fail_errno(err, "cannot start '%s'", path);
     *VEC_PUSH(&startup->daemons) = (struct daemon){xstrdup(name), pid};

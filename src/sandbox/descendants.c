@@ -13,10 +13,10 @@
 
 enum {
     /* For a process that is stuck in the kernel, or that has become another user's. */
-    PATIENCE_SECONDS = 10
+    KILL_TIMEOUT_SECONDS = 10
 };
 
-void family_adopt_orphans(void)
+void descendants_adopt_orphans(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
@@ -45,9 +45,9 @@ static void kill_children(void)
     }
 }
 
-void family_kill(void)
+void descendants_kill(void)
 {
-    double deadline = clock_now() + PATIENCE_SECONDS;
+    double deadline = clock_now() + KILL_TIMEOUT_SECONDS;
     pid_t ended;
 
     while ((ended = waitpid(-1, NULL, WNOHANG)) >= 0 && clock_now() < deadline) {

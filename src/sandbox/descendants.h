@@ -2,6 +2,6 @@
 #pragma once
 
 /* From now on a descendant whose parent ends becomes our child, so that none can slip away. */
-void family_adopt_orphans(void);
+void descendants_adopt_orphans(void);
 /* Kills them all and waits for them. */
-void family_kill(void);
+void descendants_kill(void);

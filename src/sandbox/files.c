@@ -33,7 +33,7 @@ static bool belongs_to_slurm(const char *variable)
     return false;
 }
 
-void files_enter(const struct layout *layout)
+void files_set_environment(const struct layout *layout)
 {
     AUTO(strv) struct strv foreign = {0};
     AUTO_FREE char *conf = layout_path(layout, "slurm.conf");
@@ -222,7 +222,7 @@ int files_write(const struct layout *layout, struct error *err)
     return write_file(layout, "cgroup.conf", cgroup_conf(), err);
 }
 
-int files_settle_mpi(const struct layout *layout, struct error *err)
+int files_choose_mpi(const struct layout *layout, struct error *err)
 {
     AUTO(process) struct process srun = {.timeout = ANSWER_SECONDS};
     AUTO_FREE char *path = layout_path(layout, "slurm.conf");

@@ -1,4 +1,4 @@
-/* Three processes take part. The caller only passes signals on. Its child, the keeper, is the
+/* Three processes take part. The caller only passes signals on. Its child, the supervisor, is the
  * parent of the daemons and of the command, and stands in a session of its own, so that it is still
  * there to clean up when the caller or its whole group is killed. The command stays in the caller's
  * group and keeps its terminal. */
@@ -33,7 +33,7 @@ struct sandbox {
     const struct strv *command;
     sigset_t original_mask;
     int signals; /* a signalfd, which tells each process of its own */
-    int line;    /* to the keeper go signals' numbers; back comes an error's text */
+    int channel; /* to the supervisor go signals' numbers; back comes an error's text */
 };
 
 /* A signal for the command. */
@@ -47,7 +47,7 @@ void sandbox_options_clear(struct sandbox_options *options)
     strv_clear(&options->conf);
 }
 
-static void become_command(const struct sandbox *sandbox, int gate)
+static void exec_command(const struct sandbox *sandbox, int gate)
 {
     char go;
 
@@ -63,11 +63,11 @@ static void become_command(const struct sandbox *sandbox, int gate)
     _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* Sleeps until the line can be read, which gives false, or until a signal comes. */
+/* Sleeps until the channel can be read, which gives false, or until a signal comes. */
 static bool next_signal(const struct sandbox *sandbox, struct signalfd_siginfo *info)
 {
     struct pollfd sources[] = {{.fd = sandbox->signals, .events = POLLIN},
-                               {.fd = sandbox->line, .events = POLLIN}};
+                               {.fd = sandbox->channel, .events = POLLIN}};
 
     TEMP_FAILURE_RETRY(poll(sources, COUNT_OF(sources), -1));
     return sources[0].revents && read(sandbox->signals, info, sizeof(*info)) == sizeof(*info);
@@ -86,7 +86,7 @@ static int follow_command(const struct sandbox *sandbox, pid_t command)
                 return process_status(status);
         if (next_signal(sandbox, &info))
             continue;
-        if (read(sandbox->line, &message, sizeof(message)) != sizeof(message))
+        if (read(sandbox->channel, &message, sizeof(message)) != sizeof(message))
             return EXIT_SIGNALLED + SIGKILL;
         if (!message.from_terminal)
             kill(command, message.number);
@@ -106,29 +106,29 @@ static void announce(const struct layout *layout)
            real ? "" : " (scheduled like real ones, but no use to CUDA)");
 }
 
-static int keep(const struct sandbox *sandbox, struct error *err)
+static int supervise(const struct sandbox *sandbox, struct error *err)
 {
     struct message message;
     int gate[2];
 
-    family_adopt_orphans();
-    files_enter(sandbox->layout);
+    descendants_adopt_orphans();
+    files_set_environment(sandbox->layout);
     /* The command is made now, while we are still in the caller's group, and waits at the gate. */
     pid_t command = pipe2(gate, O_CLOEXEC) < 0 ? -1 : fork();
     if (command < 0)
         return fail_errno(err, "cannot start the sandbox");
     if (command == 0) {
         close(gate[1]);
-        close(sandbox->line);
-        become_command(sandbox, gate[0]);
+        close(sandbox->channel);
+        exec_command(sandbox, gate[0]);
     }
     setsid();
     prctl(PR_SET_NAME, "sandbox-keeper");
 
     bool up = files_write(sandbox->layout, err) == 0 &&
-              daemons_start(sandbox->layout, sandbox->line, err) == 0 &&
-              files_settle_mpi(sandbox->layout, err) == 0;
-    if (recv(sandbox->line, &message, sizeof(message), MSG_DONTWAIT) == sizeof(message))
+              daemons_start(sandbox->layout, sandbox->channel, err) == 0 &&
+              files_choose_mpi(sandbox->layout, err) == 0;
+    if (recv(sandbox->channel, &message, sizeof(message), MSG_DONTWAIT) == sizeof(message))
         return EXIT_SIGNALLED + message.number;
     if (!up)
         return -1;
@@ -139,22 +139,22 @@ static int keep(const struct sandbox *sandbox, struct error *err)
 
 static void remove_all(const struct layout *layout)
 {
-    family_kill();
+    descendants_kill();
     dir_remove(layout->folder, NULL);
 }
 
-static void become_keeper(const struct sandbox *sandbox)
+static void supervisor_main(const struct sandbox *sandbox)
 {
     struct error err = {0};
-    int status = keep(sandbox, &err);
+    int status = supervise(sandbox, &err);
 
     remove_all(sandbox->layout);
     if (status < 0)
-        fd_write(sandbox->line, err.text, strlen(err.text));
+        fd_write(sandbox->channel, err.text, strlen(err.text));
     _exit(status);
 }
 
-static int follow_keeper(const struct sandbox *sandbox, pid_t keeper, struct error *err)
+static int follow_supervisor(const struct sandbox *sandbox, pid_t supervisor, struct error *err)
 {
     AUTO(buf) struct buf failure = {0};
     struct signalfd_siginfo info;
@@ -166,10 +166,10 @@ static int follow_keeper(const struct sandbox *sandbox, pid_t keeper, struct err
         struct message message = {number, info.ssi_code == SI_KERNEL && number != SIGHUP};
 
         if (number != SIGCHLD)
-            fd_write(sandbox->line, &message, sizeof(message));
+            fd_write(sandbox->channel, &message, sizeof(message));
     }
-    fd_read(sandbox->line, sizeof(err->text), &failure);
-    waitpid(keeper, &status, 0);
+    fd_read(sandbox->channel, sizeof(err->text), &failure);
+    waitpid(supervisor, &status, 0);
     return failure.length ? fail(err, "%s", failure.data) : process_status(status);
 }
 
@@ -192,21 +192,21 @@ static void block_signals(struct sandbox *sandbox)
     sandbox->signals = signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static int run_keeper(struct sandbox *sandbox, struct error *err)
+static int run_supervisor(struct sandbox *sandbox, struct error *err)
 {
     int ends[2];
 
     if (sandbox->signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno(err, "cannot start the sandbox");
-    pid_t keeper = fork();
-    AUTO_CLOSE int line = ends[keeper == 0];
-    close_indirect(&ends[keeper != 0]);
-    sandbox->line = line;
-    if (keeper == 0)
-        become_keeper(sandbox);
-    if (keeper < 0)
+    pid_t supervisor = fork();
+    AUTO_CLOSE int channel = ends[supervisor == 0];
+    close_indirect(&ends[supervisor != 0]);
+    sandbox->channel = channel;
+    if (supervisor == 0)
+        supervisor_main(sandbox);
+    if (supervisor < 0)
         return fail_errno(err, "cannot start the sandbox");
-    return follow_keeper(sandbox, keeper, err);
+    return follow_supervisor(sandbox, supervisor, err);
 }
 
 int sandbox_run(const struct sandbox_options *options, const struct strv *command,
@@ -218,9 +218,9 @@ int sandbox_run(const struct sandbox_options *options, const struct strv *comman
 
     block_signals(&sandbox);
     if (daemons_check(options, err) == 0 && layout_make(&layout, options, err) == 0) {
-        /* If it is the keeper that is killed, its work falls to us. */
-        family_adopt_orphans();
-        status = run_keeper(&sandbox, err);
+        /* If it is the supervisor that is killed, its work falls to us. */
+        descendants_adopt_orphans();
+        status = run_supervisor(&sandbox, err);
         remove_all(&layout);
     }
     close_indirect(&sandbox.signals);

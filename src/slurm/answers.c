@@ -83,7 +83,7 @@ long answer_read_duration(const char *text)
 
 /* The commands print a flag in place of the state that it goes with. Behind COMPLETING and
  * STAGE_OUT is a final one, but there is no telling which until they have gone. */
-static const char *state_behind(const char *shown)
+static const char *base_state(const char *shown)
 {
     static const struct {
         const char *flag;
@@ -132,7 +132,7 @@ static int read_row(char **row, const char *part, struct slurm_jobs *jobs, struc
     struct slurm_job *job = shape_push(&slurm_job_shape, jobs);
     job->id = xstrdup(id);
     job->name = xstrdup(row[NAME]);
-    job->state = xstrdup(state_behind(row[STATE]));
+    job->state = xstrdup(base_state(row[STATE]));
     job->reason = slurm_job_text(row[REASON]);
     job->nodes = slurm_job_text(row[NODES]);
     job->partition = slurm_job_text(row[PARTITION]);

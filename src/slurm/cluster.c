@@ -130,8 +130,8 @@ int cluster_jobs(struct cluster *cluster, const char *part, struct slurm_jobs *j
     return 0;
 }
 
-int cluster_recall(struct cluster *cluster, const struct strv *ids, const char *part,
-                   struct slurm_jobs *jobs, struct error *err)
+int cluster_accounting_jobs(struct cluster *cluster, const struct strv *ids, const char *part,
+                            struct slurm_jobs *jobs, struct error *err)
 {
     AUTO(process) struct process sacct = {0};
     AUTO_FREE char *program = process_find("sacct");

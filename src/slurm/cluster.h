@@ -42,8 +42,8 @@ int cluster_present(struct error *err);
 int cluster_jobs(struct cluster *cluster, const char *part, struct slurm_jobs *jobs,
                  struct error *err);
 /* The same from the accounting database, for jobs of these ids. Without accounting, none. */
-int cluster_recall(struct cluster *cluster, const struct strv *ids, const char *part,
-                   struct slurm_jobs *jobs, struct error *err);
+int cluster_accounting_jobs(struct cluster *cluster, const struct strv *ids, const char *part,
+                            struct slurm_jobs *jobs, struct error *err);
 /* Cancels the caller's unfinished jobs that have exactly one of these names; never by id alone,
  * since ids are reused. One request to find them, and at most one for each. None found is fine. */
 int cluster_cancel(struct cluster *cluster, const struct strv *names, struct error *err);

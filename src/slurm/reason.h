@@ -6,6 +6,6 @@
 /* Slurm's word for it in plain words, followed by that word in brackets. Accepts NULL. */
 char *reason_explain(const char *reason);
 /* Whether the request can never be granted as it stands. An unknown reason may clear. */
-bool reason_is_hopeless(const char *reason);
+bool reason_is_permanent(const char *reason);
 /* Whether Slurm held the job because its launch or a prolog failed. */
 bool reason_is_launch_failure(const char *reason);

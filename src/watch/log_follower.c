@@ -46,7 +46,7 @@ struct log_follower {
     bool closing;
 
     /* The thread's own. */
-    struct streams relay;
+    struct streams streams;
     struct items logs;
     char chunk[CHUNK];
 };
@@ -59,184 +59,184 @@ static void item_clear(struct item *item)
     free(item->text);
 }
 
-static void pump_log(struct log_follower *display, struct item *log)
+static void copy_log(struct log_follower *follower, struct item *log)
 {
-    struct streams *relay = &display->relay;
+    struct streams *streams = &follower->streams;
     AUTO_CLOSE int fd = file_open_untrusted(log->path);
     off_t end = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
-    const char *prefix = relay->workflow ? NULL : log->prefix;
+    const char *prefix = streams->workflow ? NULL : log->prefix;
 
-    streams_begin_log(relay, log->title);
-    if (log->text && !relay->workflow)
-        streams_text(relay, 2, log->text);
+    streams_begin_log(streams, log->title);
+    if (log->text && !streams->workflow)
+        streams_text(streams, 2, log->text);
     replace(&log->text, NULL);
-    while (log->offset < end && !relay->broken) {
-        ssize_t got = pread(fd, display->chunk, CHUNK, log->offset);
+    while (log->offset < end && !streams->broken) {
+        ssize_t got = pread(fd, follower->chunk, CHUNK, log->offset);
 
         if (got <= 0)
             return;
         /* Among other jobs' lines, half a line waits for its rest. */
-        const char *last = prefix ? memrchr(display->chunk, '\n', (size_t)got) : NULL;
+        const char *last = prefix ? memrchr(follower->chunk, '\n', (size_t)got) : NULL;
         if (last)
-            got = last + 1 - display->chunk;
+            got = last + 1 - follower->chunk;
         else if (prefix && got < CHUNK && !log->complete)
             return;
-        streams_output(relay, prefix, display->chunk, (size_t)got);
+        streams_output(streams, prefix, follower->chunk, (size_t)got);
         log->offset += got;
     }
 }
 
 /* A workflow's groups cannot interleave, so there each log waits for the one before it. */
-static void pump(struct log_follower *display)
+static void copy_logs(struct log_follower *follower)
 {
-    struct items *logs = &display->logs;
+    struct items *logs = &follower->logs;
     size_t kept = 0;
 
     VEC_EACH (log, logs) {
-        bool waits = kept && display->relay.workflow;
+        bool waits = kept && follower->streams.workflow;
 
         if (!waits)
-            pump_log(display, log);
+            copy_log(follower, log);
         if (waits || !log->complete) {
             logs->items[kept++] = *log;
             continue;
         }
-        streams_end_log(&display->relay);
+        streams_end_log(&follower->streams);
         item_clear(log);
     }
     logs->count = kept;
 }
 
-static void take_item(struct log_follower *display, struct item *item)
+static void take_item(struct log_follower *follower, struct item *item)
 {
     if (!item->path) {
-        pump(display);
-        streams_text(&display->relay, item->fd, item->text);
+        copy_logs(follower);
+        streams_text(&follower->streams, item->fd, item->text);
         item_clear(item);
         return;
     }
-    VEC_EACH (log, &display->logs) {
+    VEC_EACH (log, &follower->logs) {
         if (text_same(log->path, item->path)) {
             log->complete = item->complete;
             item_clear(item);
             return;
         }
     }
-    *VEC_PUSH(&display->logs) = *item;
+    *VEC_PUSH(&follower->logs) = *item;
 }
 
-static void *work(void *context)
+static void *thread_main(void *context)
 {
-    struct log_follower *display = context;
-    struct pollfd wake = {.fd = display->wake, .events = POLLIN};
+    struct log_follower *follower = context;
+    struct pollfd wake = {.fd = follower->wake, .events = POLLIN};
     eventfd_t count;
 
     for (bool closing = false; !closing;) {
         double pause =
-            fmax(display->pause, fmin(display->pause * (double)display->logs.count / 8, 2));
+            fmax(follower->pause, fmin(follower->pause * (double)follower->logs.count / 8, 2));
 
-        if (poll(&wake, 1, display->logs.count ? (int)(pause * 1000) : -1) > 0)
-            eventfd_read(display->wake, &count);
-        pthread_mutex_lock(&display->lock);
-        struct items inbox = display->inbox;
-        AUTO_FREE char *status = STEAL(display->status);
-        display->inbox = (struct items){0};
-        closing = display->closing;
-        pthread_mutex_unlock(&display->lock);
+        if (poll(&wake, 1, follower->logs.count ? (int)(pause * 1000) : -1) > 0)
+            eventfd_read(follower->wake, &count);
+        pthread_mutex_lock(&follower->lock);
+        struct items inbox = follower->inbox;
+        AUTO_FREE char *status = STEAL(follower->status);
+        follower->inbox = (struct items){0};
+        closing = follower->closing;
+        pthread_mutex_unlock(&follower->lock);
 
         VEC_EACH (item, &inbox)
-            take_item(display, item);
+            take_item(follower, item);
         free(inbox.items);
-        VEC_EACH (log, &display->logs)
+        VEC_EACH (log, &follower->logs)
             log->complete |= closing;
-        pump(display);
+        copy_logs(follower);
         if (status)
-            streams_status(&display->relay, text_or(status, NULL));
+            streams_status(&follower->streams, text_or(status, NULL));
     }
-    streams_clear(&display->relay);
-    eventfd_write(display->done, 1);
+    streams_clear(&follower->streams);
+    eventfd_write(follower->done, 1);
     return NULL;
 }
 
-static void post(struct log_follower *display, struct item item)
+static void post(struct log_follower *follower, struct item item)
 {
-    pthread_mutex_lock(&display->lock);
-    *VEC_PUSH(&display->inbox) = item;
-    pthread_mutex_unlock(&display->lock);
-    eventfd_write(display->wake, 1);
+    pthread_mutex_lock(&follower->lock);
+    *VEC_PUSH(&follower->inbox) = item;
+    pthread_mutex_unlock(&follower->lock);
+    eventfd_write(follower->wake, 1);
 }
 
-static void post_said(void *display, const char *line)
+static void post_said(void *follower, const char *line)
 {
-    log_follower_text(display, 2, line);
+    log_follower_text(follower, 2, line);
 }
 
 struct log_follower *log_follower_open(bool several, double pause)
 {
-    struct log_follower *display = xcalloc(1, sizeof(*display));
+    struct log_follower *follower = xcalloc(1, sizeof(*follower));
 
-    display->several = several;
-    display->pause = pause;
-    display->wake = eventfd(0, EFD_CLOEXEC);
-    display->done = eventfd(0, EFD_CLOEXEC);
-    if (display->wake < 0 || display->done < 0)
+    follower->several = several;
+    follower->pause = pause;
+    follower->wake = eventfd(0, EFD_CLOEXEC);
+    follower->done = eventfd(0, EFD_CLOEXEC);
+    if (follower->wake < 0 || follower->done < 0)
         abort();
-    pthread_mutex_init(&display->lock, NULL);
-    streams_open(&display->relay);
-    display->thread = signals_start_thread(work, display);
-    say_divert(&(struct notifier){post_said, display});
-    return display;
+    pthread_mutex_init(&follower->lock, NULL);
+    streams_open(&follower->streams);
+    follower->thread = signals_start_thread(thread_main, follower);
+    say_divert(&(struct notifier){post_said, follower});
+    return follower;
 }
 
-void log_follower_log(struct log_follower *display, const char *job, const char *title,
+void log_follower_log(struct log_follower *follower, const char *job, const char *title,
                       const char *heading, const char *path, bool complete)
 {
-    post(display, (struct item){
-                      .path = xstrdup(path),
-                      .prefix = display->several ? xasprintf("[%s] ", job) : NULL,
-                      .title = xstrdup(title),
-                      .text = xstrdup(heading),
-                      .complete = complete,
-                  });
+    post(follower, (struct item){
+                       .path = xstrdup(path),
+                       .prefix = follower->several ? xasprintf("[%s] ", job) : NULL,
+                       .title = xstrdup(title),
+                       .text = xstrdup(heading),
+                       .complete = complete,
+                   });
 }
 
-void log_follower_text(struct log_follower *display, int fd, const char *text)
+void log_follower_text(struct log_follower *follower, int fd, const char *text)
 {
-    post(display, (struct item){.text = xstrdup(text), .fd = fd});
+    post(follower, (struct item){.text = xstrdup(text), .fd = fd});
 }
 
-void log_follower_status(struct log_follower *display, const char *line)
+void log_follower_status(struct log_follower *follower, const char *line)
 {
-    pthread_mutex_lock(&display->lock);
-    replace(&display->status, xstrdup(text_or(line, "")));
-    pthread_mutex_unlock(&display->lock);
-    eventfd_write(display->wake, 1);
+    pthread_mutex_lock(&follower->lock);
+    replace(&follower->status, xstrdup(text_or(line, "")));
+    pthread_mutex_unlock(&follower->lock);
+    eventfd_write(follower->wake, 1);
 }
 
-bool log_follower_close(struct log_follower *display)
+bool log_follower_close(struct log_follower *follower)
 {
-    struct pollfd done = {.fd = display->done, .events = POLLIN};
+    struct pollfd done = {.fd = follower->done, .events = POLLIN};
     double deadline = INFINITY;
 
-    pthread_mutex_lock(&display->lock);
-    display->closing = true;
-    pthread_mutex_unlock(&display->lock);
-    eventfd_write(display->wake, 1);
+    pthread_mutex_lock(&follower->lock);
+    follower->closing = true;
+    pthread_mutex_unlock(&follower->lock);
+    eventfd_write(follower->wake, 1);
     while (poll(&done, 1, 200) <= 0) {
         if (signals_count())
             deadline = fmin(deadline, clock_now() + 1);
         if (clock_now() > deadline) { /* say() stays diverted, or it would block as well */
-            pthread_detach(display->thread);
+            pthread_detach(follower->thread);
             return false;
         }
     }
-    pthread_join(display->thread, NULL);
+    pthread_join(follower->thread, NULL);
     say_divert(NULL);
-    bool whole = !display->relay.broken;
-    close(display->wake);
-    close(display->done);
-    pthread_mutex_destroy(&display->lock);
-    free(display->logs.items);
-    free(display);
+    bool whole = !follower->streams.broken;
+    close(follower->wake);
+    close(follower->done);
+    pthread_mutex_destroy(&follower->lock);
+    free(follower->logs.items);
+    free(follower);
     return whole;
 }

@@ -8,11 +8,11 @@
  * too. */
 struct log_follower *log_follower_open(bool several, double pause);
 /* Follows the log at `path` until it is said to be complete. `heading` may be NULL. */
-void log_follower_log(struct log_follower *display, const char *job, const char *title,
+void log_follower_log(struct log_follower *follower, const char *job, const char *title,
                       const char *heading, const char *path, bool complete);
-void log_follower_text(struct log_follower *display, int fd, const char *text);
+void log_follower_text(struct log_follower *follower, int fd, const char *text);
 /* The line that a terminal shows while nothing else happens, or NULL. */
-void log_follower_status(struct log_follower *display, const char *line);
+void log_follower_status(struct log_follower *follower, const char *line);
 /* Waits until all is written, but only briefly once a request to stop has come. Returns whether
  * standard output took it all. */
-bool log_follower_close(struct log_follower *display);
+bool log_follower_close(struct log_follower *follower);

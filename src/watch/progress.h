@@ -7,7 +7,7 @@
 
 /* Past that many jobs, counts stand in for a line about each. */
 enum {
-    NEWS_FEW_JOBS = 8
+    PROGRESS_FEW_JOBS = 8
 };
 
 struct shown_job {
@@ -26,6 +26,6 @@ struct progress {
 };
 
 /* Call it whenever the result may have changed, and about once a second. */
-void progress_show(struct progress *news, struct log_follower *display,
+void progress_show(struct progress *progress, struct log_follower *follower,
                    const struct result *result);
-void progress_clear(struct progress *news);
+void progress_clear(struct progress *progress);

@@ -15,9 +15,9 @@ enum {
     ESCAPE_MAX = 48
 };
 
-void streams_open(struct streams *relay)
+void streams_open(struct streams *streams)
 {
-    *relay = (struct streams){
+    *streams = (struct streams){
         .workflow = in_workflow(),
         .terminal = isatty(1),
         .updating = isatty(2) && !text_same(getenv("TERM"), "dumb"),
@@ -29,30 +29,30 @@ static void put_error(const char *text)
     fd_write(2, text, strlen(text));
 }
 
-void streams_status(struct streams *relay, const char *line)
+void streams_status(struct streams *streams, const char *line)
 {
     struct winsize size = {0};
 
-    if (relay->status_shown || (line && relay->updating && !relay->mid_line))
+    if (streams->status_shown || (line && streams->updating && !streams->mid_line))
         put_error("\r\033[K");
-    relay->status_shown = line && relay->updating && !relay->mid_line;
-    if (!relay->status_shown)
+    streams->status_shown = line && streams->updating && !streams->mid_line;
+    if (!streams->status_shown)
         return;
     ioctl(2, TIOCGWINSZ, &size);
     AUTO_FREE char *fitting = text_line(line, size.ws_col > 8 ? size.ws_col - 1U : 79);
     put_error(fitting);
 }
 
-static void put(struct streams *relay, const char *bytes, size_t length)
+static void put(struct streams *streams, const char *bytes, size_t length)
 {
-    if (!length || relay->broken)
+    if (!length || streams->broken)
         return;
-    streams_status(relay, NULL);
-    relay->mid_line = bytes[length - 1] != '\n';
+    streams_status(streams, NULL);
+    streams->mid_line = bytes[length - 1] != '\n';
     if (fd_write(1, bytes, length) == 0)
         return;
-    relay->broken = true;
-    relay->mid_line = false;
+    streams->broken = true;
+    streams->mid_line = false;
     AUTO_FREE char *notice =
         xasprintf("slurm-ci: cannot write to standard output: %s; the logs are still kept\n",
                   strerror(errno));
@@ -62,14 +62,14 @@ static void put(struct streams *relay, const char *bytes, size_t length)
 
 /* Lets through text, colours and "erase line"; shows any other control as '?'. The start of a
  * sequence is held back until its end shows which it is. */
-static void filter_byte(struct streams *relay, unsigned char byte, struct buf *out)
+static void filter_byte(struct streams *streams, unsigned char byte, struct buf *out)
 {
-    struct buf *held = &relay->escape;
+    struct buf *held = &streams->escape;
     unsigned char lead = held->length ? (unsigned char)held->data[0] : 0;
-    enum escape_part part = escape_next(lead ? relay->escape_part : ESCAPE_TEXT, byte);
+    enum escape_part part = escape_next(lead ? streams->escape_part : ESCAPE_TEXT, byte);
     bool complete = part == ESCAPE_FINAL && (byte == 'm' || byte == 'K');
 
-    relay->escape_part = part;
+    streams->escape_part = part;
     if ((part == ESCAPE_BRACKET || part == ESCAPE_NUMBER || complete) &&
         held->length < ESCAPE_MAX) {
         buf_putc(held, (char)byte);
@@ -92,25 +92,25 @@ static void filter_byte(struct streams *relay, unsigned char byte, struct buf *o
         buf_putc(out, byte >= ' ' || (byte && strchr("\t\n\r\b", byte)) ? (char)byte : '?');
 }
 
-static void put_untrusted(struct streams *relay, const char *bytes, size_t length)
+static void put_untrusted(struct streams *streams, const char *bytes, size_t length)
 {
     AUTO(buf) struct buf safe = {0};
 
-    if (!relay->terminal) {
-        put(relay, bytes, length);
+    if (!streams->terminal) {
+        put(streams, bytes, length);
         return;
     }
     for (size_t i = 0; i < length; i++)
-        filter_byte(relay, (unsigned char)bytes[i], &safe);
-    put(relay, safe.data, safe.length);
+        filter_byte(streams, (unsigned char)bytes[i], &safe);
+    put(streams, safe.data, safe.length);
 }
 
-void streams_output(struct streams *relay, const char *prefix, const char *bytes, size_t length)
+void streams_output(struct streams *streams, const char *prefix, const char *bytes, size_t length)
 {
     AUTO(buf) struct buf lines = {0};
 
     if (!prefix) {
-        put_untrusted(relay, bytes, length);
+        put_untrusted(streams, bytes, length);
         return;
     }
     while (length) {
@@ -123,57 +123,57 @@ void streams_output(struct streams *relay, const char *prefix, const char *bytes
         bytes += size + (end != NULL);
         length -= size + (end != NULL);
     }
-    put_untrusted(relay, lines.data, lines.length);
+    put_untrusted(streams, lines.data, lines.length);
 }
 
-void streams_begin_log(struct streams *relay, const char *title)
+void streams_begin_log(struct streams *streams, const char *title)
 {
     AUTO(buf) struct buf commands = {0};
 
-    if (!relay->workflow || relay->token)
+    if (!streams->workflow || streams->token)
         return;
-    relay->token = random_token(32);
+    streams->token = random_token(32);
     workflow_command(&commands, "group", title);
-    workflow_command(&commands, "stop-commands", relay->token);
-    put(relay, commands.data, commands.length);
+    workflow_command(&commands, "stop-commands", streams->token);
+    put(streams, commands.data, commands.length);
 }
 
-void streams_end_log(struct streams *relay)
+void streams_end_log(struct streams *streams)
 {
     AUTO(buf) struct buf commands = {0};
 
-    buf_truncate(&relay->escape, 0);
-    if (relay->mid_line && (relay->token || relay->terminal))
+    buf_truncate(&streams->escape, 0);
+    if (streams->mid_line && (streams->token || streams->terminal))
         buf_putc(&commands, '\n');
-    if (relay->token) {
-        workflow_command(&commands, relay->token, NULL);
+    if (streams->token) {
+        workflow_command(&commands, streams->token, NULL);
         workflow_command(&commands, "endgroup", NULL);
     }
-    put(relay, commands.data, commands.length);
-    if (relay->terminal) {
-        put(relay, "\033[m", 3);
-        relay->mid_line = false;
+    put(streams, commands.data, commands.length);
+    if (streams->terminal) {
+        put(streams, "\033[m", 3);
+        streams->mid_line = false;
     }
-    replace(&relay->token, NULL);
+    replace(&streams->token, NULL);
 }
 
-void streams_text(struct streams *relay, int fd, const char *text)
+void streams_text(struct streams *streams, int fd, const char *text)
 {
-    streams_status(relay, NULL);
+    streams_status(streams, NULL);
     if (fd == 1) {
-        streams_end_log(relay);
-        put(relay, text, strlen(text));
+        streams_end_log(streams);
+        put(streams, text, strlen(text));
         return;
     }
-    if (relay->mid_line && relay->terminal)
-        put(relay, "\n", 1);
+    if (streams->mid_line && streams->terminal)
+        put(streams, "\n", 1);
     put_error(text);
 }
 
-void streams_clear(struct streams *relay)
+void streams_clear(struct streams *streams)
 {
-    streams_status(relay, NULL);
-    if (relay->token || relay->mid_line)
-        streams_end_log(relay);
-    buf_clear(&relay->escape);
+    streams_status(streams, NULL);
+    if (streams->token || streams->mid_line)
+        streams_end_log(streams);
+    buf_clear(&streams->escape);
 }

@@ -17,15 +17,15 @@ struct streams {
     enum escape_part escape_part; /* what the last byte of that was */
 };
 
-void streams_open(struct streams *relay);
+void streams_open(struct streams *streams);
 /* Ends the line and the group, if any. */
-void streams_clear(struct streams *relay);
+void streams_clear(struct streams *streams);
 
-void streams_begin_log(struct streams *relay, const char *title);
+void streams_begin_log(struct streams *streams, const char *title);
 /* Untrusted bytes. With a `prefix`, each line starts with it, and the last is ended. */
-void streams_output(struct streams *relay, const char *prefix, const char *bytes, size_t length);
-void streams_end_log(struct streams *relay);
+void streams_output(struct streams *streams, const char *prefix, const char *bytes, size_t length);
+void streams_end_log(struct streams *streams);
 /* Our own text, as it is. On standard output it ends the log that is open. */
-void streams_text(struct streams *relay, int fd, const char *text);
+void streams_text(struct streams *streams, int fd, const char *text);
 /* Shows the line until anything else is written; NULL removes it. Only on a terminal. */
-void streams_status(struct streams *relay, const char *line);
+void streams_status(struct streams *streams, const char *line);

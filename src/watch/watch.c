@@ -75,7 +75,7 @@ static void show_log(void *context, size_t index, const char *step, const char *
     bool headed = step && (job->steps.count > 1 || job->prepare) && job->shards <= 1;
 
     if (plan->jobs.count <=
-        NEWS_FEW_JOBS) /* that the job has started comes before what it prints */
+        PROGRESS_FEW_JOBS) /* that the job has started comes before what it prints */
         tell_progress(watcher);
     log_follower_log(watcher->display, job->name, title, headed ? heading : NULL, path, !open);
 }

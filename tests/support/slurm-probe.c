@@ -59,12 +59,12 @@ static int query(struct cluster *cluster, const char *part, const struct strv *i
                  struct error *err)
 {
     AUTO(slurm_jobs) struct slurm_jobs jobs = {0};
-    int status = ids ? cluster_recall(cluster, ids, part, &jobs, err)
+    int status = ids ? cluster_accounting_jobs(cluster, ids, part, &jobs, err)
                      : cluster_jobs(cluster, part, &jobs, err);
 
     VEC_EACH (job, &jobs) {
         print(&slurm_job_shape, job);
-        if (text_same(job->state, "PENDING") && reason_is_hopeless(job->reason))
+        if (text_same(job->state, "PENDING") && reason_is_permanent(job->reason))
             fprintf(stderr, "hopeless: %s\n", job->name);
     }
     return status;

@@ -108,13 +108,13 @@ TEST(a_test_is_flaky_only_if_it_surely_passed_on_the_same_commit_and_mode)
 
     for (size_t i = 0; i < COUNT_OF(cases) * 2; i++) {
         AUTO(store) struct store store = {xasprintf("flaky%zu", i)};
-        AUTO(history_page) struct history_page chronicle = {0};
+        AUTO(history_page) struct history_page page = {0};
 
         remember(&store, 2, HERE, TESTS("failed", 5, 1, 0, X));
         remember(&store, i % 2 ? 1 : 3, cases[i / 2].top, cases[i / 2].job);
-        assert_int_equal(history_page_collect(&chronicle, &store, 9 * 86400, NULL, NULL), 0);
-        assert_int_equal(chronicle.flaky_tests.count, cases[i / 2].flaky);
-        VEC_EACH (test, &chronicle.flaky_tests) {
+        assert_int_equal(history_page_collect(&page, &store, 9 * 86400, NULL, NULL), 0);
+        assert_int_equal(page.flaky_tests.count, cases[i / 2].flaky);
+        VEC_EACH (test, &page.flaky_tests) {
             assert_int_equal(test->failures, 1);
             assert_int_equal(test->passes, 1);
             assert_string_not_equal(test->failed_run, test->passed_run);
@@ -129,7 +129,7 @@ TEST(a_test_is_flaky_only_if_it_surely_passed_on_the_same_commit_and_mode)
 TEST(a_trend_keeps_to_one_gpu_model_and_leaves_out_pull_requests)
 {
     AUTO(store) struct store store = {path_absolute("trends")};
-    AUTO(history_page) struct history_page chronicle = {0};
+    AUTO(history_page) struct history_page page = {0};
 
     remember(&store, 20, NIGHT, RATE(9, "V100"));
     remember(&store, 4, NIGHT, RATE(1, "V100"));
@@ -137,10 +137,10 @@ TEST(a_trend_keeps_to_one_gpu_model_and_leaves_out_pull_requests)
     remember(&store, 2, NIGHT ",'pull_request':1", RATE(9, "V100"));
     remember(&store, 1, NIGHT, RATE(2, "V100"));
     remember(&store, 0, "'repository':'o/other'", RATE(9, "V100"));
-    assert_int_equal(history_page_collect(&chronicle, &store, 9 * 86400, "O/R", NULL), 0);
-    assert_int_equal(chronicle.runs.count, 4);
-    assert_int_equal(chronicle.trends.count, 2);
-    const struct trend *trend = chronicle.trends.items;
+    assert_int_equal(history_page_collect(&page, &store, 9 * 86400, "O/R", NULL), 0);
+    assert_int_equal(page.runs.count, 4);
+    assert_int_equal(page.trends.count, 2);
+    const struct trend *trend = page.trends.items;
     assert_int_equal(trend->points.count, 2);
     assert_true(trend->points.items[0].value == 2 && trend->points.items[1].value == 1);
 }

@@ -185,13 +185,13 @@ static void assert_limits(const char *kinds, bool hopeless)
                 xasprintf("%s%s%s", before, after ? resources[i] : "", text_or(after, ""));
             AUTO_FREE char *explained = reason_explain(word);
 
-            if (reason_is_hopeless(word) != hopeless || text_starts(explained, "waiting ("))
+            if (reason_is_permanent(word) != hopeless || text_starts(explained, "waiting ("))
                 fail_msg("%s", explained);
         }
     }
 }
 
-TEST(only_what_one_job_can_never_meet_is_hopeless)
+TEST(only_what_one_job_can_never_meet_is_permanent)
 {
     assert_limits("QOSMax@PerJob,QOSMax@PerJobLimit,QOSMax@MinutesPerJob,QOSMax@PerNode,QOSMin@,"
                   "AssocMax@PerJob,AssocMax@MinutesPerJobLimit,AssocMax@PerNode,MaxMemPerLimit,"
@@ -206,9 +206,9 @@ TEST(only_what_one_job_can_never_meet_is_hopeless)
                   "PartitionDown,PartitionInactive,Reservation,Constraints,InvalidAccount,"
                   "JobHeldUser,JobHeldAdmin,BeginTime,ReqNodeNotAvail",
                   false);
-    assert_false(reason_is_hopeless("ReqNodeNotAvail, UnavailableNodes:QOSMin1"));
-    assert_false(reason_is_hopeless("SomethingNew"));
-    assert_false(reason_is_hopeless(NULL));
+    assert_false(reason_is_permanent("ReqNodeNotAvail, UnavailableNodes:QOSMin1"));
+    assert_false(reason_is_permanent("SomethingNew"));
+    assert_false(reason_is_permanent(NULL));
 }
 
 TEST(a_reason_is_explained_with_slurms_word)
@@ -232,5 +232,5 @@ UNIT_TESTS(slurm, cmocka_unit_test(every_option_is_on_the_command_line_and_exclu
            cmocka_unit_test(old_and_new_squeue_give_the_same_code),
            cmocka_unit_test(a_flag_is_never_taken_for_a_final_state),
            cmocka_unit_test(an_answer_that_is_not_whole_is_an_error),
-           cmocka_unit_test(only_what_one_job_can_never_meet_is_hopeless),
+           cmocka_unit_test(only_what_one_job_can_never_meet_is_permanent),
            cmocka_unit_test(a_reason_is_explained_with_slurms_word))
