@@ -71,7 +71,7 @@ int duration_parse(const char *text, long *seconds, struct error *err)
         const char *unit = end && *end ? strchr(allowed, *end) : NULL;
 
         if (!unit)
-            return fail(err, "'%s' is no duration: give a unit, as in 90s, 20m, 4h or 7d", text);
+            return fail(err, "'%s' is not a duration: give a unit, as in 90s, 20m, 4h or 7d", text);
         if (count > (longest - total) / lengths[unit - units])
             return fail(err, "the duration '%s' is longer than 100 years", text);
         total += count * lengths[unit - units];

@@ -194,7 +194,8 @@ static void on_start(void *context, const char *element, const char **attributes
         parse->failure_declared |= text_count(attribute(attributes, "failures")) > 0 ||
                                    text_count(attribute(attributes, "errors")) > 0;
     } else if (parse->depth == 1) {
-        fail(parse->err, "it is no JUnit file: it starts with <%.60s>, not <testsuite>", element);
+        fail(parse->err, "it is not a JUnit file: it starts with <%.60s>, not <testsuite>",
+             element);
         refuse(parse);
     } else if (strcmp(element, "testcase") == 0) {
         begin_test(parse, attributes);

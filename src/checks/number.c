@@ -75,7 +75,7 @@ int bound_number(const char *key, const char *bound, const struct strmap *variab
     if (!text)
         return -1;
     *value = number_parse(text);
-    return isnan(*value) ? fail(err, "'%s' is '%s', which is no number", key, text) : 0;
+    return isnan(*value) ? fail(err, "'%s' is '%s', which is not a number", key, text) : 0;
 }
 
 int bound_count(const char *key, const char *bound, const struct strmap *variables, long *value,
@@ -89,5 +89,6 @@ int bound_count(const char *key, const char *bound, const struct strmap *variabl
     if (!text)
         return -1;
     *value = text_count(text_trim(text));
-    return *value == UNKNOWN ? fail(err, "'%s' is '%s', which is no whole number", key, text) : 0;
+    return *value == UNKNOWN ? fail(err, "'%s' is '%s', which is not a whole number", key, text)
+                             : 0;
 }

@@ -34,7 +34,7 @@ int searches_add(struct searches *searches, const char *pattern,
         char why[200];
 
         regerror(code, NULL, why, sizeof(why));
-        return fail(err, "it is no regular expression: %s", why);
+        return fail(err, "it is not a regular expression: %s", why);
     }
     search->found = found;
     search->context = context;

@@ -59,7 +59,7 @@ static int check_range(struct tally *tally, double value, const char *text)
     AUTO_FREE char *shown = text_line(text, VALUE_SHOWN);
     text_trim(shown);
     if (isnan(value))
-        return fail(&tally->problem, "'%s' is no number", shown);
+        return fail(&tally->problem, "'%s' is not a number", shown);
     if (value < tally->min)
         return fail(&tally->problem, "%s is below the minimum of %.15g", shown, tally->min);
     if (value > tally->max)

@@ -44,7 +44,8 @@ int time_limit_parse(const char *text, long *seconds, struct error *err)
     long given = unlimited ? 0 : slurm_seconds(text);
 
     if (given == UNKNOWN && (duration_parse(text, &given, NULL) < 0 || !given))
-        return fail(err, "'%s' is no time limit: write 20m, 4h, 1h30m, 1:30:00 or 2-00:00", text);
+        return fail(err, "'%s' is not a time limit: write 20m, 4h, 1h30m, 1:30:00 or 2-00:00",
+                    text);
     if (given > 3650L * 86400)
         return fail(err, "the time limit '%s' is longer than ten years", text);
     *seconds = given ? roundup(given, 60) : UNKNOWN;

@@ -19,7 +19,7 @@ static int find_long(const char *name, const struct sbatch_option **option, stru
     AUTO_FREE char *slug = text_slug(name);
 
     if (strcmp(slug, name) != 0)
-        return fail(err, "'--%s' is no option of sbatch", name);
+        return fail(err, "'--%s' is not an option of sbatch", name);
     if ((*option = sbatch_option_named(name)))
         return 0;
     sbatch_option_names(name, &names);
@@ -126,7 +126,7 @@ static int take_letters(struct words *words, const char *letters, struct error *
         const char *rest = letters + 1 + strspn(letters + 1, " ");
 
         if (!option)
-            return fail(err, "'-%c' is no option of sbatch", *letters);
+            return fail(err, "'-%c' is not an option of sbatch", *letters);
         if (option->value != VALUE_NONE)
             return take(words, option, option->name, *rest ? rest : NULL, err);
         if (take(words, option, option->name, NULL, err) < 0)
@@ -143,7 +143,7 @@ static int take_word(struct words *words, const char *word, struct error *err)
         return take_letters(words, word + 1, err);
     if (*word == ':' || strcasecmp(word, "hetjob") == 0 || strcasecmp(word, "packjob") == 0)
         return fail(err, "'%s': heterogeneous jobs are not supported", word);
-    return fail(err, "'%s' is no option of sbatch", word);
+    return fail(err, "'%s' is not an option of sbatch", word);
 }
 
 int options_from_words(struct strmap *layer, const struct strv *words, struct strmap *overridden,

@@ -156,7 +156,7 @@ int regex_check(const char *text, bool needs_group, struct error *err)
     int status = regcomp(&regex, text, REG_EXTENDED);
     if (status != 0) {
         regerror(status, &regex, problem, sizeof(problem));
-        return fail(err, "'%s' is no POSIX extended regular expression: %s", text, problem);
+        return fail(err, "'%s' is not a POSIX extended regular expression: %s", text, problem);
     }
     size_t groups = regex.re_nsub;
     regfree(&regex);

@@ -110,7 +110,7 @@ END
     assert_status 1
     assert_equal "$(result '[.jobs[].verdict]')" '["passed","failed","failed"]'
     assert_contains "$(job_result exact .reason)" "in the line 'small max_abs_diff   0.280D-15'"
-    assert_contains "$(job_result stars .reason)" "'****' is no number"
+    assert_contains "$(job_result stars .reason)" "'****' is not a number"
 }
 
 @test "metrics come from the output and from Google Benchmark, and a missing one fails" {

@@ -56,8 +56,8 @@ TEST(every_value_must_be_within_its_bounds)
     judge_value((struct value_check){.max = "1e-15"}, " cpu d 0.0 \n acc d 2.0D-9 \nd 0\n",
                 "2.0D-9 is above the maximum of 1e-15, in the line 'acc d 2.0D-9'");
     judge_value((struct value_check){.min = "1"}, "d 0.5\n", "0.5 is below the minimum of 1");
-    judge_value((struct value_check){.max = "1"}, "d NaN\n", "'NaN' is no number");
-    judge_value((struct value_check){.min = "1"}, "d *****\n", "'*****' is no number");
+    judge_value((struct value_check){.max = "1"}, "d NaN\n", "'NaN' is not a number");
+    judge_value((struct value_check){.min = "1"}, "d *****\n", "'*****' is not a number");
     judge_value((struct value_check){.max = "1"}, "nothing\n", "no line of the output matches");
 }
 
@@ -86,8 +86,9 @@ TEST(bounds_come_from_the_environment)
     judge_value((struct value_check){.max = "1e-${N}", .count = "$N"}, "d 0\nd .01\n", NULL);
     judge_value((struct value_check){.max = "1e-$N"}, "d .02\n", "above the maximum of 0.01");
     judge_value((struct value_check){.max = "1$M"}, "d 0\n", "'max' needs $M, which is not set");
-    judge_value((struct value_check){.min = "$WORD"}, "d 0\n", "'min' is 'two', which is no num");
-    judge_value((struct value_check){.count = "$N.5"}, "d 0\n", "no whole number");
+    judge_value((struct value_check){.min = "$WORD"}, "d 0\n",
+                "'min' is 'two', which is not a num");
+    judge_value((struct value_check){.count = "$N.5"}, "d 0\n", "not a whole number");
 }
 
 TEST(a_metric_is_the_median_of_its_matches)
@@ -102,7 +103,7 @@ TEST(a_metric_is_the_median_of_its_matches)
     assert_contains(job.notes.items[0], "median of 4 matches");
 
     judge(step, "done\n", NULL, "metric 'rate': no line of the output matches");
-    judge(step, "r=1\nr=nan\n", NULL, "'nan' is no number");
+    judge(step, "r=1\nr=nan\n", NULL, "'nan' is not a number");
     assert_int_equal(job.metrics.count, 0);
 
     rate.min = "2";
@@ -129,7 +130,7 @@ TEST(metrics_come_from_google_benchmark)
     judge_benchmark(aggregates, copy, NULL, NULL);
     assert_true(job.metrics.items[0].value == 3.9010001273709358e-06);
 
-    judge_benchmark(repeated, copy, "inf", "is no number");
+    judge_benchmark(repeated, copy, "inf", "is not a number");
     judge_benchmark(repeated, copy, "flops", "has no field 'flops'");
     judge_benchmark(repeated, "BM_err", NULL, "did not run: no device");
     judge_benchmark(repeated, "BM_er", NULL, "did you mean 'BM_err'?");

@@ -46,8 +46,8 @@ TEST(arguments_are_read_as_getopt_reads_them)
         "test nodelist=g1");
     assert_contains(from_words(NULL, "-p"), "'--partition': a value is missing");
     assert_contains(from_words(NULL, "--gpu=1"), "ambiguous");
-    assert_contains(from_words(NULL, "job.sh"), "'job.sh' is no option");
-    assert_contains(from_words(NULL, "-- job.sh"), "no option");
+    assert_contains(from_words(NULL, "job.sh"), "'job.sh' is not an option");
+    assert_contains(from_words(NULL, "-- job.sh"), "not an option");
     assert_contains(from_words(NULL, "-N1 : -N2"), "heterogeneous");
     assert_contains(from_words(NULL, "-N 1k"), "a number of nodes");
     assert_contains(from_words(NULL, "--gpus-per-node=v100"), "a number of GPUs");
@@ -68,7 +68,7 @@ TEST(no_spelling_of_a_reserved_option_gets_through)
     assert_contains(from_file("array: 1-3"), "line 2: 'array': this sbatch option is reserved");
     assert_contains(from_file("--arr: 1-3"), "reserved");
     assert_contains(from_file("arr: 1-3"), "unknown sbatch option");
-    assert_contains(from_file("'--array=1': true"), "no option");
+    assert_contains(from_file("'--array=1': true"), "not an option");
     assert_contains(from_script("#!/bin/sh\n\n#SBATCH -a 1-3\n"), "line 3: '--array'");
 }
 

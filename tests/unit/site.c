@@ -68,7 +68,7 @@ TEST(a_bad_site_file_says_where_and_why)
     static const char *const cases[][2] = {
         {"\nlimit: {}",
          "cannot read 'site.yml': line 2: unknown key 'limit' (did you mean 'limits'?)"},
-        {"keep: 30", "'keep': '30' is no duration"},
+        {"keep: 30", "'keep': '30' is not a duration"},
         {"poll-interval: 0s", "10ms or more"},
         {"limits: {gpu-hours-per-day: '1,5'}", "a number of GPU-hours"},
         {"limits: {nodes: -1}", "from 1 up"},
