@@ -156,7 +156,7 @@ static void open_group(struct view *view, const struct result *result, size_t fi
         .result = result, .items = end > first ? jobs + first : NULL, .count = end - first};
     add_up(view);
     conclude_group(view);
-    if (view->verdict == VERDICT_PASSED)
+    if (view->items && view->verdict == VERDICT_PASSED)
         fail_on_regression(view);
 }
 
