@@ -13,7 +13,8 @@ enum error_kind {
     ERROR_STOPPED,   /* we gave up on a request to stop (see signals.h) */
     ERROR_TIMEOUT,   /* we gave up on a program that took too long */
     ERROR_TOO_LARGE, /* past a stated limit */
-    ERROR_MISSING,   /* there is no such program, or no such thing on the server */
+    ERROR_NO_BUDGET, /* the day's GPU-hours have no room for the run yet */
+    ERROR_MISSING,   /* there is no such program or job, or no such thing on the server */
     ERROR_DENIED,    /* the server does not let us */
 };
 

@@ -52,9 +52,12 @@ struct shape {
 };
 
 /* Within a table, after `#define SHAPE_OF struct thing`. The key is the member's name. */
-#define FIELD(type, member, ...)                                                                   \
+#define FIELD(type, member, ...) FIELD_OF_KIND(#member, FIELD_##type, member, __VA_ARGS__)
+/* The same with a key of its own, as for a member that was renamed. */
+#define FIELD_AS(name, type, member, ...) FIELD_OF_KIND(name, FIELD_##type, member, __VA_ARGS__)
+#define FIELD_OF_KIND(name, type, member, ...)                                                     \
     {                                                                                              \
-        .key = #member, .kind = FIELD_##type, .offset = offsetof(SHAPE_OF, member), __VA_ARGS__    \
+        .key = (name), .kind = (type), .offset = offsetof(SHAPE_OF, member), __VA_ARGS__           \
     }
 #define NAMES(array) .names = (array), .name_count = COUNT_OF(array)
 #define SHAPE(table)                                                                               \

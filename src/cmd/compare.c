@@ -1,17 +1,16 @@
 #include "plan/compare.h"
-#include "base/dir.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cmd/compare_commits.h"
+#include "cmd/options.h"
 #include "git/commits.h"
 #include "github/api.h"
 #include "launch/dry_run.h"
 #include "launch/launch.h"
 #include "launch/submit.h"
 #include "report/markdown.h"
-#include "watch/watch.h"
 
 enum {
     ROUNDS_DEFAULT = 3
@@ -39,10 +38,10 @@ static int check_options(const struct args *args, struct error *err)
 }
 
 /* What is tested and what is reported on must agree. */
-static int settle_origin(struct run_spec *spec, const struct commit_pair *pair,
+static int settle_origin(struct request *request, const struct commit_pair *pair,
                          const struct args *args, struct error *err)
 {
-    struct origin *origin = &spec->origin;
+    struct origin *origin = &request->origin;
 
     origin->default_branch = false;
     if (text_same(pair->head, origin->commit))
@@ -50,32 +49,29 @@ static int settle_origin(struct run_spec *spec, const struct commit_pair *pair,
     if (args_has(args, "sha") || args_has(args, "pr"))
         return fail(err, "the report would be for commit %s, but HEAD is %s",
                     git_short_id(text_or(origin->commit, "?")).text, git_short_id(pair->head).text);
-    if (spec->report)
+    if (request->report)
         say("nothing will be reported on commit %s, since HEAD is another",
             git_short_id(origin->commit).text);
-    spec->report = false;
+    request->report = false;
     replace(&origin->commit, xstrdup(pair->head));
     replace(&origin->branch, NULL);
     return 0;
 }
 
 static int plan_sides(struct run *run, const struct context *context, const struct trigger *trigger,
-                      struct plan_request *request, const struct args *args, struct error *err)
+                      struct request *request, const struct args *args, struct error *err)
 {
     struct run_spec *spec = &run->spec;
     AUTO(commit_pair) struct commit_pair pair = {0};
     AUTO_FREE char *before = run_copy_path(run, side_names[SIDE_BEFORE]);
-    AUTO_FREE char *file = path_join(spec->workspace, request->file);
 
     if (commit_pair_choose(&pair, &args->operands, trigger, err) < 0 ||
-        settle_origin(spec, &pair, args, err) < 0 ||
-        commit_check_out(context, &spec->origin, pair.head, spec->workspace, err) < 0)
+        settle_origin(request, &pair, args, err) < 0 ||
+        commit_check_out(context, &request->origin, pair.head, spec->workspace, err) < 0)
         return -1;
-    strv_extend(&request->jobs, &trigger->jobs);
     for (size_t i = pair.operands; !trigger->jobs.count && i < args->operands.count; i++)
         strv_push(&request->jobs, args->operands.items[i]);
-    request->file = file;
-    if (plan_make(&spec->plan, request, &context->site, err) < 0)
+    if (launch_plan(&spec->plan, request, spec->workspace, &context->site, &say_notifier, err) < 0)
         return fail_context(err, "in commit %s", git_short_id(pair.head).text);
     if (!spec->plan.jobs.count)
         return 0;
@@ -84,26 +80,22 @@ static int plan_sides(struct run *run, const struct context *context, const stru
     if (plan_compare(&spec->plan, args_number(args, "repeat", ROUNDS_DEFAULT), &context->site,
                      err) < 0)
         return -1;
-    return commit_check_out(context, &spec->origin, pair.base, before, err);
+    return commit_check_out(context, &request->origin, pair.base, before, err);
 }
 
-static int create(struct run *run, struct context *context, const struct args *args,
-                  struct error *err)
+static int create(struct run *run, struct context *context, struct request *request,
+                  const struct args *args, struct error *err)
 {
     AUTO(trigger) struct trigger trigger = {0};
-    AUTO(plan_request) struct plan_request request = {0};
-    AUTO(strmap) struct strmap variables = {0};
-    struct run_spec *spec = &run->spec;
 
-    if (start_describe(spec, &trigger, &request, &context->site, args, err) < 0)
+    if (options_request(request, &trigger, "compare", args, &context->site, err) < 0)
         return -1;
-    spec->origin.command = launch_command_text("compare", args);
-    spec->workspace = run_copy_path(run, side_names[SIDE_AFTER]);
-    if (!spec->skip_reason && plan_sides(run, context, &trigger, &request, args, err) < 0)
+    run->spec.workspace = run_copy_path(run, side_names[SIDE_AFTER]);
+    if (!request->skip_reason && plan_sides(run, context, &trigger, request, args, err) < 0)
         return -1;
-    if (args_has(args, "dry-run"))
-        return launch_describe(spec, &context->site, args, &variables, err);
-    return launch_publish(run, context, args, err);
+    if (request->dry_run)
+        return dry_run(run, request, &context->site, err);
+    return launch_publish(run, context, request, err);
 }
 
 static void leave_comment(const struct run *run, const struct site *site)
@@ -132,20 +124,20 @@ static void leave_comment(const struct run *run, const struct site *site)
 static int run_compare(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
+    AUTO(request) struct request request = {0};
     AUTO(run) struct run run = {0};
+    struct outputs outputs = options_outputs(args);
 
     watch_signals();
     if (check_options(args, err) < 0 || context_load(&context, err) < 0 ||
         run_begin(&run, &context.store, err) < 0)
         return -1;
-    int status = create(&run, &context, args, err);
-    if (status == 0 && args_has(args, "dry-run"))
-        dry_run(&run, args);
-    if (status < 0 || args_has(args, "dry-run")) {
+    int status = create(&run, &context, &request, args, err);
+    if (status < 0 || request.dry_run) {
         run_remove(&context.store, run.id, NULL);
         return signals_count() ? EXIT_CANCELLED : status;
     }
-    status = start_run(&run, &context, args, err);
+    status = launch_submit(&run, &context, &request, &outputs, err);
     if (args_has(args, "comment"))
         leave_comment(&run, &context.site);
     return status;

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cmd/doctor_job.h"
+#include "cmd/options.h"
 #include "cron/last_seen.h"
 #include "github/api_rights.h"
-#include "launch/launch.h"
 
 #ifndef HAVE_LIBSLURM
 #define HAVE_LIBSLURM 0
@@ -56,12 +56,23 @@ static bool check_helper(struct cluster *cluster, struct findings *findings)
     return asked == 0;
 }
 
+static void read_request(struct request *request, const struct args *args)
+{
+    AUTO(strv) struct strv settings = {0};
+
+    request_init(request);
+    options_settings(args, &settings);
+    request_apply(request, &settings, NULL);
+    request->queue_timeout = args_number(args, "queue-timeout", 10L * 60);
+}
+
 static void check_cluster(struct context *context, const struct args *args,
                           struct findings *findings)
 {
     AUTO(partitions) struct partitions partitions = {0};
     AUTO(strv) struct strv targets = {0};
-    struct doctor_job trial = {context, args, &partitions};
+    AUTO(request) struct request request = {0};
+    struct doctor_job trial = {context, &request, &partitions};
     struct error err;
 
     if (cluster_present(&err) < 0 ||
@@ -74,13 +85,15 @@ static void check_cluster(struct context *context, const struct args *args,
     if (!check_helper(&context->cluster, findings))
         return;
 
+    read_request(&request, args);
     args_list(args, "target", &targets);
     if (!targets.count && !args_has(args, "partition"))
         site_targets(&context->site, &targets);
     if (!targets.count)
         doctor_job_run(&trial, findings);
     for (size_t i = 0; i < targets.count && !signals_count(); i++) {
-        findings->subject = trial.target = targets.items[i];
+        findings->subject = targets.items[i];
+        replace(&request.target, xstrdup(targets.items[i]));
         doctor_job_run(&trial, findings);
     }
     findings->subject = NULL;

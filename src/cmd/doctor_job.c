@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/say.h"
+#include "engine/verdict.h"
 #include "launch/launch.h"
 #include "plan/resources.h"
 #include "watch/watch.h"
@@ -42,25 +43,28 @@ static char *list_partitions(const struct doctor_job *trial, bool with_gpus)
 }
 
 /* What the user's options and the site make of `true`, with a GPU if there is one to have. */
-static int make_plan(const struct doctor_job *trial, struct plan *plan, struct error *err)
+static int make_plan(const struct doctor_job *trial, struct request *request, struct plan *plan,
+                     struct error *err)
 {
-    AUTO(plan_request) struct plan_request request = {0};
+    const struct site *site = &trial->context->site;
 
-    launch_request(&request, trial->args);
-    request.target = trial->target;
-    request.infra_retries = "0";
-    strv_push(&request.command, "true");
-    if (!strmap_get(&request.slurm, "time"))
-        strmap_set(&request.slurm, "time", "2");
-    if (plan_make(plan, &request, &trial->context->site, err) < 0)
+    shape_copy(&request_shape, request, trial->request);
+    request->infra_retries = xstrdup("0");
+    request->name = xstrdup("doctor");
+    request->origin.trigger = xstrdup("doctor");
+    request->lease = LEASE_SECONDS;
+    strv_push(&request->command, "true");
+    if (!strmap_get(&request->slurm, "time"))
+        strmap_set(&request->slurm, "time", "2");
+    if (launch_plan(plan, request, NULL, site, &say_notifier, err) < 0)
         return -1;
 
     const struct partition *partition = find_partition(trial, plan);
     if (job_gpus(&plan->jobs.items[0]) > 0 || !partition || partition->gpus_per_node <= 0)
         return 0;
     plan_clear(plan);
-    strmap_set(&request.slurm, "gpus-per-node", "1");
-    return plan_make(plan, &request, &trial->context->site, err);
+    strmap_set(&request->slurm, "gpus-per-node", "1");
+    return launch_plan(plan, request, NULL, site, &say_notifier, err);
 }
 
 static bool check_partition(const struct doctor_job *trial, const struct plan *plan,
@@ -113,6 +117,19 @@ static void report_account(const struct plan *plan, struct findings *findings)
     findings_add(findings, "account", HEALTH_OK, NULL, "Slurm accepts %s%s", whose, with);
 }
 
+static bool lacks_gpus(const struct job_result *job)
+{
+    return job->verdict == VERDICT_INFRASTRUCTURE && job->gpu.found != UNKNOWN &&
+           job->gpu.found < job->gpus;
+}
+
+/* The job runs nothing that could fail, so if Slurm saw no fault either, its files were lost. */
+static bool lacks_folder(const struct job_result *job)
+{
+    return job->verdict == VERDICT_INFRASTRUCTURE && job->slurm.nodes && !lacks_gpus(job) &&
+           slurm_ran_out(&(struct slurm_job){.state = job->slurm.state});
+}
+
 /* Both return whether they have explained why the job did not pass. */
 
 static bool report_folder(const struct run *run, const struct job_result *job,
@@ -120,7 +137,7 @@ static bool report_folder(const struct run *run, const struct job_result *job,
 {
     const char *nodes = text_or(job->slurm.nodes, "the node");
 
-    if (job->verdict == VERDICT_INFRASTRUCTURE && strstr(job->reason, "state folder")) {
+    if (lacks_folder(job)) {
         findings_add(findings, "shared-folder", HEALTH_FAILED,
                      "set SLURM_CI_HOME to a folder with room that the compute nodes can write",
                      "%s cannot use '%s': %.*s", nodes, run->store.home,
@@ -141,8 +158,7 @@ static bool report_gpus(const struct doctor_job *trial, const struct plan *plan,
     AUTO_FREE char *hint = xasprintf("to try some, give --partition one of: %s", others);
     AUTO_FREE char *notes = strv_join(&job->notes, "; ");
 
-    if (job->verdict == VERDICT_INFRASTRUCTURE && job->gpu.found != UNKNOWN &&
-        strstr(job->reason, "GPU")) {
+    if (lacks_gpus(job)) {
         findings_add(findings, "gpus", HEALTH_FAILED,
                      "tell the administrators; meanwhile 'exclude' in the site file keeps jobs off "
                      "that node",
@@ -152,8 +168,8 @@ static bool report_gpus(const struct doctor_job *trial, const struct plan *plan,
     if (job->verdict != VERDICT_PASSED)
         return false;
     if (wanted == 0)
-        findings_add(findings, "gpus", HEALTH_SKIPPED, *others && !trial->target ? hint : NULL,
-                     "the partition has none");
+        findings_add(findings, "gpus", HEALTH_SKIPPED,
+                     *others && !trial->request->target ? hint : NULL, "the partition has none");
     else if (job->gpu.found >= wanted)
         findings_add(findings, "gpus", HEALTH_OK, NULL, "%ld working: %s, driver %s",
                      job->gpu.found, text_or(job->gpu.model, "-"), text_or(job->gpu.driver, "-"));
@@ -198,30 +214,17 @@ static void report(const struct doctor_job *trial, const struct run *run,
         report_job(run, job, findings);
 }
 
-static int publish(const struct doctor_job *trial, struct run *run, struct error *err)
-{
-    static const struct option_spec queue_timeout = {"queue-timeout", 0, OPTION_DURATION};
-    struct given_option given = {&queue_timeout,
-                                 text_or(args_text(trial->args, "queue-timeout"), "10m")};
-    struct args args = {.options = {&given, 1}};
-
-    run->spec.origin.name = xstrdup("doctor");
-    run->spec.origin.trigger = xstrdup("doctor");
-    run->spec.workspace = xstrdup(run->folder);
-    run->spec.lease = LEASE_SECONDS;
-    return launch_publish(run, trial->context, &args, err);
-}
-
 void doctor_job_run(const struct doctor_job *trial, struct findings *findings)
 {
     const struct watch how = {.cancels = true, .quiet = true, .inner = true};
     struct context *context = trial->context;
+    AUTO(request) struct request request = {0};
     AUTO(plan) struct plan plan = {0};
     AUTO(run) struct run run = {0};
     AUTO(result) struct result result = {0};
     struct error err;
 
-    if (make_plan(trial, &plan, &err) < 0) {
+    if (make_plan(trial, &request, &plan, &err) < 0) {
         report_refusal(err.text, findings);
         return;
     }
@@ -234,7 +237,8 @@ void doctor_job_run(const struct doctor_job *trial, struct findings *findings)
         return;
     }
     shape_copy(&plan_shape, &run.spec.plan, &plan);
-    if (publish(trial, &run, &err) < 0) {
+    run.spec.workspace = xstrdup(run.folder);
+    if (launch_publish(&run, context, &request, &err) < 0) {
         report_refusal(err.text, findings);
         run_remove(&context->store, run.id, NULL);
         return;

@@ -2,15 +2,14 @@
  */
 #pragma once
 
-#include "cli/args.h"
 #include "cli/context.h"
 #include "cmd/doctor_findings.h"
+#include "launch/request.h"
 
 struct doctor_job {
     struct context *context;
-    const struct args *args;
+    const struct request *request;       /* what the options ask for */
     const struct partitions *partitions; /* with their GPUs */
-    const char *target;                  /* or NULL */
 };
 
 /* Runs the job, unless it is plain that it cannot start. A request to stop cancels it. */

@@ -1,7 +1,7 @@
 #include "cron/gc.h"
 #include "cli/command.h"
 #include "cli/say.h"
-#include "cron/unattended.h"
+#include "cmd/options.h"
 
 static const struct option_spec options[] = {
     {"keep", 0, OPTION_DURATION, "DURATION", "keep finished runs this long (default: site's, 30d)"},
@@ -11,18 +11,18 @@ static const struct option_spec options[] = {
 
 static int run(const struct args *args, struct error *err)
 {
-    AUTO(unattended) struct unattended self = {0};
+    AUTO(cron) struct cron cron = {0};
 
-    if (unattended_open(&self, args, err) < 0)
+    if (cron_open(&cron, false, err) < 0)
         return -1;
-    struct gc gc = {.keep = args_number(args, "keep", self.context.site.keep),
+    struct gc gc = {.keep = args_number(args, "keep", cron.context.site.keep),
                     .dry_run = args_has(args, "dry-run")};
-    self.cron.news = say_notifier;
-    gc_jobs(&self.cron, &gc);
-    gc_files(&self.cron, &gc);
-    if (!gc.done && !self.cron.failures && (self.verbose || gc.dry_run))
+    cron.news = say_notifier;
+    gc_jobs(&cron, &gc);
+    gc_files(&cron, &gc);
+    if (!gc.done && !cron.failures && (cron.verbose || gc.dry_run))
         say("there is nothing to cancel or remove");
-    return unattended_status(&self);
+    return cron_status(&cron);
 }
 
 const struct command gc_command = {

@@ -6,10 +6,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cmd/options.h"
 #include "cron/gc.h"
-#include "cron/unattended.h"
-#include "launch/launch.h"
-#include "launch/submit.h"
 #include "report/workflow.h"
 
 static const struct option_spec options[] = {
@@ -57,11 +55,11 @@ static int leave(const struct context *context, const struct result *result, str
 
 static int run(const struct args *args, struct error *err)
 {
-    AUTO(unattended) struct unattended self = {0};
+    AUTO(cron) struct cron cron = {.outputs = options_outputs(args)};
     AUTO(strv) struct strv kept = {0};
     AUTO(result) struct result result = {0};
 
-    unattended_keep_options(args, &kept);
+    options_settings(args, &kept);
     struct nightly nightly = {.repository = args_text(args, "repo"),
                               .url = args_text(args, "url"),
                               .branch = args_text(args, "branch"),
@@ -72,26 +70,26 @@ static int run(const struct args *args, struct error *err)
                               .dry_run = args_has(args, "dry-run"),
                               .issue = args_has(args, "issue"),
                               .bisect = args_has(args, "bisect")};
-    struct run_spec leased = {0};
+    long lease;
 
-    if (start_lease(&leased, args, err) < 0 || watch_check_outputs(args, err) < 0 ||
-        unattended_open(&self, args, err) < 0 ||
-        choose_source(&nightly, &self.context.site, err) < 0)
+    if (options_lease(args, &lease, err) < 0 || outputs_check(&cron.outputs, err) < 0 ||
+        cron_open(&cron, args_has(args, "verbose"), err) < 0 ||
+        choose_source(&nightly, &cron.context.site, err) < 0)
         return -1;
-    nightly.lease = in_workflow() || args_has(args, "lease") ? leased.lease : UNKNOWN;
+    nightly.lease = in_workflow() || args_has(args, "lease") ? lease : UNKNOWN;
     /* First, so that there is room for tonight. */
     if (!nightly.dry_run) {
-        struct gc gc = {.keep = self.context.site.keep};
+        struct gc gc = {.keep = cron.context.site.keep};
 
-        gc_jobs(&self.cron, &gc);
-        gc_files(&self.cron, &gc);
+        gc_jobs(&cron, &gc);
+        gc_files(&cron, &gc);
     }
-    int status = nightly_run(&self.cron, &nightly, &result, err);
-    if (self.shown && status >= 0)
-        return self.status;
+    int status = nightly_run(&cron, &nightly, &result, err);
+    if (cron.shown && status >= 0)
+        return cron.status;
     if (signals_count())
         return EXIT_CANCELLED;
-    return status > 0 ? leave(&self.context, &result, err) : status;
+    return status > 0 ? leave(&cron.context, &result, err) : status;
 }
 
 const struct command nightly_command = {
@@ -110,7 +108,7 @@ const struct command nightly_command = {
                {"Resources", resource_options},
                {"Jobs", job_options},
                {"Results", output_options},
-               {"Messages", unattended_options}},
+               {"Messages", cron_options}},
     .max_operands = OPERANDS_ANY,
     .run = run,
 };

@@ -1,14 +1,14 @@
 #include "cron/poll.h"
 #include "cli/command.h"
-#include "cron/unattended.h"
+#include "cmd/options.h"
 
 static int run(const struct args *args, struct error *err)
 {
-    AUTO(unattended) struct unattended self = {0};
+    AUTO(cron) struct cron cron = {0};
 
-    if (unattended_open(&self, args, err) < 0 || poll_pass(&self.cron, err) < 0)
+    if (cron_open(&cron, args_has(args, "verbose"), err) < 0 || poll_pass(&cron, err) < 0)
         return -1;
-    return unattended_status(&self);
+    return cron_status(&cron);
 }
 
 const struct command poll_command = {
@@ -23,6 +23,6 @@ const struct command poll_command = {
         "trouble. It exits with 125 if a part of the pass failed, whatever the runs' verdicts.",
     .examples = "slurm-ci poll --verbose\n"
                 "echo '*/2 * * * * slurm-ci poll'  # a line for crontab -e",
-    .groups = {{"Options", unattended_options}},
+    .groups = {{"Options", cron_options}},
     .run = run,
 };

@@ -1,17 +1,16 @@
-#include <string.h>
 
+#include "launch/submit.h"
 #include "archive/copy.h"
 #include "base/dir.h"
 #include "base/process.h"
 #include "base/signals.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cmd/options.h"
 #include "launch/dry_run.h"
 #include "launch/key.h"
 #include "launch/launch.h"
-#include "launch/submit.h"
 #include "report/workflow.h"
-#include "watch/watch.h"
 
 static const struct option_spec own_options[] = {
     {"script", 0, OPTION_PATH, "FILE", "run this sbatch script, honouring its #SBATCH lines"},
@@ -34,71 +33,76 @@ static int check_form(const struct args *args, struct error *err)
     return 0;
 }
 
-static bool lacks_dashes(const struct args *args, const struct error *err)
-{
-    if (err->kind != ERROR_MISSING || !args->operands.count)
-        return false;
-    AUTO_FREE char *program = process_find(args->operands.items[0]);
-    return program;
-}
-
-static int describe(struct run_spec *spec, const struct site *site, const struct args *args,
-                    struct error *err)
+static int read_request(struct request *request, const struct args *args, const struct site *site,
+                        struct error *err)
 {
     AUTO(trigger) struct trigger trigger = {0};
-    AUTO(plan_request) struct plan_request request = {0};
 
-    if (start_describe(spec, &trigger, &request, site, args, err) < 0)
+    if (options_request(request, &trigger, "submit", args, site, err) < 0)
         return -1;
-    request.script = args_text(args, "script");
-    strv_extend(&request.command, &args->command);
-    if (!request.script && !request.command.count)
-        strv_extend(&request.jobs, trigger.jobs.count ? &trigger.jobs : &args->operands);
-    spec->origin.command = launch_command_text("submit", args);
-    spec->workspace = path_absolute(".");
-    if (spec->skip_reason || plan_make(&spec->plan, &request, site, err) == 0)
-        return 0;
-    return lacks_dashes(args, err) ? fail(err, "%s; a command goes after '--'", err->text) : -1;
+    request->script = xstrdup(args_text(args, "script"));
+    strv_extend(&request->command, &args->command);
+    if (request->script || request->command.count)
+        strv_clear(&request->jobs);
+    else if (!request->jobs.count)
+        strv_extend(&request->jobs, &args->operands);
+    request->key = xstrdup(args_text(args, "key"));
+    request->snapshot =
+        args_has(args, "snapshot") || request->key || (request->detach && in_workflow());
+    return 0;
 }
 
-/* Moves the description into the run, whose id is known by now. */
-static bool adopt(struct run *run, struct run_spec *spec, const struct args *args)
+/* Whether the first of the jobs is no job, but a program. */
+static bool lacks_dashes(const struct request *request, const struct site *site)
 {
-    bool snapshot = spec->plan.jobs.count && (args_has(args, "snapshot") || args_has(args, "key") ||
-                                              (args_has(args, "detach") && in_workflow()));
+    AUTO_FREE char *program = request->jobs.count ? process_find(request->jobs.items[0]) : NULL;
+    AUTO(plan) struct plan plan = {0};
+    struct request first = *request;
+    struct error err;
 
-    run->spec = *spec;
-    *spec = (struct run_spec){0};
-    if (snapshot)
-        replace(&run->spec.workspace, run_path(run, RUN_WORKSPACE));
+    first.jobs.count = 1;
+    return program && launch_plan(&plan, &first, NULL, site, &(struct notifier){0}, &err) < 0 &&
+           err.kind == ERROR_MISSING;
+}
+
+static int make_plan(struct plan *plan, const struct request *request, const struct site *site,
+                     struct error *err)
+{
+    shape_init(&plan_shape, plan);
+    if (request->skip_reason || launch_plan(plan, request, NULL, site, &say_notifier, err) == 0)
+        return 0;
+    return lacks_dashes(request, site) ? fail(err, "%s; a command goes after '--'", err->text) : -1;
+}
+
+/* Returns whether the run, whose id is known by now, works in a snapshot. */
+static bool place_run(struct run *run, const struct request *request, const struct plan *plan)
+{
+    bool snapshot = request->snapshot && plan->jobs.count;
+
+    shape_copy(&plan_shape, &run->spec.plan, plan);
+    run->spec.workspace = snapshot ? run_path(run, RUN_WORKSPACE) : path_absolute(".");
     return snapshot;
 }
 
-static int create(struct run *run, struct run_spec *spec, struct context *context,
-                  const struct args *args, struct error *err)
+static int create(struct run *run, struct context *context, const struct request *request,
+                  const struct plan *plan, struct error *err)
 {
-    const char *key = args_text(args, "key");
+    AUTO_FREE char *here = path_absolute(".");
     AUTO(strmap) struct strmap variables = {0};
 
-    if (launch_describe(spec, &context->site, args, &variables, err) < 0)
+    /* Found now, and not after a long copy. */
+    if (request_variables(request, &variables, err) < 0 ||
+        (plan->jobs.count && cluster_present(err) < 0))
         return -1;
-    if (args_has(args, "dry-run")) {
-        run_imagine(run, &context->store);
-        adopt(run, spec, args);
-        return 0;
-    }
-    if (spec->plan.jobs.count && cluster_present(err) < 0)
-        return -1;
-    int found = key ? launch_with_key(run, context, key, spec, &variables, err)
-                    : run_begin(run, &context->store, err);
+    int found = request->key ? launch_with_key(run, context, request, plan, err)
+                             : run_begin(run, &context->store, err);
     if (found > 0)
         say("taking over run %s, which has the same key and plan", run->id);
     if (found != 0)
         return found;
-    AUTO_FREE char *here = xstrdup(spec->workspace);
-    if ((adopt(run, spec, args) &&
+    if ((place_run(run, request, plan) &&
          tree_copy(here, run->spec.workspace, context->store.home, err) < 0) ||
-        launch_publish(run, context, args, err) < 0) {
+        launch_publish(run, context, request, err) < 0) {
         run_remove(&context->store, run->id, NULL);
         return -1;
     }
@@ -108,18 +112,22 @@ static int create(struct run *run, struct run_spec *spec, struct context *contex
 static int run_submit(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
-    AUTO(run_spec) struct run_spec spec = {0};
+    AUTO(request) struct request request = {0};
+    AUTO(plan) struct plan plan = {0};
     AUTO(run) struct run run = {0};
+    struct outputs outputs = options_outputs(args);
 
     watch_signals();
     if (check_form(args, err) < 0 || context_load(&context, err) < 0 ||
-        describe(&spec, &context.site, args, err) < 0 ||
-        create(&run, &spec, &context, args, err) < 0)
+        read_request(&request, args, &context.site, err) < 0 ||
+        make_plan(&plan, &request, &context.site, err) < 0 ||
+        (!request.dry_run && create(&run, &context, &request, &plan, err) < 0))
         return signals_count() ? EXIT_CANCELLED : -1;
-    if (!args_has(args, "dry-run"))
-        return start_run(&run, &context, args, err);
-    dry_run(&run, args);
-    return 0;
+    if (!request.dry_run)
+        return launch_submit(&run, &context, &request, &outputs, err);
+    run_imagine(&run, &context.store);
+    place_run(&run, &request, &plan);
+    return dry_run(&run, &request, &context.site, err);
 }
 
 const struct command submit_command = {

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cmd/options.h"
 #include "engine/engine.h"
-#include "watch/watch.h"
 
 static int run_wait(const struct args *args, struct error *err)
 {
@@ -17,7 +17,8 @@ static int run_wait(const struct args *args, struct error *err)
         say("run %s belongs to another cluster, so only a process there can move it on", run.id);
     else if (!result.run && !run.spec.sandbox && cluster_present(err) < 0)
         return -1;
-    return watch_run(&run, &context, &(struct watch){.args = args}, &result, err);
+    return watch_run(&run, &context, &(struct watch){.outputs = options_outputs(args)}, &result,
+                     err);
 }
 
 const struct command wait_command = {

@@ -1,6 +1,44 @@
 #include "cron/cron.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/signals.h"
 #include "base/text.h"
+#include "cli/say.h"
+#include "report/terminal.h"
+#include "report/workflow.h"
+
+int cron_open(struct cron *cron, bool verbose, struct error *err)
+{
+    cron->verbose = verbose || in_workflow() || isatty(STDERR_FILENO);
+    cron->news = cron->verbose ? say_notifier : (struct notifier){0};
+    cron->trouble = say_notifier;
+    watch_signals();
+    return context_load(&cron->context, err);
+}
+
+void cron_clear(struct cron *cron)
+{
+    context_clear(&cron->context);
+}
+
+int cron_status(const struct cron *cron)
+{
+    if (signals_count())
+        return EXIT_CANCELLED;
+    return cron->failures ? EXIT_INFRASTRUCTURE : 0;
+}
+
+void cron_announce(struct cron *cron, const struct result *result)
+{
+    AUTO(buf) struct buf text = {0};
+
+    notify(&cron->trouble, "the nightly of %s, branch %s, did not pass",
+           text_or(result->origin.repository, "?"), text_or(result->origin.branch, "?"));
+    terminal_summary(&text, result, false);
+    fputs(buf_text(&text), stderr);
+}
 
 void cron_fail(struct cron *cron, const char *subject, const struct error *err)
 {
@@ -19,6 +57,24 @@ int cron_needs_slurm(struct error *err)
                 text_or(getenv("PATH"), "not set"));
 }
 
+static int wait_for(struct cron *cron, struct run *run, bool shows, struct result *result,
+                    struct error *err)
+{
+    struct watch how = {.cancels = in_workflow(),
+                        .quiet = !shows || !cron->verbose,
+                        .inner = !shows,
+                        .outputs = shows ? cron->outputs : (struct outputs){0}};
+    int status = watch_run(run, &cron->context, &how, result, err);
+
+    if (status < 0 || !shows)
+        return status;
+    cron->shown = true;
+    cron->status = status;
+    if (how.quiet && verdict_is_bad(result->verdict))
+        cron_announce(cron, result);
+    return 0;
+}
+
 int cron_advance(struct cron *cron, struct run *run, enum pace pace, struct result *result,
                  struct error *err)
 {
@@ -29,7 +85,9 @@ int cron_advance(struct cron *cron, struct run *run, enum pace pace, struct resu
     if (!finished && run->spec.plan.jobs.count && cron_needs_slurm(err) < 0)
         return -1;
     result_clear(result);
-    if (cron->watch(cron, run, pace, result, err) < 0)
+    if (pace == PACE_STEP)
+        watch_once(run, &cron->context, result);
+    else if (wait_for(cron, run, pace == PACE_SHOW, result, err) < 0)
         return -1;
     return result->state == STATE_FINISHED;
 }

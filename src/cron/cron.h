@@ -1,18 +1,7 @@
-/* What gc, nightly and poll work with. The command line's own parts come as callbacks. */
+/* What gc, nightly and poll work with. */
 #pragma once
 
-#include "plan/planner.h"
-#include "slurm/cluster.h"
-#include "store/run.h"
-
-/* What to run in a checkout. Borrows everything. */
-struct order {
-    struct strv options; /* of submit, each as --NAME=VALUE */
-    struct strv jobs;
-    const char *mode;   /* where the options name none; may be NULL */
-    bool mode_optional; /* as in struct plan_request */
-    struct event event;
-};
+#include "watch/watch.h"
 
 enum pace {
     PACE_LOOK,  /* only read whether the run has its result */
@@ -22,26 +11,29 @@ enum pace {
 };
 
 struct cron {
-    const struct site *site;
-    const struct store *store;
-    struct cluster *cluster;
+    struct context context;
+    bool verbose;            /* someone is looking on: a terminal, a workflow's log or --verbose */
     struct notifier news;    /* for someone who is looking on */
     struct notifier trouble; /* worth a mail */
     unsigned failures;       /* how often cron_fail() was called */
 
-    int (*plan)(struct cron *cron, struct run *run, const struct order *order, struct error *err);
-    /* As launch_publish(). */
-    int (*publish)(struct cron *cron, struct run *run, const struct order *order,
-                   struct error *err);
-    /* For every pace but PACE_LOOK. The result may be an unfinished one. */
-    int (*watch)(struct cron *cron, struct run *run, enum pace pace, struct result *result,
-                 struct error *err);
-    /* Tells of a bad night that was not watched with PACE_SHOW. */
-    void (*announce)(struct cron *cron, const struct result *result);
+    /* Of the run that is watched with PACE_SHOW. */
+    struct outputs outputs;
+    bool shown;
+    int status; /* to exit with */
 };
+
+/* Loads the site file and catches signals. */
+int cron_open(struct cron *cron, bool verbose, struct error *err);
+/* Accepts all zeros. */
+void cron_clear(struct cron *cron);
+/* 0, or the status for work that was interrupted or has failed in part. */
+int cron_status(const struct cron *cron);
 
 /* Tells of a failure that does not stop the other work. `subject` may be NULL. */
 void cron_fail(struct cron *cron, const char *subject, const struct error *err);
+/* Tells of a night that did not pass, and that nobody has seen. */
+void cron_announce(struct cron *cron, const struct result *result);
 /* Fails where sbatch is not found, with the cure for cron's PATH. */
 int cron_needs_slurm(struct error *err);
 /* Returns 1 with the final result, or 0 while the run is unfinished. */

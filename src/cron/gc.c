@@ -51,7 +51,7 @@ void gc_strays(struct cron *cron, struct gc *gc)
 
     if (gc->dry_run || cluster_present(NULL) < 0)
         return;
-    int count = engine_sweep(cron->store, cron->cluster, &err);
+    int count = engine_sweep(&cron->context.store, &cron->context.cluster, &err);
     if (count < 0) {
         cron_fail(cron, "cannot look for stray jobs", &err);
     } else if (count) {
@@ -65,12 +65,12 @@ void gc_jobs(struct cron *cron, struct gc *gc)
     AUTO(strv) struct strv ids = {0};
     struct error err;
 
-    if (store_active_runs(cron->store, &ids, &err) < 0)
+    if (store_active_runs(&cron->context.store, &ids, &err) < 0)
         cron_fail(cron, NULL, &err);
     VEC_EACH (id, &ids) {
         AUTO(run) struct run run = {0};
 
-        if (run_open(&run, cron->store, *id, NULL) == 0)
+        if (run_open(&run, &cron->context.store, *id, NULL) == 0)
             gc_abandoned(cron, gc, &run);
     }
     gc_strays(cron, gc);
@@ -106,14 +106,14 @@ static void remove_runs(struct cron *cron, struct gc *gc)
     AUTO(strv) struct strv ids = {0};
     struct error err;
 
-    if (store_runs(cron->store, &ids, &err) < 0)
+    if (store_runs(&cron->context.store, &ids, &err) < 0)
         cron_fail(cron, NULL, &err);
     VEC_EACH (id, &ids) {
         if (run_id_time(*id) > newest || clock_now() > deadline)
             break;
-        if (!run_is_garbage(cron->store, *id, gc->keep))
+        if (!run_is_garbage(&cron->context.store, *id, gc->keep))
             continue;
-        if (!gc->dry_run && run_remove(cron->store, *id, &err) < 0)
+        if (!gc->dry_run && run_remove(&cron->context.store, *id, &err) < 0)
             cron_fail(cron, NULL, &err);
         else
             tell_removal(cron, gc, "run", *id);
@@ -125,7 +125,7 @@ static void remove_runs(struct cron *cron, struct gc *gc)
 static void remove_unused(struct cron *cron, struct gc *gc, const char *name, const char *what,
                           double age)
 {
-    AUTO_FREE char *folder = store_path(cron->store, "%s", name);
+    AUTO_FREE char *folder = store_path(&cron->context.store, "%s", name);
     AUTO_FREE struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, alphasort);
     struct error err;
@@ -189,7 +189,7 @@ void gc_files(struct cron *cron, struct gc *gc)
 
     remove_runs(cron, gc);
     remove_unused(cron, gc, STORE_MIRRORS, "mirror", fmax(keep, IN_USE));
-    if (!images_are_needed(cron->store))
+    if (!images_are_needed(&cron->context.store))
         remove_unused(cron, gc, STORE_IMAGES, "image", keep);
     if (gc->dry_run)
         return;
@@ -198,8 +198,8 @@ void gc_files(struct cron *cron, struct gc *gc)
     /* These are many, and a pass must stay short. */
     if (!gc->brief || gc->done)
         remove_unused(cron, gc, STORE_REPORTED, NULL, fmax(keep, REPORTS_KEPT));
-    remove_dangling(cron->store, STORE_ACTIVE);
-    remove_dangling(cron->store, STORE_KEYS);
+    remove_dangling(&cron->context.store, STORE_ACTIVE);
+    remove_dangling(&cron->context.store, STORE_KEYS);
     if (!current_sandbox())
-        history_trim(cron->store, fmax(keep, HISTORY_KEPT));
+        history_trim(&cron->context.store, fmax(keep, HISTORY_KEPT));
 }

@@ -11,6 +11,7 @@
 #include "git/commits.h"
 #include "github/api.h"
 #include "github/check_text.h"
+#include "launch/launch.h"
 #include "report/markdown.h"
 
 enum {
@@ -82,7 +83,7 @@ static int finish(struct nightly_state *series, struct run *run, enum pace pace,
     if (finished <= 0)
         return finished;
     if (pace != PACE_SHOW && verdict_is_bad(result->verdict))
-        series->cron->announce(series->cron, result);
+        cron_announce(series->cron, result);
     return remember(series, run, result, err) < 0 ? -1 : 1;
 }
 
@@ -92,7 +93,7 @@ static int reopen(struct nightly_state *series, struct run *run, struct error *e
     if (!series->state.run)
         return 0;
     if (run_commit_recover(series->cron, series->state.run))
-        return run_open(run, series->cron->store, series->state.run, err) < 0 ? -1 : 1;
+        return run_open(run, &series->cron->context.store, series->state.run, err) < 0 ? -1 : 1;
     replace(&series->state.run, NULL);
     return nightly_state_save(series, err);
 }
@@ -152,27 +153,26 @@ static int start(struct nightly_state *series, const struct tonight *tonight, st
                  struct error *err)
 {
     struct nightly_stored *state = &series->state;
-    struct order order = nightly_state_order(series);
+    AUTO(request) struct request request = {0};
 
-    if (run_commit_begin(run, series->cron, &series->remote, "nightly", tonight->commit, err) < 0)
+    if (nightly_state_request(series, "nightly", tonight->commit, &request, err) < 0 ||
+        run_commit_begin(run, series->cron, err) < 0)
         return -1;
-    run->spec.origin.branch = xstrdup(state->branch);
-    run->spec.origin.default_branch = tonight->default_branch;
-    run->spec.lease = tonight->asked->lease;
+    request.origin.default_branch = tonight->default_branch;
+    request.lease = tonight->asked->lease;
     if (!tonight->asked->force && text_same(tonight->commit, state->green) && !state->failure &&
         !state->fault) {
-        run->spec.origin.event = xstrdup(order.event.name);
-        run->spec.plan.mode = xstrdup(order.mode);
-        run->spec.skip_reason = xasprintf("%s has passed already; --force runs it again",
-                                          git_short_id(tonight->commit).text);
-        return series->cron->publish(series->cron, run, &order, err);
+        run->spec.plan.mode = xstrdup(request.mode);
+        request.skip_reason = xasprintf("%s has passed already; --force runs it again",
+                                        git_short_id(tonight->commit).text);
+        return launch_publish(run, &series->cron->context, &request, err);
     }
-    run->spec.report = series->remote.reports;
+    request.report = series->remote.reports;
     state->run = xstrdup(run->id);
     if (nightly_state_save(series, err) < 0)
         return -1;
     enum run_commit_outcome outcome =
-        run_commit(run, series->cron, &series->remote, &order, false, err);
+        run_commit(run, series->cron, &series->remote, &request, false, err);
     return outcome == START_DONE ? 0 : refuse(series, tonight->commit, outcome, err);
 }
 
@@ -228,7 +228,7 @@ static char *series_folder(const struct nightly_state *series, const struct toni
     AUTO_FREE char *detail = xasprintf("%s\n%s\n%s", tonight->branch, jobs, options);
     AUTO_FREE char *name = state_name(series->remote.name, detail);
 
-    return state_path(series->cron->store, "nightly", name);
+    return state_path(&series->cron->context.store, "nightly", name);
 }
 
 static void take_wishes(struct nightly_state *series, const struct tonight *tonight)
@@ -250,15 +250,17 @@ static void take_wishes(struct nightly_state *series, const struct tonight *toni
 static int rehearse(struct nightly_state *series, const struct tonight *tonight, struct error *err)
 {
     AUTO_FREE char *commit = remote_head(&series->remote, tonight->branch, err);
+    AUTO(request) struct request request = {0};
     AUTO(run) struct run run = {0};
 
     take_wishes(series, tonight);
-    struct order order = nightly_state_order(series);
-    if (!commit ||
-        run_commit_begin(&run, series->cron, &series->remote, "nightly", commit, err) < 0 ||
-        run_commit(&run, series->cron, &series->remote, &order, false, err) != START_DONE)
+    if (!commit || nightly_state_request(series, "nightly", commit, &request, err) < 0)
         return -1;
-    return run_remove(series->cron->store, run.id, err);
+    request.dry_run = true;
+    if (run_commit_begin(&run, series->cron, err) < 0 ||
+        run_commit(&run, series->cron, &series->remote, &request, false, err) != START_DONE)
+        return -1;
+    return run_remove(&series->cron->context.store, run.id, err);
 }
 
 int nightly_run(struct cron *cron, const struct nightly *nightly, struct result *result,
@@ -289,7 +291,7 @@ int nightly_run(struct cron *cron, const struct nightly *nightly, struct result 
         return taken;
     take_wishes(&series, &tonight);
     tonight.commit = remote_head(remote, tonight.branch, err);
-    if (!tonight.commit || last_seen_note(cron->store, subject, err) < 0 ||
+    if (!tonight.commit || last_seen_note(&cron->context.store, subject, err) < 0 ||
         run_night(&series, &tonight, result, err) < 0)
         return -1;
     /* An issue that could not be closed, also when tonight was skipped. */
@@ -321,7 +323,7 @@ static int resume(struct cron *cron, const char *folder, struct error *err)
 
 void nightly_resume_all(struct cron *cron)
 {
-    AUTO_FREE char *parent = state_path(cron->store, "nightly", NULL);
+    AUTO_FREE char *parent = state_path(&cron->context.store, "nightly", NULL);
     AUTO(strv) struct strv names = {0};
     struct error err;
 

@@ -8,11 +8,11 @@ struct nightly {
     const char *repository;
     const char *url;
     const char *branch;  /* NULL for the default branch */
-    struct strv options; /* as in struct order */
+    struct strv options; /* as request_apply() takes them */
     struct strv jobs;
     bool force;
     bool detach;
-    bool dry_run; /* the `publish` callback only shows the run; nothing is remembered */
+    bool dry_run; /* the run is only shown; nothing is remembered */
     bool issue;
     bool bisect;
     long lease; /* as in struct run_spec */

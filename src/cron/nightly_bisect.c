@@ -20,7 +20,7 @@ void bisect_forget(struct nightly_state *series)
     struct bisect *bisect = &series->state.bisect;
     AUTO(run) struct run run = {0};
 
-    if (bisect->run && run_open(&run, series->cron->store, bisect->run, NULL) == 0)
+    if (bisect->run && run_open(&run, &series->cron->context.store, bisect->run, NULL) == 0)
         cron_cancel(series->cron, &run, "a later night ended the search", NULL);
     shape_clear(&bisect_shape, bisect);
 }
@@ -126,22 +126,23 @@ static const char *choose(const struct nightly_stored *state, const struct strv 
 static int try_commit(struct nightly_state *series, const char *commit, struct error *err)
 {
     struct bisect *bisect = &series->state.bisect;
-    struct order order = nightly_state_order(series);
+    AUTO(request) struct request request = {0};
     AUTO(run) struct run run = {0};
     struct error why;
 
     if (run_commit_is_held(series->cron, &bisect->held))
         return 0;
-    if (run_commit_begin(&run, series->cron, &series->remote, "bisect", commit, err) < 0)
+    if (nightly_state_request(series, "bisect", commit, &request, err) < 0 ||
+        run_commit_begin(&run, series->cron, err) < 0)
         return -1;
-    run.spec.origin.branch = xstrdup(series->state.branch);
     bisect->run = xstrdup(run.id);
     shape_clear(&plan_shape, &bisect->held);
     if (nightly_state_save(series, err) < 0)
         return -1;
-    order.jobs = (struct strv){&bisect->job, 1};
+    strv_clear(&request.jobs);
+    strv_push(&request.jobs, bisect->job);
     enum run_commit_outcome outcome =
-        run_commit(&run, series->cron, &series->remote, &order, false, &why);
+        run_commit(&run, series->cron, &series->remote, &request, false, &why);
     if (outcome == START_DONE) {
         notify(&series->cron->news, "bisect: trying %s in run %s", git_short_id(commit).text,
                run.id);
@@ -194,7 +195,7 @@ static int collect(struct nightly_state *series, enum pace pace, struct error *e
         replace(&bisect->run, NULL);
         return 1;
     }
-    if (run_open(&run, series->cron->store, bisect->run, err) < 0)
+    if (run_open(&run, &series->cron->context.store, bisect->run, err) < 0)
         return -1;
     int finished = cron_advance(series->cron, &run, pace, &result, err);
     if (finished <= 0)

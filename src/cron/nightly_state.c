@@ -1,6 +1,7 @@
 #include "cron/nightly_state.h"
 
 #include "base/dir.h"
+#include "cron/run_commit.h"
 #include "cron/state.h"
 
 #define SHAPE_OF struct bisect
@@ -69,13 +70,22 @@ int nightly_state_save(struct nightly_state *series, struct error *err)
     return state_save(&state_shape, &series->state, series->path, err);
 }
 
-struct order nightly_state_order(const struct nightly_state *series)
+int nightly_state_request(const struct nightly_state *series, const char *trigger,
+                          const char *commit, struct request *request, struct error *err)
 {
-    return (struct order){.options = series->state.options,
-                          .jobs = series->state.jobs,
-                          .mode = "full",
-                          .mode_optional = true,
-                          .event = {.name = "schedule", .branch = series->state.branch}};
+    const struct nightly_stored *state = &series->state;
+
+    run_commit_describe(request, &series->remote, trigger, "schedule", commit);
+    request->origin.branch = xstrdup(state->branch);
+    request->event.branch = xstrdup(state->branch);
+    strv_extend(&request->jobs, &state->jobs);
+    if (request_apply(request, &state->options, err) < 0)
+        return -1;
+    if (!request->mode) {
+        request->mode = xstrdup("full");
+        request->mode_optional = true;
+    }
+    return 0;
 }
 
 void nightly_state_clear(struct nightly_state *series)

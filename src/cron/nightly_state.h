@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "cron/remote.h"
+#include "launch/request.h"
 
 struct bisect {
     char *job; /* NULL when there is no search */
@@ -30,7 +31,7 @@ struct nightly_stored {
     char *repository; /* OWNER/NAME, or NULL */
     char *url;        /* or NULL */
     char *branch;
-    struct strv options;
+    struct strv options; /* as request_apply() takes them */
     struct strv jobs;
     bool wants_issue;
     bool wants_bisect;
@@ -64,6 +65,7 @@ int nightly_state_take(struct nightly_state *series, const char *folder, struct 
 /* Whether that series has anything unfinished; takes no lock. */
 bool nightly_state_has_work(const char *folder);
 int nightly_state_save(struct nightly_state *series, struct error *err);
-/* What its nights run. Borrows from the state. */
-struct order nightly_state_order(const struct nightly_state *series);
+/* Fills a request, which is all zeros, with what its nights run. */
+int nightly_state_request(const struct nightly_state *series, const char *trigger,
+                          const char *commit, struct request *request, struct error *err);
 void nightly_state_clear(struct nightly_state *series);

@@ -26,13 +26,14 @@ static bool move_runs_on(struct cron *cron, struct gc *gc)
     bool busy = false;
     struct error err;
 
-    if (store_active_runs(cron->store, &ids, &err) < 0)
+    if (store_active_runs(&cron->context.store, &ids, &err) < 0)
         cron_fail(cron, NULL, &err);
     VEC_EACH (id, &ids) {
         AUTO(run) struct run run = {0};
         AUTO(result) struct result result = {0};
 
-        if (signals_count() || run_open(&run, cron->store, *id, NULL) < 0 || lease_is_watched(&run))
+        if (signals_count() || run_open(&run, &cron->context.store, *id, NULL) < 0 ||
+            lease_is_watched(&run))
             continue;
         bool was_finished = run_result(&run, &result, NULL) > 0;
         if (!was_finished && !engine_can_step(&run))
@@ -56,13 +57,14 @@ static void cancel_outdated(struct poll_state *agenda)
     AUTO(strv) struct strv ids = {0};
     struct error err;
 
-    store_active_runs(cron->store, &ids, NULL);
+    store_active_runs(&cron->context.store, &ids, NULL);
     VEC_EACH (id, &ids) {
         AUTO(run) struct run run = {0};
         AUTO(result) struct result result = {0};
         const struct origin *origin = &run.spec.origin;
 
-        if (run_open(&run, cron->store, *id, NULL) < 0 || !text_same(origin->trigger, "poll") ||
+        if (run_open(&run, &cron->context.store, *id, NULL) < 0 ||
+            !text_same(origin->trigger, "poll") ||
             !text_same(origin->repository, agenda->remote.name) || origin->pull_request == UNKNOWN)
             continue;
         AUTO_FREE char *ref = poll_state_pull_ref(origin->pull_request);
@@ -111,13 +113,13 @@ static int follow_repository(struct cron *cron, const struct repository *reposit
 
 int poll_pass(struct cron *cron, struct error *err)
 {
-    AUTO_FREE char *folder = state_path(cron->store, "poll", NULL);
-    AUTO_FREE char *swept = state_path(cron->store, "poll", "swept");
+    AUTO_FREE char *folder = state_path(&cron->context.store, "poll", NULL);
+    AUTO_FREE char *swept = state_path(&cron->context.store, "poll", "swept");
     AUTO(lock) struct lock lock = {0};
-    struct gc gc = {.keep = cron->site->keep, .brief = true};
+    struct gc gc = {.keep = cron->context.site.keep, .brief = true};
     struct error trouble;
 
-    if (store_make(cron->store, STORE_CRON, err) < 0)
+    if (store_make(&cron->context.store, STORE_CRON, err) < 0)
         return -1;
     int taken = state_lock(&lock, folder, err);
     if (taken == 0)
@@ -127,11 +129,11 @@ int poll_pass(struct cron *cron, struct error *err)
         gc_files(cron, &gc);
     if (taken <= 0)
         return taken;
-    if (last_seen_note(cron->store, NULL, &trouble) < 0)
+    if (last_seen_note(&cron->context.store, NULL, &trouble) < 0)
         cron_fail(cron, NULL, &trouble);
 
     bool busy = move_runs_on(cron, &gc);
-    VEC_EACH (repository, &cron->site->repositories)
+    VEC_EACH (repository, &cron->context.site.repositories)
         if (!signals_count() && follow_repository(cron, repository, &trouble) < 0)
             cron_fail(cron, repository->name, &trouble);
     nightly_resume_all(cron);

@@ -87,23 +87,24 @@ static enum run_commit_outcome launch(struct poll_state *agenda, struct poll_req
     AUTO_FREE char *mirror = remote_mirror(&agenda->remote, chore->commit, chore->ref, err);
     AUTO_FREE char *usual = mirror && is_push ? remote_default_branch(&agenda->remote, NULL) : NULL;
     const char *of_pull = chore->comment == UNKNOWN ? "pull_request" : "issue_comment";
-    AUTO(event)
-    struct event event = {.name = xstrdup(is_push ? "push" : of_pull),
-                          .branch = xstrdup(is_push ? chore->branch : chore->base)};
+    AUTO(request) struct request request = {0};
 
-    if (!mirror ||
-        run_commit_begin(run, agenda->cron, &agenda->remote, "poll", chore->commit, err) < 0)
+    if (!mirror || run_commit_begin(run, agenda->cron, err) < 0)
         return START_FAILED;
-    run->spec.report = true;
-    run->spec.origin.branch = xstrdup(chore->branch);
-    run->spec.origin.default_branch = usual && text_same(usual, chore->branch);
-    run->spec.origin.pull_request = chore->pull;
-    find_paths(agenda, chore, mirror, &event);
+    run_commit_describe(&request, &agenda->remote, "poll", is_push ? "push" : of_pull,
+                        chore->commit);
+    strv_extend(&request.jobs, &chore->jobs);
+    request.mode = xstrdup(chore->mode);
+    request.report = true;
+    request.origin.branch = xstrdup(chore->branch);
+    request.origin.default_branch = usual && text_same(usual, chore->branch);
+    request.origin.pull_request = chore->pull;
+    request.event.branch = xstrdup(is_push ? chore->branch : chore->base);
+    find_paths(agenda, chore, mirror, &request.event);
     chore->run = xstrdup(run->id);
     if (poll_state_save(agenda, err) < 0 || (!chore->jobs.count && reporter_sum_up(run, err) < 0))
         return START_FAILED;
-    struct order order = {.jobs = chore->jobs, .mode = chore->mode, .event = event};
-    return run_commit(run, agenda->cron, &agenda->remote, &order, chore->comment == UNKNOWN, err);
+    return run_commit(run, agenda->cron, &agenda->remote, &request, chore->comment == UNKNOWN, err);
 }
 
 static int greet(struct poll_state *agenda, struct poll_request *chore, struct run *run,
@@ -179,7 +180,7 @@ static int advance(struct poll_state *agenda, struct poll_request *chore, struct
     if (chore->kind == POLL_RUN)
         return start(agenda, chore, err);
     /* Anyone can open a pull request of a commit that has its verdict already. */
-    if (newest_run_is_taken(agenda->cron->store, agenda->remote.name, chore->commit,
+    if (newest_run_is_taken(&agenda->cron->context.store, agenda->remote.name, chore->commit,
                             REPORTER_COMMIT_CONTEXT))
         return done_if(chore, 0);
     AUTO_FREE char *hint = comment_approval_hint(chore->commit);

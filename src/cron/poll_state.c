@@ -44,8 +44,8 @@ int poll_state_open(struct poll_state *agenda, struct cron *cron,
 
     agenda->cron = cron;
     agenda->repository = repository;
-    agenda->path = state_path(cron->store, "poll", name);
-    agenda->cache = store_path(cron->store, STORE_REPLIES);
+    agenda->path = state_path(&cron->context.store, "poll", name);
+    agenda->cache = store_path(&cron->context.store, STORE_REPLIES);
     if (remote_open(&agenda->remote, cron, repository->name, repository->url, err) < 0 ||
         state_load(&state_shape, &agenda->state, agenda->path, err) < 0)
         return -1;

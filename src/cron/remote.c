@@ -12,7 +12,7 @@ int remote_open(struct remote *remote, const struct cron *cron, const char *repo
     if (url && git_url_has_password(url))
         return fail(err, "a password in the address would show on git's command line; give it to "
                          "a git credential helper, or name a token-file in the site file");
-    if (repository && client_open(&remote->client, cron->site, repository, err) < 0)
+    if (repository && client_open(&remote->client, &cron->context.site, repository, err) < 0)
         return -1;
     if (!url)
         remote->url = xasprintf("%s/%s.git", remote->client.server_url, remote->client.repository);
@@ -21,7 +21,7 @@ int remote_open(struct remote *remote, const struct cron *cron, const char *repo
     else
         remote->url = xstrdup(url);
     remote->name = repository ? xstrdup(repository) : git_url_public(remote->url);
-    remote->mirrors = store_path(cron->store, STORE_MIRRORS);
+    remote->mirrors = store_path(&cron->context.store, STORE_MIRRORS);
     remote->reports = remote->client.credentials.kind != CREDENTIALS_NONE;
     return 0;
 }

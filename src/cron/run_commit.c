@@ -1,60 +1,110 @@
 #include "cron/run_commit.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "git/checkout.h"
 #include "launch/budget.h"
+#include "launch/command_text.h"
+#include "launch/dry_run.h"
+#include "launch/launch.h"
+#include "plan/job_file.h"
 
-int run_commit_begin(struct run *run, const struct cron *cron, const struct remote *remote,
-                     const char *trigger, const char *commit, struct error *err)
+void run_commit_describe(struct request *request, const struct remote *remote, const char *trigger,
+                         const char *event, const char *commit)
 {
-    if (run_begin(run, cron->store, err) < 0)
+    request_init(request);
+    request->origin.trigger = xstrdup(trigger);
+    request->origin.event = xstrdup(event);
+    request->event.name = xstrdup(event);
+    request->origin.repository = xstrdup(remote->name);
+    request->origin.commit = xstrdup(commit);
+}
+
+int run_commit_begin(struct run *run, const struct cron *cron, struct error *err)
+{
+    if (run_begin(run, &cron->context.store, err) < 0)
         return -1;
-    run->spec.origin.trigger = xstrdup(trigger);
-    run->spec.origin.repository = xstrdup(remote->name);
-    run->spec.origin.commit = xstrdup(commit);
     run->spec.workspace = run_path(run, RUN_WORKSPACE);
-    run->spec.lease = UNKNOWN;
     return 0;
 }
 
-static enum run_commit_outcome attempt(struct run *run, struct cron *cron, struct remote *remote,
-                                       const struct order *order, bool may_be_empty,
+/* The checkout is about to go, and its path would fill a commit's status. */
+static void drop_folder(struct error *err, const char *folder)
+{
+    AUTO_FREE char *prefix = xasprintf("%s/", folder);
+
+    for (char *at = err->text; (at = strstr(at, prefix));)
+        memmove(at, at + strlen(prefix), strlen(at + strlen(prefix)) + 1);
+}
+
+/* What runs the same jobs by hand. */
+static char *command_by_hand(const struct request *request, const struct plan *plan)
+{
+    AUTO_FREE char *mode = xasprintf("--mode=%s", plan->mode);
+    AUTO(strv) struct strv options = {0};
+    AUTO(strv) struct strv groups = {0};
+
+    VEC_EACH (job, &plan->jobs)
+        if (!strv_has(&groups, job->group))
+            strv_push(&groups, job->group);
+    if (!strv_has(&request->settings, mode) && !text_same(plan->mode, DEFAULT_MODE))
+        strv_push(&options, mode);
+    strv_extend(&options, &request->settings);
+    AUTO_FREE char *submit = command_text("submit", &options, &groups, &request->command);
+    return xasprintf("git checkout %s && %s", request->origin.commit, submit);
+}
+
+static enum run_commit_outcome publish(struct run *run, struct cron *cron, struct request *request,
                                        struct error *err)
 {
+    if (run->spec.plan.jobs.count)
+        replace(&request->origin.command, command_by_hand(request, &run->spec.plan));
+    int status = request->dry_run ? dry_run(run, request, &cron->context.site, err)
+                                  : launch_publish(run, &cron->context, request, err);
+    if (status == 0)
+        return START_DONE;
+    if (err->kind == ERROR_NO_BUDGET)
+        return START_HELD;
+    return err->kind == ERROR_INPUT ? START_BROKEN : START_FAILED;
+}
+
+static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
+                                            struct remote *remote, struct request *request,
+                                            bool may_be_empty, struct error *err)
+{
     struct run_spec *spec = &run->spec;
-    AUTO_FREE char *mirror = remote_mirror(remote, spec->origin.commit, NULL, err);
+    const char *commit = request->origin.commit;
+    AUTO_FREE char *mirror = remote_mirror(remote, commit, NULL, err);
     struct git_access access;
 
-    spec->origin.event = xstrdup(order->event.name);
     if (!mirror || remote_access(remote, &access, err) < 0 ||
-        git_checkout(&access, mirror, spec->origin.commit, spec->workspace, err) < 0)
+        git_checkout(&access, mirror, commit, spec->workspace, err) < 0)
         return START_FAILED;
-    if (cron->plan(cron, run, order, err) < 0)
+    if (launch_plan(&spec->plan, request, spec->workspace, &cron->context.site, &cron->news, err) <
+        0) {
+        drop_folder(err, spec->workspace);
         return START_BROKEN;
+    }
     if (!spec->plan.jobs.count && !may_be_empty) {
         fail(err,
              "no job of the job file runs on the event '%s'; add it to a job's 'on', or name "
              "the jobs",
-             order->event.name);
+             request->event.name);
         return START_EMPTY;
     }
-    errno = 0;
-    if (cron->publish(cron, run, order, err) == 0)
-        return START_DONE;
-    if (errno == EDQUOT)
-        return START_HELD;
-    return errno == EINVAL ? START_BROKEN : START_FAILED;
+    return publish(run, cron, request, err);
 }
 
 enum run_commit_outcome run_commit(struct run *run, struct cron *cron, struct remote *remote,
-                                   const struct order *order, bool may_be_empty, struct error *err)
+                                   struct request *request, bool may_be_empty, struct error *err)
 {
-    enum run_commit_outcome outcome = attempt(run, cron, remote, order, may_be_empty, err);
+    enum run_commit_outcome outcome = try_to_start(run, cron, remote, request, may_be_empty, err);
 
     if (outcome != START_DONE)
-        run_remove(cron->store, run->id, NULL);
+        run_remove(&cron->context.store, run->id, NULL);
     return outcome;
 }
 
@@ -62,14 +112,15 @@ bool run_commit_recover(const struct cron *cron, const char *id)
 {
     if (!run_id_is_valid(id))
         return false;
-    AUTO_FREE char *spec = store_run_path(cron->store, id, RUN_SPEC);
+    AUTO_FREE char *spec = store_run_path(&cron->context.store, id, RUN_SPEC);
     if (file_size(spec) != UNKNOWN || errno != ENOENT)
         return true;
-    run_remove(cron->store, id, NULL);
+    run_remove(&cron->context.store, id, NULL);
     return false;
 }
 
 bool run_commit_is_held(const struct cron *cron, const struct plan *held)
 {
-    return held->jobs.count && budget_check(cron->store, &cron->site->limits, held, NULL) < 0;
+    return held->jobs.count &&
+           budget_check(&cron->context.store, &cron->context.site.limits, held, NULL) < 0;
 }

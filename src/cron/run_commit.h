@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cron/remote.h"
+#include "launch/request.h"
 
 enum run_commit_outcome {
     START_DONE,
@@ -12,13 +13,15 @@ enum run_commit_outcome {
     START_HELD,   /* the day's budget is spent; the run's spec still has the plan */
 };
 
-/* Begins a run that outlives its watchers. The caller adds what it knows to the spec. */
-int run_commit_begin(struct run *run, const struct cron *cron, const struct remote *remote,
-                     const char *trigger, const char *commit, struct error *err);
+/* Fills a request, which is all zeros, for a run that outlives its watchers. The caller adds what
+ * else it knows. */
+void run_commit_describe(struct request *request, const struct remote *remote, const char *trigger,
+                         const char *event, const char *commit);
+int run_commit_begin(struct run *run, const struct cron *cron, struct error *err);
 /* Checks the commit out, plans and publishes. For all but START_DONE, `err` says why and the run's
  * folder is gone. With `may_be_empty`, a run without a job is published too. */
 enum run_commit_outcome run_commit(struct run *run, struct cron *cron, struct remote *remote,
-                                   const struct order *order, bool may_be_empty, struct error *err);
+                                   struct request *request, bool may_be_empty, struct error *err);
 /* Whether the run was published. If not, what there is of it is removed. */
 bool run_commit_recover(const struct cron *cron, const char *id);
 /* Whether a plan that was held back (an empty one was not) would be again; spares a checkout. */

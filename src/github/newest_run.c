@@ -12,7 +12,7 @@ static char *record_path(const struct store *store, const char *repository, cons
                                         channel == CHANNEL_CHECK ? "check" : "status", name);
     AUTO_FREE char *digest = digest_of(subject);
 
-    return store_path(store, "reported/%s", digest);
+    return store_path(store, STORE_REPORTED "/%s", digest);
 }
 
 static char *own_path(const struct run *run, enum channel channel, const char *name)
@@ -22,14 +22,6 @@ static char *own_path(const struct run *run, enum channel channel, const char *n
     return record_path(&run->store, origin->repository, origin->commit, channel, name);
 }
 
-/* By the file server's clock: an id has whole seconds, and the clock of its own host. */
-static double published(const struct store *store, const char *id)
-{
-    AUTO_FREE char *spec = store_path(store, "runs/%s/run.json", id);
-
-    return file_time(spec);
-}
-
 bool newest_run_is_lost(const struct run *run, enum channel channel, const char *name)
 {
     AUTO_FREE char *path = own_path(run, channel, name);
@@ -37,7 +29,7 @@ bool newest_run_is_lost(const struct run *run, enum channel channel, const char 
     AUTO(buf) struct buf id = {0};
 
     return fd >= 0 && fd_read(fd, RUN_ID_LENGTH, &id) >= 0 && run_id_is_valid(buf_text(&id)) &&
-           published(&run->store, id.data) > published(&run->store, run->id);
+           store_run_published(&run->store, id.data) > store_run_published(&run->store, run->id);
 }
 
 void newest_run_note(const struct run *run, enum channel channel, const char *name, bool cancelled)

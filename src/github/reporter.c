@@ -122,7 +122,7 @@ bool reporter_owes(const struct run *run)
 
     if (!is_reportable(run) || sent_is_settled(run))
         return false;
-    result = run_path(run, "result.json");
+    result = run_path(run, RUN_RESULT);
     return !(clock_wall() - file_time(result) > OWED_MAX);
 }
 

@@ -1,6 +1,5 @@
 #include "launch/budget.h"
 
-#include <errno.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -46,20 +45,19 @@ int budget_check(const struct store *store, const struct limits *limits, const s
 
     if (isnan(limit) || cost <= 0)
         return 0;
-    errno = EINVAL; /* waiting would not help */
     if (cost > limit)
-        return fail(err,
-                    "the run could cost %.3g GPU-hours, and the site's gpu-hours-per-day is "
-                    "%.3g; ask for less time or fewer GPUs",
-                    cost, limit);
+        return fail_as(err, ERROR_INPUT,
+                       "the run could cost %.3g GPU-hours, and the site's gpu-hours-per-day is "
+                       "%.3g; ask for less time or fewer GPUs",
+                       cost, limit);
     if (history_each_head(store, clock_wall() - LONGEST_RUN, add_spent, &spent, err) < 0)
         return -1;
     double held = promised(store);
     if (spent + held + cost <= limit)
         return 0;
-    errno = EDQUOT;
-    return fail(err,
-                "the site's gpu-hours-per-day of %.3g has no room for this run's %.3g: the last 24 "
-                "hours used %.3g, and unfinished runs may use %.3g more",
-                limit, cost, spent, held);
+    return fail_as(
+        err, ERROR_NO_BUDGET,
+        "the site's gpu-hours-per-day of %.3g has no room for this run's %.3g: the last 24 "
+        "hours used %.3g, and unfinished runs may use %.3g more",
+        limit, cost, spent, held);
 }

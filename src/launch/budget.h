@@ -4,7 +4,7 @@
 #include "plan/site.h"
 #include "store/run.h"
 
-/* Fails with errno EDQUOT unless the last 24 hours' runs, all that unfinished runs could still
- * cost, and this plan fit in the limit together. */
+/* Fails with ERROR_NO_BUDGET unless the last 24 hours' runs, all that unfinished runs could still
+ * cost, and this plan fit in the limit together. A plan that never would is ERROR_INPUT. */
 int budget_check(const struct store *store, const struct limits *limits, const struct plan *plan,
                  struct error *err);

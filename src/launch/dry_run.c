@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/say.h"
 #include "engine/engine.h"
+#include "launch/launch.h"
 #include "plan/resources.h"
 #include "slurm/sbatch.h"
 #include "store/attempt.h"
@@ -43,15 +44,18 @@ static void preview_job(const struct run *run, size_t index, const struct strv *
     print_comment("", &argv);
 }
 
-void dry_run(const struct run *run, const struct args *args)
+int dry_run(struct run *run, const struct request *request, const struct site *site,
+            struct error *err)
 {
     const struct plan *plan = &run->spec.plan;
-    AUTO(strv) struct strv variables = {0};
+    AUTO(strmap) struct strmap variables = {0};
     double hours = plan_gpu_hours(plan);
 
-    args_list(args, "env", &variables);
+    if (request_variables(request, &variables, err) < 0)
+        return -1;
+    launch_describe(&run->spec, request, site);
     for (size_t i = 0; i < plan->jobs.count; i++)
-        preview_job(run, i, &variables);
+        preview_job(run, i, &request->env);
     fflush(stdout);
     if (!plan->jobs.count)
         say("dry run: skipped: %s", text_or(run->spec.skip_reason, "no job applies to this event"));
@@ -62,4 +66,5 @@ void dry_run(const struct run *run, const struct args *args)
         say("dry run: %zu job%s; without a time limit, only the partition bounds the GPU-hours; "
             "nothing was submitted",
             plan->jobs.count, plan->jobs.count == 1 ? "" : "s");
+    return 0;
 }

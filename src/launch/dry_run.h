@@ -1,8 +1,10 @@
 /* --dry-run. */
 #pragma once
 
-#include "cli/args.h"
+#include "launch/request.h"
 #include "store/run.h"
 
-/* Prints each job's script and sbatch command, and says what the run could cost. */
-void dry_run(const struct run *run, const struct args *args);
+/* In place of launch_publish(): prints each job's script and sbatch command, and says what the run
+ * could cost. */
+int dry_run(struct run *run, const struct request *request, const struct site *site,
+            struct error *err);

@@ -11,13 +11,13 @@
 #include "store/key.h"
 #include "watch/watch.h"
 
-static char *fingerprint(const char *key, const struct run_spec *spec,
+static char *fingerprint(const struct request *request, const struct plan *plan,
                          const struct strmap *variables)
 {
-    AUTO_FREE char *plan = shape_format(&plan_shape, &spec->plan, SHAPE_PRIVATE);
+    AUTO_FREE char *jobs = shape_format(&plan_shape, plan, SHAPE_PRIVATE);
     AUTO_FREE char *exports = script_exports(variables);
-    const char *parts[] = {
-        key, plan, exports, spec->origin.commit, spec->origin.name, current_sandbox()};
+    const char *parts[] = {request->key,           jobs,          exports,
+                           request->origin.commit, request->name, current_sandbox()};
     struct digest digest = {0};
 
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -45,11 +45,14 @@ static bool take_over(struct run *run, struct context *context, const char *id)
     return !cancelled;
 }
 
-int launch_with_key(struct run *run, struct context *context, const char *key,
-                    const struct run_spec *spec, const struct strmap *variables, struct error *err)
+int launch_with_key(struct run *run, struct context *context, const struct request *request,
+                    const struct plan *plan, struct error *err)
 {
-    AUTO_FREE char *print = fingerprint(key, spec, variables);
+    AUTO(strmap) struct strmap variables = {0};
 
+    if (request_variables(request, &variables, err) < 0)
+        return -1;
+    AUTO_FREE char *print = fingerprint(request, plan, &variables);
     for (;;) {
         AUTO(strv) struct strv ids = {0};
         long slot = key_runs(&context->store, print, &ids);

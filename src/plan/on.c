@@ -12,13 +12,17 @@ static const char events[] =
     "issue_comment pull_request_review pull_request_review_comment release create deployment "
     "repository_dispatch workflow_run";
 
+#define SHAPE_OF struct event
+static const struct field event_fields[] = {
+    FIELD(TEXT, name),        FIELD(TEXT, branch), FIELD(TEXT, tag),
+    FIELD(BOOL, paths_known), FIELD(STRV, paths),
+};
+const struct shape event_shape = SHAPE(event_fields);
+#undef SHAPE_OF
+
 void event_clear(struct event *event)
 {
-    free(event->name);
-    free(event->branch);
-    free(event->tag);
-    strv_clear(&event->paths);
-    *event = (struct event){0};
+    shape_clear(&event_shape, event);
 }
 
 /* One of branches, tags and paths, in either of its forms. */

@@ -13,6 +13,7 @@ struct event {
     struct strv paths;
 };
 
+extern const struct shape event_shape;
 void event_clear(struct event *event);
 
 /* What the user asked for. Borrows everything; what is NULL or empty was not given. */

@@ -2,12 +2,9 @@
 
 #include <math.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "artifact/name.h"
 #include "base/clock.h"
-#include "base/dir.h"
-#include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/say.h"
@@ -20,12 +17,6 @@
 #include "store/key.h"
 #include "watch/log_follower.h"
 #include "watch/progress.h"
-
-const struct option_spec output_options[] = {
-    {"result", 0, OPTION_PATH, "FILE", "copy result.json there"},
-    {"archive", 0, OPTION_PATH, "FILE", "copy the archive, a .tar.gz, there"},
-    {0},
-};
 
 /* One process's view of one run. */
 struct watcher {
@@ -138,37 +129,6 @@ void watch_signals(void)
         signals_follow_parent();
 }
 
-int watch_check_outputs(const struct args *args, struct error *err)
-{
-    for (const struct option_spec *option = output_options; option->name; option++) {
-        const char *path = args_text(args, option->name);
-        AUTO_FREE char *folder = path_folder(text_or(path, "."));
-        AUTO(draft) struct draft draft = {0};
-        struct stat status;
-        bool exists = path && stat(path, &status) == 0;
-
-        if (exists && S_ISDIR(status.st_mode))
-            return fail(err, "--%s: '%s' is a folder; name a file", option->name, path);
-        if (path && !(exists && !S_ISREG(status.st_mode)) &&
-            (dir_make(folder, 0777, err) < 0 || draft_open(&draft, path, 0600, err) < 0))
-            return fail_context(err, "--%s", option->name);
-    }
-    return 0;
-}
-
-static void copy_outputs(const struct result *result, const struct args *args)
-{
-    const char *result_path = args_text(args, "result");
-    const char *archive_path = args_text(args, "archive");
-    AUTO_FREE char *text = result_path ? result_format(result) : NULL;
-    struct error err;
-
-    if (archive_path && result->archive && file_copy(result->archive, archive_path, &err) < 0)
-        say("--archive: %s", err.text);
-    if (text && file_export(result_path, text, &err) < 0)
-        say("--result: %s", err.text);
-}
-
 void watch_announce(const struct run *run, const struct result *result)
 {
     AUTO_FREE char *name = artifact_name(run);
@@ -184,8 +144,7 @@ static void present(struct watcher *watcher, const struct watch *how)
     AUTO(buf) struct buf text = {0};
     struct error err;
 
-    if (how->args)
-        copy_outputs(result, how->args);
+    outputs_copy(&how->outputs, result);
     if (!how->inner) {
         watch_announce(watcher->run, result);
         if (workflow_summary(watcher->run, result, &err) < 0)
@@ -217,7 +176,7 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     AUTO(watcher) struct watcher watcher = {run, .tells = !how->quiet};
     bool cancelled = false;
 
-    if (how->args && watch_check_outputs(how->args, err) < 0)
+    if (outputs_check(&how->outputs, err) < 0)
         return -1;
     watch_signals();
     struct lease *lease = lease_hold(run);

@@ -1,18 +1,15 @@
 /* Driving the engine for a command, with the reporters attached. */
 #pragma once
 
-#include "cli/args.h"
 #include "cli/context.h"
 #include "store/run.h"
-
-/* --result and --archive. */
-extern const struct option_spec output_options[];
+#include "watch/outputs.h"
 
 struct watch {
-    bool cancels;            /* a request to stop cancels the run, and does not just end watching */
-    bool quiet;              /* neither the jobs' output, progress nor the closing table */
-    bool inner;              /* a part of something larger: no workflow outputs or summary */
-    const struct args *args; /* for --result and --archive; may be NULL */
+    bool cancels; /* a request to stop cancels the run, and does not just end watching */
+    bool quiet;   /* neither the jobs' output, progress nor the closing table */
+    bool inner;   /* a part of something larger: no workflow outputs or summary */
+    struct outputs outputs;
 };
 
 /* Moves the run on until it is finished, and fills `result`. If the watching was ended first, the
@@ -29,8 +26,6 @@ int watch_logs(struct run *run, struct context *context, const char *job, bool f
 void watch_announce(const struct run *run, const struct result *result);
 /* From now on requests to stop are ours to handle; in a workflow, so is the end of the step. */
 void watch_signals(void);
-/* Fails now if --result or --archive could not be written later. */
-int watch_check_outputs(const struct args *args, struct error *err);
 
 /* Moves the run on as far as it goes without waiting, sends the reports that it owes, retires it
  * when nothing is left to do, and fills `result`. Prints only warnings. */

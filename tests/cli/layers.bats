@@ -20,6 +20,13 @@ load ../support/common
     assert_equal "$(grep -rlwE --include='*.c' 'client_(call|list)' . | grep -v '^./github/api')" ./github/client.c
 }
 
+@test "only store/ spells the files of a run, and only cmd/ knows options" {
+    cd "$SOURCE_DIR/src"
+    pattern='"([^" ]*/)?(run\.json|result\.json|intent\.json|outcome\.json|script\.sh)"|"(%s/)?(runs|steps)/%'
+    assert_equal "$(grep -rlE "$pattern" . | cut -d/ -f2 | sort -u)" store
+    assert_equal "$(grep -rlE 'struct args\b' -- */ | cut -d/ -f1 | sort -u)" $'cli\ncmd'
+}
+
 @test "every link in the manual leads to a file and a heading" {
     cd "$SOURCE_DIR"
     for page in README.md docs/*.md contrib/*/README.md; do

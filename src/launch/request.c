@@ -1,0 +1,148 @@
+#include "launch/request.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define SHAPE_OF struct request
+static const struct field request_fields[] = {
+    FIELD(TEXT, file),
+    FIELD(TEXT, script),
+    FIELD(STRV, command),
+    FIELD(STRV, jobs),
+    FIELD(TEXT, target),
+    FIELD(TEXT, mode),
+    FIELD(BOOL, mode_optional),
+    FIELD(STRMAP, slurm),
+    FIELD(STRV, sbatch),
+    FIELD(STRV, modules),
+    FIELD(STRV, artifacts),
+    FIELD(STRV, junit),
+    FIELD(TEXT, min_tests),
+    FIELD(TEXT, infra_retries),
+    FIELD(STRV, env),
+    FIELD(TEXT, name),
+    FIELD(TEXT, artifact_name),
+    FIELD(BOOL, accept_metrics),
+    FIELD(LONG, queue_timeout),
+    FIELD(LONG, lease),
+    FIELD(TEXT, key),
+    FIELD(BOOL, snapshot),
+    FIELD(BOOL, detach),
+    FIELD(BOOL, dry_run),
+    FIELD(STRUCT, event, .shape = &event_shape),
+    FIELD(STRUCT, origin, .shape = &origin_shape),
+    FIELD(BOOL, report),
+    FIELD(TEXT, skip_reason),
+    FIELD(STRV, settings),
+};
+const struct shape request_shape = SHAPE(request_fields);
+
+/* Applied in this order, so that the same settings give the same plan however they were typed. */
+static const struct field setting_fields[] = {
+    FIELD_AS("partition", STRMAP, slurm),
+    FIELD_AS("account", STRMAP, slurm),
+    FIELD_AS("qos", STRMAP, slurm),
+    FIELD_AS("time", STRMAP, slurm),
+    FIELD_AS("nodes", STRMAP, slurm),
+    FIELD_AS("ntasks", STRMAP, slurm),
+    FIELD_AS("ntasks-per-node", STRMAP, slurm),
+    FIELD_AS("cpus-per-task", STRMAP, slurm),
+    FIELD_AS("mem", STRMAP, slurm),
+    FIELD_AS("gpus-per-node", STRMAP, slurm),
+    FIELD_AS("gres", STRMAP, slurm),
+    FIELD_AS("constraint", STRMAP, slurm),
+    FIELD(STRV, sbatch),
+    FIELD(TEXT, file),
+    FIELD(TEXT, target),
+    FIELD(TEXT, mode),
+    FIELD(TEXT, name),
+    FIELD_AS("module", STRV, modules),
+    FIELD(STRV, env),
+    FIELD_AS("artifact", STRV, artifacts),
+    FIELD_AS("artifact-name", TEXT, artifact_name),
+    FIELD(STRV, junit),
+    FIELD_AS("min-tests", TEXT, min_tests),
+    FIELD_AS("infra-retries", TEXT, infra_retries),
+    FIELD_AS("queue-timeout", LONG, queue_timeout),
+    FIELD_AS("accept-metrics", BOOL, accept_metrics),
+};
+#undef SHAPE_OF
+
+void request_init(struct request *request)
+{
+    shape_init(&request_shape, request);
+}
+
+void request_clear(struct request *request)
+{
+    shape_clear(&request_shape, request);
+}
+
+/* NULL if the setting is another's. */
+static const char *value_for(const struct field *field, const char *setting)
+{
+    if (!text_starts(setting, "--") || !text_starts(setting + 2, field->key))
+        return NULL;
+    const char *rest = setting + 2 + strlen(field->key);
+    if (*rest == '=')
+        return rest + 1;
+    return *rest ? NULL : rest;
+}
+
+static int set_field(struct request *request, const struct field *field, const char *value,
+                     struct error *err)
+{
+    void *member = (char *)request + field->offset;
+
+    if (field->kind == FIELD_LONG)
+        return duration_parse(value, member, err);
+    if (field->kind == FIELD_STRMAP)
+        strmap_set(member, field->key, value);
+    else if (field->kind == FIELD_STRV)
+        strv_push(member, value);
+    else if (field->kind == FIELD_BOOL)
+        *(bool *)member = true;
+    else
+        replace(member, xstrdup(value));
+    return 0;
+}
+
+int request_apply(struct request *request, const struct strv *settings, struct error *err)
+{
+    size_t known = 0;
+
+    for (size_t i = 0; i < COUNT_OF(setting_fields); i++) {
+        VEC_EACH (setting, settings) {
+            const char *value = value_for(&setting_fields[i], *setting);
+
+            if (value && set_field(request, &setting_fields[i], value, err) < 0)
+                return -1;
+            known += value != NULL;
+        }
+    }
+    if (known != settings->count)
+        return fail(err, "an option was saved that this slurm-ci does not know; upgrade it");
+    strv_extend(&request->settings, settings);
+    return 0;
+}
+
+int request_variables(const struct request *request, struct strmap *variables, struct error *err)
+{
+    VEC_EACH (given, &request->env) {
+        AUTO_FREE char *name = xstrndup(*given, strcspn(*given, "="));
+        const char *equals = strchr(*given, '=');
+        const char *value = equals ? equals + 1 : getenv(name);
+
+        if (!text_is_identifier(name))
+            return fail_as(err, ERROR_INPUT,
+                           "--env: '%s' is no name of a variable; write NAME or NAME=VALUE", name);
+        if (!value)
+            return fail_as(err, ERROR_INPUT,
+                           "--env: '%s' is not set here; set it, or write --env %s=VALUE", name,
+                           name);
+        strmap_set(variables, name, value);
+    }
+    return 0;
+}
