@@ -52,17 +52,12 @@ static int read_request(struct request *request, const struct args *args, const 
     return 0;
 }
 
-/* Whether the first of the jobs is no job, but a program. */
-static bool lacks_dashes(const struct request *request, const struct site *site)
+static bool lacks_dashes(const struct request *request, const struct error *err)
 {
-    AUTO_FREE char *program = request->jobs.count ? process_find(request->jobs.items[0]) : NULL;
-    AUTO(plan) struct plan plan = {0};
-    struct request first = *request;
-    struct error err;
-
-    first.jobs.count = 1;
-    return program && launch_plan(&plan, &first, NULL, site, &(struct notifier){0}, &err) < 0 &&
-           err.kind == ERROR_MISSING;
+    if (err->kind != ERROR_MISSING || !request->jobs.count)
+        return false;
+    AUTO_FREE char *program = process_find(request->jobs.items[0]);
+    return program;
 }
 
 static int make_plan(struct plan *plan, const struct request *request, const struct site *site,
@@ -71,7 +66,7 @@ static int make_plan(struct plan *plan, const struct request *request, const str
     shape_init(&plan_shape, plan);
     if (request->skip_reason || launch_plan(plan, request, NULL, site, &say_notifier, err) == 0)
         return 0;
-    return lacks_dashes(request, site) ? fail(err, "%s; a command goes after '--'", err->text) : -1;
+    return lacks_dashes(request, err) ? fail(err, "%s; a command goes after '--'", err->text) : -1;
 }
 
 /* Returns whether the run, whose id is known by now, works in a snapshot. */

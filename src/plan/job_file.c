@@ -125,8 +125,7 @@ static int choose_named(struct job_file *file, const char *name, struct error *e
     VEC_EACH (group, &file->groups)
         if (group->variant)
             strv_push(&known, group->name);
-    fail_unknown(err, "job", name, &known);
-    return fail_kind(err, ERROR_MISSING);
+    return fail_unknown(err, "job", name, &known);
 }
 
 int job_file_choose(struct job_file *file, const struct plan_request *request, struct error *err)

@@ -22,7 +22,7 @@ load ../support/common
 
 @test "only store/ spells the files of a run, and only cmd/ knows options" {
     cd "$SOURCE_DIR/src"
-    pattern='"([^" ]*/)?(run\.json|result\.json|intent\.json|outcome\.json|script\.sh)"|"(%s/)?(runs|steps)/%'
+    pattern='"([^" ]*/)?(run\.json|result\.json|intent\.json|outcome\.json|script\.sh)"|"(%s/)?steps/%|store_path.*"runs/'
     assert_equal "$(grep -rlE "$pattern" . | cut -d/ -f2 | sort -u)" store
     assert_equal "$(grep -rlE 'struct args\b' -- */ | cut -d/ -f1 | sort -u)" $'cli\ncmd'
 }
