@@ -72,7 +72,7 @@ static void check_cluster(struct context *context, const struct args *args,
     AUTO(partitions) struct partitions partitions = {0};
     AUTO(strv) struct strv targets = {0};
     AUTO(request) struct request request = {0};
-    struct doctor_job trial = {context, &request, &partitions};
+    struct doctor_job doctor = {context, &request, &partitions};
     struct error err;
 
     if (cluster_present(&err) < 0 ||
@@ -90,11 +90,11 @@ static void check_cluster(struct context *context, const struct args *args,
     if (!targets.count && !args_has(args, "partition"))
         site_targets(&context->site, &targets);
     if (!targets.count)
-        doctor_job_run(&trial, findings);
+        doctor_job_run(&doctor, findings);
     for (size_t i = 0; i < targets.count && !signals_count(); i++) {
         findings->subject = targets.items[i];
         replace(&request.target, xstrdup(targets.items[i]));
-        doctor_job_run(&trial, findings);
+        doctor_job_run(&doctor, findings);
     }
     findings->subject = NULL;
 }
@@ -139,7 +139,7 @@ static void check_token(const struct site *site, const char *repository, bool re
     findings->subject = repository;
     if (client_open(&client, site, repository, &err) < 0)
         findings_add(findings, "token", HEALTH_FAILED,
-                     "mend the repository's name, or 'github' in the site file", "%s", err.text);
+                     "correct the repository's name, or 'github' in the site file", "%s", err.text);
     else if (client.credentials.kind == CREDENTIALS_NONE)
         findings_add(findings, "token", required ? HEALTH_FAILED : HEALTH_WARNING,
                      "set GITHUB_TOKEN, or 'token-file' under 'github' in the site file",
@@ -166,24 +166,24 @@ static void check_tokens(const struct site *site, const struct args *args,
 
 static void check_cron(const struct store *store, struct findings *findings)
 {
-    AUTO(last_seen_list) struct last_seen_list pulses = {0};
+    AUTO(last_seen_list) struct last_seen_list visits = {0};
     struct error err;
 
-    if (last_seen_read(store, &pulses, &err) < 0)
+    if (last_seen_read(store, &visits, &err) < 0)
         findings_add(findings, "cron", HEALTH_WARNING, "check SLURM_CI_HOME and its permissions",
                      "%s", err.text);
-    else if (!pulses.count)
+    else if (!visits.count)
         findings_add(findings, "cron", HEALTH_SKIPPED, NULL, "neither nightly nor poll has run");
-    VEC_EACH (pulse, &pulses) {
-        if (pulse->stopped)
+    VEC_EACH (visit, &visits) {
+        if (visit->stopped)
             findings_add(findings, "cron", HEALTH_WARNING,
                          "see 'crontab -l' (or scrontab, or the timer) on the host that ran it, "
                          "and its mail",
-                         "%s has stopped coming: it last came %s ago", pulse->name,
-                         duration_text(pulse->age).text);
+                         "%s has stopped coming: it last came %s ago", visit->name,
+                         duration_text(visit->age).text);
         else
-            findings_add(findings, "cron", HEALTH_OK, NULL, "%s last came %s ago", pulse->name,
-                         duration_text(pulse->age).text);
+            findings_add(findings, "cron", HEALTH_OK, NULL, "%s last came %s ago", visit->name,
+                         duration_text(visit->age).text);
     }
 }
 
@@ -197,7 +197,7 @@ static int run(const struct args *args, struct error *err)
         return fail(err, "--repo must be OWNER/NAME, not '%s'", repository);
     signals_catch();
     if (context_load(&context, err) < 0) {
-        findings_add(&findings, "site", HEALTH_FAILED, "mend that, and run doctor again", "%s",
+        findings_add(&findings, "site", HEALTH_FAILED, "correct that, and run doctor again", "%s",
                      err->text);
     } else {
         findings_add(&findings, "site", HEALTH_OK, NULL, "%s",

@@ -20,35 +20,35 @@ static const char *setting(const struct plan *plan, const char *name)
 }
 
 /* Of a list of partitions, the first. */
-static const struct partition *find_partition(const struct doctor_job *trial,
+static const struct partition *find_partition(const struct doctor_job *doctor,
                                               const struct plan *plan)
 {
     const char *names = setting(plan, "partition");
     AUTO_FREE char *name = names ? xstrndup(names, strcspn(names, ",")) : NULL;
 
-    VEC_EACH (partition, trial->partitions)
+    VEC_EACH (partition, doctor->partitions)
         if (name ? text_same(partition->name, name) : partition->is_default)
             return partition;
     return NULL;
 }
 
-static char *list_partitions(const struct doctor_job *trial, bool with_gpus)
+static char *list_partitions(const struct doctor_job *doctor, bool with_gpus)
 {
     AUTO(strv) struct strv names = {0};
 
-    VEC_EACH (partition, trial->partitions)
+    VEC_EACH (partition, doctor->partitions)
         if (!with_gpus || partition->gpus_per_node > 0)
             strv_push(&names, partition->name);
     return strv_join(&names, ", ");
 }
 
 /* What the user's options and the site make of `true`, with a GPU if there is one to have. */
-static int make_plan(const struct doctor_job *trial, struct request *request, struct plan *plan,
+static int make_plan(const struct doctor_job *doctor, struct request *request, struct plan *plan,
                      struct error *err)
 {
-    const struct site *site = &trial->context->site;
+    const struct site *site = &doctor->context->site;
 
-    shape_copy(&request_shape, request, trial->request);
+    shape_copy(&request_shape, request, doctor->request);
     request->infra_retries = xstrdup("0");
     request->name = xstrdup("doctor");
     request->origin.trigger = xstrdup("doctor");
@@ -59,7 +59,7 @@ static int make_plan(const struct doctor_job *trial, struct request *request, st
     if (launch_plan(plan, request, NULL, site, &say_notifier, err) < 0)
         return -1;
 
-    const struct partition *partition = find_partition(trial, plan);
+    const struct partition *partition = find_partition(doctor, plan);
     if (job_gpus(&plan->jobs.items[0]) > 0 || !partition || partition->gpus_per_node <= 0)
         return 0;
     plan_clear(plan);
@@ -67,12 +67,12 @@ static int make_plan(const struct doctor_job *trial, struct request *request, st
     return launch_plan(plan, request, NULL, site, &say_notifier, err);
 }
 
-static bool check_partition(const struct doctor_job *trial, const struct plan *plan,
+static bool check_partition(const struct doctor_job *doctor, const struct plan *plan,
                             struct findings *findings)
 {
-    const struct partition *partition = find_partition(trial, plan);
+    const struct partition *partition = find_partition(doctor, plan);
     const char *name = setting(plan, "partition");
-    AUTO_FREE char *names = list_partitions(trial, false);
+    AUTO_FREE char *names = list_partitions(doctor, false);
     AUTO_FREE char *cure =
         xasprintf("choose with --partition, or 'partition' in the site file, among: %s", names);
 
@@ -150,11 +150,11 @@ static bool report_folder(const struct run *run, const struct job_result *job,
     return false;
 }
 
-static bool report_gpus(const struct doctor_job *trial, const struct plan *plan,
+static bool report_gpus(const struct doctor_job *doctor, const struct plan *plan,
                         const struct job_result *job, struct findings *findings)
 {
     long wanted = job_gpus(&plan->jobs.items[0]);
-    AUTO_FREE char *others = list_partitions(trial, true);
+    AUTO_FREE char *others = list_partitions(doctor, true);
     AUTO_FREE char *hint = xasprintf("to try some, give --partition one of: %s", others);
     AUTO_FREE char *notes = strv_join(&job->notes, "; ");
 
@@ -169,7 +169,7 @@ static bool report_gpus(const struct doctor_job *trial, const struct plan *plan,
         return false;
     if (wanted == 0)
         findings_add(findings, "gpus", HEALTH_SKIPPED,
-                     *others && !trial->request->target ? hint : NULL, "the partition has none");
+                     *others && !doctor->request->target ? hint : NULL, "the partition has none");
     else if (job->gpu.found >= wanted)
         findings_add(findings, "gpus", HEALTH_OK, NULL, "%ld working: %s, driver %s",
                      job->gpu.found, text_or(job->gpu.model, "-"), text_or(job->gpu.driver, "-"));
@@ -193,7 +193,7 @@ static void report_job(const struct run *run, const struct job_result *job,
         return;
     }
     if (job->verdict == VERDICT_FAILED)
-        advice = "mend 'modules' or 'setup' in the site file";
+        advice = "correct 'modules' or 'setup' in the site file";
     else if (job->verdict == VERDICT_INFRASTRUCTURE && !job->slurm.nodes)
         advice = "try again with a longer --queue-timeout, or on another partition";
     AUTO_FREE char *cure = xasprintf("%s; see 'slurm-ci logs %s'", advice, run->id);
@@ -201,7 +201,7 @@ static void report_job(const struct run *run, const struct job_result *job,
                  text_or(job->reason, "it did not end"));
 }
 
-static void report(const struct doctor_job *trial, const struct run *run,
+static void report(const struct doctor_job *doctor, const struct run *run,
                    const struct job_result *job, struct findings *findings)
 {
     if (job->verdict == VERDICT_REFUSED) {
@@ -210,25 +210,25 @@ static void report(const struct doctor_job *trial, const struct run *run,
     }
     if (job->slurm.id)
         report_account(&run->spec.plan, findings);
-    if (!report_folder(run, job, findings) && !report_gpus(trial, &run->spec.plan, job, findings))
+    if (!report_folder(run, job, findings) && !report_gpus(doctor, &run->spec.plan, job, findings))
         report_job(run, job, findings);
 }
 
-void doctor_job_run(const struct doctor_job *trial, struct findings *findings)
+void doctor_job_run(const struct doctor_job *doctor, struct findings *findings)
 {
     const struct watch how = {.cancels = true, .quiet = true, .inner = true};
-    struct context *context = trial->context;
+    struct context *context = doctor->context;
     AUTO(request) struct request request = {0};
     AUTO(plan) struct plan plan = {0};
     AUTO(run) struct run run = {0};
     AUTO(result) struct result result = {0};
     struct error err;
 
-    if (make_plan(trial, &request, &plan, &err) < 0) {
+    if (make_plan(doctor, &request, &plan, &err) < 0) {
         report_refusal(err.text, findings);
         return;
     }
-    if (!check_partition(trial, &plan, findings))
+    if (!check_partition(doctor, &plan, findings))
         return;
     if (run_begin(&run, &context->store, &err) < 0) {
         findings_add(findings, "shared-folder", HEALTH_FAILED,
@@ -248,5 +248,5 @@ void doctor_job_run(const struct doctor_job *trial, struct findings *findings)
     if (watch_run(&run, context, &how, &result, &err) < 0)
         findings_add(findings, "job", HEALTH_FAILED, "try again", "%s", err.text);
     else
-        report(trial, &run, &result.jobs.items[0], findings);
+        report(doctor, &run, &result.jobs.items[0], findings);
 }

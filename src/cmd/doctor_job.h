@@ -13,4 +13,4 @@ struct doctor_job {
 };
 
 /* Runs the job, unless it is plain that it cannot start. A request to stop cancels it. */
-void doctor_job_run(const struct doctor_job *trial, struct findings *findings);
+void doctor_job_run(const struct doctor_job *doctor, struct findings *findings);

@@ -17,7 +17,7 @@ static int run(const struct args *args, struct error *err)
         return -1;
     struct gc gc = {.keep = args_number(args, "keep", cron.context.site.keep),
                     .dry_run = args_has(args, "dry-run")};
-    cron.news = say_notifier;
+    cron.progress = say_notifier;
     gc_jobs(&cron, &gc);
     gc_files(&cron, &gc);
     if (!gc.done && !cron.failures && (cron.verbose || gc.dry_run))

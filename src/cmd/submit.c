@@ -120,7 +120,7 @@ static int run_submit(const struct args *args, struct error *err)
         return signals_count() ? EXIT_CANCELLED : -1;
     if (!request.dry_run)
         return launch_submit(&run, &context, &request, &outputs, err);
-    run_imagine(&run, &context.store);
+    run_locate_dry(&run, &context.store);
     place_run(&run, &request, &plan);
     return dry_run(&run, &request, &context.site, err);
 }

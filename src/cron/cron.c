@@ -12,8 +12,8 @@
 int cron_open(struct cron *cron, bool verbose, struct error *err)
 {
     cron->verbose = verbose || in_workflow() || isatty(STDERR_FILENO);
-    cron->news = cron->verbose ? say_notifier : (struct notifier){0};
-    cron->trouble = say_notifier;
+    cron->progress = cron->verbose ? say_notifier : (struct notifier){0};
+    cron->warnings = say_notifier;
     watch_signals();
     return context_load(&cron->context, err);
 }
@@ -34,7 +34,7 @@ void cron_announce(struct cron *cron, const struct result *result)
 {
     AUTO(buf) struct buf text = {0};
 
-    notify(&cron->trouble, "the nightly of %s, branch %s, did not pass",
+    notify(&cron->warnings, "the nightly of %s, branch %s, did not pass",
            text_or(result->origin.repository, "?"), text_or(result->origin.branch, "?"));
     terminal_summary(&text, result, false);
     fputs(buf_text(&text), stderr);
@@ -42,7 +42,7 @@ void cron_announce(struct cron *cron, const struct result *result)
 
 void cron_fail(struct cron *cron, const char *subject, const struct error *err)
 {
-    notify(&cron->trouble, "%s%s%s", text_or(subject, ""), subject ? ": " : "", err->text);
+    notify(&cron->warnings, "%s%s%s", text_or(subject, ""), subject ? ": " : "", err->text);
     cron->failures++;
 }
 
@@ -75,19 +75,19 @@ static int wait_for(struct cron *cron, struct run *run, bool shows, struct resul
     return 0;
 }
 
-int cron_advance(struct cron *cron, struct run *run, enum pace pace, struct result *result,
+int cron_advance(struct cron *cron, struct run *run, enum waiting waiting, struct result *result,
                  struct error *err)
 {
     int finished = run_result(run, result, err);
 
-    if (finished < 0 || pace == PACE_LOOK)
+    if (finished < 0 || waiting == WAIT_READ_ONLY)
         return finished;
     if (!finished && run->spec.plan.jobs.count && cron_needs_slurm(err) < 0)
         return -1;
     result_clear(result);
-    if (pace == PACE_STEP)
+    if (waiting == WAIT_NOT)
         watch_once(run, &cron->context, result);
-    else if (wait_for(cron, run, pace == PACE_SHOW, result, err) < 0)
+    else if (wait_for(cron, run, waiting == WAIT_SHOWING, result, err) < 0)
         return -1;
     return result->state == STATE_FINISHED;
 }
@@ -98,5 +98,5 @@ int cron_cancel(struct cron *cron, struct run *run, const char *reason, struct e
 
     if (run_request_cancel(run, reason, err) < 0)
         return -1;
-    return cron_advance(cron, run, PACE_STEP, &result, err) < 0 ? -1 : 0;
+    return cron_advance(cron, run, WAIT_NOT, &result, err) < 0 ? -1 : 0;
 }

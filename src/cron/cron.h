@@ -3,21 +3,21 @@
 
 #include "watch/watch.h"
 
-enum pace {
-    PACE_LOOK,  /* only read whether the run has its result */
-    PACE_STEP,  /* move it on as far as it goes without waiting */
-    PACE_ASIDE, /* wait for its end, showing nothing */
-    PACE_SHOW,  /* wait for its end, as the run that the command is about */
+enum waiting {
+    WAIT_READ_ONLY, /* only read whether the run has its result */
+    WAIT_NOT,       /* move it on as far as it goes without waiting */
+    WAIT_QUIETLY,   /* wait for its end, showing nothing */
+    WAIT_SHOWING,   /* wait for its end, as the run that the command is about */
 };
 
 struct cron {
     struct context context;
-    bool verbose;            /* someone is looking on: a terminal, a workflow's log or --verbose */
-    struct notifier news;    /* for someone who is looking on */
-    struct notifier trouble; /* worth a mail */
-    unsigned failures;       /* how often cron_fail() was called */
+    bool verbose;             /* someone is looking on: a terminal, a workflow's log or --verbose */
+    struct notifier progress; /* for someone who is looking on */
+    struct notifier warnings; /* worth a mail */
+    unsigned failures;        /* how often cron_fail() was called */
 
-    /* Of the run that is watched with PACE_SHOW. */
+    /* Of the run that is watched with WAIT_SHOWING. */
     struct outputs outputs;
     bool shown;
     int status; /* to exit with */
@@ -37,7 +37,7 @@ void cron_announce(struct cron *cron, const struct result *result);
 /* Fails where sbatch is not found, with the cure for cron's PATH. */
 int cron_needs_slurm(struct error *err);
 /* Returns 1 with the final result, or 0 while the run is unfinished. */
-int cron_advance(struct cron *cron, struct run *run, enum pace pace, struct result *result,
+int cron_advance(struct cron *cron, struct run *run, enum waiting waiting, struct result *result,
                  struct error *err);
 /* Asks for the run to be cancelled, and sees to it. */
 int cron_cancel(struct cron *cron, struct run *run, const char *reason, struct error *err);

@@ -21,7 +21,7 @@ enum {
     DAY = 24 * 60 * 60,
     IN_USE = DAY, /* no fetch, checkout or snapshot takes longer */
     HISTORY_KEPT = 2 * 365 * DAY,
-    PULSES_KEPT = 30 * DAY,
+    LAST_SEEN_KEPT = 30 * DAY,
     REPLIES_KEPT = 7 * DAY,
     REPORTS_KEPT = 30 * DAY,
     BRIEF_SECONDS = 20,
@@ -39,7 +39,7 @@ bool gc_abandoned(struct cron *cron, struct gc *gc, struct run *run)
         cron_fail(cron, run->id, &err);
         return true;
     }
-    notify(&cron->news, "%s run %s, which nobody watches", gc->dry_run ? "would end" : "ended",
+    notify(&cron->progress, "%s run %s, which nobody watches", gc->dry_run ? "would end" : "ended",
            run->id);
     gc->done++;
     return true;
@@ -55,7 +55,7 @@ void gc_strays(struct cron *cron, struct gc *gc)
     if (count < 0) {
         cron_fail(cron, "cannot look for stray jobs", &err);
     } else if (count) {
-        notify(&cron->news, "cancelled %d stray job%s", count, count == 1 ? "" : "s");
+        notify(&cron->progress, "cancelled %d stray job%s", count, count == 1 ? "" : "s");
         gc->done += (unsigned)count;
     }
 }
@@ -78,7 +78,7 @@ void gc_jobs(struct cron *cron, struct gc *gc)
 
 static void tell_removal(struct cron *cron, struct gc *gc, const char *what, const char *name)
 {
-    notify(&cron->news, "%s %s %s", gc->dry_run ? "would remove" : "removed", what, name);
+    notify(&cron->progress, "%s %s %s", gc->dry_run ? "would remove" : "removed", what, name);
     gc->done++;
 }
 
@@ -194,7 +194,7 @@ void gc_files(struct cron *cron, struct gc *gc)
     if (gc->dry_run)
         return;
     remove_unused(cron, gc, STORE_REPLIES, NULL, REPLIES_KEPT);
-    remove_unused(cron, gc, STORE_LAST_SEEN, NULL, fmax(keep, PULSES_KEPT));
+    remove_unused(cron, gc, STORE_LAST_SEEN, NULL, fmax(keep, LAST_SEEN_KEPT));
     /* These are many, and a pass must stay short. */
     if (!gc->brief || gc->done)
         remove_unused(cron, gc, STORE_REPORTED, NULL, fmax(keep, REPORTS_KEPT));

@@ -5,7 +5,7 @@
 
 struct gc {
     long keep;     /* seconds */
-    bool dry_run;  /* only tell, as news */
+    bool dry_run;  /* only say what would be done */
     bool brief;    /* for a pass that comes every minute: look at fewer runs, and stop early */
     unsigned done; /* how many things were cancelled or removed */
 };

@@ -51,7 +51,7 @@ int last_seen_note(const struct store *store, const char *subject, struct error 
     return state_save(&record_shape, &now, path, err);
 }
 
-int last_seen_read(const struct store *store, struct last_seen_list *pulses, struct error *err)
+int last_seen_read(const struct store *store, struct last_seen_list *visits, struct error *err)
 {
     AUTO_FREE char *folder = store_path(store, STORE_LAST_SEEN);
     AUTO(strv) struct strv names = {0};
@@ -65,20 +65,20 @@ int last_seen_read(const struct store *store, struct last_seen_list *pulses, str
         if (state_load(&record_shape, &record, path, NULL) <= 0 || !record.name)
             continue;
         double patience = text_same(record.name, "poll") ? POLL_PATIENCE : NIGHTLY_PATIENCE;
-        struct last_seen *pulse = VEC_PUSH(pulses);
-        *pulse =
+        struct last_seen *visit = VEC_PUSH(visits);
+        *visit =
             (struct last_seen){.name = STEAL(record.name), .age = file_age(path), .usual = NAN};
         VEC_EACH (gap, &record.gaps)
-            pulse->usual = fmax(pulse->usual, (double)text_count(*gap));
-        pulse->stopped = pulse->age > fmax(patience, 2 * pulse->usual);
+            visit->usual = fmax(visit->usual, (double)text_count(*gap));
+        visit->stopped = visit->age > fmax(patience, 2 * visit->usual);
     }
     return 0;
 }
 
-void last_seen_list_clear(struct last_seen_list *pulses)
+void last_seen_list_clear(struct last_seen_list *visits)
 {
-    VEC_EACH (pulse, pulses)
-        free(pulse->name);
-    free(pulses->items);
-    *pulses = (struct last_seen_list){0};
+    VEC_EACH (visit, visits)
+        free(visit->name);
+    free(visits->items);
+    *visits = (struct last_seen_list){0};
 }

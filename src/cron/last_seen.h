@@ -19,5 +19,5 @@ struct last_seen_list {
 int last_seen_note(const struct store *store, const char *subject, struct error *err);
 /* Appends one for poll and one for each nightly that has come, from the files of cron/pulses/,
  * whose time is that of the last visit. gc forgets those that have been silent for `keep`. */
-int last_seen_read(const struct store *store, struct last_seen_list *pulses, struct error *err);
-void last_seen_list_clear(struct last_seen_list *pulses);
+int last_seen_read(const struct store *store, struct last_seen_list *visits, struct error *err);
+void last_seen_list_clear(struct last_seen_list *visits);

@@ -23,7 +23,7 @@ static void turn_red(struct nightly_stored *state, const char *commit, char *mar
     replace(&state->red, xstrdup(commit));
     replace(&state->failure, markdown);
     replace(&state->fault, NULL);
-    state->tracking.owed = state->wants_issue;
+    state->issue.outdated = state->wants_issue;
 }
 
 /* The status that speaks where no job does. It has its own name, to leave that of a push alone. */
@@ -61,11 +61,11 @@ static int remember(struct nightly_state *series, const struct run *run,
         replace(&state->green, xstrdup(result->origin.commit));
         replace(&state->failure, NULL);
         replace(&state->fault, NULL);
-        state->tracking.owed = state->tracking.marker && series->remote.reports;
+        state->issue.outdated = state->issue.marker && series->remote.reports;
         bisect_forget(series);
     } else if (result->verdict == VERDICT_INFRASTRUCTURE) {
         replace(&state->fault, buf_take(&report));
-        state->tracking.owed = state->wants_issue;
+        state->issue.outdated = state->wants_issue;
     } else if (verdict_is_bad(result->verdict) && result->verdict != VERDICT_CANCELLED) {
         turn_red(state, result->origin.commit, buf_take(&report));
         bisect_begin(series, result);
@@ -75,14 +75,14 @@ static int remember(struct nightly_state *series, const struct run *run,
 }
 
 /* Returns 1 once the night is finished and remembered, else 0. */
-static int finish(struct nightly_state *series, struct run *run, enum pace pace,
+static int finish(struct nightly_state *series, struct run *run, enum waiting waiting,
                   struct result *result, struct error *err)
 {
-    int finished = cron_advance(series->cron, run, pace, result, err);
+    int finished = cron_advance(series->cron, run, waiting, result, err);
 
     if (finished <= 0)
         return finished;
-    if (pace != PACE_SHOW && verdict_is_bad(result->verdict))
+    if (waiting != WAIT_SHOWING && verdict_is_bad(result->verdict))
         cron_announce(series->cron, result);
     return remember(series, run, result, err) < 0 ? -1 : 1;
 }
@@ -99,14 +99,14 @@ static int reopen(struct nightly_state *series, struct run *run, struct error *e
 }
 
 /* The issue goes first, since a search can take hours. Neither changes the night's verdict. */
-static void follow_up(struct nightly_state *series, enum pace pace)
+static void follow_up(struct nightly_state *series, enum waiting waiting)
 {
     struct error err;
     int tracked = nightly_issue_update(series, &err);
 
     if (tracked < 0)
         cron_fail(series->cron, series->remote.name, &err);
-    if (bisect_advance(series, pace, &err) < 0 ||
+    if (bisect_advance(series, waiting, &err) < 0 ||
         (tracked == 0 && nightly_issue_update(series, &err) < 0))
         cron_fail(series->cron, series->remote.name, &err);
 }
@@ -115,7 +115,7 @@ static void follow_up(struct nightly_state *series, enum pace pace)
 static int refuse(struct nightly_state *series, const char *commit, enum run_commit_outcome outcome,
                   const struct error *why)
 {
-    bool broken = outcome == START_BROKEN || outcome == START_EMPTY;
+    bool broken = outcome == COMMIT_BAD_INPUT || outcome == COMMIT_NO_JOBS;
     AUTO_FREE char *words = xasprintf("The nightly did not run: %s", why->text);
     struct buf report = {0};
     struct error err;
@@ -173,7 +173,7 @@ static int start(struct nightly_state *series, const struct tonight *tonight, st
         return -1;
     enum run_commit_outcome outcome =
         run_commit(run, series->cron, &series->remote, &request, false, err);
-    return outcome == START_DONE ? 0 : refuse(series, tonight->commit, outcome, err);
+    return outcome == COMMIT_STARTED ? 0 : refuse(series, tonight->commit, outcome, err);
 }
 
 static int run_night(struct nightly_state *series, const struct tonight *tonight,
@@ -186,17 +186,19 @@ static int run_night(struct nightly_state *series, const struct tonight *tonight
     if (left < 0)
         return -1;
     if (left) {
-        notify(&series->cron->news, "carrying on with run %s", run.id);
-        int ended = cron_advance(series->cron, &run, PACE_STEP, result, err);
+        notify(&series->cron->progress, "carrying on with run %s", run.id);
+        int ended = cron_advance(series->cron, &run, WAIT_NOT, result, err);
         if (ended < 0)
             return -1;
         /* It serves for tonight if it tests the same commit, and has something to say about it. */
         bool spent = ended && (tonight->asked->force || result->verdict == VERDICT_CANCELLED);
         if (text_same(run.spec.origin.commit, tonight->commit) && !spent)
-            return finish(series, &run, detach ? PACE_LOOK : PACE_SHOW, result, err) < 0 ? -1 : 0;
-        ended = finish(series, &run, detach ? PACE_LOOK : PACE_ASIDE, result, err);
+            return finish(series, &run, detach ? WAIT_READ_ONLY : WAIT_SHOWING, result, err) < 0
+                       ? -1
+                       : 0;
+        ended = finish(series, &run, detach ? WAIT_READ_ONLY : WAIT_QUIETLY, result, err);
         if (ended == 0 && detach)
-            notify(&series->cron->trouble,
+            notify(&series->cron->warnings,
                    "run %s of an earlier night is still going; %s was "
                    "not submitted",
                    run.id, git_short_id(tonight->commit).text);
@@ -207,8 +209,8 @@ static int run_night(struct nightly_state *series, const struct tonight *tonight
     if (start(series, tonight, &run, err) < 0)
         return -1;
     if (!series->state.run)
-        return cron_advance(series->cron, &run, detach ? PACE_STEP : PACE_SHOW, result, err);
-    return finish(series, &run, detach ? PACE_STEP : PACE_SHOW, result, err);
+        return cron_advance(series->cron, &run, detach ? WAIT_NOT : WAIT_SHOWING, result, err);
+    return finish(series, &run, detach ? WAIT_NOT : WAIT_SHOWING, result, err);
 }
 
 static int find_branch(struct tonight *tonight, struct remote *remote, struct error *err)
@@ -231,7 +233,7 @@ static char *series_folder(const struct nightly_state *series, const struct toni
     return state_path(&series->cron->context.store, "nightly", name);
 }
 
-static void take_wishes(struct nightly_state *series, const struct tonight *tonight)
+static void store_settings(struct nightly_state *series, const struct tonight *tonight)
 {
     const struct nightly *asked = tonight->asked;
     struct nightly_stored *state = &series->state;
@@ -247,18 +249,18 @@ static void take_wishes(struct nightly_state *series, const struct tonight *toni
     state->wants_bisect = asked->bisect;
 }
 
-static int rehearse(struct nightly_state *series, const struct tonight *tonight, struct error *err)
+static int preview(struct nightly_state *series, const struct tonight *tonight, struct error *err)
 {
     AUTO_FREE char *commit = remote_head(&series->remote, tonight->branch, err);
     AUTO(request) struct request request = {0};
     AUTO(run) struct run run = {0};
 
-    take_wishes(series, tonight);
+    store_settings(series, tonight);
     if (!commit || nightly_state_request(series, "nightly", commit, &request, err) < 0)
         return -1;
     request.dry_run = true;
     if (run_commit_begin(&run, series->cron, err) < 0 ||
-        run_commit(&run, series->cron, &series->remote, &request, false, err) != START_DONE)
+        run_commit(&run, series->cron, &series->remote, &request, false, err) != COMMIT_STARTED)
         return -1;
     return run_remove(&series->cron->context.store, run.id, err);
 }
@@ -276,30 +278,31 @@ int nightly_run(struct cron *cron, const struct nightly *nightly, struct result 
         return fail(err, "a tracking issue needs --repo and a token: set GITHUB_TOKEN, or github "
                          "in the site file");
     if (nightly->repository && !remote->reports)
-        notify(&cron->news, "there is no token, so nothing is reported to GitHub");
+        notify(&cron->progress, "there is no token, so nothing is reported to GitHub");
     if ((!nightly->dry_run && cron_needs_slurm(err) < 0) || find_branch(&tonight, remote, err) < 0)
         return -1;
     if (nightly->dry_run)
-        return rehearse(&series, &tonight, err);
+        return preview(&series, &tonight, err);
 
     AUTO_FREE char *folder = series_folder(&series, &tonight);
     AUTO_FREE char *subject = xasprintf("%s, branch %s", remote->name, tonight.branch);
     int taken = nightly_state_take(&series, folder, err);
     if (taken == 0)
-        notify(&cron->trouble, "another nightly of %s, is at work; nothing was submitted", subject);
+        notify(&cron->warnings, "another nightly of %s, is at work; nothing was submitted",
+               subject);
     if (taken <= 0)
         return taken;
-    take_wishes(&series, &tonight);
+    store_settings(&series, &tonight);
     tonight.commit = remote_head(remote, tonight.branch, err);
     if (!tonight.commit || last_seen_note(&cron->context.store, subject, err) < 0 ||
         run_night(&series, &tonight, result, err) < 0)
         return -1;
     /* An issue that could not be closed, also when tonight was skipped. */
-    if (series.state.tracking.marker && remote->reports && !series.state.failure &&
+    if (series.state.issue.marker && remote->reports && !series.state.failure &&
         !series.state.fault)
-        series.state.tracking.owed = true;
+        series.state.issue.outdated = true;
     if (!signals_count())
-        follow_up(&series, nightly->detach ? PACE_STEP : PACE_ASIDE);
+        follow_up(&series, nightly->detach ? WAIT_NOT : WAIT_QUIETLY);
     return 1;
 }
 
@@ -315,9 +318,9 @@ static int resume(struct cron *cron, const char *folder, struct error *err)
     if (remote_open(&series.remote, cron, series.state.repository, series.state.url, err) < 0)
         return -1;
     status = reopen(&series, &run, err);
-    if (status < 0 || (status && finish(&series, &run, PACE_LOOK, &result, err) < 0))
+    if (status < 0 || (status && finish(&series, &run, WAIT_READ_ONLY, &result, err) < 0))
         return -1;
-    follow_up(&series, PACE_LOOK);
+    follow_up(&series, WAIT_READ_ONLY);
     return 0;
 }
 

@@ -41,7 +41,7 @@ void bisect_begin(struct nightly_state *series, const struct result *night)
     if (!first || !series->state.wants_bisect)
         return;
     if (!series->state.green || text_same(series->state.green, night->origin.commit)) {
-        notify(&series->cron->trouble, "nothing to bisect: %s",
+        notify(&series->cron->warnings, "nothing to bisect: %s",
                series->state.green ? "this commit has passed before" : "no night was green yet");
         return;
     }
@@ -54,32 +54,32 @@ void bisect_begin(struct nightly_state *series, const struct result *night)
             bisect->step = xstrdup(step->name);
 }
 
-enum bisect_outcome bisect_judge(const struct bisect *bisect, const struct result *result)
+enum bisect_outcome bisect_outcome_of(const struct bisect *bisect, const struct result *result)
 {
     VEC_EACH (job, &result->jobs) {
         if (!text_same(job->name, bisect->job))
             continue;
         if (job->verdict == VERDICT_PASSED)
-            return FINDING_GOOD;
+            return BISECT_GOOD;
         if (!blames_code(job->verdict))
-            return FINDING_NONE;
+            return BISECT_SKIP;
         if (!bisect->step)
-            return job->verdict == bisect->verdict ? FINDING_BAD : FINDING_NONE;
+            return job->verdict == bisect->verdict ? BISECT_BAD : BISECT_SKIP;
         VEC_EACH (step, &job->steps) {
             if (text_same(step->name, bisect->step) && step->verdict != VERDICT_NONE)
-                return step->verdict == VERDICT_PASSED ? FINDING_GOOD : FINDING_BAD;
+                return step->verdict == VERDICT_PASSED ? BISECT_GOOD : BISECT_BAD;
             if (verdict_is_bad(step->verdict))
                 break;
         }
     }
-    return FINDING_NONE;
+    return BISECT_SKIP;
 }
 
 static int conclude(struct nightly_state *series, char *conclusion, struct error *err)
 {
     replace(&series->state.bisect.conclusion, conclusion);
-    series->state.tracking.owed = series->state.wants_issue;
-    notify(&series->cron->trouble, "bisect of %s: %s", series->state.bisect.job, conclusion);
+    series->state.issue.outdated = series->state.wants_issue;
+    notify(&series->cron->warnings, "bisect of %s: %s", series->state.bisect.job, conclusion);
     return nightly_state_save(series, err);
 }
 
@@ -130,36 +130,37 @@ static int try_commit(struct nightly_state *series, const char *commit, struct e
     AUTO(run) struct run run = {0};
     struct error why;
 
-    if (run_commit_is_held(series->cron, &bisect->held))
+    if (run_commit_is_over_budget(series->cron, &bisect->postponed))
         return 0;
     if (nightly_state_request(series, "bisect", commit, &request, err) < 0 ||
         run_commit_begin(&run, series->cron, err) < 0)
         return -1;
     bisect->run = xstrdup(run.id);
-    shape_clear(&plan_shape, &bisect->held);
+    shape_clear(&plan_shape, &bisect->postponed);
     if (nightly_state_save(series, err) < 0)
         return -1;
     strv_clear(&request.jobs);
     strv_push(&request.jobs, bisect->job);
     enum run_commit_outcome outcome =
         run_commit(&run, series->cron, &series->remote, &request, false, &why);
-    if (outcome == START_DONE) {
-        notify(&series->cron->news, "bisect: trying %s in run %s", git_short_id(commit).text,
+    if (outcome == COMMIT_STARTED) {
+        notify(&series->cron->progress, "bisect: trying %s in run %s", git_short_id(commit).text,
                run.id);
         return 1;
     }
     replace(&bisect->run, NULL);
     if (signals_count())
         return 0;
-    if (outcome == START_HELD) {
-        shape_copy(&plan_shape, &bisect->held, &run.spec.plan);
-        notify(&series->cron->trouble, "bisect of %s goes on later: %s", bisect->job, why.text);
+    if (outcome == COMMIT_OVER_BUDGET) {
+        shape_copy(&plan_shape, &bisect->postponed, &run.spec.plan);
+        notify(&series->cron->warnings, "bisect of %s goes on later: %s", bisect->job, why.text);
     } else {
-        notify(&series->cron->news, "bisect: skipping %s: %s", git_short_id(commit).text, why.text);
+        notify(&series->cron->progress, "bisect: skipping %s: %s", git_short_id(commit).text,
+               why.text);
         strv_push(&bisect->skipped, commit);
         bisect->runs++;
     }
-    return nightly_state_save(series, err) < 0 ? -1 : outcome != START_HELD;
+    return nightly_state_save(series, err) < 0 ? -1 : outcome != COMMIT_OVER_BUDGET;
 }
 
 /* Starts the next run, or concludes. Returns as try_commit() does. */
@@ -185,7 +186,7 @@ static int narrow(struct nightly_state *series, struct error *err)
 }
 
 /* Returns as try_commit() does. */
-static int collect(struct nightly_state *series, enum pace pace, struct error *err)
+static int collect(struct nightly_state *series, enum waiting waiting, struct error *err)
 {
     struct bisect *bisect = &series->state.bisect;
     AUTO(run) struct run run = {0};
@@ -197,38 +198,38 @@ static int collect(struct nightly_state *series, enum pace pace, struct error *e
     }
     if (run_open(&run, &series->cron->context.store, bisect->run, err) < 0)
         return -1;
-    int finished = cron_advance(series->cron, &run, pace, &result, err);
+    int finished = cron_advance(series->cron, &run, waiting, &result, err);
     if (finished <= 0)
         return finished;
 
     const char *commit = run.spec.origin.commit;
-    enum bisect_outcome bisect_outcome = bisect_judge(bisect, &result);
+    enum bisect_outcome bisect_outcome = bisect_outcome_of(bisect, &result);
     replace(&bisect->run, NULL);
     bisect->runs++;
     if (result.verdict == VERDICT_CANCELLED)
         return conclude(series, xasprintf("stopped, since run %s was cancelled", run.id), err);
-    if (bisect_outcome == FINDING_BAD && text_same(commit, series->state.green))
+    if (bisect_outcome == BISECT_BAD && text_same(commit, series->state.green))
         return conclude(series,
                         xasprintf("%s, which passed before, now fails too; no commit is to "
                                   "blame, so look for a change on the cluster or a flaky test",
                                   git_short_id(commit).text),
                         err);
-    if (bisect_outcome == FINDING_BAD)
+    if (bisect_outcome == BISECT_BAD)
         replace(&bisect->bad, xstrdup(commit));
     else
-        strv_push(bisect_outcome == FINDING_GOOD ? &bisect->good : &bisect->skipped, commit);
+        strv_push(bisect_outcome == BISECT_GOOD ? &bisect->good : &bisect->skipped, commit);
     return nightly_state_save(series, err) < 0 ? -1 : 1;
 }
 
-int bisect_advance(struct nightly_state *series, enum pace pace, struct error *err)
+int bisect_advance(struct nightly_state *series, enum waiting waiting, struct error *err)
 {
     const struct bisect *bisect = &series->state.bisect;
     int status = 1;
 
     while (status > 0 && bisect->job && !bisect->conclusion && !signals_count()) {
-        status = bisect->run ? collect(series, pace, err) : narrow(series, err);
+        status = bisect->run ? collect(series, waiting, err) : narrow(series, err);
         /* Nobody else has seen a run that we start. */
-        pace = pace == PACE_LOOK ? PACE_STEP : pace;
+        waiting = waiting == WAIT_READ_ONLY ? WAIT_NOT : waiting;
     }
     return status < 0 ? fail_context(err, "cannot bisect") : 0;
 }

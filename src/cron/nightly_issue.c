@@ -47,7 +47,7 @@ static char *make_body(struct nightly_state *series)
     const struct nightly_stored *state = &series->state;
     struct buf out = {0};
 
-    buf_printf(&out, "<!-- slurm-ci:%s -->\n", state->tracking.marker);
+    buf_printf(&out, "<!-- slurm-ci:%s -->\n", state->issue.marker);
     buf_puts(&out, "slurm-ci keeps this issue up to date, and closes it when a night is green.\n");
     if (state->bisect.conclusion) {
         buf_puts(&out, "\n**Bisect of ");
@@ -78,52 +78,52 @@ static char *make_title(const struct nightly_stored *state)
 /* The reply to an attempt at opening it may have been lost. */
 static int find_issue(struct nightly_state *series, struct error *err)
 {
-    struct nightly_issue *tracking = &series->state.tracking;
+    struct nightly_issue *issue = &series->state.issue;
 
-    if (!tracking->marker || tracking->number != UNKNOWN)
+    if (!issue->marker || issue->number != UNKNOWN)
         return 0;
-    return api_find_issue(&series->remote.client, tracking->marker, &tracking->number, err);
+    return api_find_issue(&series->remote.client, issue->marker, &issue->number, err);
 }
 
 static int write_issue(struct nightly_state *series, struct error *err)
 {
-    struct nightly_issue *tracking = &series->state.tracking;
+    struct nightly_issue *issue = &series->state.issue;
     struct client *client = &series->remote.client;
 
-    if (!tracking->marker) {
-        tracking->marker = random_token(20);
+    if (!issue->marker) {
+        issue->marker = random_token(20);
         if (nightly_state_save(series, err) < 0)
             return -1;
     }
     AUTO_FREE char *title = make_title(&series->state);
     AUTO_FREE char *body = make_body(series);
     struct issue_content content = {title, body};
-    if (tracking->number != UNKNOWN) {
-        if (api_update_issue(client, tracking->number, &content, err) == 0)
+    if (issue->number != UNKNOWN) {
+        if (api_update_issue(client, issue->number, &content, err) == 0)
             return 0;
         if (err->kind != ERROR_MISSING)
             return -1;
-        tracking->number = UNKNOWN;
+        issue->number = UNKNOWN;
     }
-    if (api_create_issue(client, &content, tracking->marker, &tracking->number, err) < 0)
+    if (api_create_issue(client, &content, issue->marker, &issue->number, err) < 0)
         return -1;
-    notify(&series->cron->trouble, "opened issue %ld of %s", tracking->number, series->remote.name);
+    notify(&series->cron->warnings, "opened issue %ld of %s", issue->number, series->remote.name);
     return 0;
 }
 
 static int close_issue(struct nightly_state *series, struct error *err)
 {
-    struct nightly_issue *tracking = &series->state.tracking;
+    struct nightly_issue *issue = &series->state.issue;
     struct client *client = &series->remote.client;
     AUTO_FREE char *words = xasprintf("The nightly is green again, at %s.", series->state.green);
 
-    if (tracking->number != UNKNOWN &&
-        (api_keep_comment(client, tracking->number, "green", words, err) < 0 ||
-         api_close_issue(client, tracking->number, err) < 0) &&
+    if (issue->number != UNKNOWN &&
+        (api_keep_comment(client, issue->number, "green", words, err) < 0 ||
+         api_close_issue(client, issue->number, err) < 0) &&
         err->kind != ERROR_MISSING)
         return -1;
-    replace(&tracking->marker, NULL);
-    tracking->number = UNKNOWN;
+    replace(&issue->marker, NULL);
+    issue->number = UNKNOWN;
     return 0;
 }
 
@@ -132,10 +132,10 @@ int nightly_issue_update(struct nightly_state *series, struct error *err)
     struct nightly_stored *state = &series->state;
     bool red = state->failure || state->fault;
 
-    if (!state->tracking.owed)
+    if (!state->issue.outdated)
         return 0;
     bool failed = find_issue(series, err) < 0 || (red ? write_issue : close_issue)(series, err) < 0;
-    state->tracking.owed = failed && error_is_temporary(err);
+    state->issue.outdated = failed && error_is_temporary(err);
     if (nightly_state_save(series, failed ? NULL : err) < 0 || failed)
         return fail_context(err, "cannot update the tracking issue");
     return 0;

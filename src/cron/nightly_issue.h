@@ -3,6 +3,6 @@
 
 #include "cron/nightly_state.h"
 
-/* Opens, rewrites or closes it, if that is owed. It stays owed while GitHub is down; what
+/* Opens, rewrites or closes it, if it is outdated. It stays so while GitHub is down; what
  * GitHub refuses is left to the next nightly. */
 int nightly_issue_update(struct nightly_state *series, struct error *err);

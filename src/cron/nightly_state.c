@@ -6,9 +6,15 @@
 
 #define SHAPE_OF struct bisect
 static const struct field bisect_fields[] = {
-    FIELD(TEXT, job),        FIELD(TEXT, step), FIELD(ENUM, verdict, NAMES(verdict_names)),
-    FIELD(TEXT, bad),        FIELD(STRV, good), FIELD(STRV, skipped),
-    FIELD(LONG, runs),       FIELD(TEXT, run),  FIELD(STRUCT, held, .shape = &plan_shape),
+    FIELD(TEXT, job),
+    FIELD(TEXT, step),
+    FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(TEXT, bad),
+    FIELD(STRV, good),
+    FIELD(STRV, skipped),
+    FIELD(LONG, runs),
+    FIELD(TEXT, run),
+    FIELD_AS("held", STRUCT, postponed, .shape = &plan_shape),
     FIELD(TEXT, conclusion),
 };
 const struct shape bisect_shape = SHAPE(bisect_fields);
@@ -18,7 +24,7 @@ const struct shape bisect_shape = SHAPE(bisect_fields);
 static const struct field nightly_issue_fields[] = {
     FIELD(TEXT, marker),
     FIELD(LONG, number),
-    FIELD(BOOL, owed),
+    FIELD_AS("owed", BOOL, outdated),
 };
 static const struct shape nightly_issue_shape = SHAPE(nightly_issue_fields);
 #undef SHAPE_OF
@@ -40,7 +46,7 @@ static const struct field state_fields[] = {
     FIELD(TEXT, failure),
     FIELD(TEXT, fault),
     FIELD(STRUCT, bisect, .shape = &bisect_shape),
-    FIELD(STRUCT, tracking, .shape = &nightly_issue_shape),
+    FIELD_AS("tracking", STRUCT, issue, .shape = &nightly_issue_shape),
 };
 static const struct shape state_shape = SHAPE(state_fields);
 #undef SHAPE_OF
@@ -62,7 +68,8 @@ bool nightly_state_has_work(const char *folder)
     const struct nightly_stored *state = &series.state;
 
     return state_load(&state_shape, &series.state, path, NULL) > 0 &&
-           (state->run || state->tracking.owed || (state->bisect.job && !state->bisect.conclusion));
+           (state->run || state->issue.outdated ||
+            (state->bisect.job && !state->bisect.conclusion));
 }
 
 int nightly_state_save(struct nightly_state *series, struct error *err)

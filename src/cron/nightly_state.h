@@ -16,14 +16,14 @@ struct bisect {
     struct strv skipped;
     long runs;
     char *run; /* the one under way, or NULL */
-    struct plan held;
+    struct plan postponed;
     char *conclusion; /* one line of plain text; NULL until the search has ended */
 };
 
 struct nightly_issue {
-    char *marker; /* in the issue's text; saved before the issue is opened */
-    long number;  /* or UNKNOWN */
-    bool owed;    /* the issue does not say the latest yet */
+    char *marker;  /* in the issue's text; saved before the issue is opened */
+    long number;   /* or UNKNOWN */
+    bool outdated; /* the issue does not say the latest yet */
 };
 
 struct nightly_stored {
@@ -46,7 +46,7 @@ struct nightly_stored {
     char *failure;
     char *fault;
     struct bisect bisect;
-    struct nightly_issue tracking;
+    struct nightly_issue issue;
 };
 
 struct nightly_state {

@@ -41,19 +41,19 @@ static bool move_runs_on(struct cron *cron, struct gc *gc)
         busy |= !was_finished;
         if (gc_abandoned(cron, gc, &run))
             continue;
-        int finished = cron_advance(cron, &run, PACE_STEP, &result, &err);
+        int finished = cron_advance(cron, &run, WAIT_NOT, &result, &err);
         if (finished < 0)
             cron_fail(cron, *id, &err);
         else if (finished && !was_finished)
-            notify(&cron->news, "run %s: %s", *id, verdict_word(result.verdict));
+            notify(&cron->progress, "run %s: %s", *id, verdict_word(result.verdict));
     }
     return busy;
 }
 
 /* Works from the runs themselves, so a pass that is killed on the way forgets none. */
-static void cancel_outdated(struct poll_state *agenda)
+static void cancel_outdated(struct poll_state *poll)
 {
-    struct cron *cron = agenda->cron;
+    struct cron *cron = poll->cron;
     AUTO(strv) struct strv ids = {0};
     struct error err;
 
@@ -65,11 +65,11 @@ static void cancel_outdated(struct poll_state *agenda)
 
         if (run_open(&run, &cron->context.store, *id, NULL) < 0 ||
             !text_same(origin->trigger, "poll") ||
-            !text_same(origin->repository, agenda->remote.name) || origin->pull_request == UNKNOWN)
+            !text_same(origin->repository, poll->remote.name) || origin->pull_request == UNKNOWN)
             continue;
         AUTO_FREE char *ref = poll_state_pull_ref(origin->pull_request);
         AUTO_FREE char *asked = run_cancel_reason(&run);
-        const char *head = strmap_get(&agenda->state.heads, ref);
+        const char *head = strmap_get(&poll->state.heads, ref);
         if (asked || text_same(head, origin->commit) || run_result(&run, &result, NULL) != 0)
             continue;
         AUTO_FREE char *reason =
@@ -78,37 +78,37 @@ static void cancel_outdated(struct poll_state *agenda)
         if (cron_cancel(cron, &run, reason, &err) < 0)
             cron_fail(cron, *id, &err);
         else
-            notify(&cron->news, "cancelled run %s: %s", *id, reason);
+            notify(&cron->progress, "cancelled run %s: %s", *id, reason);
     }
 }
 
 static int follow_repository(struct cron *cron, const struct repository *repository,
                              struct error *err)
 {
-    AUTO(poll_state) struct poll_state agenda = {0};
+    AUTO(poll_state) struct poll_state poll = {0};
 
-    if (poll_state_open(&agenda, cron, repository, err) < 0)
+    if (poll_state_open(&poll, cron, repository, err) < 0)
         return -1;
-    if (!agenda.remote.reports)
+    if (!poll.remote.reports)
         return fail(err, "there is no token to report with; set github in the site file");
     /* A token that may not read comments, say, must not stop the pushes. */
-    bool scanned = poll_scan(&agenda, err) == 0;
+    bool scanned = poll_scan(&poll, err) == 0;
     bool is_down = !scanned && error_is_temporary(err);
     if (!scanned)
         cron_fail(cron, repository->name, err);
-    if (poll_state_save(&agenda, err) < 0)
+    if (poll_state_save(&poll, err) < 0)
         return -1;
     if (is_down)
         return 0;
-    cancel_outdated(&agenda);
+    cancel_outdated(&poll);
 
     double deadline = clock_now() + STARTING_SECONDS;
-    VEC_EACH (chore, &agenda.state.chores)
+    VEC_EACH (item, &poll.state.requests)
         if (!signals_count() && clock_now() < deadline &&
-            poll_request_advance(&agenda, chore, err) < 0)
+            poll_request_advance(&poll, item, err) < 0)
             return -1;
-    poll_state_compact(&agenda);
-    return poll_state_save(&agenda, err);
+    poll_state_compact(&poll);
+    return poll_state_save(&poll, err);
 }
 
 int poll_pass(struct cron *cron, struct error *err)
@@ -117,25 +117,25 @@ int poll_pass(struct cron *cron, struct error *err)
     AUTO_FREE char *swept = state_path(&cron->context.store, "poll", "swept");
     AUTO(lock) struct lock lock = {0};
     struct gc gc = {.keep = cron->context.site.keep, .brief = true};
-    struct error trouble;
+    struct error why;
 
     if (store_make(&cron->context.store, STORE_CRON, err) < 0)
         return -1;
     int taken = state_lock(&lock, folder, err);
     if (taken == 0)
-        notify(&cron->news, "another pass is at work");
+        notify(&cron->progress, "another pass is at work");
     /* On a full disk, that is what makes room again. */
     if (taken < 0)
         gc_files(cron, &gc);
     if (taken <= 0)
         return taken;
-    if (last_seen_note(&cron->context.store, NULL, &trouble) < 0)
-        cron_fail(cron, NULL, &trouble);
+    if (last_seen_note(&cron->context.store, NULL, &why) < 0)
+        cron_fail(cron, NULL, &why);
 
     bool busy = move_runs_on(cron, &gc);
     VEC_EACH (repository, &cron->context.site.repositories)
-        if (!signals_count() && follow_repository(cron, repository, &trouble) < 0)
-            cron_fail(cron, repository->name, &trouble);
+        if (!signals_count() && follow_repository(cron, repository, &why) < 0)
+            cron_fail(cron, repository->name, &why);
     nightly_resume_all(cron);
     if (signals_count())
         return 0;

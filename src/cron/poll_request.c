@@ -13,183 +13,183 @@ enum {
     FAILURES_MAX = 5
 };
 
-/* Takes the status of a call to GitHub. What will never work must not block the other chores. */
-static int told(struct poll_state *agenda, int status, struct error *err)
+/* Takes the status of a call to GitHub. What will never work must not block the other requests. */
+static int skip_if_refused(struct poll_state *poll, int status, struct error *err)
 {
     if (status == 0 || error_is_temporary(err))
         return status;
-    cron_fail(agenda->cron, agenda->remote.name, err);
+    cron_fail(poll->cron, poll->remote.name, err);
     return 0;
 }
 
-static int answer(struct poll_state *agenda, const struct poll_request *chore, const char *lead,
+static int answer(struct poll_state *poll, const struct poll_request *item, const char *lead,
                   const char *text, struct error *err)
 {
-    int status =
-        comment_reply(&agenda->remote.client, chore->pull, chore->comment, lead, text, err);
+    int status = comment_reply(&poll->remote.client, item->pull, item->comment, lead, text, err);
 
-    return told(agenda, status, err);
+    return skip_if_refused(poll, status, err);
 }
 
 /* Says why nothing runs, or not yet, in the status that a run of all jobs later takes over. A
  * comment that names some jobs does not speak for the commit, and gets a reply. `lead` may be NULL
- * for a chore without jobs. */
-static int notice(struct poll_state *agenda, const struct poll_request *chore, const char *state,
+ * for a request without jobs. */
+static int notice(struct poll_state *poll, const struct poll_request *item, const char *state,
                   const char *lead, const char *text, struct error *err)
 {
     AUTO_FREE char *words = lead ? xasprintf("%s: %s", lead, text) : xstrdup(text);
     struct commit_status status = {REPORTER_COMMIT_CONTEXT, state, words};
 
-    notify(&agenda->cron->news, "%s %s: %s", agenda->remote.name, git_short_id(chore->commit).text,
+    notify(&poll->cron->progress, "%s %s: %s", poll->remote.name, git_short_id(item->commit).text,
            words);
-    if (chore->jobs.count)
-        return answer(agenda, chore, lead, text, err);
-    return told(agenda, api_set_status(&agenda->remote.client, chore->commit, &status, err), err);
+    if (item->jobs.count)
+        return answer(poll, item, lead, text, err);
+    return skip_if_refused(poll, api_set_status(&poll->remote.client, item->commit, &status, err),
+                           err);
 }
 
-/* Ends the chore, unless what it had to say must be said again. */
-static int done_if(struct poll_request *chore, int status)
+/* Ends the request, unless what it had to say must be said again. */
+static int done_if(struct poll_request *item, int status)
 {
     if (status == 0)
-        chore->kind = POLL_DONE;
+        item->kind = POLL_DONE;
     return status;
 }
 
-static int reply(struct poll_state *agenda, struct poll_request *chore, const char *why,
+static int reply(struct poll_state *poll, struct poll_request *item, const char *why,
                  struct error *err)
 {
-    struct client *client = &agenda->remote.client;
+    struct client *client = &poll->remote.client;
 
-    if (told(agenda, api_react(client, chore->comment, "confused", err), err) < 0)
+    if (skip_if_refused(poll, api_react(client, item->comment, "confused", err), err) < 0)
         return -1;
-    return done_if(chore, answer(agenda, chore, "Nothing was started", why, err));
+    return done_if(item, answer(poll, item, "Nothing was started", why, err));
 }
 
 /* Where they cannot be known, every job runs. */
-static void find_paths(struct poll_state *agenda, const struct poll_request *chore,
-                       const char *mirror, struct event *event)
+static void find_paths(struct poll_state *poll, const struct poll_request *item, const char *mirror,
+                       struct event *event)
 {
-    AUTO_FREE char *base = xstrdup(chore->before);
+    AUTO_FREE char *base = xstrdup(item->before);
 
-    if (chore->base) {
-        AUTO_FREE char *tip = remote_head(&agenda->remote, chore->base, NULL);
+    if (item->base) {
+        AUTO_FREE char *tip = remote_head(&poll->remote, item->base, NULL);
 
-        replace(&base, tip ? git_merge_base(mirror, tip, chore->commit, NULL) : NULL);
+        replace(&base, tip ? git_merge_base(mirror, tip, item->commit, NULL) : NULL);
     }
     event->paths_known =
-        base && git_changed_paths(mirror, base, chore->commit, &event->paths, NULL) == 0;
+        base && git_changed_paths(mirror, base, item->commit, &event->paths, NULL) == 0;
 }
 
-static enum run_commit_outcome launch(struct poll_state *agenda, struct poll_request *chore,
+static enum run_commit_outcome launch(struct poll_state *poll, struct poll_request *item,
                                       struct run *run, struct error *err)
 {
-    bool is_push = chore->pull == UNKNOWN;
-    AUTO_FREE char *mirror = remote_mirror(&agenda->remote, chore->commit, chore->ref, err);
-    AUTO_FREE char *usual = mirror && is_push ? remote_default_branch(&agenda->remote, NULL) : NULL;
-    const char *of_pull = chore->comment == UNKNOWN ? "pull_request" : "issue_comment";
+    bool is_push = item->pull == UNKNOWN;
+    AUTO_FREE char *mirror = remote_mirror(&poll->remote, item->commit, item->ref, err);
+    AUTO_FREE char *usual = mirror && is_push ? remote_default_branch(&poll->remote, NULL) : NULL;
+    const char *of_pull = item->comment == UNKNOWN ? "pull_request" : "issue_comment";
     AUTO(request) struct request request = {0};
 
-    if (!mirror || run_commit_begin(run, agenda->cron, err) < 0)
-        return START_FAILED;
-    run_commit_describe(&request, &agenda->remote, "poll", is_push ? "push" : of_pull,
-                        chore->commit);
-    strv_extend(&request.jobs, &chore->jobs);
-    request.mode = xstrdup(chore->mode);
+    if (!mirror || run_commit_begin(run, poll->cron, err) < 0)
+        return COMMIT_TRY_LATER;
+    run_commit_describe(&request, &poll->remote, "poll", is_push ? "push" : of_pull, item->commit);
+    strv_extend(&request.jobs, &item->jobs);
+    request.mode = xstrdup(item->mode);
     request.report = true;
-    request.origin.branch = xstrdup(chore->branch);
-    request.origin.default_branch = usual && text_same(usual, chore->branch);
-    request.origin.pull_request = chore->pull;
-    request.event.branch = xstrdup(is_push ? chore->branch : chore->base);
-    find_paths(agenda, chore, mirror, &request.event);
-    chore->run = xstrdup(run->id);
-    if (poll_state_save(agenda, err) < 0 || (!chore->jobs.count && reporter_sum_up(run, err) < 0))
-        return START_FAILED;
-    return run_commit(run, agenda->cron, &agenda->remote, &request, chore->comment == UNKNOWN, err);
+    request.origin.branch = xstrdup(item->branch);
+    request.origin.default_branch = usual && text_same(usual, item->branch);
+    request.origin.pull_request = item->pull;
+    request.event.branch = xstrdup(is_push ? item->branch : item->base);
+    find_paths(poll, item, mirror, &request.event);
+    item->run = xstrdup(run->id);
+    if (poll_state_save(poll, err) < 0 || (!item->jobs.count && reporter_sum_up(run, err) < 0))
+        return COMMIT_TRY_LATER;
+    return run_commit(run, poll->cron, &poll->remote, &request, item->comment == UNKNOWN, err);
 }
 
-static int greet(struct poll_state *agenda, struct poll_request *chore, struct run *run,
-                 struct error *err)
+static int confirm_start(struct poll_state *poll, struct poll_request *item, struct run *run,
+                         struct error *err)
 {
     AUTO(result) struct result result = {0};
 
-    chore->kind = POLL_DONE;
-    if (poll_state_save(agenda, err) < 0)
+    item->kind = POLL_DONE;
+    if (poll_state_save(poll, err) < 0)
         return -1;
-    notify(&agenda->cron->news, "%s %s: started run %s", agenda->remote.name,
-           git_short_id(chore->commit).text, run->id);
-    if (cron_advance(agenda->cron, run, PACE_STEP, &result, err) < 0)
-        cron_fail(agenda->cron, run->id, err);
-    if (chore->comment == UNKNOWN)
+    notify(&poll->cron->progress, "%s %s: started run %s", poll->remote.name,
+           git_short_id(item->commit).text, run->id);
+    if (cron_advance(poll->cron, run, WAIT_NOT, &result, err) < 0)
+        cron_fail(poll->cron, run->id, err);
+    if (item->comment == UNKNOWN)
         return 0;
-    return told(agenda, api_react(&agenda->remote.client, chore->comment, "rocket", err), err);
+    return skip_if_refused(poll, api_react(&poll->remote.client, item->comment, "rocket", err),
+                           err);
 }
 
-static int start(struct poll_state *agenda, struct poll_request *chore, struct error *err)
+static int start(struct poll_state *poll, struct poll_request *item, struct error *err)
 {
     AUTO(run) struct run run = {0};
-    bool was_held = chore->held.jobs.count;
+    bool was_postponed = item->postponed.jobs.count;
     struct error why;
 
-    if (run_commit_is_held(agenda->cron, &chore->held))
+    if (run_commit_is_over_budget(poll->cron, &item->postponed))
         return 0;
     if (cron_needs_slurm(err) < 0)
         return -1;
-    shape_clear(&plan_shape, &chore->held);
-    enum run_commit_outcome outcome = launch(agenda, chore, &run, &why);
-    if (outcome == START_DONE)
-        return greet(agenda, chore, &run, err);
-    replace(&chore->run, NULL);
+    shape_clear(&plan_shape, &item->postponed);
+    enum run_commit_outcome outcome = launch(poll, item, &run, &why);
+    if (outcome == COMMIT_STARTED)
+        return confirm_start(poll, item, &run, err);
+    replace(&item->run, NULL);
     if (signals_count())
         return 0;
-    if (outcome == START_HELD) {
-        if (!was_held && notice(agenda, chore, "pending", "Held back", why.text, err) < 0)
+    if (outcome == COMMIT_OVER_BUDGET) {
+        if (!was_postponed && notice(poll, item, "pending", "Held back", why.text, err) < 0)
             return -1;
-        shape_copy(&plan_shape, &chore->held, &run.spec.plan);
+        shape_copy(&plan_shape, &item->postponed, &run.spec.plan);
         return 0;
     }
-    if (outcome == START_FAILED) {
-        bool last = ++chore->failures >= FAILURES_MAX;
+    if (outcome == COMMIT_TRY_LATER) {
+        bool last = ++item->failures >= FAILURES_MAX;
         int status = 0;
 
-        cron_fail(agenda->cron, agenda->remote.name, &why);
-        if (last || chore->failures == 1)
-            status = notice(agenda, chore, "error", "Could not start", why.text, err);
-        return last ? done_if(chore, status) : status;
+        cron_fail(poll->cron, poll->remote.name, &why);
+        if (last || item->failures == 1)
+            status = notice(poll, item, "error", "Could not start", why.text, err);
+        return last ? done_if(item, status) : status;
     }
     /* A mistake in a comment is not the commit's. */
-    if (chore->comment != UNKNOWN)
-        return reply(agenda, chore, why.text, err);
-    return done_if(chore, notice(agenda, chore, "failure", NULL, why.text, err));
+    if (item->comment != UNKNOWN)
+        return reply(poll, item, why.text, err);
+    return done_if(item, notice(poll, item, "failure", NULL, why.text, err));
 }
 
-static int advance(struct poll_state *agenda, struct poll_request *chore, struct error *err)
+static int advance(struct poll_state *poll, struct poll_request *item, struct error *err)
 {
-    const char *head = strmap_get(&agenda->state.heads, chore->ref);
+    const char *head = strmap_get(&poll->state.heads, item->ref);
 
-    if (chore->kind == POLL_DONE)
+    if (item->kind == POLL_DONE)
         return 0;
-    if (chore->kind == POLL_REPLY)
-        return reply(agenda, chore, chore->reply, err);
-    if (!text_same(head, chore->commit)) {
+    if (item->kind == POLL_REPLY)
+        return reply(poll, item, item->reply, err);
+    if (!text_same(head, item->commit)) {
         const char *why = head ? "a newer commit came first" : "the pull request was closed";
 
-        if (!chore->held.jobs.count)
-            return done_if(chore, 0);
-        return done_if(chore, notice(agenda, chore, "error", "Not run", why, err));
+        if (!item->postponed.jobs.count)
+            return done_if(item, 0);
+        return done_if(item, notice(poll, item, "error", "Not run", why, err));
     }
-    if (chore->kind == POLL_RUN)
-        return start(agenda, chore, err);
+    if (item->kind == POLL_RUN)
+        return start(poll, item, err);
     /* Anyone can open a pull request of a commit that has its verdict already. */
-    if (newest_run_is_taken(&agenda->cron->context.store, agenda->remote.name, chore->commit,
+    if (newest_run_is_taken(&poll->cron->context.store, poll->remote.name, item->commit,
                             REPORTER_COMMIT_CONTEXT))
-        return done_if(chore, 0);
-    AUTO_FREE char *hint = comment_approval_hint(chore->commit);
-    return done_if(chore, notice(agenda, chore, "pending", NULL, hint, err));
+        return done_if(item, 0);
+    AUTO_FREE char *hint = comment_approval_hint(item->commit);
+    return done_if(item, notice(poll, item, "pending", NULL, hint, err));
 }
 
-int poll_request_advance(struct poll_state *agenda, struct poll_request *chore, struct error *err)
+int poll_request_advance(struct poll_state *poll, struct poll_request *item, struct error *err)
 {
-    int status = advance(agenda, chore, err);
+    int status = advance(poll, item, err);
 
-    return poll_state_save(agenda, status < 0 ? NULL : err) < 0 ? -1 : status;
+    return poll_state_save(poll, status < 0 ? NULL : err) < 0 ? -1 : status;
 }

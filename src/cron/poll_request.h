@@ -1,8 +1,8 @@
-/* Doing what a repository's agenda says is due. */
+/* Acting on one push, pull request or comment that poll has found. */
 #pragma once
 
 #include "cron/poll_state.h"
 
-/* Takes the chore as far as it goes now, and saves the agenda. A failure means that the other
- * chores of this repository had better wait too. */
-int poll_request_advance(struct poll_state *agenda, struct poll_request *chore, struct error *err);
+/* Takes it as far as it goes now, and saves the state. A failure means that the other
+ * requests of this repository had better wait too. */
+int poll_request_advance(struct poll_state *poll, struct poll_request *item, struct error *err);

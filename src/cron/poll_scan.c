@@ -11,80 +11,80 @@ enum {
     COMMENT_LAG = 10 * 60
 };
 
-static void note_push(struct poll_state *agenda, const char *branch, const char *commit)
+static void note_push(struct poll_state *poll, const char *branch, const char *commit)
 {
     AUTO_FREE char *ref = xasprintf("refs/heads/%s", branch);
-    const char *before = strmap_get(&agenda->state.heads, ref);
+    const char *before = strmap_get(&poll->state.heads, ref);
 
     if (text_same(before, commit))
         return;
     /* This run also stands for pushes that never got theirs. */
-    VEC_EACH (chore, &agenda->state.chores) {
-        if (chore->kind == POLL_RUN && text_same(chore->ref, ref)) {
-            before = chore->before;
+    VEC_EACH (item, &poll->state.requests) {
+        if (item->kind == POLL_RUN && text_same(item->ref, ref)) {
+            before = item->before;
             break;
         }
     }
-    struct poll_request *chore = poll_state_add(agenda, POLL_RUN, ref, commit);
-    chore->branch = xstrdup(branch);
-    chore->before = xstrdup(before);
-    strmap_set(&agenda->state.heads, ref, commit);
+    struct poll_request *item = poll_state_add(poll, POLL_RUN, ref, commit);
+    item->branch = xstrdup(branch);
+    item->before = xstrdup(before);
+    strmap_set(&poll->state.heads, ref, commit);
 }
 
-static int scan_branch(struct poll_state *agenda, const char *branch, struct error *err)
+static int scan_branch(struct poll_state *poll, const char *branch, struct error *err)
 {
-    AUTO_FREE char *commit = api_branch_head(&agenda->remote.client, branch, agenda->cache, err);
+    AUTO_FREE char *commit = api_branch_head(&poll->remote.client, branch, poll->cache, err);
 
     if (!commit)
         return -1;
-    note_push(agenda, branch, commit);
+    note_push(poll, branch, commit);
     return 0;
 }
 
-static struct poll_request *add_for_pull(struct poll_state *agenda, enum poll_request_kind kind,
+static struct poll_request *add_for_pull(struct poll_state *poll, enum poll_request_kind kind,
                                          const struct pull_request *pull)
 {
     AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
-    struct poll_request *chore = poll_state_add(agenda, kind, ref, pull->head);
+    struct poll_request *item = poll_state_add(poll, kind, ref, pull->head);
 
-    chore->pull = pull->number;
-    chore->branch = xstrdup(pull->head_branch);
-    chore->base = xstrdup(pull->base_branch);
-    return chore;
+    item->pull = pull->number;
+    item->branch = xstrdup(pull->head_branch);
+    item->base = xstrdup(pull->base_branch);
+    return item;
 }
 
-static void note_pull(struct poll_state *agenda, const struct pull_request *pull)
+static void note_pull(struct poll_state *poll, const struct pull_request *pull)
 {
     AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
-    bool is_new = !text_same(strmap_get(&agenda->state.heads, ref), pull->head);
+    bool is_new = !text_same(strmap_get(&poll->state.heads, ref), pull->head);
 
-    if (pull->open && is_new && agenda->repository->pull_requests)
-        add_for_pull(agenda, pull->fork ? POLL_ASK : POLL_RUN, pull);
-    strmap_set(&agenda->state.heads, ref, pull->open ? pull->head : NULL);
+    if (pull->open && is_new && poll->repository->pull_requests)
+        add_for_pull(poll, pull->fork ? POLL_ASK : POLL_RUN, pull);
+    strmap_set(&poll->state.heads, ref, pull->open ? pull->head : NULL);
 }
 
-static void forget_pull(struct poll_state *agenda, long number)
+static void forget_pull(struct poll_state *poll, long number)
 {
     AUTO_FREE char *ref = poll_state_pull_ref(number);
 
-    strmap_set(&agenda->state.heads, ref, NULL);
+    strmap_set(&poll->state.heads, ref, NULL);
 }
 
-static int look_up_pull(struct poll_state *agenda, long number, struct error *err)
+static int look_up_pull(struct poll_state *poll, long number, struct error *err)
 {
     AUTO(pull_request) struct pull_request pull = {0};
 
-    if (api_pull_request(&agenda->remote.client, number, &pull, err) == 0)
-        note_pull(agenda, &pull);
+    if (api_pull_request(&poll->remote.client, number, &pull, err) == 0)
+        note_pull(poll, &pull);
     else if (err->kind == ERROR_MISSING)
-        forget_pull(agenda, number);
+        forget_pull(poll, number);
     else
         return -1;
     return 0;
 }
 
 struct open_pulls {
-    struct poll_state *agenda;
+    struct poll_state *poll;
     struct strmap doubtful; /* the known heads that the list has not confirmed */
 };
 
@@ -97,34 +97,34 @@ static void take_pull(void *context, const struct pull_request *pull)
 {
     struct open_pulls *pulls = context;
     AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
-    const char *known = strmap_get(&pulls->agenda->state.heads, ref);
+    const char *known = strmap_get(&pulls->poll->state.heads, ref);
 
     if (text_same(known, pull->head))
         strmap_set(&pulls->doubtful, ref, NULL);
-    else if (!known && pulls->agenda->repository->pull_requests)
-        note_pull(pulls->agenda, pull);
+    else if (!known && pulls->poll->repository->pull_requests)
+        note_pull(pulls->poll, pull);
 }
 
 /* A list can be stale, and can lose an item between two pages. So a pull request that seems to have
  * moved or gone is looked up before a run is cancelled or repeated for it. */
-static int scan_pulls(struct poll_state *agenda, struct error *err)
+static int scan_pulls(struct poll_state *poll, struct error *err)
 {
-    AUTO(open_pulls) struct open_pulls pulls = {.agenda = agenda};
+    AUTO(open_pulls) struct open_pulls pulls = {.poll = poll};
 
-    VEC_EACH (head, &agenda->state.heads)
+    VEC_EACH (head, &poll->state.heads)
         if (text_starts(head->key, "refs/pull/"))
             strmap_set(&pulls.doubtful, head->key, head->value);
-    if (!agenda->repository->pull_requests && !pulls.doubtful.count)
+    if (!poll->repository->pull_requests && !pulls.doubtful.count)
         return 0;
-    if (api_open_pull_requests(&agenda->remote.client, agenda->cache, take_pull, &pulls, err) < 0)
+    if (api_open_pull_requests(&poll->remote.client, poll->cache, take_pull, &pulls, err) < 0)
         return -1;
     VEC_EACH (head, &pulls.doubtful)
-        if (look_up_pull(agenda, strtol(head->key + strlen("refs/pull/"), NULL, 10), err) < 0)
+        if (look_up_pull(poll, strtol(head->key + strlen("refs/pull/"), NULL, 10), err) < 0)
             return -1;
     return 0;
 }
 
-static int obey(struct poll_state *agenda, const struct issue_comment *comment, struct error *err)
+static int obey(struct poll_state *poll, const struct issue_comment *comment, struct error *err)
 {
     AUTO(comment_command) struct comment_command command = {0};
     AUTO(pull_request) struct pull_request pull = {0};
@@ -133,28 +133,28 @@ static int obey(struct poll_state *agenda, const struct issue_comment *comment, 
     if (!comment_is_command(comment->body) || comment->issue == UNKNOWN)
         return 0;
     enum comment_decision decision =
-        comment_decide(&agenda->remote.client, comment, &command, &pull, &why);
+        comment_decide(&poll->remote.client, comment, &command, &pull, &why);
     if (decision == COMMENT_IGNORED)
         return 0;
     if (decision == COMMENT_UNDECIDED) {
         if (why.kind != ERROR_MISSING)
             return fail_from(err, &why);
-        forget_pull(agenda, comment->issue);
+        forget_pull(poll, comment->issue);
         return 0;
     }
-    note_pull(agenda, &pull);
+    note_pull(poll, &pull);
 
     bool runs = decision == COMMENT_APPROVED;
-    struct poll_request *chore = add_for_pull(agenda, runs ? POLL_RUN : POLL_REPLY, &pull);
-    chore->comment = comment->id;
-    chore->reply = runs ? NULL : xstrdup(why.text);
-    chore->mode = STEAL(command.mode);
-    strv_extend(&chore->jobs, &command.jobs);
+    struct poll_request *item = add_for_pull(poll, runs ? POLL_RUN : POLL_REPLY, &pull);
+    item->comment = comment->id;
+    item->reply = runs ? NULL : xstrdup(why.text);
+    item->mode = STEAL(command.mode);
+    strv_extend(&item->jobs, &command.jobs);
     return 0;
 }
 
 struct comments {
-    struct poll_state *agenda;
+    struct poll_state *poll;
     double since;
     bool old; /* they are only noted */
     double latest;
@@ -163,7 +163,7 @@ struct comments {
 static int take_comment(void *context, const struct issue_comment *comment, struct error *err)
 {
     struct comments *comments = context;
-    struct numbers *seen = &comments->agenda->state.comments;
+    struct numbers *seen = &comments->poll->state.comments;
     AUTO_FREE char *id = xasprintf("%ld", comment->id);
     double created = comment->created;
 
@@ -174,7 +174,7 @@ static int take_comment(void *context, const struct issue_comment *comment, stru
     VEC_EACH (known, seen)
         if (text_same(known->name, id))
             return 0;
-    if (!comments->old && obey(comments->agenda, comment, err) < 0)
+    if (!comments->old && obey(comments->poll, comment, err) < 0)
         return -1;
     *VEC_PUSH(seen) = (struct number){STEAL(id), created};
     return 0;
@@ -182,15 +182,15 @@ static int take_comment(void *context, const struct issue_comment *comment, stru
 
 /* `since` moves only with new comments, so an idle pass asks for the same address as the last. With
  * the newest first, each new one changes the first page. */
-static int scan_comments(struct poll_state *agenda, struct error *err)
+static int scan_comments(struct poll_state *poll, struct error *err)
 {
-    struct poll_stored *state = &agenda->state;
-    struct comments comments = {agenda, state->since, isnan(state->since), NAN};
+    struct poll_stored *state = &poll->state;
+    struct comments comments = {poll, state->since, isnan(state->since), NAN};
     size_t kept = 0;
 
-    if (comments.old && api_server_time(&agenda->remote.client, &comments.since, err) < 0)
+    if (comments.old && api_server_time(&poll->remote.client, &comments.since, err) < 0)
         return -1;
-    if (api_comments_since(&agenda->remote.client, comments.since - 1, agenda->cache, take_comment,
+    if (api_comments_since(&poll->remote.client, comments.since - 1, poll->cache, take_comment,
                            &comments, err) < 0)
         return -1;
     state->since = fmax(comments.since, comments.latest - COMMENT_LAG);
@@ -204,14 +204,14 @@ static int scan_comments(struct poll_state *agenda, struct error *err)
     return 0;
 }
 
-int poll_scan(struct poll_state *agenda, struct error *err)
+int poll_scan(struct poll_state *poll, struct error *err)
 {
-    VEC_EACH (branch, &agenda->repository->branches) {
-        if (scan_branch(agenda, *branch, err) == 0)
+    VEC_EACH (branch, &poll->repository->branches) {
+        if (scan_branch(poll, *branch, err) == 0)
             continue;
         if (err->kind != ERROR_MISSING)
             return -1;
-        cron_fail(agenda->cron, agenda->remote.name, err);
+        cron_fail(poll->cron, poll->remote.name, err);
     }
-    return scan_pulls(agenda, err) < 0 ? -1 : scan_comments(agenda, err);
+    return scan_pulls(poll, err) < 0 ? -1 : scan_comments(poll, err);
 }

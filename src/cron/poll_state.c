@@ -21,7 +21,7 @@ static const struct field poll_request_fields[] = {
     FIELD(TEXT, reply),
     FIELD(TEXT, run),
     FIELD(LONG, failures),
-    FIELD(STRUCT, held, .shape = &plan_shape),
+    FIELD_AS("held", STRUCT, postponed, .shape = &plan_shape),
 };
 static const struct shape poll_request_shape = SHAPE(poll_request_fields);
 #undef SHAPE_OF
@@ -32,77 +32,77 @@ static const struct field state_fields[] = {
     FIELD(STRMAP, heads),
     FIELD(REAL, since),
     FIELD(NUMBERS, comments),
-    FIELD(VEC, chores, .shape = &poll_request_shape),
+    FIELD_AS("chores", VEC, requests, .shape = &poll_request_shape),
 };
 static const struct shape state_shape = SHAPE(state_fields);
 #undef SHAPE_OF
 
-int poll_state_open(struct poll_state *agenda, struct cron *cron,
-                    const struct repository *repository, struct error *err)
+int poll_state_open(struct poll_state *poll, struct cron *cron, const struct repository *repository,
+                    struct error *err)
 {
     AUTO_FREE char *name = state_name(repository->name, NULL);
 
-    agenda->cron = cron;
-    agenda->repository = repository;
-    agenda->path = state_path(&cron->context.store, "poll", name);
-    agenda->cache = store_path(&cron->context.store, STORE_REPLIES);
-    if (remote_open(&agenda->remote, cron, repository->name, repository->url, err) < 0 ||
-        state_load(&state_shape, &agenda->state, agenda->path, err) < 0)
+    poll->cron = cron;
+    poll->repository = repository;
+    poll->path = state_path(&cron->context.store, "poll", name);
+    poll->cache = store_path(&cron->context.store, STORE_REPLIES);
+    if (remote_open(&poll->remote, cron, repository->name, repository->url, err) < 0 ||
+        state_load(&state_shape, &poll->state, poll->path, err) < 0)
         return -1;
-    agenda->saved = shape_format(&state_shape, &agenda->state, SHAPE_PRIVATE);
-    VEC_EACH (chore, &agenda->state.chores) {
-        if (chore->run && run_commit_recover(cron, chore->run))
-            chore->kind = POLL_DONE;
-        replace(&chore->run, NULL);
+    poll->saved = shape_format(&state_shape, &poll->state, SHAPE_PRIVATE);
+    VEC_EACH (item, &poll->state.requests) {
+        if (item->run && run_commit_recover(cron, item->run))
+            item->kind = POLL_DONE;
+        replace(&item->run, NULL);
     }
     return 0;
 }
 
-int poll_state_save(struct poll_state *agenda, struct error *err)
+int poll_state_save(struct poll_state *poll, struct error *err)
 {
-    AUTO_FREE char *text = shape_format(&state_shape, &agenda->state, SHAPE_PRIVATE);
+    AUTO_FREE char *text = shape_format(&state_shape, &poll->state, SHAPE_PRIVATE);
 
-    if (text_same(text, agenda->saved))
+    if (text_same(text, poll->saved))
         return 0;
-    if (state_save(&state_shape, &agenda->state, agenda->path, err) < 0)
+    if (state_save(&state_shape, &poll->state, poll->path, err) < 0)
         return -1;
-    replace(&agenda->saved, STEAL(text));
+    replace(&poll->saved, STEAL(text));
     return 0;
 }
 
-void poll_state_compact(struct poll_state *agenda)
+void poll_state_compact(struct poll_state *poll)
 {
-    struct poll_stored *state = &agenda->state;
+    struct poll_stored *state = &poll->state;
     size_t kept = 0;
 
-    VEC_EACH (chore, &state->chores) {
-        if (chore->kind == POLL_DONE)
-            shape_clear(&poll_request_shape, chore);
+    VEC_EACH (item, &state->requests) {
+        if (item->kind == POLL_DONE)
+            shape_clear(&poll_request_shape, item);
         else
-            state->chores.items[kept++] = *chore;
+            state->requests.items[kept++] = *item;
     }
-    state->chores.count = kept;
+    state->requests.count = kept;
 }
 
-void poll_state_clear(struct poll_state *agenda)
+void poll_state_clear(struct poll_state *poll)
 {
-    shape_clear(&state_shape, &agenda->state);
-    remote_clear(&agenda->remote);
-    free(agenda->path);
-    free(agenda->cache);
-    free(agenda->saved);
+    shape_clear(&state_shape, &poll->state);
+    remote_clear(&poll->remote);
+    free(poll->path);
+    free(poll->cache);
+    free(poll->saved);
 }
 
-struct poll_request *poll_state_add(struct poll_state *agenda, enum poll_request_kind kind,
+struct poll_request *poll_state_add(struct poll_state *poll, enum poll_request_kind kind,
                                     const char *ref, const char *commit)
 {
-    struct poll_request *chore = shape_push(&poll_request_shape, &agenda->state.chores);
+    struct poll_request *item = shape_push(&poll_request_shape, &poll->state.requests);
 
-    chore->kind = kind;
-    chore->ref = xstrdup(ref);
-    chore->commit = xstrdup(commit);
-    chore->failures = 0;
-    return chore;
+    item->kind = kind;
+    item->ref = xstrdup(ref);
+    item->commit = xstrdup(commit);
+    item->failures = 0;
+    return item;
 }
 
 char *poll_state_pull_ref(long number)

@@ -1,5 +1,5 @@
 /* What poll remembers of a repository. What it has seen and what it must do about that are saved in
- * one file, so each push and each comment makes exactly one chore. */
+ * one file, so each push and each comment makes exactly one request. */
 #pragma once
 
 #include "cron/remote.h"
@@ -26,15 +26,15 @@ struct poll_request {
 
     char *run; /* the one that is being started, or NULL */
     long failures;
-    struct plan held; /* by the day's budget; else empty */
+    struct plan postponed; /* by the day's budget; else empty */
 };
 
 struct poll_stored {
     long format;
-    struct strmap heads;             /* the commit of each followed branch and open pull request */
-    double since;                    /* by GitHub's clock: older comments are dealt with */
-    struct numbers comments;         /* so are these, by id, each with its time */
-    VEC(struct poll_request) chores; /* oldest first */
+    struct strmap heads;     /* the commit of each followed branch and open pull request */
+    double since;            /* by GitHub's clock: older comments are dealt with */
+    struct numbers comments; /* so are these, by id, each with its time */
+    VEC(struct poll_request) requests; /* oldest first */
 };
 
 struct poll_state {
@@ -48,15 +48,15 @@ struct poll_state {
 };
 
 /* Also finds out what became of a run that a killed pass was starting. */
-int poll_state_open(struct poll_state *agenda, struct cron *cron,
-                    const struct repository *repository, struct error *err);
+int poll_state_open(struct poll_state *poll, struct cron *cron, const struct repository *repository,
+                    struct error *err);
 /* Writes only if something has changed. */
-int poll_state_save(struct poll_state *agenda, struct error *err);
-/* Drops finished chores, which moves the others. */
-void poll_state_compact(struct poll_state *agenda);
-void poll_state_clear(struct poll_state *agenda);
+int poll_state_save(struct poll_state *poll, struct error *err);
+/* Drops finished requests, which moves the others. */
+void poll_state_compact(struct poll_state *poll);
+void poll_state_clear(struct poll_state *poll);
 
 /* Good until the next one is added. */
-struct poll_request *poll_state_add(struct poll_state *agenda, enum poll_request_kind kind,
+struct poll_request *poll_state_add(struct poll_state *poll, enum poll_request_kind kind,
                                     const char *ref, const char *commit);
 char *poll_state_pull_ref(long number);

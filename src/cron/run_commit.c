@@ -65,10 +65,10 @@ static enum run_commit_outcome publish(struct run *run, struct cron *cron, struc
     int status = request->dry_run ? dry_run(run, request, &cron->context.site, err)
                                   : launch_publish(run, &cron->context, request, err);
     if (status == 0)
-        return START_DONE;
+        return COMMIT_STARTED;
     if (err->kind == ERROR_NO_BUDGET)
-        return START_HELD;
-    return err->kind == ERROR_INPUT ? START_BROKEN : START_FAILED;
+        return COMMIT_OVER_BUDGET;
+    return err->kind == ERROR_INPUT ? COMMIT_BAD_INPUT : COMMIT_TRY_LATER;
 }
 
 static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
@@ -82,18 +82,18 @@ static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
 
     if (!mirror || remote_access(remote, &access, err) < 0 ||
         git_checkout(&access, mirror, commit, spec->workspace, err) < 0)
-        return START_FAILED;
-    if (launch_plan(&spec->plan, request, spec->workspace, &cron->context.site, &cron->news, err) <
-        0) {
+        return COMMIT_TRY_LATER;
+    if (launch_plan(&spec->plan, request, spec->workspace, &cron->context.site, &cron->progress,
+                    err) < 0) {
         drop_folder(err, spec->workspace);
-        return START_BROKEN;
+        return COMMIT_BAD_INPUT;
     }
     if (!spec->plan.jobs.count && !may_be_empty) {
         fail(err,
              "no job of the job file runs on the event '%s'; add it to a job's 'on', or name "
              "the jobs",
              request->event.name);
-        return START_EMPTY;
+        return COMMIT_NO_JOBS;
     }
     return publish(run, cron, request, err);
 }
@@ -103,7 +103,7 @@ enum run_commit_outcome run_commit(struct run *run, struct cron *cron, struct re
 {
     enum run_commit_outcome outcome = try_to_start(run, cron, remote, request, may_be_empty, err);
 
-    if (outcome != START_DONE)
+    if (outcome != COMMIT_STARTED)
         run_remove(&cron->context.store, run->id, NULL);
     return outcome;
 }
@@ -119,8 +119,8 @@ bool run_commit_recover(const struct cron *cron, const char *id)
     return false;
 }
 
-bool run_commit_is_held(const struct cron *cron, const struct plan *held)
+bool run_commit_is_over_budget(const struct cron *cron, const struct plan *postponed)
 {
-    return held->jobs.count &&
-           budget_check(&cron->context.store, &cron->context.site.limits, held, NULL) < 0;
+    return postponed->jobs.count &&
+           budget_check(&cron->context.store, &cron->context.site.limits, postponed, NULL) < 0;
 }

@@ -35,7 +35,7 @@ static bool is_same_job(const struct result *past, const struct job_result *old,
     return text_same(then, now);
 }
 
-static bool feeds(const struct result *past, const struct run *run)
+static bool counts_for_baseline(const struct result *past, const struct run *run)
 {
     const struct origin *origin = &past->origin;
 
@@ -49,7 +49,8 @@ static bool take_samples(struct result *head, void *context)
     const struct job_result *job = search->job;
     AUTO(result) struct result past = {0};
 
-    if (!feeds(head, search->run) || !history_load(&search->run->store, head->run, &past))
+    if (!counts_for_baseline(head, search->run) ||
+        !history_load(&search->run->store, head->run, &past))
         return true;
     VEC_EACH (old, &past.jobs) {
         bool wanted = false;

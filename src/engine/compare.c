@@ -51,7 +51,7 @@ static void note_test(struct test_names *list, const char *line)
         strv_push_owned(&list->names, xstrndup(line, strlen(line) - 2));
 }
 
-static void contrast_tests(const struct run *run, struct job_comparison *job)
+static void compare_tests(const struct run *run, struct job_comparison *job)
 {
     AUTO(strv) struct strv before = {0};
     AUTO(strv) struct strv after = {0};
@@ -75,8 +75,8 @@ static void contrast_tests(const struct run *run, struct job_comparison *job)
     }
 }
 
-static void contrast_metrics(const struct job_result *before, const struct job_result *after,
-                             struct job_comparison *job)
+static void compare_metrics(const struct job_result *before, const struct job_result *after,
+                            struct job_comparison *job)
 {
     VEC_EACH (metric, &after->metric_details) {
         struct metric_change *change = shape_push(&metric_change_shape, &job->metrics);
@@ -105,7 +105,7 @@ static char *find_regression(const struct result *result)
     return NULL;
 }
 
-/* A job of the base commit that the cluster kept from giving a metric to hold HEAD against. */
+/* A job of the base commit that the cluster kept from giving a metric to compare HEAD with. */
 static const struct job_result *find_unmeasured(const struct result *result)
 {
     VEC_EACH (job, &result->comparison.jobs) {
@@ -152,8 +152,8 @@ void compare_conclude(const struct run *run, struct result *result)
         job->name = xstrdup(after->name + strlen(side_names[SIDE_AFTER]) + 1);
         job->before = (long)i;
         job->after = (long)(half + i);
-        contrast_metrics(&result->jobs.items[i], after, job);
-        contrast_tests(run, job);
+        compare_metrics(&result->jobs.items[i], after, job);
+        compare_tests(run, job);
     }
     if (result->verdict != VERDICT_PASSED)
         return;

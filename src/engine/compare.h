@@ -1,4 +1,4 @@
-/* The two sides of a comparison, held against each other. */
+/* The two sides of a comparison, compared. */
 #pragma once
 
 #include "store/run.h"

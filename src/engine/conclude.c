@@ -32,7 +32,7 @@ static void stop_pending(struct engine *engine, struct task *task)
     bool broken = word && reason_is_launch_failure(word);
     bool late = limit != UNKNOWN && clock_now() - task->waiting_since > (double)limit;
 
-    if ((!hopeless && !broken && !late) || !attempt_fence(attempt->folder))
+    if ((!hopeless && !broken && !late) || !attempt_forbid_start(attempt->folder))
         return;
     AUTO_FREE char *why = reason_explain(word);
     AUTO_FREE char *reason =
@@ -59,7 +59,7 @@ static bool has_lost_contact(const struct engine *engine, const struct task *tas
                                    (double)limit + patience;
 }
 
-static void stop_if_futile(struct engine *engine, struct task *task)
+static void stop_if_hopeless(struct engine *engine, struct task *task)
 {
     const struct attempt *attempt = &task->attempt;
 
@@ -115,7 +115,7 @@ static bool is_over(struct engine *engine, struct task *task)
     if (!gone)
         return false;
     if (ended ? !missing_file(attempt)
-              : !attempt->started_at && attempt_fence(attempt->folder) &&
+              : !attempt->started_at && attempt_forbid_start(attempt->folder) &&
                     !was_cancelled_at_launch(attempt))
         return true;
 
@@ -221,7 +221,7 @@ static char *check_steps(const struct engine *engine, const struct task *task,
 }
 
 /* A step that died because its job was taken away has not failed. */
-static void excuse_last_step(struct job_result *job)
+static void clear_interrupted_step(struct job_result *job)
 {
     struct step_result *last = NULL;
 
@@ -234,23 +234,23 @@ static void excuse_last_step(struct job_result *job)
     }
 }
 
-static void choose_sequel(struct engine *engine, struct task *task, const struct decision *decision,
-                          struct outcome *outcome)
+static void choose_next(struct engine *engine, struct task *task, const struct decision *decision,
+                        struct outcome *outcome)
 {
     const struct attempt *attempt = &task->attempt;
 
-    if (decision->blames_node) {
+    if (decision->node_at_fault) {
         outcome->bad_nodes =
             xstrdup(text_or(attempt->records.faulty_node,
                             text_or(attempt->slurm.failed_node, outcome->job.slurm.nodes)));
         if (outcome->bad_nodes && (attempt->started_at || !slurm_ran_out(&attempt->slurm)))
-            nodes_blame(engine->run, task->job, outcome->bad_nodes);
+            nodes_note_failure(engine->run, task->job, outcome->bad_nodes);
     }
     if (decision->verdict == VERDICT_REFUSED && attempt->intent.avoids) {
-        outcome->sequel = SEQUEL_WIDEN;
+        outcome->next = NEXT_ANY_NODE;
     } else if (decision->retry && task->retries < task->job->infra_retries &&
                !engine->cancelled_at) {
-        outcome->sequel = SEQUEL_RETRY;
+        outcome->next = NEXT_RETRY;
         notify(&engine->hooks.notifier, "job '%s': %s%s%s%s; trying again (%ld of %ld)",
                task->job->name, decision->reason, outcome->bad_nodes ? " (on " : "",
                text_or(outcome->bad_nodes, ""), outcome->bad_nodes ? ")" : "", task->retries + 1,
@@ -266,7 +266,7 @@ static void conclude(struct engine *engine, struct task *task)
     AUTO_FREE char *folder = xstrdup(attempt->folder);
     bool may_still_run = attempt->started_at && isnan(attempt->records.ended);
 
-    task_portray(engine, task, job);
+    task_fill_result(engine, task, job);
     AUTO_FREE char *unmet = attempt->started_at ? check_steps(engine, task, job) : NULL;
     struct decision decision = verdict_decide(&(struct verdict_facts){
         .job = task->job,
@@ -281,24 +281,24 @@ static void conclude(struct engine *engine, struct task *task)
     job->verdict = decision.verdict;
     job->exit_code = decision.exit_code;
     job->reason = decision.reason;
-    excuse_last_step(job);
+    clear_interrupted_step(job);
     VEC_EACH (entry, &job->attempts) {
         entry->verdict = job->verdict;
         entry->reason = xstrdup(job->reason);
     }
-    choose_sequel(engine, task, &decision, &outcome);
+    choose_next(engine, task, &decision, &outcome);
     engine->busy_until = 0; /* it has made room under a submit limit */
     task_conclude(engine, task, &outcome);
     if (may_still_run)
         mark_set(folder, ATTEMPT_STOP, ATTEMPT_OVER);
 }
 
-void judge_task(struct engine *engine, struct task *task)
+void conclude_if_over(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
 
     if (!attempt->stopped_at)
-        stop_if_futile(engine, task);
+        stop_if_hopeless(engine, task);
     if (!is_over(engine, task))
         return;
     /* Slurm's answer is newer than our last look, and another process may have ended the job. */

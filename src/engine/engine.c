@@ -60,7 +60,7 @@ void engine_destroy(struct engine *engine)
     free(engine->busy_reason);
     result_clear(&engine->result);
     slurm_jobs_clear(&engine->listing);
-    strv_clear(&engine->retired);
+    strv_clear(&engine->past_names);
     free(engine);
 }
 
@@ -160,9 +160,9 @@ static bool move_tasks(struct engine *engine)
     ask_if_due(engine);
     EACH_TASK (task, engine) {
         if (lacks_id(task))
-            submit_settle(engine, task);
+            submit_resolve(engine, task);
         if (task->attempt.live)
-            judge_task(engine, task);
+            conclude_if_over(engine, task);
         waiting |= task_is_waiting(task);
     }
     query_cancel(engine);
@@ -184,7 +184,7 @@ static void end_with_sandbox(struct engine *engine)
         task_stop(task, VERDICT_INFRASTRUCTURE, false, reason);
         task->attempt.cancel_sent = true;
         engine->unreachable_since = clock_now();
-        judge_task(engine, task);
+        conclude_if_over(engine, task);
     }
 }
 
@@ -206,7 +206,7 @@ static double look_pause(const struct engine *engine)
         watched += task->attempt.live && isnan(task->attempt.records.ended);
         running |= task->attempt.started_at > 0;
     }
-    if (!running && !engine->cancelled_at && clock_now() - engine->epoch > 10)
+    if (!running && !engine->cancelled_at && clock_now() - engine->backoff_start > 10)
         base = fmax(base, 0.5);
     return fmax(base, fmin(base * watched / 8, 2));
 }

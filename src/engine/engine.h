@@ -26,7 +26,7 @@ void engine_destroy(struct engine *engine);
 double engine_step(struct engine *engine);
 /* Whether this process may do that: a run of another cluster can only be looked at. */
 bool engine_can_step(const struct run *run);
-/* run_request_cancel(), which this engine obeys even if it cannot be written down. */
+/* run_request_cancel(), which this engine follows even if it cannot be written down. */
 void engine_cancel(struct engine *engine, const char *reason);
 /* Only reads the records again. */
 void engine_look(struct engine *engine);

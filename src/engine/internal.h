@@ -41,8 +41,8 @@ struct task {
     size_t past_attempts; /* the entries of result->attempts that are over */
     double past_gpu_seconds;
     long retries;
-    long unclear; /* submissions in a row that came to nothing */
-    bool widened; /* no node is avoided any more */
+    long unclear;        /* submissions in a row that came to nothing */
+    bool takes_any_node; /* no node is avoided any more */
     struct strv avoid;
     double waiting_since;
     bool prepared;
@@ -66,11 +66,11 @@ struct engine {
     double cancelled_at;
     char *cancel_reason;
 
-    double epoch;    /* since when the questions to Slurm grow rarer */
-    double asked_at; /* the last question, answered or not */
+    double backoff_start; /* since when the questions to Slurm grow rarer */
+    double asked_at;      /* the last question, answered or not */
     double unreachable_since;
     struct slurm_jobs listing; /* the last answer, until it has been swept for strays */
-    struct strv retired;       /* the names of attempts that are over */
+    struct strv past_names;    /* the names of attempts that are over */
 
     double busy_until; /* no submission before then */
     double busy_pause;
@@ -87,9 +87,10 @@ void task_identify(struct task *task, char *id);
 /* Reads the live attempt's records. */
 void task_look(struct engine *engine, struct task *task, bool refresh);
 /* Brings the task's result up to date with its live attempt. */
-void task_describe(struct engine *engine, struct task *task);
+void task_update_result(struct engine *engine, struct task *task);
 /* Fills a result with all that the attempt shows, short of a verdict. */
-void task_portray(const struct engine *engine, const struct task *task, struct job_result *result);
+void task_fill_result(const struct engine *engine, const struct task *task,
+                      struct job_result *result);
 /* Claims the outcome of the attempt, and goes on from the outcome that won. */
 void task_conclude(struct engine *engine, struct task *task, struct outcome *outcome);
 /* Finishes a task that has no live attempt. */
@@ -116,7 +117,7 @@ bool submit_ready(struct engine *engine);
 /* For a live attempt that has no id: finds out whether its submitter is done with it, and then
  * settles it once Slurm has been asked. */
 void submit_look(struct engine *engine, struct task *task);
-void submit_settle(struct engine *engine, struct task *task);
+void submit_resolve(struct engine *engine, struct task *task);
 
 /* query.c */
 /* When Slurm should next be asked; INFINITY if there is nothing to ask. */
@@ -126,7 +127,7 @@ void query_slurm(struct engine *engine);
 void query_cancel(struct engine *engine);
 
 /* judge.c: stops a live attempt that has no future, and concludes one that is over. */
-void judge_task(struct engine *engine, struct task *task);
+void conclude_if_over(struct engine *engine, struct task *task);
 
 /* finish.c: packs the archive, and stores the result. */
 void finish_run(struct engine *engine);

@@ -49,8 +49,8 @@ double query_due(const struct engine *engine)
         if (wants_answer(attempt)) {
             double pause = attempt->started_at && !ending ? RUNNING_PAUSE : QUEUED_PAUSE;
 
-            due = fmin(due, backed_off(engine, engine->epoch, pause, pause));
-            if (!engine->epoch) /* taken over from another process */
+            due = fmin(due, backed_off(engine, engine->backoff_start, pause, pause));
+            if (!engine->backoff_start) /* taken over from another process */
                 due = 0;
             if (!attempt->id)
                 due = fmin(due, backed_off(engine, attempt->unsure_at, 0, QUEUED_PAUSE));
@@ -99,7 +99,7 @@ static void take_record(struct engine *engine, struct task *task, const struct s
     }
     if (attempt->id && !attempt->changed_at && (!job || slurm_is_over(job)))
         attempt->changed_at = engine->asked_at;
-    task_describe(engine, task);
+    task_update_result(engine, task);
 }
 
 static void note_silence(struct engine *engine, const struct error *err)
@@ -129,7 +129,7 @@ void query_slurm(struct engine *engine)
     struct error err;
 
     engine->asked_at = clock_now();
-    engine->epoch = engine->epoch ? engine->epoch : engine->asked_at;
+    engine->backoff_start = engine->backoff_start ? engine->backoff_start : engine->asked_at;
     slurm_jobs_clear(&engine->listing);
     int asked = cluster_jobs(engine->cluster, engine->run->id, &engine->listing, &err);
     EACH_TASK (task, engine)
@@ -179,7 +179,7 @@ void query_cancel(struct engine *engine)
         }
     }
     VEC_EACH (job, &engine->listing)
-        if (!slurm_is_over(job) && strv_has(&engine->retired, job->name) &&
+        if (!slurm_is_over(job) && strv_has(&engine->past_names, job->name) &&
             !is_name_in_use(engine, job->name))
             strv_push(&names, job->name);
     if (!names.count)

@@ -27,43 +27,43 @@ static const char *const answer_words[] = {
 };
 
 /* What the jobs with one base have come to. Those jobs stand together in the plan. */
-struct family {
+struct job_set {
     const char *base;
     const struct task *unpassed; /* the first that is finished and lets no other job follow */
     bool unfinished;
     long occupied; /* slots of max-parallel */
 };
 
-struct families {
-    struct family *items;
+struct job_sets {
+    struct job_set *items;
     size_t count;
 };
 
-static void families_clear(struct families *families)
+static void job_sets_clear(struct job_sets *job_sets)
 {
-    free(families->items);
+    free(job_sets->items);
 }
 
-static struct family *family_of(const struct families *families, const char *base)
+static struct job_set *job_set_of(const struct job_sets *job_sets, const char *base)
 {
-    VEC_EACH (family, families)
-        if (text_same(family->base, base))
-            return family;
+    VEC_EACH (job_set, job_sets)
+        if (text_same(job_set->base, base))
+            return job_set;
     return NULL;
 }
 
-static void count_families(const struct engine *engine, struct families *families)
+static void count_job_sets(const struct engine *engine, struct job_sets *job_sets)
 {
     EACH_TASK (task, engine) {
-        struct family *family = family_of(families, task->job->base);
+        struct job_set *job_set = job_set_of(job_sets, task->job->base);
 
-        if (!family)
-            family = VEC_PUSH(families);
-        family->base = task->job->base;
-        family->unfinished |= task->result->state != STATE_FINISHED;
-        family->occupied += task->attempt.live && isnan(task->attempt.records.ended);
-        if (!family->unpassed && task->result->verdict && task->result->verdict != VERDICT_PASSED)
-            family->unpassed = task;
+        if (!job_set)
+            job_set = VEC_PUSH(job_sets);
+        job_set->base = task->job->base;
+        job_set->unfinished |= task->result->state != STATE_FINISHED;
+        job_set->occupied += task->attempt.live && isnan(task->attempt.records.ended);
+        if (!job_set->unpassed && task->result->verdict && task->result->verdict != VERDICT_PASSED)
+            job_set->unpassed = task;
     }
 }
 
@@ -75,21 +75,21 @@ static void explain_wait(struct engine *engine, struct task *task, const char *r
     engine->version++;
 }
 
-static bool are_needs_met(struct engine *engine, struct task *task, const struct families *families)
+static bool are_needs_met(struct engine *engine, struct task *task, const struct job_sets *job_sets)
 {
     const char *awaited = NULL;
 
     VEC_EACH (need, &task->job->needs) {
-        const struct family *family = family_of(families, *need);
+        const struct job_set *job_set = job_set_of(job_sets, *need);
 
-        if (family && family->unpassed) {
-            const char *name = family->unpassed->job->name;
+        if (job_set && job_set->unpassed) {
+            const char *name = job_set->unpassed->job->name;
             AUTO_FREE char *reason = xasprintf("not run, because job '%s' did not pass", name);
 
             task_abandon(engine, task, VERDICT_SKIPPED, 0, reason, name);
             return false;
         }
-        if (family && family->unfinished && !awaited)
+        if (job_set && job_set->unfinished && !awaited)
             awaited = *need;
     }
     if (awaited) {
@@ -156,7 +156,7 @@ static void take_answer(struct engine *engine, struct task *task, enum sbatch_an
     if (answer == SBATCH_QUEUED) {
         mark_set(attempt->folder, ATTEMPT_QUEUED, id);
         attempt->id = xstrdup(id);
-        task_describe(engine, task);
+        task_update_result(engine, task);
         return;
     }
     /* This process may be gone before Slurm can be asked. */
@@ -181,12 +181,12 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     AUTO(strv) struct strv avoid = {0};
     struct error err = {0};
 
-    if (!task->widened) {
+    if (!task->takes_any_node) {
         strv_extend(&avoid, &task->avoid);
         nodes_avoided(run, task->job, engine->site->avoid_failed_nodes, &avoid);
     }
     if (!is_anything_live(engine))
-        engine->epoch = clock_now();
+        engine->backoff_start = clock_now();
     struct intent intent = {name, identity, avoid.count > 0};
     AUTO_FREE char *script = claim_attempt(engine, task, &intent);
     if (!script)
@@ -231,34 +231,34 @@ static struct task *partner_of(const struct engine *engine, const struct task *t
 
 bool submit_ready(struct engine *engine)
 {
-    AUTO(families) struct families families = {0};
+    AUTO(job_sets) struct job_sets job_sets = {0};
     AUTO_FREE bool *ready = xcalloc(engine->count, sizeof(*ready));
     unsigned version = engine->version;
     int signals = signals_count();
 
     /* Every copy of the workspace is taken before any of these jobs can change it. */
-    count_families(engine, &families);
+    count_job_sets(engine, &job_sets);
     EACH_TASK (task, engine)
         if (task_is_waiting(task) && signals_count() == signals)
-            ready[task->index] = are_needs_met(engine, task, &families) &&
+            ready[task->index] = are_needs_met(engine, task, &job_sets) &&
                                  !has_waited_too_long(engine, task) && prepare_task(engine, task);
 
     double pause_at = clock_now() + 0.5; /* to read records in between */
     EACH_TASK (task, engine) {
         if (!ready[task->index] || !task_is_waiting(task))
             continue;
-        struct family *family = family_of(&families, task->job->base);
+        struct job_set *job_set = job_set_of(&job_sets, task->job->base);
         struct task *partner = task->job->partner ? partner_of(engine, task) : NULL;
         if (signals_count() != signals || clock_now() > pause_at)
             return true;
         if (clock_now() < engine->busy_until) {
             explain_wait(engine, task, engine->busy_reason);
         } else if (task->job->max_parallel != UNKNOWN &&
-                   family->occupied >= task->job->max_parallel) {
+                   job_set->occupied >= task->job->max_parallel) {
             explain_wait(engine, task, "max-parallel jobs are queued or running");
         } else if ((!partner || ready[partner->index]) && !is_any_unsure(engine)) {
             submit(engine, task, partner);
-            family->occupied++;
+            job_set->occupied++;
         }
     }
     return engine->version != version;
@@ -272,7 +272,7 @@ static bool is_submitter_done(const struct engine *engine, const struct attempt 
            clock_now() - engine_moment(engine, attempt->folder, ATTEMPT_INTENT) > FOREIGN_PATIENCE;
 }
 
-static const char *cure(const char *complaint)
+static const char *advice(const char *complaint)
 {
     return strstr(complaint, "node configuration is not available")
                ? "; ask for less, or choose a partition that has it with -p"
@@ -282,24 +282,24 @@ static const char *cure(const char *complaint)
 static void give_up(struct engine *engine, struct task *task)
 {
     const struct attempt *attempt = &task->attempt;
-    AUTO(outcome) struct outcome outcome = {.sequel = SEQUEL_WIDEN};
+    AUTO(outcome) struct outcome outcome = {.next = NEXT_ANY_NODE};
     bool answered = attempt->complaint;
 
     if (answered && attempt->answer == SBATCH_BUSY) {
-        outcome.sequel = SEQUEL_BUSY;
+        outcome.next = NEXT_WAIT;
         engine->busy_pause = fmin(fmax(engine->busy_pause * 2, 1), 60);
         engine->busy_until =
             clock_now() + fmax(engine->busy_pause, engine->site->min_query_interval);
         replace(&engine->busy_reason,
                 xasprintf("Slurm takes no more jobs for now: %s", attempt->complaint));
     } else if (!answered) { /* its submitter died, which says nothing about sbatch */
-        outcome.sequel = SEQUEL_BUSY;
+        outcome.next = NEXT_WAIT;
     } else if (attempt->answer == SBATCH_UNCLEAR && task->unclear + 1 < UNCLEAR_MAX) {
-        outcome.sequel = SEQUEL_UNCLEAR;
+        outcome.next = NEXT_RESUBMIT;
     } else if (attempt->answer == SBATCH_UNCLEAR || !attempt->intent.avoids) {
         enum verdict verdict =
             attempt->answer == SBATCH_UNCLEAR ? VERDICT_INFRASTRUCTURE : VERDICT_REFUSED;
-        AUTO_FREE char *reason = xasprintf("%s%s", attempt->complaint, cure(attempt->complaint));
+        AUTO_FREE char *reason = xasprintf("%s%s", attempt->complaint, advice(attempt->complaint));
 
         task_abandon(engine, task, verdict, verdict_exit_code(verdict), reason, NULL);
         return;
@@ -327,21 +327,22 @@ void submit_look(struct engine *engine, struct task *task)
         attempt->unsure_at = clock_now();
 }
 
-void submit_settle(struct engine *engine, struct task *task)
+void submit_resolve(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
 
     if (!attempt->unsure_at)
         return;
-    /* A clear "no" is believed even if Slurm cannot be asked; the fence makes that safe. */
+    /* A clear "no" is believed even if Slurm cannot be asked; forbidding the start makes that safe.
+     */
     bool clear = attempt->complaint && attempt->answer != SBATCH_UNCLEAR;
     bool busy = clear && attempt->answer == SBATCH_BUSY;
     if (!busy && (clear ? engine->asked_at : attempt->answered_at) < attempt->unsure_at)
         return;
-    attempt_fence(attempt->folder);
-    task_identify(task, attempt_holder(attempt->folder));
+    attempt_forbid_start(attempt->folder);
+    task_identify(task, attempt_claimant(attempt->folder));
     if (attempt->id)
-        task_describe(engine, task);
+        task_update_result(engine, task);
     else
         give_up(engine, task);
 }

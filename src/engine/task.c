@@ -62,12 +62,12 @@ static void begin_attempt(const struct engine *engine, struct task *task, long n
     shape_init(&slurm_job_shape, &task->attempt.slurm);
 }
 
-static double tidy(double seconds)
+static double to_milliseconds(double seconds)
 {
     return isnan(seconds) ? NAN : round(fmax(seconds, 0) * 1000) / 1000;
 }
 
-static void portray_steps(const struct task *task, struct job_result *result)
+static void fill_steps(const struct task *task, struct job_result *result)
 {
     const struct records *records = &task->attempt.records;
 
@@ -78,8 +78,8 @@ static void portray_steps(const struct task *task, struct job_result *result)
 
         shown->name = xstrdup(step->name);
         shown->exit_code = record->exit_code;
-        shown->started = tidy(record->started - records->started);
-        shown->seconds = tidy(record->ended - record->started);
+        shown->started = to_milliseconds(record->started - records->started);
+        shown->seconds = to_milliseconds(record->ended - record->started);
         if (record->exit_code == UNKNOWN || record->interrupted)
             continue;
         shown->reason = step_failure(step, record);
@@ -89,8 +89,8 @@ static void portray_steps(const struct task *task, struct job_result *result)
     }
 }
 
-static void portray_times(const struct engine *engine, const struct task *task,
-                          struct job_result *result)
+static void fill_times(const struct engine *engine, const struct task *task,
+                       struct job_result *result)
 {
     const struct attempt *attempt = &task->attempt;
     const struct slurm_job *slurm = &attempt->slurm;
@@ -98,23 +98,25 @@ static void portray_times(const struct engine *engine, const struct task *task,
     double started = engine_moment(engine, attempt->folder, ATTEMPT_CLAIM);
 
     if (isnan(attempt->records.started)) {
-        result->queue_seconds = tidy(clock_now() - submitted);
+        result->queue_seconds = to_milliseconds(clock_now() - submitted);
         return;
     }
-    result->queue_seconds = tidy(started - submitted);
-    result->run_seconds = tidy(attempt->records.ended - attempt->records.started);
+    result->queue_seconds = to_milliseconds(started - submitted);
+    result->run_seconds = to_milliseconds(attempt->records.ended - attempt->records.started);
     if (isnan(result->run_seconds) && slurm_is_over(slurm) && slurm->start_time != UNKNOWN)
-        result->run_seconds = tidy((double)(slurm->end_time - slurm->start_time));
+        result->run_seconds = to_milliseconds((double)(slurm->end_time - slurm->start_time));
     if (isnan(result->run_seconds)) /* a lost job ran at least until its last record */
-        result->run_seconds = tidy((attempt->answered_at && !slurm->state
-                                        ? engine_moment(engine, attempt->folder, ATTEMPT_RECORDS)
-                                        : clock_now()) -
-                                   started);
+        result->run_seconds =
+            to_milliseconds((attempt->answered_at && !slurm->state
+                                 ? engine_moment(engine, attempt->folder, ATTEMPT_RECORDS)
+                                 : clock_now()) -
+                            started);
     result->gpu_seconds =
-        tidy(result->run_seconds * (double)result->gpus / (task->job->partner ? 2 : 1));
+        to_milliseconds(result->run_seconds * (double)result->gpus / (task->job->partner ? 2 : 1));
 }
 
-void task_portray(const struct engine *engine, const struct task *task, struct job_result *result)
+void task_fill_result(const struct engine *engine, const struct task *task,
+                      struct job_result *result)
 {
     const struct attempt *attempt = &task->attempt;
     const struct slurm_job *slurm = &attempt->slurm;
@@ -130,7 +132,7 @@ void task_portray(const struct engine *engine, const struct task *task, struct j
     result->allow_failure = job->allow_failure;
     result->gpus = slurm->gpus > 0 ? slurm->gpus : job_gpus(job);
     result->gpu_seconds = 0;
-    portray_steps(task, result);
+    fill_steps(task, result);
     if (!attempt->id)
         return;
     result->state = isnan(attempt->records.started) ? STATE_QUEUED : STATE_RUNNING;
@@ -139,19 +141,19 @@ void task_portray(const struct engine *engine, const struct task *task, struct j
     result->slurm.nodes = xstrdup(text_or(attempt->records.nodes, slurm->nodes));
     result->slurm.partition =
         xstrdup(text_or(slurm->partition, strmap_get(&job->slurm, "partition")));
-    portray_times(engine, task, result);
+    fill_times(engine, task, result);
 
     struct attempt_result *entry = shape_push(&attempt_result_shape, &result->attempts);
     entry->slurm_id = xstrdup(attempt->id);
     entry->nodes = xstrdup(result->slurm.nodes);
-    entry->submitted = tidy(written(attempt->folder, ATTEMPT_INTENT) - engine->created);
+    entry->submitted = to_milliseconds(written(attempt->folder, ATTEMPT_INTENT) - engine->created);
     entry->queue_seconds = result->queue_seconds;
     entry->run_seconds = result->run_seconds;
     entry->folder = names_job_folder(job, 0);
 }
 
 /* Takes `latest` as the task's result, with the attempts before it. */
-static void adopt(struct engine *engine, struct task *task, struct job_result *latest)
+static void set_result(struct engine *engine, struct task *task, struct job_result *latest)
 {
     struct job_result merged = *latest;
 
@@ -170,18 +172,18 @@ static void adopt(struct engine *engine, struct task *task, struct job_result *l
     engine->version++;
 }
 
-void task_describe(struct engine *engine, struct task *task)
+void task_update_result(struct engine *engine, struct task *task)
 {
     const struct slurm_job *slurm = &task->attempt.slurm;
     struct job_result now;
 
-    task_portray(engine, task, &now);
+    task_fill_result(engine, task, &now);
     if (now.state == STATE_QUEUED && text_same(slurm->state, "PENDING")) {
         now.reason = slurm->reason ? reason_explain(slurm->reason) : NULL;
         if (slurm->start_time > 0)
             now.estimated_start = clock_format((double)slurm->start_time);
     }
-    adopt(engine, task, &now);
+    set_result(engine, task, &now);
 }
 
 static void show_log(const struct engine *engine, const struct task *task, size_t step, bool open)
@@ -260,7 +262,7 @@ void task_look(struct engine *engine, struct task *task, bool refresh)
     bool changed = read_records(attempt);
     if (!attempt->started_at && !isnan(records->started)) {
         attempt->started_at = clock_now();
-        task_identify(task, attempt_holder(attempt->folder));
+        task_identify(task, attempt_claimant(attempt->folder));
     }
     if (!attempt->id) {
         task_identify(task, mark_get(attempt->folder, ATTEMPT_QUEUED));
@@ -269,46 +271,46 @@ void task_look(struct engine *engine, struct task *task, bool refresh)
     if (!attempt->changed_at && (!isnan(records->ended) || records->signal || records->requeued))
         attempt->changed_at = clock_now();
     if (changed)
-        task_describe(engine, task);
+        task_update_result(engine, task);
     if (changed || refresh)
         show_logs(engine, task, false);
 }
 
-static void fold(struct engine *engine, struct task *task, struct outcome *outcome)
+static void apply_outcome(struct engine *engine, struct task *task, struct outcome *outcome)
 {
     struct attempt *attempt = &task->attempt;
 
     if (attempt->intent.name)
-        strv_push(&engine->retired, attempt->intent.name);
+        strv_push(&engine->past_names, attempt->intent.name);
     if (engine->hooks.log) {
         read_records(attempt);
         show_logs(engine, task, true);
     }
-    task->unclear = outcome->sequel == SEQUEL_UNCLEAR ? task->unclear + 1 : 0;
-    task->widened |= outcome->sequel == SEQUEL_WIDEN;
+    task->unclear = outcome->next == NEXT_RESUBMIT ? task->unclear + 1 : 0;
+    task->takes_any_node |= outcome->next == NEXT_ANY_NODE;
     if (outcome->bad_nodes)
         strv_push(&task->avoid, outcome->bad_nodes);
-    if (outcome->sequel == SEQUEL_FINAL) {
+    if (outcome->next == NEXT_NOTHING) {
         outcome->job.state = STATE_FINISHED;
         outcome->job.verdict = outcome->job.verdict ? outcome->job.verdict : VERDICT_REFUSED;
-        adopt(engine, task, &outcome->job);
+        set_result(engine, task, &outcome->job);
         begin_attempt(engine, task, attempt->number);
         return;
     }
-    if (outcome->sequel == SEQUEL_RETRY) {
+    if (outcome->next == NEXT_RETRY) {
         task->retries++;
         task->waiting_since = 0;
         VEC_EACH (entry, &outcome->job.attempts)
             replace(&entry->folder, names_job_folder(task->job, task->past_attempts + 1));
-        adopt(engine, task, &outcome->job);
+        set_result(engine, task, &outcome->job);
         task->past_attempts = task->result->attempts.count;
         task->past_gpu_seconds = task->result->gpu_seconds;
     }
     begin_attempt(engine, task, attempt->number + 1);
-    task_describe(engine, task);
+    task_update_result(engine, task);
 }
 
-/* Returns whether the attempt has an outcome, which is then folded in. */
+/* Returns whether the attempt has an outcome, which is then applied. */
 static bool load_attempt(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
@@ -326,14 +328,14 @@ static bool load_attempt(struct engine *engine, struct task *task)
     int found = shape_load(&outcome_shape, &outcome, path, &err);
     if (found < 0 || (!found && attempt->live && !attempt->intent.name)) {
         shape_clear(&outcome_shape, &outcome);
-        task_portray(engine, task, &outcome.job);
+        task_fill_result(engine, task, &outcome.job);
         outcome.job.verdict = VERDICT_INFRASTRUCTURE;
         outcome.job.exit_code = EXIT_INFRASTRUCTURE;
         outcome.job.reason = xasprintf("the state in '%s' cannot be read", attempt->folder);
         found = 1;
     }
     if (found)
-        fold(engine, task, &outcome);
+        apply_outcome(engine, task, &outcome);
     return found;
 }
 
@@ -341,7 +343,7 @@ void task_load(struct engine *engine, struct task *task)
 {
     if (!task->attempt.number) {
         begin_attempt(engine, task, 1);
-        task_describe(engine, task);
+        task_update_result(engine, task);
     }
     while (task->result->state != STATE_FINISHED && load_attempt(engine, task))
         continue;
@@ -355,11 +357,11 @@ void task_conclude(struct engine *engine, struct task *task, struct outcome *out
     AUTO_FREE char *path = path_join(folder, ATTEMPT_OUTCOME);
     AUTO_FREE char *script = path_join(folder, ATTEMPT_SCRIPT);
 
-    if (outcome->sequel > SEQUEL_RETRY)
+    if (outcome->next > NEXT_RETRY)
         unlink(script);
     /* On a full disk the outcome lives in this process alone, which is better than none. */
     if (shape_claim(&outcome_shape, outcome, path, NULL) != 0)
-        fold(engine, task, outcome);
+        apply_outcome(engine, task, outcome);
     else
         dir_refresh(folder);
     task_load(engine, task);
@@ -372,13 +374,13 @@ void task_abandon(struct engine *engine, struct task *task, enum verdict verdict
 
     /* Another process may have submitted it meanwhile. */
     dir_make(task->attempt.folder, 0700, NULL);
-    attempt_fence(task->attempt.folder);
-    AUTO_FREE char *holder = attempt_holder(task->attempt.folder);
+    attempt_forbid_start(task->attempt.folder);
+    AUTO_FREE char *holder = attempt_claimant(task->attempt.folder);
     if (holder) {
         task_load(engine, task);
         return;
     }
-    task_portray(engine, task, &outcome.job);
+    task_fill_result(engine, task, &outcome.job);
     outcome.job.verdict = verdict;
     outcome.job.exit_code = exit_code;
     outcome.job.reason = xstrdup(reason);
@@ -390,11 +392,11 @@ void task_abandon(struct engine *engine, struct task *task, enum verdict verdict
 static bool parse_stop(struct stop *stop, char *text)
 {
     const char *word = strsep(&text, " ");
-    const char *sequel = strsep(&text, " ");
+    const char *next = strsep(&text, " ");
 
     for (enum verdict verdict = VERDICT_REFUSED; text && verdict_is_bad(verdict); verdict++)
         if (text_same(word, verdict_word(verdict)))
-            *stop = (struct stop){verdict, text_same(sequel, "retry"), xstrdup(text)};
+            *stop = (struct stop){verdict, text_same(next, "retry"), xstrdup(text)};
     return stop->verdict;
 }
 
@@ -416,7 +418,7 @@ void task_stop(struct task *task, enum verdict verdict, bool retry, const char *
     AUTO_FREE char *text =
         xasprintf("%s %s %s", verdict_word(verdict), retry ? "retry" : "final", reason);
     mark_set(attempt->folder, ATTEMPT_STOP, text);
-    attempt_fence(attempt->folder);
+    attempt_forbid_start(attempt->folder);
     task_read_stop(task);
     if (!attempt->stopped_at && parse_stop(&attempt->stop, text))
         attempt->stopped_at = clock_now();

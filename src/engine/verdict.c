@@ -17,7 +17,7 @@ static const struct ending {
     const char *state;
     enum verdict verdict;
     bool retry;
-    bool blames_node;
+    bool node_at_fault;
     const char *reason;
 } endings[] = {
     {"NODE_FAIL", VERDICT_INFRASTRUCTURE, true, true, "a node failed under the job"},
@@ -52,10 +52,10 @@ static struct decision decided(enum verdict verdict, char *reason)
     return (struct decision){verdict, verdict_exit_code(verdict), reason};
 }
 
-static struct decision fault(bool blames_node, char *reason)
+static struct decision fault(bool node_at_fault, char *reason)
 {
     return (struct decision){VERDICT_INFRASTRUCTURE, EXIT_INFRASTRUCTURE, reason, true,
-                             blames_node};
+                             node_at_fault};
 }
 
 char *step_failure(const struct step *step, const struct step_record *record)
@@ -81,8 +81,8 @@ static bool is_crash(long signal)
 
 static struct decision decide_unstarted(const struct slurm_job *slurm)
 {
-    const char *cure = "the compute nodes must see the state folder: set SLURM_CI_HOME to a "
-                       "shared one that has room";
+    const char *advice = "the compute nodes must see the state folder: set SLURM_CI_HOME to a "
+                         "shared one that has room";
 
     if (!slurm)
         return fault(false, xstrdup("the job was lost: Slurm has forgotten it, and it never ran"));
@@ -94,9 +94,9 @@ static struct decision decide_unstarted(const struct slurm_job *slurm)
         return fault(false, xasprintf("Slurm ended the job before its start: %s", why));
     }
     if (slurm->signal == SIGNAL_NO_LOG)
-        return fault(true, xasprintf("the node could not open the job's log; %s", cure));
+        return fault(true, xasprintf("the node could not open the job's log; %s", advice));
     return fault(true,
-                 xasprintf("the job ended before its script could record anything; %s", cure));
+                 xasprintf("the job ended before its script could record anything; %s", advice));
 }
 
 static struct decision decide_by_steps(const struct verdict_facts *facts)
@@ -158,7 +158,7 @@ struct decision verdict_decide(const struct verdict_facts *facts)
         return fault(true, xstrdup("the node's prolog failed"));
     if (ending)
         return (struct decision){ending->verdict, verdict_exit_code(ending->verdict),
-                                 xstrdup(ending->reason), ending->retry, ending->blames_node};
+                                 xstrdup(ending->reason), ending->retry, ending->node_at_fault};
     if (records->fault)
         return fault(records->faulty_node, xstrdup(records->fault));
     if (isnan(records->started))

@@ -27,8 +27,8 @@ struct decision {
     enum verdict verdict;
     int exit_code;
     char *reason;
-    bool retry;       /* another attempt could go better */
-    bool blames_node; /* and it should be elsewhere */
+    bool retry;         /* another attempt could go better */
+    bool node_at_fault; /* and it should be elsewhere */
 };
 
 struct decision verdict_decide(const struct verdict_facts *facts);

@@ -19,7 +19,7 @@ static bool add_spent(struct result *result, void *context)
     return true;
 }
 
-static double promised(const struct store *store)
+static double reserved_hours(const struct store *store)
 {
     AUTO(strv) struct strv ids = {0};
     double hours = 0;
@@ -52,12 +52,12 @@ int budget_check(const struct store *store, const struct limits *limits, const s
                        cost, limit);
     if (history_each_head(store, clock_wall() - LONGEST_RUN, add_spent, &spent, err) < 0)
         return -1;
-    double held = promised(store);
-    if (spent + held + cost <= limit)
+    double reserved = reserved_hours(store);
+    if (spent + reserved + cost <= limit)
         return 0;
     return fail_as(
         err, ERROR_NO_BUDGET,
         "the site's gpu-hours-per-day of %.3g has no room for this run's %.3g: the last 24 "
         "hours used %.3g, and unfinished runs may use %.3g more",
-        limit, cost, spent, held);
+        limit, cost, spent, reserved);
 }

@@ -137,7 +137,8 @@ int request_variables(const struct request *request, struct strmap *variables, s
 
         if (!text_is_identifier(name))
             return fail_as(err, ERROR_INPUT,
-                           "--env: '%s' is no name of a variable; write NAME or NAME=VALUE", name);
+                           "--env: '%s' is not the name of a variable; write NAME or NAME=VALUE",
+                           name);
         if (!value)
             return fail_as(err, ERROR_INPUT,
                            "--env: '%s' is not set here; set it, or write --env %s=VALUE", name,

@@ -5,7 +5,7 @@
 #include "base/mark.h"
 #include "base/text.h"
 
-static const char *const sequel_names[] = {"final", "retry", "busy", "unclear", "widen"};
+static const char *const next_names[] = {"final", "retry", "busy", "unclear", "widen"};
 
 #define SHAPE_OF struct intent
 static const struct field intent_fields[] = {
@@ -18,7 +18,7 @@ const struct shape intent_shape = SHAPE(intent_fields);
 
 #define SHAPE_OF struct outcome
 static const struct field outcome_fields[] = {
-    FIELD(ENUM, sequel, NAMES(sequel_names)),
+    FIELD_AS("sequel", ENUM, next, NAMES(next_names)),
     FIELD(TEXT, bad_nodes),
     FIELD(STRUCT, job, .shape = &job_result_shape),
 };
@@ -65,7 +65,7 @@ char *attempt_prepare_folder(const struct run *run, size_t job)
     return run_path(run, "prepare/%zu", job - (shard > 0 ? (size_t)shard : 0));
 }
 
-bool attempt_fence(const char *folder)
+bool attempt_forbid_start(const char *folder)
 {
     mark_set(folder, ATTEMPT_CLAIM, "void");
     dir_refresh(folder);
@@ -73,7 +73,7 @@ bool attempt_fence(const char *folder)
     return text_same(claim, "void");
 }
 
-char *attempt_holder(const char *folder)
+char *attempt_claimant(const char *folder)
 {
     AUTO_FREE char *claim = mark_get(folder, ATTEMPT_CLAIM);
 

@@ -10,18 +10,18 @@ struct intent {
     bool avoids; /* nodes were excluded */
 };
 
-enum sequel {
-    SEQUEL_FINAL,
-    SEQUEL_RETRY, /* the cluster was at fault, and there is a further attempt */
+enum next {
+    NEXT_NOTHING,
+    NEXT_RETRY, /* the cluster was at fault, and there is a further attempt */
     /* The script never ran and never will. These do not count as attempts. */
-    SEQUEL_BUSY,
-    SEQUEL_UNCLEAR,
-    SEQUEL_WIDEN, /* Slurm could not do without the excluded nodes */
+    NEXT_WAIT,
+    NEXT_RESUBMIT,
+    NEXT_ANY_NODE, /* Slurm could not do without the excluded nodes */
 };
 
 /* Written once, when the attempt is over. */
 struct outcome {
-    enum sequel sequel;
+    enum next next;
     char *bad_nodes; /* a host list, or NULL */
     struct job_result job;
 };
@@ -43,6 +43,6 @@ char *attempt_prepare_folder(const struct run *run, size_t job);
 
 /* The right to run is one mark, which the script sets to its Slurm id before it does anything.
  * Taking it ourselves makes sure that the script never runs: returns whether that is so. */
-bool attempt_fence(const char *folder);
+bool attempt_forbid_start(const char *folder);
 /* The id of the Slurm job that has taken it, or NULL. */
-char *attempt_holder(const char *folder);
+char *attempt_claimant(const char *folder);

@@ -16,7 +16,7 @@ static char *folder_of(const struct run *run, const struct job *job)
                      partition);
 }
 
-void nodes_blame(const struct run *run, const struct job *job, const char *nodes)
+void nodes_note_failure(const struct run *run, const struct job *job, const char *nodes)
 {
     AUTO_FREE char *folder = folder_of(run, job);
     AUTO_FREE char *path = path_join(folder, nodes);

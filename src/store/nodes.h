@@ -4,6 +4,6 @@
 #include "store/run.h"
 
 /* `nodes` is a host list. Failing to note it costs nothing but the avoidance. */
-void nodes_blame(const struct run *run, const struct job *job, const char *nodes);
-/* Adds the host lists of the job's partition that were blamed in the last `seconds`. */
+void nodes_note_failure(const struct run *run, const struct job *job, const char *nodes);
+/* Adds the host lists of the job's partition that failed in the last `seconds`. */
 void nodes_avoided(const struct run *run, const struct job *job, long seconds, struct strv *nodes);

@@ -38,7 +38,7 @@ static void locate(struct run *run, const struct store *store, const char *id)
     run->folder = store_run_path(store, id, NULL);
 }
 
-void run_imagine(struct run *run, const struct store *store)
+void run_locate_dry(struct run *run, const struct store *store)
 {
     locate(run, store, "RUN");
 }
@@ -175,7 +175,7 @@ char *run_cancel_reason(const struct run *run)
     return mark_get(run->folder, RUN_CANCEL);
 }
 
-void run_retire(const struct run *run)
+void run_deactivate(const struct run *run)
 {
     AUTO_FREE char *marker = store_path(&run->store, STORE_ACTIVE "/%s", run->id);
 

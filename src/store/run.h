@@ -40,7 +40,7 @@ void run_spec_clear(struct run_spec *spec);
  * process acts on the run. */
 int run_begin(struct run *run, const struct store *store, struct error *err);
 /* The same for a dry run: the id is "RUN", and nothing is made. */
-void run_imagine(struct run *run, const struct store *store);
+void run_locate_dry(struct run *run, const struct store *store);
 int run_publish(struct run *run, struct error *err);
 int run_open(struct run *run, const struct store *store, const char *id, struct error *err);
 /* Deletes the folder of the run, but not its entry in the history. */
@@ -66,5 +66,5 @@ int run_result(const struct run *run, struct result *result, struct error *err);
 int run_request_cancel(const struct run *run, const char *reason, struct error *err);
 /* That reason, or NULL. */
 char *run_cancel_reason(const struct run *run);
-/* Takes a finished run that owes nothing off the list of active ones. */
-void run_retire(const struct run *run);
+/* Takes a finished run with no pending report off the list of active ones. */
+void run_deactivate(const struct run *run);

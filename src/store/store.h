@@ -32,7 +32,8 @@ int store_fail_unwritable(const struct store *store, struct error *err);
 
 /* The ids of all runs, oldest first. An id starts with its run's time in UTC. */
 int store_runs(const struct store *store, struct strv *ids, struct error *err);
-/* The ids of runs that are unfinished or owe a report, oldest first; cheap with any number. */
+/* The ids of runs that are unfinished or have a pending report, oldest first; cheap with any
+ * number. */
 int store_active_runs(const struct store *store, struct strv *ids, struct error *err);
 /* The id that `name` means: an id, a unique prefix of one, or "last". */
 char *store_find_run(const struct store *store, const char *name, struct error *err);

@@ -24,18 +24,18 @@ struct watcher {
     struct engine *engine;
     struct log_follower *display;
     struct reporter *reporter;
-    struct progress news;
-    const char *only; /* the job whose logs are shown, or NULL for all */
-    bool tells;       /* of progress */
+    struct progress progress;
+    const char *only;    /* the job whose logs are shown, or NULL for all */
+    bool shows_progress; /* of progress */
     unsigned version;
-    double told_at;
+    double shown_at;
 };
 
 static void watcher_clear(struct watcher *watcher)
 {
     reporter_destroy(watcher->reporter);
     engine_destroy(watcher->engine);
-    progress_clear(&watcher->news);
+    progress_clear(&watcher->progress);
 }
 
 static bool is_chosen(const struct job *job, const char *name)
@@ -44,11 +44,11 @@ static bool is_chosen(const struct job *job, const char *name)
            text_same(job->group, name);
 }
 
-static void tell_progress(struct watcher *watcher)
+static void show_progress(struct watcher *watcher)
 {
-    if (watcher->tells && watcher->engine)
-        progress_show(&watcher->news, watcher->display, engine_result(watcher->engine));
-    watcher->told_at = clock_now();
+    if (watcher->shows_progress && watcher->engine)
+        progress_show(&watcher->progress, watcher->display, engine_result(watcher->engine));
+    watcher->shown_at = clock_now();
 }
 
 static void show_log(void *context, size_t index, const char *step, const char *path, bool open)
@@ -67,7 +67,7 @@ static void show_log(void *context, size_t index, const char *step, const char *
 
     if (plan->jobs.count <=
         PROGRESS_FEW_JOBS) /* that the job has started comes before what it prints */
-        tell_progress(watcher);
+        show_progress(watcher);
     log_follower_log(watcher->display, job->name, title, headed ? heading : NULL, path, !open);
 }
 
@@ -99,8 +99,8 @@ static double watcher_step(struct watcher *watcher)
 {
     double pause = engine_step(watcher->engine);
 
-    if (watcher->version != engine_version(watcher->engine) || clock_now() - watcher->told_at >= 1)
-        tell_progress(watcher);
+    if (watcher->version != engine_version(watcher->engine) || clock_now() - watcher->shown_at >= 1)
+        show_progress(watcher);
     watcher->version = engine_version(watcher->engine);
     if (!is_finished(watcher) && !signals_count())
         reporter_update(watcher->reporter, engine_result(watcher->engine));
@@ -113,7 +113,7 @@ static void watcher_finish(struct watcher *watcher)
         return;
     reporter_update(watcher->reporter, engine_result(watcher->engine));
     if (!reporter_owes(watcher->run))
-        run_retire(watcher->run);
+        run_deactivate(watcher->run);
 }
 
 static void take_result(const struct watcher *watcher, struct result *result)
@@ -173,7 +173,7 @@ static const char *signal_name(void)
 int watch_run(struct run *run, struct context *context, const struct watch *how,
               struct result *result, struct error *err)
 {
-    AUTO(watcher) struct watcher watcher = {run, .tells = !how->quiet};
+    AUTO(watcher) struct watcher watcher = {run, .shows_progress = !how->quiet};
     bool cancelled = false;
 
     if (outputs_check(&how->outputs, err) < 0)

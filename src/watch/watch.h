@@ -27,6 +27,6 @@ void watch_announce(const struct run *run, const struct result *result);
 /* From now on requests to stop are ours to handle; in a workflow, so is the end of the step. */
 void watch_signals(void);
 
-/* Moves the run on as far as it goes without waiting, sends the reports that it owes, retires it
+/* Moves the run on as far as it goes without waiting, sends its pending reports, deactivates it
  * when nothing is left to do, and fills `result`. Prints only warnings. */
 void watch_once(struct run *run, struct context *context, struct result *result);

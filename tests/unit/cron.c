@@ -9,15 +9,15 @@ enum {
 
 static bool has_stopped_after(const struct store *store, long seconds)
 {
-    AUTO(last_seen_list) struct last_seen_list pulses = {0};
+    AUTO(last_seen_list) struct last_seen_list visits = {0};
 
     unit_backdate("cron/pulses/poll.json", seconds);
-    assert_int_equal(last_seen_read(store, &pulses, NULL), 0);
-    assert_int_equal(pulses.count, 1);
-    return pulses.items->stopped;
+    assert_int_equal(last_seen_read(store, &visits, NULL), 0);
+    assert_int_equal(visits.count, 1);
+    return visits.items->stopped;
 }
 
-TEST(a_pulse_has_stopped_after_twice_its_usual_gap)
+TEST(cron_has_stopped_after_twice_its_usual_gap)
 {
     struct store store = {"."};
 
@@ -36,15 +36,15 @@ TEST(only_the_nights_own_failure_makes_a_commit_bad)
         enum verdict job, build, test;
         enum bisect_outcome bisect_outcome;
     } cases[] = {
-        {"test", VERDICT_PASSED, VERDICT_PASSED, VERDICT_PASSED, FINDING_GOOD},
-        {"test", VERDICT_FAILED, VERDICT_PASSED, VERDICT_FAILED, FINDING_BAD},
-        {"test", VERDICT_FAILED, VERDICT_FAILED, VERDICT_NONE, FINDING_NONE},
-        {"test", VERDICT_FAILED, VERDICT_FAILED, VERDICT_FAILED, FINDING_NONE},
-        {"test", VERDICT_INFRASTRUCTURE, VERDICT_PASSED, VERDICT_FAILED, FINDING_NONE},
-        {"test", VERDICT_SKIPPED, VERDICT_NONE, VERDICT_NONE, FINDING_NONE},
-        {"build", VERDICT_FAILED, VERDICT_PASSED, VERDICT_FAILED, FINDING_GOOD},
-        {NULL, VERDICT_TIMEOUT, VERDICT_PASSED, VERDICT_NONE, FINDING_BAD},
-        {NULL, VERDICT_FAILED, VERDICT_FAILED, VERDICT_NONE, FINDING_NONE},
+        {"test", VERDICT_PASSED, VERDICT_PASSED, VERDICT_PASSED, BISECT_GOOD},
+        {"test", VERDICT_FAILED, VERDICT_PASSED, VERDICT_FAILED, BISECT_BAD},
+        {"test", VERDICT_FAILED, VERDICT_FAILED, VERDICT_NONE, BISECT_SKIP},
+        {"test", VERDICT_FAILED, VERDICT_FAILED, VERDICT_FAILED, BISECT_SKIP},
+        {"test", VERDICT_INFRASTRUCTURE, VERDICT_PASSED, VERDICT_FAILED, BISECT_SKIP},
+        {"test", VERDICT_SKIPPED, VERDICT_NONE, VERDICT_NONE, BISECT_SKIP},
+        {"build", VERDICT_FAILED, VERDICT_PASSED, VERDICT_FAILED, BISECT_GOOD},
+        {NULL, VERDICT_TIMEOUT, VERDICT_PASSED, VERDICT_NONE, BISECT_BAD},
+        {NULL, VERDICT_FAILED, VERDICT_FAILED, VERDICT_NONE, BISECT_SKIP},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -54,10 +54,10 @@ TEST(only_the_nights_own_failure_makes_a_commit_bad)
         struct job_result jobs[] = {{.name = "needed", .verdict = VERDICT_PASSED},
                                     {.name = "a", .verdict = cases[i].job, .steps = {steps, 2}}};
 
-        assert_int_equal(bisect_judge(&bisect, &(struct result){.jobs = {jobs, 2}}),
+        assert_int_equal(bisect_outcome_of(&bisect, &(struct result){.jobs = {jobs, 2}}),
                          cases[i].bisect_outcome);
     }
 }
 
-UNIT_TESTS(cron, cmocka_unit_test(a_pulse_has_stopped_after_twice_its_usual_gap),
+UNIT_TESTS(cron, cmocka_unit_test(cron_has_stopped_after_twice_its_usual_gap),
            cmocka_unit_test(only_the_nights_own_failure_makes_a_commit_bad))
