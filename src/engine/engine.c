@@ -92,8 +92,8 @@ static void cancel_tasks(struct engine *engine, enum verdict verdict, const char
             task_load(engine, task);
         if (task_is_waiting(task))
             task_abandon(engine, task, verdict, verdict_exit_code(verdict), reason, NULL);
-        else if (attempt->live && (isnan(attempt->records.ended) ||
-                                   clock_now() - engine->cancelled_at > CANCEL_GRACE))
+        else if (attempt_is_live(attempt) &&
+                 (!attempt_has_ended(attempt) || clock_now() - engine->cancelled_at > CANCEL_GRACE))
             task_stop(task, verdict, false, reason);
     }
 }
@@ -134,7 +134,8 @@ static void ask_if_due(struct engine *engine)
 
 static bool lacks_id(const struct task *task)
 {
-    return task->attempt.live && !task->attempt.id && !task->attempt.stopped_at;
+    return attempt_is_live(&task->attempt) && !task->attempt.id &&
+           attempt_phase(&task->attempt) != PHASE_STOPPING;
 }
 
 /* Returns whether there is more to do at once. */
@@ -147,7 +148,7 @@ static bool move_tasks(struct engine *engine)
     if (refresh)
         engine->refreshed_at = clock_now();
     EACH_TASK (task, engine) {
-        if (task->attempt.live && (refresh || isnan(task->attempt.records.ended)))
+        if (attempt_is_live(&task->attempt) && (refresh || !attempt_has_ended(&task->attempt)))
             task_look(engine, task, refresh);
         if (lacks_id(task))
             submit_look(engine, task);
@@ -161,7 +162,7 @@ static bool move_tasks(struct engine *engine)
     EACH_TASK (task, engine) {
         if (lacks_id(task))
             submit_resolve(engine, task);
-        if (task->attempt.live)
+        if (attempt_is_live(&task->attempt))
             conclude_if_over(engine, task);
         waiting |= task_is_waiting(task);
     }
@@ -179,7 +180,7 @@ static void end_with_sandbox(struct engine *engine)
 
     cancel_tasks(engine, VERDICT_INFRASTRUCTURE, reason);
     EACH_TASK (task, engine) {
-        if (!task->attempt.live)
+        if (!attempt_is_live(&task->attempt))
             continue;
         task_stop(task, VERDICT_INFRASTRUCTURE, false, reason);
         task->attempt.cancel_sent = true;
@@ -203,8 +204,8 @@ static double look_pause(const struct engine *engine)
     bool running = false;
 
     EACH_TASK (task, engine) {
-        watched += task->attempt.live && isnan(task->attempt.records.ended);
-        running |= task->attempt.started_at > 0;
+        watched += attempt_is_live(&task->attempt) && !attempt_has_ended(&task->attempt);
+        running |= attempt_has_started(&task->attempt);
     }
     if (!running && !engine->cancelled_at && clock_now() - engine->backoff_start > 10)
         base = fmax(base, 0.5);

@@ -2,37 +2,10 @@
  * last said and when to ask again. Moments are by clock_now(), and 0 means "not yet". */
 #pragma once
 
+#include "engine/attempt.h"
 #include "engine/engine.h"
-#include "engine/verdict.h"
-#include "slurm/sbatch.h"
-#include "store/attempt.h"
 
-/* A job's latest attempt. */
-struct attempt {
-    long number;
-    char *folder;
-    bool live; /* it has an intent and no outcome */
-    struct intent intent;
-    char *id;
-    struct records records;
-    double started_at; /* when we saw its first record */
-    double changed_at; /* when we saw that it is ending */
-    size_t logs_opened;
-    size_t logs_closed;
-
-    /* If sbatch gave no id. */
-    char *complaint;
-    enum sbatch_answer answer;
-    double unsure_at; /* since when the submitter is known to be done, with no id to show */
-
-    struct slurm_job slurm; /* `state` is NULL without a record */
-    double answered_at;     /* when we asked the question that `slurm` answers */
-
-    struct stop stop;
-    double stopped_at;
-    bool cancel_sent;
-};
-
+/* A job of the plan, and its latest attempt. */
 struct task {
     size_t index;
     const struct job *job;
@@ -82,15 +55,8 @@ struct engine {
 
 /* task.c: a job's attempts, as the run's folder has them */
 void task_load(struct engine *engine, struct task *task);
-/* Takes over an id, which may be NULL. What Slurm said before was not about that job. */
-void task_identify(struct task *task, char *id);
 /* Reads the live attempt's records. */
 void task_look(struct engine *engine, struct task *task, bool refresh);
-/* Brings the task's result up to date with its live attempt. */
-void task_update_result(struct engine *engine, struct task *task);
-/* Fills a result with all that the attempt shows, short of a verdict. */
-void task_fill_result(const struct engine *engine, const struct task *task,
-                      struct job_result *result);
 /* Claims the outcome of the attempt, and goes on from the outcome that won. */
 void task_conclude(struct engine *engine, struct task *task, struct outcome *outcome);
 /* Finishes a task that has no live attempt. */
@@ -107,6 +73,18 @@ double engine_moment(const struct engine *engine, const char *folder, const char
 /* The same for a mark that is set now unless it is there, so that a wait outlasts the process. */
 double engine_since(const struct engine *engine, const char *folder, const char *name);
 
+/* task_result.c */
+/* Brings the task's result up to date with its live attempt. */
+void task_update_result(struct engine *engine, struct task *task);
+/* Fills a result with all that the attempt shows, short of a verdict. */
+void task_fill_result(const struct engine *engine, const struct task *task,
+                      struct job_result *result);
+/* Takes `latest` as the task's result, with the attempts before it. */
+void task_set_result(struct engine *engine, struct task *task, struct job_result *latest);
+
+/* task_logs.c: with `over`, no log is waited for any more. */
+void task_show_logs(const struct engine *engine, struct task *task, bool over);
+
 /* prepare.c: returns whether the task's workspace is ready. If it never will be, finishes it. */
 bool prepare_task(struct engine *engine, struct task *task);
 /* Shows the log of a preparation that is done. */
@@ -115,18 +93,23 @@ void prepare_look(struct engine *engine, struct task *task);
 /* submit.c: submits what is ready, and returns whether more could be at once. */
 bool submit_ready(struct engine *engine);
 /* For a live attempt that has no id: finds out whether its submitter is done with it, and then
- * settles it once Slurm has been asked. */
+ * resolves it once Slurm has been asked. */
 void submit_look(struct engine *engine, struct task *task);
 void submit_resolve(struct engine *engine, struct task *task);
 
-/* query.c */
-/* When Slurm should next be asked; INFINITY if there is nothing to ask. */
+/* query_schedule.c: when Slurm should next be asked; INFINITY if there is nothing to ask. */
 double query_due(const struct engine *engine);
+bool query_wants_answer(const struct attempt *attempt);
+
+/* query.c */
 void query_slurm(struct engine *engine);
 /* Cancels the jobs of stopped attempts, and any that outlive their attempt. */
 void query_cancel(struct engine *engine);
 
-/* judge.c: stops a live attempt that has no future, and concludes one that is over. */
+/* check_steps.c: fills in tests and metrics. Returns the first thing that did not hold, or NULL. */
+char *check_steps(const struct engine *engine, const struct task *task, struct job_result *job);
+
+/* conclude.c: stops a live attempt that has no future, and concludes one that is over. */
 void conclude_if_over(struct engine *engine, struct task *task);
 
 /* finish.c: packs the archive, and stores the result. */

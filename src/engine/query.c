@@ -1,6 +1,5 @@
 /* Asking Slurm: rarely, and for all of a run's jobs at once. */
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -10,64 +9,6 @@
 #include "engine/internal.h"
 #include "engine/names.h"
 #include "store/history.h"
-
-static const double LONGEST_PAUSE = 60;
-/* A running job's records tell of its end, so Slurm is asked only in case it cannot write them. */
-static const double RUNNING_PAUSE = 25;
-static const double QUEUED_PAUSE = 1;
-/* The controller learns of a script's end a little after its last record. */
-static const double FIRST_END_PAUSE = 0.02;
-static const double END_PAUSE = 0.04;
-
-/* Each pause is twice the time that has passed since `start`. */
-static double backed_off(const struct engine *engine, double start, double first, double shortest)
-{
-    if (engine->asked_at < start)
-        return start + first;
-    double longest = engine->unreachable_since && shortest < QUEUED_PAUSE ? 10 : LONGEST_PAUSE;
-    return engine->asked_at + fmin(fmax(2 * (engine->asked_at - start), shortest), longest);
-}
-
-static bool wants_answer(const struct attempt *attempt)
-{
-    bool settled =
-        attempt->slurm.state ? slurm_is_over(&attempt->slurm) && !attempt->slurm.completing : false;
-
-    return attempt->live && !settled && (attempt->id || attempt->unsure_at);
-}
-
-double query_due(const struct engine *engine)
-{
-    double due = INFINITY;
-    double latest_end = 0;
-    bool all_ending = true;
-
-    EACH_TASK (task, engine) {
-        const struct attempt *attempt = &task->attempt;
-        double ending = fmax(attempt->changed_at, attempt->cancel_sent ? attempt->stopped_at : 0);
-
-        if (wants_answer(attempt)) {
-            double pause = attempt->started_at && !ending ? RUNNING_PAUSE : QUEUED_PAUSE;
-
-            due = fmin(due, backed_off(engine, engine->backoff_start, pause, pause));
-            if (!engine->backoff_start) /* taken over from another process */
-                due = 0;
-            if (!attempt->id)
-                due = fmin(due, backed_off(engine, attempt->unsure_at, 0, QUEUED_PAUSE));
-            latest_end = fmax(latest_end, ending);
-            all_ending &= ending > 0;
-        }
-        all_ending &= !task_is_waiting(task);
-        /* The end of one shard among many can wait for the next round; the last one's cannot. */
-        if (task->index + 1 < engine->count && text_same(task[1].job->base, task->job->base))
-            continue;
-        if (all_ending && latest_end)
-            due = fmin(due, backed_off(engine, latest_end, FIRST_END_PAUSE, END_PAUSE));
-        latest_end = 0;
-        all_ending = true;
-    }
-    return engine->asked_at ? fmax(due, engine->asked_at + engine->site->min_query_interval) : due;
-}
 
 /* Slurm keeps a record even of some jobs that sbatch was refused. */
 static bool is_refusal(const struct slurm_job *job)
@@ -89,16 +30,16 @@ static void take_record(struct engine *engine, struct task *task, const struct s
 {
     struct attempt *attempt = &task->attempt;
 
+    if (job && !attempt->id) {
+        attempt_set_id(attempt, xstrdup(job->id));
+        mark_set(attempt->folder, ATTEMPT_QUEUED, job->id);
+    }
     slurm_job_clear(&attempt->slurm);
     attempt->answered_at = engine->asked_at;
     if (job)
         shape_copy(&slurm_job_shape, &attempt->slurm, job);
-    if (job && !attempt->id) {
-        attempt->id = xstrdup(job->id);
-        mark_set(attempt->folder, ATTEMPT_QUEUED, job->id);
-    }
-    if (attempt->id && !attempt->changed_at && (!job || slurm_is_over(job)))
-        attempt->changed_at = engine->asked_at;
+    if (attempt_has_left_slurm(attempt))
+        attempt_enter_at(attempt, PHASE_ENDING, engine->asked_at);
     task_update_result(engine, task);
 }
 
@@ -133,7 +74,7 @@ void query_slurm(struct engine *engine)
     slurm_jobs_clear(&engine->listing);
     int asked = cluster_jobs(engine->cluster, engine->run->id, &engine->listing, &err);
     EACH_TASK (task, engine)
-        if (wants_answer(&task->attempt) && task->attempt.id &&
+        if (query_wants_answer(&task->attempt) && task->attempt.id &&
             !find(&engine->listing, &task->attempt))
             strv_push(&purged, task->attempt.id);
     if (asked < 0) {
@@ -148,7 +89,7 @@ void query_slurm(struct engine *engine)
     if (signals_count() != signals)
         return;
     EACH_TASK (task, engine) {
-        if (!wants_answer(&task->attempt))
+        if (!query_wants_answer(&task->attempt))
             continue;
         const struct slurm_job *job = find(&engine->listing, &task->attempt);
         const struct slurm_job *stored = job ? NULL : find(&recalled, &task->attempt);
@@ -159,7 +100,7 @@ void query_slurm(struct engine *engine)
 static bool is_name_in_use(const struct engine *engine, const char *name)
 {
     EACH_TASK (task, engine)
-        if (task->attempt.live && text_same(task->attempt.intent.name, name))
+        if (attempt_is_live(&task->attempt) && text_same(task->attempt.intent.name, name))
             return true;
     return false;
 }
@@ -172,7 +113,7 @@ void query_cancel(struct engine *engine)
     EACH_TASK (task, engine) {
         struct attempt *attempt = &task->attempt;
 
-        if (attempt->live && attempt->stopped_at && !attempt->cancel_sent) {
+        if (attempt_phase(attempt) == PHASE_STOPPING && !attempt->cancel_sent) {
             attempt->cancel_sent = true;
             if (!slurm_is_over(&attempt->slurm))
                 strv_push(&names, attempt->intent.name);

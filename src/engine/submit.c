@@ -1,4 +1,11 @@
-/* Handing jobs to Slurm, so that each runs once whatever sbatch says and whoever dies. */
+/* Handing jobs to Slurm, so that each attempt runs at most once, whatever sbatch says and whoever
+ * dies.
+ *
+ * The process that writes the attempt's intent calls sbatch, with a job name that no other attempt
+ * has. If no id comes of that, the job may be queued all the same, so Slurm is asked for that name.
+ * Even "no such job" is not proof, since the request may still be on its way. So before another
+ * attempt is made we take the claim, the one mark that a job's script must set before it does
+ * anything: a job that turns up later finds it taken, and exits. */
 #include <math.h>
 #include <string.h>
 
@@ -61,7 +68,7 @@ static void count_job_sets(const struct engine *engine, struct job_sets *job_set
             job_set = VEC_PUSH(job_sets);
         job_set->base = task->job->base;
         job_set->unfinished |= task->result->state != STATE_FINISHED;
-        job_set->occupied += task->attempt.live && isnan(task->attempt.records.ended);
+        job_set->occupied += attempt_is_live(&task->attempt) && !attempt_has_ended(&task->attempt);
         if (!job_set->unpassed && task->result->verdict && task->result->verdict != VERDICT_PASSED)
             job_set->unpassed = task;
     }
@@ -137,15 +144,16 @@ static char *claim_attempt(struct engine *engine, struct task *task, const struc
         return NULL;
     }
     task_load(engine, task);
-    return won && attempt->live && text_same(attempt->intent.name, intent->name) ? STEAL(script)
-                                                                                 : NULL;
+    return won && attempt_is_live(attempt) && text_same(attempt->intent.name, intent->name)
+               ? STEAL(script)
+               : NULL;
 }
 
 static void take_complaint(struct attempt *attempt, enum sbatch_answer answer, const char *text)
 {
     attempt->answer = answer;
     attempt->complaint = text_line(text, 900);
-    attempt->unsure_at = clock_now();
+    attempt_enter(attempt, PHASE_UNSURE);
 }
 
 static void take_answer(struct engine *engine, struct task *task, enum sbatch_answer answer,
@@ -155,7 +163,7 @@ static void take_answer(struct engine *engine, struct task *task, enum sbatch_an
 
     if (answer == SBATCH_QUEUED) {
         mark_set(attempt->folder, ATTEMPT_QUEUED, id);
-        attempt->id = xstrdup(id);
+        attempt_set_id(attempt, xstrdup(id));
         task_update_result(engine, task);
         return;
     }
@@ -168,7 +176,7 @@ static void take_answer(struct engine *engine, struct task *task, enum sbatch_an
 static bool is_anything_live(const struct engine *engine)
 {
     EACH_TASK (task, engine)
-        if (task->attempt.live)
+        if (attempt_is_live(&task->attempt))
             return true;
     return false;
 }
@@ -216,7 +224,7 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
 static bool is_any_unsure(const struct engine *engine)
 {
     EACH_TASK (task, engine)
-        if (task->attempt.live && !task->attempt.id)
+        if (attempt_is_live(&task->attempt) && !task->attempt.id)
             return true;
     return false;
 }
@@ -312,10 +320,10 @@ void submit_look(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
 
-    if (attempt->unsure_at)
+    if (attempt->since[PHASE_UNSURE])
         return;
     task_load(engine, task);
-    if (!attempt->live || attempt->id)
+    if (!attempt_is_live(attempt) || attempt->id)
         return;
     AUTO_FREE char *mark = mark_get(attempt->folder, ATTEMPT_ANSWER);
     char *text = mark;
@@ -323,24 +331,24 @@ void submit_look(struct engine *engine, struct task *task)
     for (enum sbatch_answer answer = SBATCH_UNCLEAR; word && answer <= SBATCH_REFUSED; answer++)
         if (text_same(word, answer_words[answer]))
             take_complaint(attempt, answer, text_or(text, "-"));
-    if (!attempt->unsure_at && is_submitter_done(engine, attempt))
-        attempt->unsure_at = clock_now();
+    if (!attempt->since[PHASE_UNSURE] && is_submitter_done(engine, attempt))
+        attempt_enter(attempt, PHASE_UNSURE);
 }
 
 void submit_resolve(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
 
-    if (!attempt->unsure_at)
+    if (!attempt->since[PHASE_UNSURE])
         return;
     /* A clear "no" is believed even if Slurm cannot be asked; forbidding the start makes that safe.
      */
     bool clear = attempt->complaint && attempt->answer != SBATCH_UNCLEAR;
     bool busy = clear && attempt->answer == SBATCH_BUSY;
-    if (!busy && (clear ? engine->asked_at : attempt->answered_at) < attempt->unsure_at)
+    if (!busy && (clear ? engine->asked_at : attempt->answered_at) < attempt->since[PHASE_UNSURE])
         return;
     attempt_forbid_start(attempt->folder);
-    task_identify(task, attempt_claimant(attempt->folder));
+    attempt_set_id(attempt, attempt_claimant(attempt->folder));
     if (attempt->id)
         task_update_result(engine, task);
     else

@@ -1,0 +1,103 @@
+/* What a job expects of its steps, checked against the files that its attempt left. */
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "checks/checks.h"
+#include "checks/gpu.h"
+#include "engine/baseline.h"
+#include "engine/internal.h"
+#include "plan/resources.h"
+
+static void list_copies(const struct attempt *attempt, size_t number, const char *kind,
+                        struct strv *paths)
+{
+    AUTO_FREE char *prefix = xasprintf("%zu%s", number, kind);
+
+    VEC_EACH (file, &attempt->records.files)
+        if (text_starts(file->name, prefix))
+            strv_push_owned(paths, attempt_announced_path(attempt->folder, file->name));
+}
+
+/* Returns what did not hold, or NULL. */
+static char *check_step(const struct engine *engine, const struct task *task, size_t index,
+                        struct job_result *job, FILE *tests)
+{
+    const struct attempt *attempt = &task->attempt;
+    const struct step *step = &task->job->steps.items[index];
+    AUTO_FREE char *log = attempt_step_path(attempt->folder, index, STEP_LOG);
+    AUTO_FREE char *samples = attempt_step_path(attempt->folder, index, STEP_GPU_SAMPLES);
+    AUTO_FREE char *kept = attempt_step_path(attempt->folder, index, STEP_VARIABLES);
+    AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
+    AUTO_FREE struct strv *files = xcalloc(step->metrics.count, sizeof(*files));
+    AUTO(strmap) struct strmap variables = {0};
+    AUTO(job_result) struct job_result scratch;
+    struct evidence evidence = {log, {0}, files, &variables, samples, workspace};
+
+    shape_init(&job_result_shape, &scratch);
+    records_variables(kept, &variables);
+    list_copies(attempt, index + 1, STEP_JUNIT, &evidence.junit);
+    for (size_t i = 0; i < step->metrics.count; i++) {
+        AUTO_FREE char *kind = xasprintf(STEP_METRIC "%zu.", i);
+
+        list_copies(attempt, index + 1, kind, &files[i]);
+    }
+    /* A further round must hold too, but its tests are counted once. */
+    char *unmet = step_check(step, &evidence, &job->steps.items[index],
+                             step->repeat ? &scratch : job, step->repeat ? NULL : tests);
+    strv_clear(&evidence.junit);
+    for (size_t i = 0; i < step->metrics.count; i++)
+        strv_clear(&files[i]);
+    return unmet;
+}
+
+static void fail_step(struct step_result *step, const char *unmet, char **first)
+{
+    if (!unmet || step->verdict != VERDICT_PASSED)
+        return;
+    step->verdict = VERDICT_FAILED;
+    step->reason = xstrdup(unmet);
+    if (!*first)
+        *first = xasprintf("step '%s': %s", step->name, unmet);
+}
+
+static bool has_junit(const struct job *job)
+{
+    VEC_EACH (step, &job->steps)
+        if (step->junit.count)
+            return true;
+    return false;
+}
+
+char *check_steps(const struct engine *engine, const struct task *task, struct job_result *job)
+{
+    AUTO_FREE char *path = path_join(task->attempt.folder, ATTEMPT_TESTS);
+    AUTO_FREE char *nodes = path_join(task->attempt.folder, ATTEMPT_NODES);
+    AUTO(draft) struct draft draft = {0};
+    FILE *tests = NULL;
+    char *first = NULL;
+
+    if (job_gpus(task->job) > 0)
+        gpu_inventory_read(nodes, job);
+    if (has_junit(task->job) && draft_open(&draft, path, 0600, NULL) == 0)
+        tests = fdopen(dup(draft.fd), "w");
+    for (size_t i = 0; i < job->steps.count; i++) {
+        if (isnan(job->steps.items[i].started))
+            continue;
+        AUTO_FREE char *unmet = check_step(engine, task, i, job, tests);
+        fail_step(&job->steps.items[i], unmet, &first);
+    }
+    if (tests && fclose(tests) == 0)
+        draft_replace(&draft, NULL);
+
+    baseline_apply(engine->run, job);
+    VEC_EACH (step, &job->steps) {
+        AUTO_FREE char *regression = baseline_regression(job, step);
+
+        fail_step(step, regression, &first);
+    }
+    return first;
+}
