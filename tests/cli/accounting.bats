@@ -1,32 +1,16 @@
 #!/usr/bin/env bats
 # What needs an accounting database: its records, and the limits of a QOS.
 # backends: both
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    have slurmdbd mariadbd || return 0
-    common_setup
+    file_needs slurmdbd mariadbd || return 0
     sandbox_start --accounting --conf MinJobAge=2
     sacctmgr -i add qos single MaxSubmitJobsPerUser=1
     sacctmgr -i add qos small MaxTRESPerJob=cpu=2
     sacctmgr -i modify user "$(id -un)" set qos+=single,small
     wait_for 30 sbatch --test-only -q small --wrap true
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    need slurmdbd mariadbd
-    common_setup
-}
-
-teardown() {
-    [[ ! ${SANDBOX_PID-} ]] || runs_teardown
 }
 
 @test "a submit limit is waited out" {

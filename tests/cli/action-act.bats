@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The action in a real workflow, on a real Slurm.
-# shellcheck disable=SC2016
 
 load ../support/common
 load ../support/github
@@ -9,14 +8,6 @@ load ../support/action
 setup_file() {
     isolate_network act node || return 0
     sandbox_start
-}
-
-setup() {
-    github_setup
-}
-
-teardown_file() {
-    sandbox_stop
 }
 
 # run_act STEP...: a workflow whose job has a checkout and those steps, each as YAML on one line.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What the action asks of slurm-ci, seen by a program that only takes notes.
-# shellcheck disable=SC2016,SC2089
+# shellcheck disable=SC2089
 
 load ../support/common
 load ../support/action

@@ -11,15 +11,6 @@ setup_file() {
     sandbox_start
 }
 
-setup() {
-    github_setup
-}
-
-teardown_file() {
-    sandbox_stop
-    servers_stop
-}
-
 in_gitea_workflow() {
     gitea_repo "r$BATS_TEST_NUMBER"
     gitea_runtime

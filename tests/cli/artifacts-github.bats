@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Gitea first; then the mock, for what GitHub does and Gitea does not.
-# shellcheck disable=SC2016
 
 load ../support/common
 load ../support/github
@@ -13,14 +12,6 @@ setup_file() {
     isolate_network gitea || return 0
     gitea_start
     mock_start
-}
-
-setup() {
-    github_setup
-}
-
-teardown_file() {
-    servers_stop
 }
 
 in_gitea_workflow() {

@@ -1,13 +1,10 @@
 #!/usr/bin/env bats
 # A cluster that misbehaves: odd sbatch answers, failing nodes, preemption and waiting.
 # backends: both
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    common_setup
     printf '#!/bin/sh\n! rm "$0.fails" 2>/dev/null\n' >"$BATS_FILE_TMPDIR/prolog"
     chmod +x "$BATS_FILE_TMPDIR/prolog"
     sandbox_start --conf "Prolog=$BATS_FILE_TMPDIR/prolog" \
@@ -15,18 +12,6 @@ setup_file() {
         --conf 'PartitionName=cancels Nodes=gpu1 PriorityTier=1 PreemptMode=cancel' \
         --conf 'PartitionName=requeues Nodes=gpu1 PriorityTier=1 PreemptMode=requeue' \
         --conf 'PartitionName=urgent Nodes=gpu1 PriorityTier=9 PreemptMode=off'
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    runs_teardown
 }
 
 assert_runs_once() {
@@ -86,7 +71,6 @@ assert_runs_once() {
     run slurm-ci submit -- true
     assert_verdict passed 0
     assert_equal "$(last_result '[.jobs[0].attempts[].verdict] | @csv')" '"infrastructure","passed"'
-    rm -r "$SLURM_CI_SANDBOX/failed-nodes"
 }
 
 @test "both kinds of preemption are retried" {

@@ -1,26 +1,15 @@
 #!/usr/bin/env bats
 # compare, and metrics against their baseline.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    common_setup
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
 }
 
 setup() {
     need git
     common_setup
-}
-
-teardown() {
-    runs_teardown
 }
 
 # commit_files FILE=CONTENT...
@@ -29,8 +18,7 @@ commit_files() {
     for change; do
         echo "${change#*=}" >"${change%%=*}"
     done
-    git add -A
-    git -c user.name=t -c user.email=t@example.org commit -qm "$*"
+    commit_all "$*"
 }
 
 SUITE='jobs:

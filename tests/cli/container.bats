@@ -1,7 +1,4 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016 # The steps are for the shell in the container.
-# shellcheck disable=SC2030,SC2031 # Helpers read what their own `run` has set.
-#
 # Apptainer is the real one. Debian has no Pyxis, so stand-ins record what srun and enroot are
 # asked, unless SLURM_CI_TEST_PYXIS names a spank_pyxis.so and enroot is on PATH.
 
@@ -9,22 +6,12 @@ load ../support/common
 load ../support/image
 
 setup_file() {
-    have apptainer python3 || return 0
+    file_needs apptainer python3 || return 0
     registry_start
     # Without FUSE an ordinary user cannot mount an image, and Apptainer has to unpack it.
     export UNPACK=false
     [[ -w /dev/fuse ]] || UNPACK=true
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
-    registry_stop
-}
-
-setup() {
-    need apptainer python3
-    common_setup
 }
 
 # container_job_file IMAGE: two steps that say what they see, the second once for each task.
@@ -64,16 +51,7 @@ assert_ran_inside() {
 }
 
 use_pyxis() {
-    export SLURM_CI_CONFIG=$HOME/site.yml
-    echo 'container-runtime: pyxis' >"$SLURM_CI_CONFIG"
-}
-
-# stand_in NAME; its text is on standard input.
-stand_in() {
-    mkdir -p "$HOME/bin"
-    cat <(echo '#!/bin/bash') - >"$HOME/bin/$1"
-    chmod +x "$HOME/bin/$1"
-    PATH=$HOME/bin:$PATH
+    site_file 'container-runtime: pyxis'
 }
 
 @test "a registry's image is pulled once, and steps run in it with its PATH and their variables" {
@@ -92,17 +70,14 @@ stand_in() {
 }
 
 @test "a local image runs in a workspace with odd characters, and GPUs bring --nv" {
-    stand_in apptainer <<EOF
-echo "\$*" >>'$HOME/asked'
-exec '$(type -P apptainer)' "\$@"
-EOF
+    stand_in apptainer <<<'echo "$*" >>"$here/asked"; exec "$real" "$@"'
     mkdir 'a b,c:d "e" $f é#'
     cd 'a b,c:d "e" $f é#'
     ln -s "$IMAGE_FOLDER" image
     NODES=1 container_job_file ./image
     run slurm-ci submit --archive logs.tar.gz
     assert_ran_inside 2
-    assert_equal "$(grep -c -e ' --nv ' "$HOME/asked")" 3
+    assert_equal "$(grep -c -e ' --nv ' ../asked)" 3
 }
 
 @test "two pulls at once leave one whole image" {
@@ -174,7 +149,7 @@ for word; do
     [[ \$word == --container-* ]] && echo "\$NVIDIA_VISIBLE_DEVICES \$word" >>"\$HOME/asked" && continue
     set -- "\$@" "\$word"
 done
-exec '$(type -P srun)' "\$@"
+exec "\$real" "\$@"
 EOF
     container_job_file registry.example/nvidia/nvhpc:25.11
     sed -i '/toolchain/d' .slurm-ci.yml

@@ -1,20 +1,8 @@
 #!/usr/bin/env bats
 # A controller that is away, and what Slurm does only on its own slow clock.
 # backends: both
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    [[ ! ${SANDBOX_PID-} ]] || controller_thaw 2>/dev/null || true
-    [[ ! ${WATCHER-} ]] || process_gone "$WATCHER" || kill -KILL "$WATCHER"
-    sandbox_stop
-}
 
 @test "a controller that is away for 30 s changes no verdict" {
     sandbox_start

@@ -4,7 +4,6 @@ load ../support/common
 
 @test "the demo's project is red with ctest's own code, and then green" {
     need cmake cc make
-    common_setup
     run "$SOURCE_DIR/contrib/demo-project/red-green" demo
     assert_status 0
     assert_contains "$output" "GPUs 0,1,2,3 got 1022 of 1023 items"

@@ -9,10 +9,6 @@ setup_file() {
     mock_start
 }
 
-teardown_file() {
-    servers_stop
-}
-
 setup() {
     github_setup
     use_mock
@@ -55,8 +51,7 @@ check_token() {
 }
 
 @test "each repository of the site file is tried" {
-    export SLURM_CI_CONFIG=$PWD/site.yml
-    echo 'repositories: {a/open: {branches: [main]}, a/hidden: {branches: [main]}}' >site.yml
+    site_file 'repositories: {a/open: {branches: [main]}, a/hidden: {branches: [main]}}'
     unset GITHUB_REPOSITORY
     forbid hidden
     grant_the_rest

@@ -7,18 +7,9 @@ setup_file() {
         --conf 'PartitionName=short Nodes=cpu1 MaxTime=1'
 }
 
-teardown_file() {
-    sandbox_stop
-}
-
 setup() {
     common_setup
-    export SLURM_CI_CONFIG=$HOME/site.yml
     site_file '{}'
-}
-
-site_file() {
-    printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
 }
 
 run_doctor() {
@@ -39,17 +30,9 @@ assert_only_failure() {
     assert_contains "$(finding "$1")" "$2"
 }
 
-# stand_in NAME TEXT
-stand_in() {
-    mkdir -p "$HOME/bin"
-    printf '#!/bin/bash\n%s\n' "$2" >"$HOME/bin/$1"
-    chmod +x "$HOME/bin/$1"
-    PATH=$HOME/bin:$PATH
-}
-
 # Lets the job ask a stand-in nvidia-smi, also on a machine with a driver.
 gpu_site() {
-    stand_in nvidia-smi "$1"
+    stand_in nvidia-smi <<<"$1"
     site_file 'targets:' '  big: {slurm: {partition: v100, account: ci}, setup: unset SLURM_CI_STAND_IN_GPUS}' \
         '  small: {slurm: {partition: cpu}}'
 }
@@ -92,7 +75,7 @@ gpu_site() {
 }
 
 @test "an account that Slurm refuses is quoted" {
-    stand_in sbatch 'echo "sbatch: error: Batch job submission failed:" \
+    stand_in sbatch <<<'echo "sbatch: error: Batch job submission failed:" \
         "Invalid account or account/partition combination specified" >&2; exit 1'
     run_doctor --account other
     assert_only_failure account 'Invalid account'
@@ -104,7 +87,7 @@ gpu_site() {
 
     # As on a node that does not mount it, the job's log cannot be opened.
     site_file 'file-delay: 1s'
-    stand_in sbatch "exec '$(type -P sbatch)' \"\${@/#--output=/--output=/dev/null}\""
+    stand_in sbatch <<<'exec "$real" "${@/#--output=/--output=/dev/null}"'
     run_doctor
     assert_only_failure shared-folder "cannot use '$SLURM_CI_HOME'"
 }

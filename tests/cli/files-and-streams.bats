@@ -1,25 +1,10 @@
 #!/usr/bin/env bats
 # A file system and standard streams that misbehave.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    common_setup
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    runs_teardown
 }
 
 # in_private_folder FOLDER SIZE COMMAND...: only the command sees what is in the folder.

@@ -4,21 +4,12 @@ load ../support/common
 load ../support/cron
 
 setup_file() {
-    export BATS_NO_PARALLELIZE_WITHIN_FILE=true
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
 }
 
 setup() {
     need jq
     common_setup
-}
-
-teardown() {
-    release_jobs
 }
 
 queue_has() {

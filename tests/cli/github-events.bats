@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Which commit a run tests, and whether it may: on Gitea, and on Octokit's example payloads.
-# shellcheck disable=SC2016,SC2030,SC2031
 
 load ../support/common
 load ../support/github
@@ -41,11 +40,6 @@ YAML
     gitea_push topic "$fork"
     gitea_pull guest:topic
     export FIRST MAIN OWN FORK GUEST_TOKEN
-}
-
-teardown_file() {
-    sandbox_stop
-    servers_stop
 }
 
 setup() {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Check runs and statuses, on a mock that has Prism hold each request against GitHub's OpenAPI file.
-# shellcheck disable=SC2016,SC2030,SC2031
 
 load ../support/common
 load ../support/github
@@ -20,16 +19,10 @@ setup_file() {
     sandbox_start
 }
 
-teardown_file() {
-    sandbox_stop
-    servers_stop
-}
-
 setup() {
     github_setup
     use_mock
-    export SLURM_CI_CONFIG=$HOME/site.yml
-    echo '{}' >"$SLURM_CI_CONFIG"
+    site_file '{}'
     git init -q
     COMMIT=$(commit_all)
     in_workflow push "$COMMIT" refs/heads/main
@@ -242,7 +235,7 @@ $MOCK_URL/owner/repo/actions/runs/77"
     assert_equal "$(status_states | uniq)" "slurm-ci/test: pending"
     unset GITHUB_TOKEN
     echo ghp_personal >"$HOME/token"
-    echo 'github: {token-file: ~/token}' >"$SLURM_CI_CONFIG"
+    site_file 'github: {token-file: ~/token}'
     slurm-ci cancel last
     assert_equal "$(status_states | tail -1)" "slurm-ci/test: error"
     assert_equal "$(mock_requests '.[-1].headers.authorization')" "Bearer ghp_personal"
@@ -309,7 +302,7 @@ POST 8081 null"
 }
 
 @test "an App signs in with its key, and renews a token that is refused or about to expire" {
-    echo "github: {app-id: 42, key-file: $SERVERS_DIR/key.pem}" >"$SLURM_CI_CONFIG"
+    site_file "github: {app-id: 42, key-file: $SERVERS_DIR/key.pem}"
     echo 'jobs: {a: {steps: [{run: "true"}]}, b: {steps: [{run: "true"}]},
         c: {steps: [{run: "true"}]}}' >.slurm-ci.yml
     unset GITHUB_TOKEN
@@ -332,14 +325,14 @@ ghs_app2_ 201"
     export https_proxy=$MOCK_OTHER_URL
     mock_rule '{path: "^/api/v3/repos/owner/repo/check-runs", status: 201, json: {id: 1}}'
     echo ghs_site >"$HOME/token"
-    echo 'github: {server-url: "https://github.test", token-file: ~/token}' >"$SLURM_CI_CONFIG"
+    site_file 'github: {server-url: "https://github.test", token-file: ~/token}'
     run submit_by_hand
     assert_status 0
     assert_contains "$output" github.ca-file
     assert_equal "$(mock_count POST .)" 0
 
-    echo "github: {server-url: 'https://github.test', token-file: ~/token,
-        ca-file: $SERVERS_DIR/ca.pem}" >"$SLURM_CI_CONFIG"
+    site_file "github: {server-url: 'https://github.test', token-file: ~/token,
+        ca-file: $SERVERS_DIR/ca.pem}"
     mock_rule '{method: "GET", json: {check_runs: []}}'
     slurm-ci cancel last
     assert_equal "$(mock_requests '.[0] | "\(.method) \(.path)"')" "CONNECT github.test:443"

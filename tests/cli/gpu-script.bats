@@ -107,7 +107,6 @@ assert_only_noted() {
 }
 
 @test "the sampler ends when it is stopped, and when the script has gone" {
-    # shellcheck disable=SC2016 # for the inner shell
     with_gpus 0 'gpu_sample_start first; gpu_sample_stop; wait
         while kill -0 "$(cat samplers)" && ! grep -q " Z " "/proc/$(cat samplers)/stat"; do
             ((SECONDS < 30)) || exit

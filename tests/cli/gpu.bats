@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Checking and watching GPUs through submit, with what a real nvidia-smi printed.
-# shellcheck disable=SC2016 # some text is for other shells
 
 load ../support/common
 
@@ -8,26 +7,14 @@ setup_file() {
     sandbox_start
 }
 
-teardown_file() {
-    sandbox_stop
-}
-
 setup() {
     common_setup
     [[ ! -e /dev/nvidiactl ]] || skip "needs a machine without NVIDIA's driver"
-    rm -rf "$SLURM_CI_SANDBOX/failed-nodes" # no test avoids the nodes that another broke
     # Of our variables only PATH reaches the job's script, so a wrapper carries the other.
-    mkdir bin
-    printf '#!/bin/bash\nGPU_STAND_IN=%q exec %q/"${0##*/}" "$@"\n' \
-        "$PWD" "$SUPPORT_DIR/stand-in-gpu" >bin/nvidia-smi
-    chmod +x bin/nvidia-smi
-    cp bin/nvidia-smi bin/use-gpu
-    PATH=$PWD/bin:$PATH
-}
-
-# job_result NAME FILTER
-job_result() {
-    jq -c -r ".jobs[] | select(.name == \"$1\") | $2" result.json
+    local program
+    for program in nvidia-smi use-gpu; do
+        stand_in "$program" <<<"GPU_STAND_IN=\$here exec ${SUPPORT_DIR@Q}/stand-in-gpu/$program \"\$@\""
+    done
 }
 
 # expect_gpu_used SHELL_TEXT...: a job with a step for each
@@ -38,7 +25,7 @@ expect_gpu_used() {
         echo "  {run: '$text', expect: {gpu-used: true}},"
     done >>.slurm-ci.yml
     echo ']}}' >>.slurm-ci.yml
-    run slurm-ci submit --result result.json
+    run slurm-ci submit
 }
 
 @test "gpu-used passes a busy kernel and an empty one, and the result has the peaks" {
@@ -63,7 +50,7 @@ expect_gpu_used() {
 
 @test "an unclear nvidia-smi is noted, and fails only a step that expects gpu-used" {
     echo "Segmentation fault" | tee gpu1.answer >gpu2.answer
-    run slurm-ci submit --target v100 --gpus-per-node 1 --result result.json -- true
+    run slurm-ci submit --target v100 --gpus-per-node 1 -- true
     assert_status 0
     assert_contains "$(job_result test .notes)" "GPUs were not checked"
     expect_gpu_used true
@@ -73,7 +60,7 @@ expect_gpu_used() {
 
 @test "a node with fewer GPUs than were granted is infrastructure, and the job moves" {
     echo 3 >gpu1.count
-    run slurm-ci submit --target v100 --gpus-per-node 4 --result result.json -- \
+    run slurm-ci submit --target v100 --gpus-per-node 4 -- \
         sh -c 'echo "$SLURMD_NODENAME" >>ran'
     assert_status 0
     assert_equal "$(job_result test '[.attempts[] | [.verdict, .nodes]]')" \
@@ -83,14 +70,12 @@ expect_gpu_used() {
 }
 
 @test "every node's GPUs are checked, also when they are bound to tasks" {
-    run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --sbatch=--gpus-per-task=1 \
-        --result result.json -- true
+    run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --sbatch=--gpus-per-task=1 -- true
     assert_status 0
     assert_equal "$(job_result test .gpu.found)" 8
 
     echo 3 >gpu2.count
-    run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --gpus-per-node 4 --infra-retries 0 \
-        --result result.json -- true
+    run slurm-ci submit --target v100 -N 2 --ntasks-per-node 4 --gpus-per-node 4 --infra-retries 0 -- true
     assert_status 125
     assert_contains "$(job_result test .reason)" "3 of 4 granted GPUs work on gpu2"
     assert_equal "$(job_result test .gpu.found)" 7

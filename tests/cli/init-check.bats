@@ -1,15 +1,10 @@
 #!/usr/bin/env bats
 # init, check and #SBATCH lines, against a real Slurm.
-# shellcheck disable=SC2154 # `run` sets stderr
 
 load ../support/common
 
 setup_file() {
     sandbox_start --conf 'PartitionName=v100 MaxTime=10'
-}
-
-teardown_file() {
-    sandbox_stop
 }
 
 setup() {

@@ -12,16 +12,11 @@ setup_file() {
     mv "stage$PREFIX" "$MOVED"
 }
 
-setup() {
-    common_setup
-}
-
 @test "an installed tree that was moved runs a job with its own helper and site file" {
     [[ ! -x $BUILD_DIR/slurm-ci-libslurm ]] || export SLURM_CI_BACKEND=libslurm
     mkdir -p "$MOVED/etc/slurm-ci"
     echo 'defaults: {slurm: {partition: v100}}' >"$MOVED/etc/slurm-ci/config.yml"
     # Inside a sandbox the installed site file would be passed over.
-    # shellcheck disable=SC2016
     PATH=$MOVED/bin:${PATH#"$BUILD_DIR":} run slurm-ci sandbox -- \
         env -u SLURM_CI_SANDBOX -u SLURM_CI_CONFIG \
         slurm-ci submit -- sh -c 'echo "in $SLURM_JOB_PARTITION"; exit 8'
@@ -37,7 +32,6 @@ setup() {
 
 @test "the modulefile finds the moved tree" {
     need /usr/share/lmod/lmod/libexec/lmod tclsh
-    # shellcheck disable=SC2016
     MODULEPATH=$MOVED/share/slurm-ci/modulefiles run bash -c \
         'eval "$(/usr/share/lmod/lmod/libexec/lmod bash load slurm-ci)"; command -v slurm-ci'
     assert_equal "$output" "$MOVED/bin/slurm-ci"

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The job file, the site file and their schemas, without a cluster.
-# shellcheck disable=SC2030,SC2031,SC2154 # each test is a subshell, and `run` sets stderr
 
 load ../support/common
 
@@ -94,7 +93,7 @@ schemas() {
     need actionlint git
     git init -q .
     git checkout -q -b "it's-c++"
-    git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m first
+    git commit -q --allow-empty -m first
     slurm-ci init --kind make
     assert_contains "$(cat .github/workflows/slurm-ci.yml)" "branches: ['it''s-c\+\+']"
     actionlint

@@ -1,25 +1,10 @@
 #!/usr/bin/env bats
 # Jobs of the job file, on the sandbox.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    common_setup
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    runs_teardown
 }
 
 @test "steps have a code and a log each, stop at a failure, and 'always' still runs" {

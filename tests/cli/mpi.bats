@@ -3,18 +3,13 @@
 load ../support/common
 
 setup_file() {
-    have mpicc mpiexec ctest || return 0
+    file_needs mpicc mpiexec ctest || return 0
     export RANKS=$BATS_FILE_TMPDIR/ranks
     mpicc -o "$RANKS" "$SOURCE_DIR/tests/data/mpi/ranks.c"
     sandbox_start --nodes 8
 }
 
-teardown_file() {
-    sandbox_stop
-}
-
 setup() {
-    need mpicc mpiexec ctest
     common_setup
     cp "$RANKS" ranks
 }
@@ -68,7 +63,6 @@ assert_layout() {
 }
 
 @test "a rank that dies fails the step, and the others do not wait for it" {
-    # shellcheck disable=SC2016
     mpi_job_file 2 'launch: srun' 'run: test $SLURM_PROCID != 5; ./ranks'
     run slurm-ci submit --result result.json
     assert_equal "$(jq -r .verdict result.json)" failed

@@ -5,32 +5,19 @@ load ../support/common
 load ../support/cron
 
 setup_file() {
-    export BATS_NO_PARALLELIZE_WITHIN_FILE=true
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
 }
 
 setup() {
     need git jq
     common_setup
-    git config --global user.name Tester
-    git config --global user.email tester@example.invalid
     git init -q -b trunk
     write_project
 }
 
 teardown() {
     [[ -z ${cron-} ]] || kill "$cron"
-    release_jobs
-}
-
-commit_all() {
-    git add -A
-    git commit -q --allow-empty -m "$1"
-    git rev-parse HEAD
+    common_teardown
 }
 
 nightly() {

@@ -12,20 +12,11 @@ setup_file() {
     sandbox_start
 }
 
-teardown_file() {
-    sandbox_stop
-    servers_stop
-}
-
 setup() {
     github_setup
     use_mock
     git init -q
     mock_rule '{path: "/repo(/issues/comments)?$", json: []}'
-}
-
-teardown() {
-    release_jobs
 }
 
 # Commits the working folder, and makes that the head of main.

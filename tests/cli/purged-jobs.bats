@@ -1,20 +1,8 @@
 #!/usr/bin/env bats
 # Time limits, and jobs that Slurm has forgotten.
 # backends: both
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    [[ ! ${SANDBOX_PID-} ]] || controller_thaw 2>/dev/null || true
-    [[ ! ${WATCHER-} ]] || process_gone "$WATCHER" || kill -KILL "$WATCHER"
-    sandbox_stop
-}
 
 is_purged() {
     [[ ! $(squeue -h -t all) ]]

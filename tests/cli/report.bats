@@ -1,28 +1,15 @@
 #!/usr/bin/env bats
 # What a run tells a workflow, and the two pages.
-# shellcheck disable=SC2016,SC2154
 
 load ../support/common
+load ../support/workflow
 
 setup_file() {
     sandbox_start
 }
 
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
 use_workflow_files() {
     export GITHUB_ACTIONS=true GITHUB_OUTPUT=$HOME/output GITHUB_STEP_SUMMARY=$HOME/summary
-}
-
-# The value of a workflow's output; the runner takes the last.
-workflow_output() {
-    sed -n "s/^$1=//p" "$GITHUB_OUTPUT" | tail -n 1
 }
 
 need_browser() {
@@ -154,7 +141,7 @@ END
 
 @test "the history names a test that failed and passed on one commit" {
     git init -q .
-    git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m first
+    git commit -q --allow-empty -m first
     local outcome
     for outcome in '<failure/>' ''; do
         echo "<testsuite><testcase name='&lt;i&gt;racy'>$outcome</testcase></testsuite>" >"$HOME/in"

@@ -1,26 +1,11 @@
 #!/usr/bin/env bats
 # Taking a run up again: snapshots, keys, and a watcher that is killed at any moment.
 # backends: both
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    common_setup
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    runs_teardown
 }
 
 @test "a snapshot has the ignored files, lacks .git, and frees the folder at once" {

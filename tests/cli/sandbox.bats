@@ -1,15 +1,10 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016 # The commands are for the shell inside the sandbox.
 
 load ../support/common
 
-setup() {
-    common_setup
-}
-
 teardown() {
-    sandbox_stop
     [[ -z ${sandbox-} ]] || kill "$sandbox" 2>/dev/null || true
+    common_teardown
 }
 
 # Starts a sandbox whose command and whose job each leave an orphan in a session of its own, and

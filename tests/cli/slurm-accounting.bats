@@ -1,27 +1,16 @@
 #!/usr/bin/env bats
 # Limits and old records, on a real slurmdbd.
-# shellcheck disable=SC2154  # stderr comes from run
 
 load ../support/common
 load ../support/probe
 
 setup_file() {
-    have slurmdbd mariadbd || return 0
-    common_setup
+    file_needs slurmdbd mariadbd || return 0
     sandbox_start --accounting --conf AccountingStorageEnforce=limits,qos
     sacctmgr -i add qos short MaxWall=5
     sacctmgr -i add qos small MaxTRESPerJob=gres/gpu=1
     sacctmgr -i add qos serial MaxJobsPerUser=1 MaxSubmitJobsPerUser=2
     sacctmgr -i modify user "$(id -un)" set qos+=short,small,serial
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    need slurmdbd mariadbd
-    common_setup
 }
 
 accounting_state_is() {

@@ -6,7 +6,6 @@ load ../support/common
 load ../support/probe
 
 setup_file() {
-    common_setup
     sandbox_start --conf PreemptType=preempt/partition_prio --conf PreemptMode=cancel,gang \
         --conf 'PartitionName=short Nodes=cpu1,cpu2 MaxTime=1-02:03:00 MaxNodes=1 Hidden=YES' \
         --conf 'PartitionName=grace Nodes=gpu1 PriorityTier=1 PreemptMode=cancel GraceTime=100' \
@@ -16,23 +15,9 @@ setup_file() {
     [[ ! -x $BUILD_DIR/slurm-ci-libslurm ]] || export SLURM_CI_BACKEND=${SLURM_CI_BACKEND:-libslurm}
 }
 
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    controller_thaw
-    scancel --me
-}
-
 @test "an ended job has its state, code or signal, nodes, GPUs and times" {
     before=$(date +%s)
     id=$(probe_submit code 'exit 8' partition=v100 nodes=2 gpus-per-node=3)
-    # shellcheck disable=SC2016
     probe_submit signal 'kill -SEGV $$'
     probe_submit fine true
     wait_for 30 probe_job_is code FAILED
@@ -64,7 +49,6 @@ teardown() {
     wait_for 30 probe_job_waits_for drained-named ReqNodeNotAvail
     run --separate-stderr slurm-probe jobs limit- drained-
     scontrol update nodename=cpu2 state=resume
-    # shellcheck disable=SC2154
     assert_equal "$(sort <<<"$stderr")" $'hopeless: limit-nodes\nhopeless: limit-time'
     wait_for 30 probe_job_is drained-count COMPLETED
 }
@@ -77,7 +61,7 @@ teardown() {
     assert_equal "$(probe_job plain '[.id, .state, (.submit_time - now | fabs < 600)]')" \
         "[\"$id\",\"PENDING\",true]"
     assert_equal "$(probe_job 'x|y' '.name | split("\n")[1][:12]')" '1|COMPLETED|'
-    unset SLURM_CLUSTERS
+    unset SLURM_CLUSTERS "${!SQUEUE_@}"
 }
 
 @test "cancelling takes whole names, and spares the others" {

@@ -1,26 +1,16 @@
 #!/usr/bin/env bats
 # sbatch, the fall-back from the helper, and hosts where Slurm is missing or not set up.
-# shellcheck disable=SC2154  # stderr comes from run
 
 load ../support/common
 load ../support/probe
 
 setup_file() {
-    common_setup
     sandbox_start --conf MessageTimeout=4
-}
-
-teardown_file() {
-    sandbox_stop
 }
 
 setup() {
     common_setup
     unset SLURM_CI_BACKEND
-}
-
-teardown() {
-    controller_thaw
 }
 
 # A copy of the probe, with this shell text for its helper.
@@ -87,7 +77,6 @@ break_helper() {
 
 @test "squeue takes over, with one notice, from a helper that fails in any way" {
     id=$(probe_submit spare true hold)
-    # shellcheck disable=SC2016
     for fault in 'exit 1' 'kill -SEGV $$' 'exit 0' 'echo "{\"id\":"'; do
         break_helper "$fault"
         run --separate-stderr ./slurm-probe jobs spare spare

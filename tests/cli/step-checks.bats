@@ -7,23 +7,6 @@ setup_file() {
     sandbox_start
 }
 
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-result() {
-    jq -c -r "$1" result.json
-}
-
-# job_result NAME FILTER
-job_result() {
-    result ".jobs[] | select(.name == \"$1\") | $2"
-}
-
 @test "the reports of real ctest, GoogleTest and pytest give totals, names and places" {
     need ctest c++ pytest pkg-config
     pkg-config --exists gtest_main || skip "needs GoogleTest"
@@ -44,7 +27,7 @@ jobs:
     steps:
       - {run: pytest --junitxml=pytest.xml, junit: pytest.xml}
 END
-    run slurm-ci submit --result result.json
+    run slurm-ci submit
     assert_status 8
     assert_equal "$(job_result ctest .tests)" '{"total":11,"failed":7,"skipped":3}'
     assert_equal "$(job_result gtest .tests)" '{"total":4,"failed":1,"skipped":2}'
@@ -66,9 +49,9 @@ jobs:
   junit: {steps: [{run: ctest -R cuda --output-junit none.xml, junit: none.xml}]}
   permitted: {steps: [{run: ctest -R cuda, expect: {min-tests: 0}}]}
 END
-    run slurm-ci submit --result result.json
+    run slurm-ci submit
     assert_status 1
-    assert_equal "$(result '[.jobs[].verdict]')" '["failed","failed","passed"]'
+    assert_equal "$(last_result '[.jobs[].verdict]')" '["failed","failed","passed"]'
     assert_contains "$(job_result bare .reason)" "no test ran"
     assert_contains "$(job_result junit .reason)" "no test ran"
 }
@@ -106,9 +89,9 @@ jobs:
   stars:
     steps: [{run: ./spline, expect: {values: [{match: 'too_wide +([^ ]+)', min: 0}]}}]
 END
-    run slurm-ci submit --result result.json
+    run slurm-ci submit
     assert_status 1
-    assert_equal "$(result '[.jobs[].verdict]')" '["passed","failed","failed"]'
+    assert_equal "$(last_result '[.jobs[].verdict]')" '["passed","failed","failed"]'
     assert_contains "$(job_result exact .reason)" "in the line 'small max_abs_diff   0.280D-15'"
     assert_contains "$(job_result stars .reason)" "'****' is not a number"
 }
@@ -128,7 +111,7 @@ jobs:
   stale:
     steps: [{run: 'true', metrics: {time: {file: old.json, benchmark: BM_err}}}]
 END
-    run slurm-ci submit --result result.json
+    run slurm-ci submit
     assert_status 1
     assert_equal "$(job_result found '[.verdict, .metrics.rate, .metrics.runs]')" '["passed",2100000,1000]'
     assert_contains "$(job_result silent .reason)" "metric 'rate': no line of the output matches"

@@ -1,25 +1,10 @@
 #!/usr/bin/env bats
 # submit with a command or a script, and the commands that inspect a run.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    common_setup
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    runs_teardown
 }
 
 @test "a failing command gives its own code, its output, a result and an archive" {

@@ -1,26 +1,11 @@
 #!/usr/bin/env bats
 # Each way in which a job can end gets the right verdict, and leaves nothing queued.
 # backends: both
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../support/common
-load ../support/runs
 
 setup_file() {
-    common_setup
     sandbox_start --conf 'PartitionName=short Nodes=cpu1 MaxTime=10'
-}
-
-teardown_file() {
-    sandbox_stop
-}
-
-setup() {
-    common_setup
-}
-
-teardown() {
-    runs_teardown
 }
 
 @test "exit 0 passes, with no accounting database" {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # CI with no runner: poll and nightly between Gitea and the sandbox.
-# shellcheck disable=SC2030,SC2031
 
 load ../support/common
 load ../support/github
@@ -11,19 +10,6 @@ setup_file() {
     gitea_start
     mock_start
     sandbox_start
-}
-
-teardown_file() {
-    sandbox_stop
-    servers_stop
-}
-
-setup() {
-    github_setup
-}
-
-teardown() {
-    release_jobs
 }
 
 # status_of COMMIT [CONTEXT]: as "STATE: DESCRIPTION".
@@ -121,10 +107,10 @@ verdict_of() {
     commit_all
     gitea_push
     git config --global credential.helper store
-    mkdir "$HOME/bin"
-    printf '#!/bin/sh\necho "$@" >>~/arguments\nexec %s "$@"\n' "$(command -v git)" >"$HOME/bin/git"
-    chmod +x "$HOME/bin/git"
-    PATH=$HOME/bin:$PATH slurm-ci nightly
+    (
+        stand_in git <<<'echo "$@" >>~/arguments; exec "$real" "$@"'
+        slurm-ci nightly
+    )
     has_run 1
     grep -q "fetch .*/library.git" "$HOME/arguments"
     run grep -rl "$GITEA_TOKEN" "$SLURM_CI_HOME" "$HOME"

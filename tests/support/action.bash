@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Starts the action's steps as GitHub's runner does.
 
+# shellcheck source=tests/support/workflow.bash
+source "$SUPPORT_DIR/workflow.bash"
+
 ACTION_DIR=$SOURCE_DIR/contrib/action
 
 # action_setup [INPUT=VALUE...]: a fresh workflow job whose step has those inputs.
@@ -30,9 +33,4 @@ action_post() {
     local state
     mapfile -t state <"$GITHUB_STATE"
     env "${ACTION_INPUTS[@]}" "${state[@]/#/STATE_}" node "$ACTION_DIR/post.mjs"
-}
-
-# workflow_output NAME
-workflow_output() {
-    sed -n -e "s/^$1=//p" -e "/^$1<</{n;p}" "$GITHUB_OUTPUT" | tail -n 1
 }

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What every file of tests/cli loads.
+# What every file of tests/cli loads. It defines setup, teardown and teardown_file; a file that
+# needs more defines its own, which calls common_setup or common_teardown.
 
 bats_require_minimum_version 1.5.0
 
@@ -9,16 +10,39 @@ SOURCE_DIR=${SUPPORT_DIR%/tests/support}
 BUILD_DIR=${BUILD_DIR:-$SOURCE_DIR/build}
 [[ $PATH == "$BUILD_DIR":* ]] || PATH=$BUILD_DIR:$PATH
 export SOURCE_DIR BUILD_DIR PATH
+# Each server that a file starts has its NAME.pid here.
+SERVERS_DIR=$BATS_FILE_TMPDIR/servers
+
+# shellcheck source=tests/support/assert.bash
+source "$SUPPORT_DIR/assert.bash"
+# shellcheck source=tests/support/sandbox.bash
+source "$SUPPORT_DIR/sandbox.bash"
+# shellcheck source=tests/support/runs.bash
+source "$SUPPORT_DIR/runs.bash"
+
+setup() {
+    common_setup
+}
+
+teardown() {
+    common_teardown
+}
+
+teardown_file() {
+    sandbox_stop
+    servers_stop
+}
 
 # Gives a test a private HOME, SLURM_CI_HOME and working folder, outside any workflow. Without a
 # sandbox, SLURM_CONF names an empty file, so that no test can reach a real cluster.
 common_setup() {
     local root=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR} name
 
+    [[ -z ${MISSING_TOOL-} ]] || skip "needs $MISSING_TOOL"
     for name in $(compgen -e); do
         case $name in
         SLURM_CONF | SLURM_CI_SANDBOX) [[ ${SANDBOX_CONTROL-} ]] || unset "$name" ;;
-        SLURM_CI_TEST_* | SLURM_CI_BACKEND) ;;
+        SLURM_CI_TEST_* | SLURM_CI_BACKEND | SLURM_CI_NODE_MODULES) ;;
         GITHUB_* | GH_* | RUNNER_* | ACTIONS_* | CI | XDG_* | SLURM_* | SBATCH_* | SRUN_*)
             unset "$name"
             ;;
@@ -27,20 +51,44 @@ common_setup() {
     export HOME=$root/home SLURM_CI_HOME=$root/state
     export SLURM_CONF=${SLURM_CONF:-/dev/null}
     mkdir -p "$HOME" "$root/work"
+    printf '%s\n' '[user]' 'name = Tester' 'email = tester@example.invalid' \
+        '[init]' 'defaultBranch = main' '[advice]' 'detachedHead = false' >"$HOME/.gitconfig"
     cd "$root/work" || return
 }
 
-# have PROGRAM...: for setup_file, where bats 1.8 cannot skip.
-have() {
-    PATH=$PATH:/usr/sbin type -P "$@" >/dev/null
+common_teardown() {
+    [[ ! ${WATCHER-} ]] || process_gone "$WATCHER" || kill -KILL "$WATCHER"
+    rm -rf "${BATS_TEST_TMPDIR:?}/bin"
+    hash -r
+    sandbox_reset
 }
 
-# need PROGRAM...: skips the test where one is not installed.
+# have TOOL: a program, or one of the two npm packages that tests use.
+have() {
+    local modules=${SLURM_CI_NODE_MODULES:-/nonexistent}
+    case $1 in
+    prism) [[ -x $modules/.bin/prism && -d $modules/@octokit/openapi ]] && have node ;;
+    webhooks-examples) [[ -d $modules/@octokit/webhooks-examples ]] ;;
+    *) PATH=$PATH:/usr/sbin type -P "$1" >/dev/null ;;
+    esac
+}
+
+# need TOOL...: skips the test where one is not installed.
 need() {
-    local program
-    for program; do
-        have "$program" || skip "needs $program"
+    local tool
+    for tool; do
+        have "$tool" || skip "needs $tool"
     done
+}
+
+# file_needs TOOL... || return 0: for setup_file, where bats 1.8 cannot skip. Where one is not
+# installed, common_setup skips each test.
+file_needs() {
+    local tool
+    for tool; do
+        have "$tool" || export MISSING_TOOL=$tool
+    done
+    [[ -z ${MISSING_TOOL-} ]]
 }
 
 # wait_for SECONDS COMMAND...: runs the command until it succeeds.
@@ -62,98 +110,38 @@ process_gone() {
     ! { read -r line <"/proc/$1/stat"; } 2>/dev/null || [[ ${line##*) } == Z* ]]
 }
 
-# assert_contains TEXT PART
-assert_contains() {
-    [[ $1 == *"$2"* ]] && return
-    printf 'expected to find: %s\nin:\n%s\n' "$2" "$1" >&2
-    return 1
+servers_stop() {
+    local file pid
+    for file in "$SERVERS_DIR"/*.pid; do
+        [[ -e $file ]] || continue
+        pid=$(<"$file")
+        rm "$file"
+        kill -KILL "$pid" 2>/dev/null || true
+        wait_for 30 process_gone "$pid"
+    done
 }
 
-# refute_contains TEXT PART
-refute_contains() {
-    [[ $1 != *"$2"* ]] && return
-    printf 'expected not to find: %s\nin:\n%s\n' "$2" "$1" >&2
-    return 1
+# stand_in NAME: puts the script on standard input first on PATH. It finds the real program in
+# $real, and the test's working folder in $here.
+stand_in() {
+    local folder=$BATS_TEST_TMPDIR/bin
+    mkdir -p "$folder"
+    rm -f "$folder/$1"
+    hash -r
+    printf '#!/bin/bash\nreal=%q here=%q\n%s\n' "$(type -P "$1")" "$PWD" "$(cat)" >"$folder/$1"
+    chmod +x "$folder/$1"
+    PATH=$folder:$PATH
 }
 
-# assert_equal ACTUAL EXPECTED
-assert_equal() {
-    [[ $1 == "$2" ]] && return
-    printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2
-    return 1
+# site_file LINE...: the site file of this test.
+site_file() {
+    export SLURM_CI_CONFIG=$BATS_TEST_TMPDIR/site.yml
+    printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
 }
 
-# assert_status N: of the last `run`.
-assert_status() {
-    [[ ${status-} == "$1" ]] && return
-    printf 'expected status %s, got %s\n%s\n%s\n' "$1" "${status-}" "${output-}" "${stderr-}" >&2
-    return 1
-}
-
-sandbox_has_answered() {
-    [[ -e $SANDBOX_CONTROL/folder ]] || process_gone "$SANDBOX_PID"
-}
-
-# sandbox_start [OPTION...]: starts a cluster and exports SLURM_CONF and SLURM_CI_SANDBOX, the
-# folder with its logs. For setup_file, or for one test.
-sandbox_start() {
-    SANDBOX_CONTROL=$(mktemp -d "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/sandbox.XXXXXX")
-    mkfifo "$SANDBOX_CONTROL/requests"
-    slurm-ci sandbox "$@" -- "$SUPPORT_DIR/keep-sandbox" "$SANDBOX_CONTROL" $$ \
-        </dev/null >"$SANDBOX_CONTROL/log" 2>&1 3>&- 4>&- &
-    export SANDBOX_PID=$! SANDBOX_CONTROL
-    wait_for 150 sandbox_has_answered
-    if ! read -r SLURM_CI_SANDBOX <"$SANDBOX_CONTROL/folder"; then
-        cat "$SANDBOX_CONTROL/log" >&2
-        return 1
-    fi
-    export SLURM_CI_SANDBOX SLURM_CONF=$SLURM_CI_SANDBOX/slurm.conf
-}
-
-# Ends the cluster that was started last, if there is one.
-sandbox_stop() {
-    [[ ${SANDBOX_PID-} ]] || return 0
-    kill "$SANDBOX_PID" 2>/dev/null || true
-    wait_for 30 process_gone "$SANDBOX_PID"
-    unset SANDBOX_PID SANDBOX_CONTROL SLURM_CI_SANDBOX
-    export SLURM_CONF=/dev/null
-}
-
-controller_pid() {
-    cat "$SLURM_CI_SANDBOX/slurmctld.pid"
-}
-
-controller_answers() {
-    sinfo >/dev/null 2>&1
-}
-
-# The controller saves its state and exits, so connections are refused. Jobs run on.
-controller_stop() {
-    local pid
-    pid=$(controller_pid)
-    kill "$pid"
-    wait_for 30 process_gone "$pid"
-}
-
-controller_start() {
-    echo start >"$SANDBOX_CONTROL/requests"
-    wait_for 60 controller_answers
-}
-
-# The controller accepts connections and does not answer.
-controller_freeze() {
-    kill -STOP "$(controller_pid)"
-}
-
-controller_thaw() {
-    kill -CONT "$(controller_pid)"
-}
-
-# controller_requests [PATTERN]: how many requests of clients the controller has served, or how many
-# of the types that match, such as REQUEST_SUBMIT_BATCH_JOB. The nodes' and sdiag's do not count.
-controller_requests() {
-    sdiag | awk -v pattern="${1:-.}" '
-        $1 ~ /^REQUEST_/ && $1 !~ /STATS_INFO|COMPLETE_(BATCH|PROLOG)|STEP_COMPLETE/ &&
-        $1 ~ pattern && match($0, /count:[0-9]+/) { sum += substr($0, RSTART + 6, RLENGTH - 6) }
-        END { print sum + 0 }'
+# commit_all [MESSAGE]: commits the working folder as it is, and prints the commit.
+commit_all() {
+    git add -A
+    git commit -q --allow-empty -m "${1:-Change}"
+    git rev-parse HEAD
 }

@@ -1,12 +1,6 @@
 # shellcheck shell=bash
 # For the tests of gc, nightly and poll. Load it after common.
 
-# site_file LINE...: writes the site file.
-site_file() {
-    export SLURM_CI_CONFIG=$HOME/site.yml
-    printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
-}
-
 # Writes a project whose job builds with build.sh and tests with test.sh. Each time that it runs, it
 # adds its commit and mode to the file $HOME/ran; then it waits while $HOME/hold exists.
 write_project() {
@@ -45,28 +39,13 @@ has_run() {
     [[ $(wc -l <"$HOME/ran") == "$1" ]]
 }
 
-# last_result FILTER
-last_result() {
-    slurm-ci status --json last | jq -r "$1"
-}
-
 count_runs() {
     find "$SLURM_CI_HOME/runs" -mindepth 1 -maxdepth 1 2>/dev/null | wc -l
-}
-
-queue_is_empty() {
-    [[ -z $(squeue -h) ]]
 }
 
 # One pass of poll; true once no run is left to move on.
 poll_settles() {
     slurm-ci poll && [[ -z $(ls "$SLURM_CI_HOME/active") ]]
-}
-
-# For teardown: leaves nothing for the next test to find in the cluster.
-release_jobs() {
-    rm -f "$HOME/hold"
-    [[ -z ${SANDBOX_PID-} ]] || scancel --me
 }
 
 # site_file_for_poll SETTINGS [LINE...]: the site file, for the current repository.

@@ -3,7 +3,6 @@
 #
 #   setup_file() { isolate_network gitea || return 0; gitea_start; sandbox_start; }
 #   setup() { github_setup; gitea_repo "r$BATS_TEST_NUMBER"; }
-#   teardown_file() { sandbox_stop; servers_stop; }
 
 GITEA_URL=http://127.0.0.1:3000
 PRISM_URL=http://127.0.0.1:4010
@@ -13,27 +12,13 @@ MOCK_OTHER_URL=http://127.0.0.1:8081
 MOCK_TLS_URL=https://127.0.0.1:8443
 export GITEA_URL PRISM_URL MOCK_URL MOCK_OTHER_URL MOCK_TLS_URL
 
-is_installed() {
-    local modules=${SLURM_CI_NODE_MODULES:-/nonexistent}
-    case $1 in
-    prism) [[ -x $modules/.bin/prism && -d $modules/@octokit/openapi ]] && is_installed node ;;
-    webhooks-examples) [[ -d $modules/@octokit/webhooks-examples ]] ;;
-    *) PATH=$PATH:/usr/sbin command -v "$1" >/dev/null ;;
-    esac
-}
-
-# isolate_network [NEED...]: the first command of setup_file. It starts the file again inside the
-# namespace. Where that is impossible or a NEED (a program, prism or webhooks-examples) is missing,
-# it fails, and github_setup skips each test by that name.
+# isolate_network [TOOL...]: the first command of setup_file. It starts the file again inside the
+# namespace. Where that is impossible or a tool is missing, it fails as file_needs does.
 isolate_network() {
-    local need enter again
-    export SERVERS_DIR=$BATS_FILE_TMPDIR/servers
+    local enter again
     # shellcheck disable=SC2034
     BATS_NO_PARALLELIZE_WITHIN_FILE=true
-    for need in unshare setpriv ip curl jq git python3 "$@"; do
-        is_installed "$need" || export MISSING_TOOL=$need
-    done
-    [[ -z ${MISSING_TOOL-} ]] || return 1
+    file_needs unshare setpriv ip curl jq git python3 "$@" || return
     if [[ ${NETWORK_ISOLATED-} == "$$" ]]; then
         mkdir -p "$SERVERS_DIR"
         return
@@ -57,19 +42,16 @@ isolate_network() {
     NETWORK_ISOLATED=$$ exec unshare "${enter[@]}" "${again[@]}" >&3 2>&3
 }
 
-# For setup: common_setup, a mock that remembers nothing, and a GitHub that refuses connections
-# until use_gitea or use_mock.
+setup() {
+    github_setup
+}
+
+# common_setup, a mock that remembers nothing, and a GitHub that refuses connections until
+# use_gitea or use_mock.
 github_setup() {
-    [[ -z ${MISSING_TOOL-} ]] || skip "needs $MISSING_TOOL"
-    [[ ${NETWORK_ISOLATED-} ]] || { echo "setup_file must call isolate_network" >&2 && return 1; }
-    local modules=${SLURM_CI_NODE_MODULES-}
     common_setup
-    export SLURM_CI_NODE_MODULES=$modules
+    [[ ${NETWORK_ISOLATED-} ]] || { echo "setup_file must call isolate_network" >&2 && return 1; }
     export GITHUB_API_URL=http://127.0.0.1:9 GITHUB_SERVER_URL=http://127.0.0.1:9
-    git config --global user.name Tester
-    git config --global user.email tester@example.invalid
-    git config --global init.defaultBranch main
-    git config --global advice.detachedHead false
     [[ ! -e $SERVERS_DIR/mock.pid ]] || mock_reset
 }
 
@@ -86,18 +68,6 @@ server_start() {
         cat "$SERVERS_DIR/$1.log" >&2
         return 1
     fi
-}
-
-# servers_stop [NAME]: ends gitea, prism or mock; by default all.
-servers_stop() {
-    local file pid
-    for file in "${SERVERS_DIR:-/nonexistent}"/${1:-*}.pid; do
-        [[ -e $file ]] || continue
-        pid=$(<"$file")
-        rm "$file"
-        kill -KILL "$pid" 2>/dev/null || true
-        wait_for 30 process_gone "$pid"
-    done
 }
 
 # Gitea. Its administrator is `owner`, whose token is GITEA_TOKEN.
@@ -183,13 +153,6 @@ gitea_repo() {
     git init -q -b main
     git remote add origin "$GITEA_URL/owner/$1.git"
     use_gitea "owner/$1"
-}
-
-# commit_all [MESSAGE]: commits the working folder as it is, and prints the commit.
-commit_all() {
-    git add -A
-    git commit -q --allow-empty -m "${1:-Change}"
-    git rev-parse HEAD
 }
 
 gitea_knows() {

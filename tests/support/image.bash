@@ -17,22 +17,20 @@ image_make() {
 
 # For setup_file. Exports IMAGE_FOLDER, and IMAGE, the name of the same in the registry.
 registry_start() {
-    local base=$BATS_FILE_TMPDIR/registry
+    local base=$SERVERS_DIR/registry
+    mkdir -p "$SERVERS_DIR"
     export IMAGE_FOLDER=$BATS_FILE_TMPDIR/image
     image_make "$IMAGE_FOLDER"
     tar -C "$IMAGE_FOLDER" -c . | gzip -1 >"$base.tar.gz"
     python3 "$SUPPORT_DIR/registry.py" "$base.tar.gz" "$base.port" >"$base.log" 2>&1 3>&- &
-    export REGISTRY_PID=$!
+    echo $! >"$base.pid"
+    disown $!
     wait_for 30 test -e "$base.port"
     IMAGE=127.0.0.1:$(<"$base.port")/ci/toolchain:1
     export IMAGE
 }
 
-registry_stop() {
-    [[ -z ${REGISTRY_PID-} ]] || kill "$REGISTRY_PID"
-}
-
 # How often the image has been downloaded.
 registry_downloads() {
-    grep -c '^layer' "$BATS_FILE_TMPDIR/registry.log" || true
+    grep -c '^layer' "$SERVERS_DIR/registry.log" || true
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For tests that start slurm-ci in the background and do something to it or to its job.
+# Starting slurm-ci in the background, waiting for its job, and reading its result.
 
 # Shell text for a job: says so in the file `started`, then waits until the file `go` exists.
 # shellcheck disable=SC2016,SC2034
@@ -22,7 +22,12 @@ wait_for_watcher() {
 
 # last_result FILTER: of the latest run's result.
 last_result() {
-    slurm-ci status --json last | jq -r "$1"
+    slurm-ci status --json last | jq -c -r "$1"
+}
+
+# job_result NAME FILTER: of that job of the latest run.
+job_result() {
+    last_result ".jobs[] | select(.name == \"$1\") | $2"
 }
 
 has_lines() {
@@ -42,14 +47,6 @@ await_queued() {
     JOB=$(sed -n 's/.*queued as Slurm job \([0-9]*\).*/\1/p' err | tail -n 1)
 }
 
-job_is() {
-    [[ $(squeue -h -t all -j "$1" -o %T) == "$2" ]]
-}
-
-queue_is_empty() {
-    [[ ! $(squeue -h) ]]
-}
-
 # assert_verdict VERDICT STATUS: of the last `run` or `wait_for_watcher`, and of the latest run's result.
 assert_verdict() {
     assert_status "$2"
@@ -59,28 +56,4 @@ assert_verdict() {
 # archived_file PATH: that file of the latest run's archive.
 archived_file() {
     tar -xzOf "$(last_result .archive)" "$1"
-}
-
-# stand_in NAME: puts the script on standard input first on PATH. It finds the real program in $real.
-stand_in() {
-    mkdir -p "$BATS_TEST_TMPDIR/bin"
-    {
-        printf '#!/bin/bash\nreal=%q here=%q\n' "$(command -v "$1")" "$PWD"
-        cat
-    } >"$BATS_TEST_TMPDIR/bin/$1"
-    chmod +x "$BATS_TEST_TMPDIR/bin/$1"
-    PATH=$BATS_TEST_TMPDIR/bin:$PATH
-}
-
-# site_file LINE...: the site file of this test.
-site_file() {
-    export SLURM_CI_CONFIG=$BATS_TEST_TMPDIR/site.yml
-    printf '%s\n' "$@" >"$SLURM_CI_CONFIG"
-}
-
-# For teardown: leaves the sandbox as the next test expects it.
-runs_teardown() {
-    [[ ! ${WATCHER-} ]] || process_gone "$WATCHER" || kill -KILL "$WATCHER"
-    scancel --me
-    sinfo -h -N -t down,drain -o %N | sort -u | xargs -r -I{} scontrol update nodename={} state=idle
 }

@@ -8,7 +8,7 @@ in_workflow() {
     jq -n "${@:5}" "${4:-{\}}" >"$GITHUB_EVENT_PATH"
 }
 
-# last_result FILTER: jq -r over the result of the last run.
-last_result() {
-    slurm-ci status --json last | jq -r "$1"
+# workflow_output NAME: the runner takes the last value.
+workflow_output() {
+    sed -n -e "s/^$1=//p" -e "/^$1<</{n;p}" "$GITHUB_OUTPUT" | tail -n 1
 }
