@@ -34,7 +34,7 @@ setup_file() {
     slurm-ci submit --detach -- bash -c "trap 'exit 0' TERM; $GATED"
     await_start
     scancel "$JOB"
-    wait_for 120 eval '! scontrol show job "$JOB" &>/dev/null'
+    wait_for 120 job_is_purged "$JOB"
     run slurm-ci wait last
     assert_verdict cancelled 130
     assert_equal "$(last_result '.jobs[0].slurm.state')" CANCELLED

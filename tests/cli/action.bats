@@ -16,10 +16,6 @@ in_gitea_workflow() {
     gitea_runtime
 }
 
-queue_is() {
-    [[ $(squeue -h -o %T) == "$1" ]]
-}
-
 uploaded_verdict() {
     slurm-ci artifacts download --repo "$GITHUB_REPOSITORY" -o "$HOME/logs"
     jq -r .verdict "$HOME/logs/result.json"
@@ -31,10 +27,10 @@ uploaded_verdict() {
     action_start
     wait_for 60 test -e started
     kill -INT $!
-    wait $! || status=$?
+    wait_for_exit $!
     assert_status 130
     assert_equal "$(workflow_output verdict)" cancelled
-    wait_for 30 queue_is ""
+    wait_for 30 queue_is_empty
     action_post
     assert_equal "$(uploaded_verdict)" cancelled
     assert_contains "$(cat "$HOME"/logs/jobs/test/steps/*)" begun
@@ -60,7 +56,7 @@ start_and_freeze() {
     kill -KILL "$CHILD"
     queue_is PENDING
     action_post
-    wait_for 30 queue_is ""
+    wait_for 30 queue_is_empty
     assert_equal "$(uploaded_verdict)" cancelled
 }
 
@@ -86,8 +82,8 @@ start_and_freeze() {
 @test "the post step leaves a detached run alone" {
     action_setup command=true detach=true args=--sbatch=--begin=now+1hour
     action_main
-    run -0 action_post
-    assert_equal "$output" ""
+    run action_post
+    assert_no_output
     queue_is PENDING
     slurm-ci cancel "$(workflow_output run)"
 }

@@ -174,6 +174,7 @@ with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out:
     run -1 download bad
     assert_contains "$output" "it is corrupt: its digest is"
     run -1 download bad --packed
+    assert_contains "$output" "it is corrupt: its digest is"
     run -1 download none
     assert_contains "$output" "owner/repo has no artifact named 'none'"
     assert_nothing_written
@@ -186,7 +187,7 @@ with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out:
     slurm-ci artifacts download --repo owner/repo 3>&- &
     wait_for 30 compgen -G '.slurm-ci-*/dir'
     kill $!
-    wait $! || status=$?
+    wait_for_exit $!
     assert_status 130
     assert_nothing_written
 }

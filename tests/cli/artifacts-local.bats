@@ -24,7 +24,7 @@ listed_runs() {
     assert_contains "${lines[2]}" "dbcsr-v100-before-41-100000-aaaa"
     assert_contains "${lines[2]}" passed
     assert_equal "$(listed_runs dbcsr-v100)" "$NEW $OLD"
-    assert_equal "$(listed_runs dbcsr-v10)" ""
+    assert_prints_nothing listed_runs dbcsr-v10
     assert_equal "$(listed_runs --limit 1)" $NEW
     assert_equal "$(listed_runs last)" $NEW
     for choice in dbcsr-v100-before-41 20260101 --sha=AAAA --pr=7 --workflow-run=41; do

@@ -109,12 +109,12 @@ BENCH='jobs:
 
 @test "bad commits and options are refused, and leave no run" {
     commit_files tests=a ".slurm-ci.yml=$SUITE"
-    for words in 'nowhere HEAD' HEAD 'HEAD HEAD --expect green' 'HEAD HEAD --repeat 0' 'HEAD HEAD absent'; do
-        # shellcheck disable=SC2086
-        run slurm-ci compare $words
-        assert_status 64
-    done
-    assert_equal "$(ls "$SLURM_CI_HOME/runs")" ''
+    assert_refused "no commit 'nowhere'" slurm-ci compare nowhere HEAD
+    assert_refused "name two commits" slurm-ci compare HEAD
+    assert_refused "--expect takes" slurm-ci compare HEAD HEAD --expect green
+    assert_refused "--repeat takes" slurm-ci compare HEAD HEAD --repeat 0
+    assert_refused "'absent'" slurm-ci compare HEAD HEAD absent
+    assert_prints_nothing ls "$SLURM_CI_HOME/runs"
 }
 
 @test "the baseline comes from the default branch alone, and a slow-down can be accepted" {

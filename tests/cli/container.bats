@@ -93,12 +93,12 @@ use_pyxis() {
     local before
     before=$(controller_requests SUBMIT)
     container_job_file missing.sif
-    run ! slurm-ci submit
+    run -125 slurm-ci submit
     assert_contains "$output" "there is no container image at '$PWD/missing.sif'"
     container_job_file "${IMAGE%:1}:2"
-    run ! slurm-ci submit
+    run -125 slurm-ci submit
     assert_contains "$output" "cannot pull the image '${IMAGE%:1}:2'"
-    assert_equal "$(ls -A "$SLURM_CI_HOME/images")" ''
+    assert_prints_nothing ls -A "$SLURM_CI_HOME/images"
     assert_equal "$(controller_requests SUBMIT)" "$before"
 }
 
@@ -120,7 +120,7 @@ use_pyxis() {
     mkdir a,b
     cd a,b
     container_job_file "$IMAGE"
-    run ! slurm-ci submit
+    run -125 slurm-ci submit
     assert_contains "$output" "pyxis cannot mount"
 }
 

@@ -64,6 +64,5 @@ check_token() {
     unset GITHUB_TOKEN
     check_token --repo owner/repo
     assert_contains "$findings" 'failed: there is none'
-    run slurm-ci doctor --repo nonsense
-    assert_status 64
+    assert_refused OWNER/NAME slurm-ci doctor --repo nonsense
 }

@@ -104,21 +104,17 @@ gpu_site() {
 @test "a job that does not start in time proves nothing, and is not left queued" {
     run_doctor --sbatch=--begin=now+1hour --queue-timeout 1s
     assert_only_failure job --queue-timeout
-    assert_equal "$(finding shared-folder)$(squeue --noheader --states PENDING)" ''
-}
-
-is_queued() {
-    [[ $(squeue --noheader --states PENDING) ]]
+    assert_prints_nothing finding shared-folder
+    queue_is_empty
 }
 
 @test "an interrupted doctor cancels its job" {
-    local status=0
     slurm-ci doctor --sbatch=--begin=now+1hour 3>&- &
-    wait_for 30 is_queued
+    wait_for 30 queue_is PENDING
     kill -TERM $!
-    wait $! || status=$?
+    wait_for_exit $!
     assert_status 130
-    run ! is_queued
+    queue_is_empty
 }
 
 @test "without Slurm the other checks still run" {

@@ -12,10 +12,6 @@ setup() {
     common_setup
 }
 
-queue_has() {
-    [[ $(squeue -h | wc -l) == "$1" ]]
-}
-
 gc_would() {
     [[ $(slurm-ci gc --dry-run 2>&1) == *"would $1"* ]]
 }
@@ -24,14 +20,14 @@ gc_would() {
     detached=$(slurm-ci submit --detach --sbatch=--begin=now+1hour -- true)
     slurm-ci submit --lease 2s --sbatch=--begin=now+1hour -- true 3>&- &
     watcher=$!
-    wait_for 30 queue_has 2
+    wait_for 30 queue_is PENDING PENDING
     kill -KILL "$watcher"
     wait_for 30 gc_would "end run"
-    queue_has 2
+    queue_is PENDING PENDING
 
     run slurm-ci gc
     assert_status 0
-    wait_for 30 queue_has 1
+    wait_for 30 queue_is PENDING
     assert_equal "$(last_result .verdict)" cancelled
     assert_contains "$(last_result .reason)" lease
     assert_equal "$(slurm-ci status --json "$detached" | jq -r .state)" queued
@@ -55,7 +51,7 @@ gc_would() {
     name=$(squeue -h -t all -j "$(last_result '.jobs[0].slurm.id')" -o %j)
     sbatch -H -J "$name" --wrap true
     sbatch -H -J thesis --wrap true
-    run slurm-ci gc
+    run -0 slurm-ci gc
     assert_contains "$output" "cancelled 1 stray job"
     assert_equal "$(squeue -h -o %j)" thesis
 }
@@ -65,15 +61,15 @@ gc_would() {
     old=$(last_result .run)
     live=$(slurm-ci submit --detach --sbatch=--begin=now+1hour -- true)
     run slurm-ci gc
-    assert_equal "$output" ""
-    run slurm-ci gc --keep 0s --dry-run
+    assert_no_output
+    run -0 slurm-ci gc --keep 0s --dry-run
     assert_contains "$output" "would remove run $old"
     assert_equal "$(count_runs)" 2
 
     slurm-ci gc --keep 0s
     assert_equal "$(ls "$SLURM_CI_HOME/runs")" "$live"
     [ -e "$SLURM_CI_HOME/history/$old.json" ]
-    queue_has 1
+    queue_is PENDING
 }
 
 @test "from inside a sandbox, the runs of the real cluster are left alone" {

@@ -177,7 +177,7 @@ assert_skipped() {
     checkout refs/pull/2/head
     comment_event 2 "/slurm-ci run kernels mode=full sha=$FORK"
     slurm-ci submit --dry-run
-    assert_equal "$(reactions)" ""
+    assert_prints_nothing reactions
     run slurm-ci submit
     assert_status 0
     assert_contains "$output" "kernels in full"
@@ -244,6 +244,7 @@ assert_skipped() {
     git checkout -q main
     echo 'jobs: {never: {on: manual, steps: [{run: "false"}]}}' >../none.yml
     is_default() {
+        rm -f ../result.json
         slurm-ci submit -f ../none.yml --result ../result.json 2>/dev/null
         jq .default_branch ../result.json
     }

@@ -86,11 +86,10 @@ $MOCK_URL/owner/repo/actions/runs/77"
     assert_contains "$(mock_state '.checks[0].output.summary')" 'test_rc=8'
     assert_equal "$(mock_state '.checks[0].annotations[] | "\(.path):\(.start_line) \(.message)"')" \
         "src/gemm.cu:12 off by 1e-3"
-    run ! grep -r "$GITHUB_TOKEN" "$SLURM_CI_HOME"
-    refute_contains "$(zcat logs.tar.gz | tr -d '\0')" "$GITHUB_TOKEN"
+    assert_not_in_files "$GITHUB_TOKEN" "$SLURM_CI_HOME" logs.tar.gz
 
     before=$(mock_requests length)
-    run slurm-ci wait last
+    run -8 slurm-ci wait last
     assert_equal "$(mock_requests length)" "$before"
 }
 
@@ -104,8 +103,10 @@ $MOCK_URL/owner/repo/actions/runs/77"
     slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &
     wait_for 60 check_title_has "Queued: "
     assert_equal "$(check_states)" "slurm-ci/test: queued"
-    kill -INT $! && kill -TERM $!
-    wait $! || assert_equal $? 130
+    kill -INT $!
+    kill -TERM $! || true
+    wait_for_exit $!
+    assert_status 130
     assert_equal "$(check_states)" "slurm-ci/test: cancelled"
 }
 
@@ -114,7 +115,8 @@ $MOCK_URL/owner/repo/actions/runs/77"
     wait_for 60 check_title_has Running
     assert_equal "$(check_states)" "slurm-ci/test: in_progress"
     scontrol update nodename=cpu2 state=down reason=test
-    wait $! || assert_equal $? 125
+    wait_for_exit $!
+    assert_status 125
     assert_equal "$(check_states)" "slurm-ci/test: action_required"
     check_title_has "Cluster fault"
 }
@@ -172,7 +174,7 @@ $MOCK_URL/owner/repo/actions/runs/77"
     assert_equal "$(grep -c 'cannot report' <<<"$output")" 1
     assert_contains "$output" "the token needs statuses=write"
     tar -tzf logs.tar.gz >/dev/null
-    assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
+    assert_prints_nothing ls "$SLURM_CI_HOME/active"
 }
 
 @test "when GitHub hangs, the verdict stands, and two later processes deliver it once" {
@@ -180,32 +182,32 @@ $MOCK_URL/owner/repo/actions/runs/77"
     run slurm-ci submit -- true
     assert_status 0
     assert_equal "$(grep -c 'cannot report' <<<"$output")" 1
-    assert_equal "$(check_states)" ""
+    assert_prints_nothing check_states
 
     mock_forget_rules
     GITHUB_API_URL=$MOCK_OTHER_URL slurm-ci wait last
-    assert_equal "$(check_states)" ""
+    assert_prints_nothing check_states
     mock_rule '{method: "POST", delay: 0.3}'
     slurm-ci wait last 3>&- &
     slurm-ci wait last
     wait $!
     assert_equal "$(check_states)" "slurm-ci/test: success"
-    assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
+    assert_prints_nothing ls "$SLURM_CI_HOME/active"
 }
 
 @test "a report that comes late outlives gc, and does not replace a newer run's" {
     for GITHUB_TOKEN in ghs_workflow ghp_personal; do
         mock_reset
         mock_rule '{status: 429}'
-        run slurm-ci submit -- true
+        run -0 slurm-ci submit -- true
         assert_contains "$output" "will try again"
         slurm-ci gc --keep 0s
         late=$(ls "$SLURM_CI_HOME/active")
         mock_forget_rules
-        run slurm-ci submit -- false
+        run -1 slurm-ci submit -- false
         slurm-ci wait "$late"
         assert_equal "$({ check_states && status_states; } | grep -v pending)" "slurm-ci/test: failure"
-        assert_equal "$(ls "$SLURM_CI_HOME/active")" ""
+        assert_prints_nothing ls "$SLURM_CI_HOME/active"
     done
 }
 
@@ -279,11 +281,11 @@ POST 8081 null"
     mock_rule '{path: "/files$", times: 3, json: [range(250) | {filename: "f\(.)"}]}'
     mock_rule '{path: "/files$", json: [], headers: {Link: "<\(env.MOCK_OTHER_URL)/2>; rel=\"next\""}}'
     mock_rule "{path: \"/pulls/1$\", json: $pull}" --arg sha "$COMMIT"
-    run slurm-ci submit --dry-run
+    run -0 slurm-ci submit --dry-run
     assert_contains "$output" SLURM_CI_JOB=last
     refute_contains "$output" SLURM_CI_JOB=other
 
-    run slurm-ci submit --dry-run
+    run -0 slurm-ci submit --dry-run
     assert_contains "$output" SLURM_CI_JOB=other
     assert_equal "$(mock_requests 'map(.port) | unique | join(" ")')" 8080
 }
@@ -317,7 +319,7 @@ ghs_app1_ 201
 ghs_app1_ 401
 ghs_app2_ 201"
     assert_equal "$(mock_state '[.checks[].conclusion] | join(" ")')" "cancelled cancelled cancelled"
-    run ! grep -r ghs_ "$SLURM_CI_HOME"
+    assert_not_in_files ghs_ "$SLURM_CI_HOME"
 }
 
 @test "an Enterprise Server is reached through a proxy, once its private CA is named" {

@@ -24,8 +24,7 @@ gpus_found() {
 }
 
 assert_only_noted() {
-    assert_status 0
-    assert_equal "$output" ""
+    assert_no_output
     assert_contains "$(cat nodes/node1.txt)" $'note\t'"$1"
 }
 

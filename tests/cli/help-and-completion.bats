@@ -7,6 +7,7 @@ setup() {
     common_setup
     mapfile -t commands < <(slurm-ci --help | sed -nE '/^Commands:/,/^$/s/^  (\S+( \S+)?)  .*/\1/p')
     ((${#commands[@]} > 3))
+    assert_contains "$(help_options submit)" --partition
 }
 
 # The long options in a command's help.
@@ -29,8 +30,9 @@ bash_completions() {
         help=$(slurm-ci "${words[@]}" --help)
         mapfile -t given < <(sed -nE '/^Examples:/q; s/^  (-., |    )(--[a-z-]+)/\2/; T
             s/ DURATION( .*)?$/=1s/; s/^(\S+) \S.*/\1=1/; s/ .*//; p' <<<"$help")
+        assert_equal "${#given[@]}" "$(help_options "$command" | wc -l)"
         assert_equal "$(slurm-ci "${words[@]}" "${given[@]}" --help)" "$help"
-        assert_equal "$(help_options "$command" | uniq -d)" ""
+        assert_prints_nothing uniq -d <(help_options "$command")
     done
 }
 
@@ -46,6 +48,7 @@ bash_completions() {
         used=$(grep -oP "slurm-ci $command\\K(?= ).*?(?= -- |slurm-ci |[|;)]|&&|\$)" examples |
             grep -oP ' \K--[a-z-]+' | sort -u)
         assert_equal "$command: $(comm -23 <(echo "$used") <(help_options "$command"))" "$command: "
+        [[ $command != submit ]] || assert_contains "$used" --
     done
 }
 
@@ -63,7 +66,7 @@ bash_completions() {
             sed 's/^Usage://' | tr -s ' ' '\n' | sort -u) <(tr -s ' ' '\n' <page | sort -u))
         assert_equal "$name lacks: $missing" "$name lacks: "
     done
-    assert_equal "$(cat warnings)" ""
+    assert_prints_nothing cat warnings
 }
 
 @test "bash completes every command and exactly its options" {
@@ -73,9 +76,10 @@ bash_completions() {
     for command in "${commands[@]}"; do
         read -ra words <<<"$command"
         assert_equal "$(bash_completions "${words[@]:0:${#words[@]}-1}" "${words[-1]}" | head -n 1)" "${words[-1]}"
-        assert_equal "$(bash_completions "${words[@]}" -- | grep -vx -e --help)" "$(help_options "$command")"
+        assert_equal "$(bash_completions "${words[@]}" --)" \
+            "$({ help_options "$command" && echo --help; } | sort -u)"
     done
-    assert_equal "$(bash_completions sandbox --conf --)" ""
+    assert_prints_nothing bash_completions sandbox --conf --
     assert_equal "$(bash_completions sandbox -- slurm-prob)" slurm-probe
 }
 

@@ -80,7 +80,7 @@ END
         grep -qF "{\"$name\"" "$SOURCE_DIR/src/plan/option_table.c" || echo "$name"
     done >unknown
     [[ $name ]]
-    assert_equal "$(cat unknown)" ""
+    assert_prints_nothing cat unknown
 }
 
 @test "#SBATCH lines give the job that sbatch itself makes of them" {

@@ -38,16 +38,18 @@ setup_file() {
 }
 
 @test "uninstalling leaves no file" {
+    assert_contains "$(find "$KEPT" -type f)" bin/slurm-ci
     make -s -C "$BUILD_DIR" uninstall DESTDIR="$KEPT" >/dev/null
-    assert_equal "$(find "$KEPT" ! -type d)" ""
+    assert_prints_nothing find "$KEPT" ! -type d
 }
 
 @test "the tarball has every file of the repository" {
     [[ -e $SOURCE_DIR/.git ]] || skip "needs a git checkout"
     make -s -C "$BUILD_DIR" distdir distdir="$PWD/dist" top_distdir="$PWD/dist"
-    missing=$(comm -23 <(git -C "$SOURCE_DIR" -c safe.directory='*' ls-files |
-        grep -vE '^\.(git|ci/)' | sort) <(find dist ! -type d -printf '%P\n' | sort))
-    assert_equal "$missing" ""
+    git -C "$SOURCE_DIR" -c safe.directory='*' ls-files >tracked
+    grep -qx configure.ac tracked
+    assert_prints_nothing comm -23 <(grep -vE '^\.(git|ci/)' tracked | sort) \
+        <(find dist ! -type d -printf '%P\n' | sort)
 }
 
 @test "the packages have the program's version" {

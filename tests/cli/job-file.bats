@@ -51,7 +51,7 @@ schemas() {
     assert_contains "$(SLURM_CI_SANDBOX=1 slurm-ci check --offline --json)" '"partition": "v100"'
     export SLURM_CI_CONFIG=named.yml
     assert_contains "$(SLURM_CI_SANDBOX=1 slurm-ci check --offline --json)" '"partition": "v100"'
-    run slurm-ci check --offline
+    run -64 slurm-ci check --offline
     assert_contains "$output" "unknown target 'v100'"
     SLURM_CI_CONFIG=missing.yml run slurm-ci check --offline
     assert_status 64
@@ -62,8 +62,7 @@ schemas() {
     touch Makefile
     mkdir -p .github/workflows
     echo mine >.github/workflows/slurm-ci.yml
-    run slurm-ci init
-    assert_status 64
+    assert_refused --force slurm-ci init
     assert_equal "$(cat .github/workflows/slurm-ci.yml)" mine
     [[ ! -e .slurm-ci.yml ]]
     slurm-ci init --force
@@ -74,7 +73,7 @@ schemas() {
     run slurm-ci init
     assert_status 64
     assert_contains "$output" "--kind"
-    assert_equal "$(ls -A)" ""
+    assert_prints_nothing ls -A
     printf 'test := 1\ndocs:\n' >Makefile
     touch pyproject.toml
     slurm-ci init

@@ -150,7 +150,8 @@ END
     before=$(controller_requests JOB_.*INFO)
     run slurm-ci submit
     assert_verdict passed 0
-    (($(controller_requests JOB_.*INFO) - before < 12))
+    after=$(controller_requests JOB_.*INFO)
+    ((after > before && after - before < 12))
 }
 
 @test "'setup' keeps its variables, may replace PATH, and cannot pass in the step's place" {

@@ -11,7 +11,7 @@ load ../support/common
     allowed=
     for folder in "${order[@]}"; do
         allowed+=${allowed:+|}$folder
-        assert_equal "$(grep -rE '^#include "[a-z]+/' "src/$folder" | grep -vE "\"($allowed)/")" ''
+        run -1 grep -rP "^#include \"(?!($allowed)/)[a-z]+/" "src/$folder"
     done
 }
 

@@ -26,12 +26,11 @@ nightly() {
 
 @test "a green night is silent and keeps its archive, and its commit is not run again" {
     head=$(commit_all first)
-    run nightly --dry-run -t 7
+    run -0 nightly --dry-run -t 7
     assert_contains "$output" "--time=00:07:00"
     assert_equal "$(count_runs)" 0
     run nightly
-    assert_status 0
-    assert_equal "$output" ""
+    assert_no_output
     assert_equal "$(<"$HOME/ran")" "$head full"
     assert_equal "$(last_result '[.verdict, .trigger, .event, .branch, .default_branch] | @tsv')" \
         $'passed\tnightly\tschedule\ttrunk\ttrue'
@@ -66,12 +65,12 @@ nightly() {
     run nightly --branch nope
     assert_status 64
     assert_contains "$output" "cannot fetch refs/heads/nope"
-    run nightly --issue
+    run -64 nightly --issue
     assert_contains "$output" "needs --repo and a token"
-    run slurm-ci nightly --url http://me:secret@127.0.0.1:9/r.git
+    run -64 slurm-ci nightly --url http://me:secret@127.0.0.1:9/r.git
     assert_contains "$output" "credential helper"
     refute_contains "$output" secret
-    run slurm-ci nightly
+    run -64 slurm-ci nightly
     assert_contains "$output" "--repo OWNER/NAME or --url"
     run env PATH="$BUILD_DIR" slurm-ci nightly --url "$PWD"
     assert_status 64

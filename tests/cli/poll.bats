@@ -60,7 +60,7 @@ head_statuses() {
     assert_contains "$output" "the branch 'gone'"
     assert_contains "$output" "cannot read the comments"
     assert_contains "$(head_statuses slurm-ci)" "failure: cannot read '.slurm-ci.yml'"
-    run slurm-ci poll
+    run -125 slurm-ci poll
     assert_equal "$(head_statuses slurm-ci | wc -l)" 1
 }
 

@@ -4,16 +4,13 @@
 
 load ../support/common
 
-is_purged() {
-    [[ ! $(squeue -h -t all) ]]
-}
-
 # detach NAME COMMAND: starts a job that traps TERM and exits 0, and keeps its run's id in NAME.
 detach() {
     slurm-ci submit --detach --infra-retries 0 -t 5m -- bash -c "trap 'exit 0' TERM; $2" >"$1"
 }
 
 outcome() {
+    rm -f r.json
     slurm-ci wait "$(cat "$1")" --result r.json >/dev/null 2>&1 || true
     jq -r '"\(.verdict) \(.exit_code) \(.jobs[0].slurm.state)"' r.json
 }
@@ -31,7 +28,9 @@ outcome() {
     wait_for_watcher
     assert_verdict timeout 124
 
-    wait_for 90 is_purged
+    for id in 1 2 "$JOB"; do
+        wait_for 90 job_is_purged "$id"
+    done
     assert_equal "$(outcome green)" 'passed 0 null'
     assert_equal "$(outcome red)" 'failed 8 null'
     assert_equal "$(outcome cut)" 'infrastructure 125 null'

@@ -53,13 +53,14 @@ END
     assert_contains "$output" "::error file=t.cu,line=7,title=<img"
     assert_equal "$(workflow_output verdict) $(workflow_output exit_code)" "failed 8"
     assert_equal "$(workflow_output build_rc) $(workflow_output test_rc) $(workflow_output gpu_test_rc)" "0 8 8"
-    assert_equal "$(workflow_output bench_rc)" ""
+    assert_prints_nothing workflow_output bench_rc
     assert_equal "$(jq -r '.run + .jobs[0].slurm.id' "$(workflow_output result)")" \
         "$(workflow_output run)$(workflow_output job_id)"
     assert_contains "$(tar tzf "$(workflow_output archive)")" report.html
 
     need cmark-gfm
     run cmark-gfm --unsafe -e table -e autolink -e strikethrough "$GITHUB_STEP_SUMMARY"
+    assert_status 0
     assert_contains "$output" ">&lt;img src=x onerror=alert(1)&gt; | [a](http://a.invalid)</td>"
     assert_contains "$output" $'&lt;iframe src=y&gt; the last words\n</code></pre>'
     refute_contains "$output" "<a "

@@ -33,12 +33,6 @@ assert_all_gone() {
     wait_for 30 test ! -e "$folder"
 }
 
-# wait_for_exit PID
-wait_for_exit() {
-    status=0
-    wait "$1" || status=$?
-}
-
 @test "the default cluster has a cpu and a v100 partition, and says that the GPUs are stand-ins" {
     run --separate-stderr slurm-ci sandbox -- bash -c '
         sinfo --noheader --format "%P %N %G %T"
@@ -91,7 +85,7 @@ v100 gpu[1-2] gpu:v100:4 idle
 }
 
 @test "several sandboxes at once are separate clusters" {
-    local name started=()
+    local name pid started=()
     for name in a b c; do
         slurm-ci sandbox --nodes 1 -- bash -c '
             sbatch --quiet --hold --job-name "$1" --wrap true && touch "$1.up"
@@ -99,7 +93,9 @@ v100 gpu[1-2] gpu:v100:4 idle
             squeue --noheader --format %j' - "$name" >"$name.jobs" 3>&- &
         started+=($!)
     done
-    wait "${started[@]}"
+    for pid in "${started[@]}"; do
+        wait "$pid"
+    done
     assert_equal "$(cat {a,b,c}.jobs)" $'a\nb\nc'
 }
 
@@ -126,8 +122,7 @@ urgent gpu1 gpu:v100:1 infinite"
     run slurm-ci sandbox --real-gpus --gpus 16 -- touch ran
     assert_status 64
     assert_contains "$output" "this machine has"
-    run slurm-ci sandbox
-    assert_status 64
+    assert_refused "needs a command" slurm-ci sandbox
     [[ ! -e ran ]]
 }
 

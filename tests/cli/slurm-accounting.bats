@@ -44,5 +44,5 @@ accounting_state_is() {
     assert_equal "$(slurm-probe recall old-failed "$failed" "$cancelled" | jq -c "$fields")" \
         "$(probe_job old-failed "$fields")"
     assert_equal "$(probe_job old-failed .gpus)" 2
-    assert_equal "$(slurm-probe recall another "$failed")" ""
+    assert_prints_nothing slurm-probe recall another "$failed"
 }

@@ -118,8 +118,7 @@ setup_file() {
 
 @test "without accounting, nothing is recalled" {
     run slurm-probe recall fine 1 2 3
-    assert_status 0
-    assert_equal "$output" ""
+    assert_no_output
 }
 
 @test "a controller that does not answer is an error, not an empty list" {

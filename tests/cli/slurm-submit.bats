@@ -64,7 +64,7 @@ break_helper() {
     assert_equal "$output" queued
     run --separate-stderr slurm-probe try asking "$PWD/try.sh" "$PWD/log" gpus-per-node=99
     assert_equal "$output" refused
-    assert_equal "$(probe_job asking .id)" ""
+    assert_prints_nothing probe_job asking .id
 }
 
 @test "an sbatch that times out is unclear, and its job is found by name" {
@@ -102,9 +102,8 @@ break_helper() {
     assert_status 1
     assert_contains "$output" broken
     SLURM_CI_BACKEND=commands run ./slurm-probe jobs none
-    assert_status 0
-    assert_equal "$output" ""
-    SLURM_CI_BACKEND=rest run ./slurm-probe jobs none
+    assert_no_output
+    SLURM_CI_BACKEND=rest run -1 ./slurm-probe jobs none
     assert_contains "$output" "must be 'libslurm' or 'commands', not 'rest'"
 }
 

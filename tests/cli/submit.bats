@@ -19,7 +19,8 @@ setup_file() {
     assert_equal "$(jq -c '[.format, .name, .jobs[0].name, .jobs[0].slurm.state, .jobs[0].gpus,
         .jobs[0].steps[0].name, .jobs[0].steps[0].exit_code, (.jobs[0].attempts | length)]' new/r.json)" \
         '[1,"nightly","test","FAILED",4,"test",8,1]'
-    mkdir x && tar -xzf a.tar.gz -C x
+    mkdir x
+    tar -xzf a.tar.gz -C x
     cmp x/result.json new/r.json
     assert_equal "$(cat x/jobs/test/{steps/01-test.log,artifacts/build/Testing/x/log,out/own})" \
         $'0,1,2,3\nkept\nkept'
@@ -40,7 +41,8 @@ setup_file() {
 @test "arguments, names and folders may hold anything" {
     odd=$'a b\'c"d %j #e $(touch owned) `x` \\ [*]\r\né\xff'
     export SLURM_CI_HOME=$PWD/state$odd
-    mkdir "$odd" && cd "$odd"
+    mkdir "$odd"
+    cd "$odd"
     run slurm-ci submit --name "$odd" --env "V=$odd" --artifact got --junit '$SLURM_CI_OUT/*.xml' -- \
         bash -c 'printf "%s|" "$@" "$V" "${PWD##*/}" >got
                  echo "<testsuite><testcase name=\"t\"/></testsuite>" >"$SLURM_CI_OUT/j.xml"' \
@@ -55,16 +57,13 @@ setup_file() {
     export GITHUB_TOKEN=secret-one NAMED=secret-two SBATCH_PARTITION=nowhere TMPDIR=$PWD
     start_watcher submit --env NAMED --env SET=secret-three -- bash -c "env >seen; $GATED"
     await_start
-    run grep -rl secret- "$SLURM_CI_SANDBOX/state"
-    assert_status 1
+    assert_not_in_files secret- "$SLURM_CI_SANDBOX/state"
     touch go
     wait_for_watcher
     assert_verdict passed 0
     assert_equal "$(grep secret- seen | sort)" $'NAMED=secret-two\nSET=secret-three'
     assert_contains "$(cat seen)" "SLURM_CI_RUN=$(last_result .run)"
-    refute_contains "$(tar -xzOf "$(last_result .archive)")" secret-
-    run grep -rl secret- "$SLURM_CI_HOME"
-    assert_status 1
+    assert_not_in_files secret- "$SLURM_CI_HOME"
 }
 
 @test "a script keeps its #SBATCH lines, its interpreter and its arguments" {
@@ -101,15 +100,6 @@ setup_file() {
     assert_contains "$stderr" '12 GPU-hours'
     bash -n <<<"$output"
     [[ ! -e $SLURM_CI_HOME ]]
-}
-
-assert_refused() {
-    local part=$1
-    shift
-    run --separate-stderr "$@"
-    assert_status 64
-    assert_contains "$stderr" "$part"
-    assert_equal "${#stderr_lines[@]}" 1
 }
 
 @test "bad input gets 64 and one message with the cause" {
@@ -194,4 +184,5 @@ assert_refused() {
     [[ $(slurm-ci --version) =~ ^slurm-ci\ [0-9]+\.[0-9]+ ]]
     run bash -c 'slurm-ci --version >/dev/full'
     assert_status 64
+    assert_contains "$output" 'No space left'
 }

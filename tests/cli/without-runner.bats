@@ -45,8 +45,7 @@ verdict_of() {
     gitea_push
     touch "$HOME/hold"
     run slurm-ci poll
-    assert_status 0
-    assert_equal "$output" ""
+    assert_no_output
     assert_contains "$(status_of "$green")" "pending: "
     rm "$HOME/hold"
     wait_for 60 poll_settles
@@ -79,8 +78,7 @@ verdict_of() {
     gitea_push
     slurm-ci nightly --repo owner/story --bisect
     assert_equal "$(issues '.[].state')" closed
-    run grep -rl "$GITEA_TOKEN" "$SLURM_CI_HOME" "$HOME"
-    assert_status 1
+    assert_not_in_files "$GITEA_TOKEN" "$SLURM_CI_HOME" "$HOME"
 
     # Other options make another series, with an issue of its own.
     run slurm-ci nightly --bisect --sbatch=--begin=now+1hour --queue-timeout 1s
@@ -113,8 +111,7 @@ verdict_of() {
     )
     has_run 1
     grep -q "fetch .*/library.git" "$HOME/arguments"
-    run grep -rl "$GITEA_TOKEN" "$SLURM_CI_HOME" "$HOME"
-    assert_status 1
+    assert_not_in_files "$GITEA_TOKEN" "$SLURM_CI_HOME" "$HOME"
 
     git config -f .gitmodules submodule.library.url "$MOCK_URL/library.git"
     commit_all

@@ -23,5 +23,5 @@ assert_log() {
 }
 
 assert_nothing_written() {
-    assert_equal "$(ls -A)" ""
+    assert_prints_nothing ls -A
 }

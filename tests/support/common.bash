@@ -39,13 +39,13 @@ common_setup() {
     local root=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR} name
 
     [[ -z ${MISSING_TOOL-} ]] || skip "needs $MISSING_TOOL"
+    shopt -s inherit_errexit
     for name in $(compgen -e); do
         case $name in
         SLURM_CONF | SLURM_CI_SANDBOX) [[ ${SANDBOX_CONTROL-} ]] || unset "$name" ;;
         SLURM_CI_TEST_* | SLURM_CI_BACKEND | SLURM_CI_NODE_MODULES) ;;
-        GITHUB_* | GH_* | RUNNER_* | ACTIONS_* | CI | XDG_* | SLURM_* | SBATCH_* | SRUN_*)
-            unset "$name"
-            ;;
+        GITHUB_* | GH_* | RUNNER_* | ACTIONS_* | CI | XDG_*) unset "$name" ;;
+        SLURM_* | SBATCH_* | SRUN_* | SQUEUE_* | SCANCEL_* | SINFO_*) unset "$name" ;;
         esac
     done
     export HOME=$root/home SLURM_CI_HOME=$root/state
@@ -107,7 +107,15 @@ wait_for() {
 # process_gone PID: also true of one that has ended and that nobody has waited for.
 process_gone() {
     local line
+    [[ $1 =~ ^[0-9]+$ ]] || fail_with "'$1' is no process id" || return
     ! { read -r line <"/proc/$1/stat"; } 2>/dev/null || [[ ${line##*) } == Z* ]]
+}
+
+# wait_for_exit PID: waits for a child, and sets `status` as `run` would.
+# shellcheck disable=SC2034
+wait_for_exit() {
+    status=0
+    wait "$1" || status=$?
 }
 
 servers_stop() {

@@ -40,12 +40,15 @@ has_run() {
 }
 
 count_runs() {
-    find "$SLURM_CI_HOME/runs" -mindepth 1 -maxdepth 1 2>/dev/null | wc -l
+    local runs=
+    [[ ! -e $SLURM_CI_HOME/runs ]] || runs=$(ls -A "$SLURM_CI_HOME/runs") || return
+    wc -w <<<"$runs"
 }
 
 # One pass of poll; true once no run is left to move on.
 poll_settles() {
-    slurm-ci poll && [[ -z $(ls "$SLURM_CI_HOME/active") ]]
+    local active
+    slurm-ci poll && active=$(ls "$SLURM_CI_HOME/active") && [[ -z $active ]]
 }
 
 # site_file_for_poll SETTINGS [LINE...]: the site file, for the current repository.

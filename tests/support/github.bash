@@ -253,7 +253,8 @@ use_mock() {
 
 # mock_rule FILTER [JQ-OPTION...]: adds a rule, written for jq, as in '{path: "/x$", status: 502}'.
 mock_rule() {
-    jq -n "${@:2}" "$1" | curl -fsS --data-binary @- "$MOCK_URL/_mock/rules"
+    local rule
+    rule=$(jq -n "${@:2}" "$1") && curl -fsS --data-binary @- "$MOCK_URL/_mock/rules" <<<"$rule"
 }
 
 # Forgets the rules; mock_reset forgets the requests and the state too.
@@ -268,7 +269,8 @@ mock_reset() {
 # mock_requests [FILTER]: jq -r over the array of requests, each with method, path, query, port,
 # headers (in lower case), json, size and the status that it got.
 mock_requests() {
-    curl -fsS "$MOCK_URL/_mock/requests" | jq -r "${1:-.}"
+    local requests
+    requests=$(curl -fsS "$MOCK_URL/_mock/requests") && jq -r "${1:-.}" <<<"$requests"
 }
 
 # mock_count METHOD PATTERN: how many requests had that method and a path that matches.
@@ -279,5 +281,6 @@ mock_count() {
 
 # mock_state [FILTER]: jq -r over {checks, statuses}, as they stand.
 mock_state() {
-    curl -fsS "$MOCK_URL/_mock/state" | jq -r "${1:-.}"
+    local state
+    state=$(curl -fsS "$MOCK_URL/_mock/state") && jq -r "${1:-.}" <<<"$state"
 }

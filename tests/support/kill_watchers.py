@@ -68,6 +68,7 @@ def one_run(number, rng):
     # Of two watchers, one may collect the result before the other has looked for the key.
     runs = sorted((spec.parent for spec in home.glob("runs/*/run.json")),
                   key=lambda run: written(run / "creator"))
+    assert runs
     for earlier, later in zip(runs, runs[1:]):
         assert written(earlier / "collected") <= written(later / "creator"), runs
     for run in runs:

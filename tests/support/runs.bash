@@ -15,14 +15,14 @@ start_watcher() {
 # shellcheck disable=SC2034
 wait_for_watcher() {
     wait_for "${1:-90}" process_gone "$WATCHER" || { cat err >&2 && return 1; }
-    status=0
-    wait "$WATCHER" || status=$?
+    wait_for_exit "$WATCHER"
     output=$(cat out) stderr=$(cat err)
 }
 
 # last_result FILTER: of the latest run's result.
 last_result() {
-    slurm-ci status --json last | jq -c -r "$1"
+    local result
+    result=$(slurm-ci status --json last) && jq -c -r "$1" <<<"$result"
 }
 
 # job_result NAME FILTER: of that job of the latest run.
@@ -49,7 +49,7 @@ await_queued() {
 
 # assert_verdict VERDICT STATUS: of the last `run` or `wait_for_watcher`, and of the latest run's result.
 assert_verdict() {
-    assert_status "$2"
+    assert_status "$2" || return
     assert_equal "$(last_result '"\(.verdict) \(.exit_code)"')" "$1 $2"
 }
 

@@ -64,18 +64,31 @@ controller_thaw() {
 # controller_requests [PATTERN]: how many requests of clients the controller has served, or how many
 # of the types that match, such as REQUEST_SUBMIT_BATCH_JOB. The nodes' and sdiag's do not count.
 controller_requests() {
-    sdiag | awk -v pattern="${1:-.}" '
+    local statistics
+    statistics=$(sdiag) || return
+    awk -v pattern="${1:-.}" '
         $1 ~ /^REQUEST_/ && $1 !~ /STATS_INFO|COMPLETE_(BATCH|PROLOG)|STEP_COMPLETE/ &&
         $1 ~ pattern && match($0, /count:[0-9]+/) { sum += substr($0, RSTART + 6, RLENGTH - 6) }
-        END { print sum + 0 }'
+        END { print sum + 0 }' <<<"$statistics"
 }
 
 job_is() {
     [[ $(squeue -h -t all -j "$1" -o %T) == "$2" ]]
 }
 
+job_is_purged() {
+    local ids
+    ids=$(squeue -h --all -t all -o ' %i ') && [[ $ids != *" $1 "* ]]
+}
+
+# queue_is STATE...: of all jobs that have not ended, in the order of their ids.
+queue_is() {
+    local states
+    states=$(squeue -h --all --sort i -o %T) && [[ ${states//$'\n'/ } == "$*" ]]
+}
+
 queue_is_empty() {
-    [[ ! $(squeue -h) ]]
+    queue_is ""
 }
 
 # For teardown: ends a test's own cluster, and leaves the file's as the next test expects it.
