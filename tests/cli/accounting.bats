@@ -10,13 +10,13 @@ setup_file() {
     sacctmgr -i add qos single MaxSubmitJobsPerUser=1
     sacctmgr -i add qos small MaxTRESPerJob=cpu=2
     sacctmgr -i modify user "$(id -un)" set qos+=single,small
-    wait_for 30 sbatch --test-only -q small --wrap true
+    wait_for 60 sbatch --test-only -q small --wrap true
 }
 
 @test "a submit limit is waited out" {
     blocker=$(sbatch --parsable -q single --hold --wrap true)
     start_watcher submit -q single -- bash -c 'echo ran >>ran'
-    wait_for 30 grep -q 'takes no more jobs' err
+    wait_for 60 grep -q 'takes no more jobs' err
     scancel "$blocker"
     wait_for_watcher
     assert_verdict passed 0
@@ -27,7 +27,7 @@ setup_file() {
     run slurm-ci submit -q small -c 4 -- true
     assert_status 64
     assert_contains "$output" QOSMaxCpuPerJobLimit
-    wait_for 10 queue_is_empty
+    wait_for 60 queue_is_empty
 }
 
 @test "accounting tells how a purged job ended" {

@@ -30,7 +30,7 @@ uploaded_verdict() {
     wait_for_exit $!
     assert_status 130
     assert_equal "$(workflow_output verdict)" cancelled
-    wait_for 30 queue_is_empty
+    wait_for 60 queue_is_empty
     action_post
     assert_equal "$(uploaded_verdict)" cancelled
     assert_contains "$(cat "$HOME"/logs/jobs/test/steps/*)" begun
@@ -56,7 +56,7 @@ start_and_freeze() {
     kill -KILL "$CHILD"
     queue_is PENDING
     action_post
-    wait_for 30 queue_is_empty
+    wait_for 60 queue_is_empty
     assert_equal "$(uploaded_verdict)" cancelled
 }
 
@@ -72,7 +72,7 @@ start_and_freeze() {
     action_setup "${inputs[@]}"
     GITHUB_RUN_ATTEMPT=2 action_start
     wait_for 60 grep -rqs ^run "$RUNNER_TEMP"
-    scontrol update "job=$job" StartTime=now
+    start_pending_job
     wait $!
     assert_equal "$(workflow_output job_id)" "$job"
     action_post

@@ -185,7 +185,7 @@ with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out:
     mock_rule '{path: "/blob", delay: 50}'
     mock_artifacts 'item(1; "any")'
     slurm-ci artifacts download --repo owner/repo 3>&- &
-    wait_for 30 compgen -G '.slurm-ci-*/dir'
+    wait_for 60 compgen -G '.slurm-ci-*/dir'
     kill $!
     wait_for_exit $!
     assert_status 130

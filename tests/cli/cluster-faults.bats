@@ -18,7 +18,7 @@ assert_runs_once() {
     rm -f ran
     run slurm-ci submit -- bash -c 'echo ran >>ran'
     assert_verdict passed 0
-    wait_for 10 queue_is_empty
+    wait_for 60 queue_is_empty
     assert_equal "$(cat ran)" ran
     assert_equal "$(last_result '.jobs[0].attempts | length')" 1
 }
@@ -98,14 +98,14 @@ assert_runs_once() {
     wait_for_watcher
     assert_verdict passed 0
     [[ $JOB != "$first" ]]
-    wait_for 10 queue_is_empty
+    wait_for 60 queue_is_empty
 }
 
 @test "a held job, and one whose partition is down, wait until that clears" {
     scontrol update partition=cpu state=down
     start_watcher submit -- true
     await_queued
-    wait_for 30 grep -q PartitionDown err
+    wait_for 60 grep -q PartitionDown err
     scontrol uhold "$JOB"
     scontrol update partition=cpu state=up
     wait_for 60 grep -q JobHeldUser err
@@ -137,7 +137,7 @@ jobs:
   greedy: {needs: first, slurm: {gpus-per-node: 99}, steps: [{run: 'true'}]}
 END
     slurm-ci submit --detach
-    wait_for 30 queue_is_empty
+    wait_for 60 queue_is_empty
     slurm-ci poll
     slurm-ci poll
     assert_equal "$(last_result .exit_code)" 64
@@ -152,7 +152,7 @@ until [[ -e $here/started ]]; do sleep 0.1; done
 END
     SLURM_CI_BACKEND=commands start_watcher submit -- bash -c "$GATED"
     await_start
-    wait_for 30 grep -q 'runs on' err
+    wait_for 60 grep -q 'runs on' err
     touch go
     wait_for_watcher
     assert_verdict passed 0

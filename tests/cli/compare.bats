@@ -66,7 +66,7 @@ BENCH='jobs:
 
 @test "red-green needs a base that failed: neither a pass nor a cluster fault will do" {
     commit_files 'do=true' '.slurm-ci.yml=jobs: {a: {steps: [{run: source ./do}]}}'
-    commit_files 'do=kill -TERM $PPID; sleep 9'
+    commit_files 'do=kill -TERM $PPID; sleep 300'
     commit_files 'do=true'
     run slurm-ci compare HEAD~2 HEAD --expect red-green
     assert_verdict failed 1
@@ -100,7 +100,7 @@ BENCH='jobs:
 }
 
 @test "metrics that a cluster fault left uncompared are no pass" {
-    commit_files 'do=kill -TERM $PPID; sleep 9' rates=80 ".slurm-ci.yml=${BENCH/'"true"'/source ./do}"
+    commit_files 'do=kill -TERM $PPID; sleep 300' rates=80 ".slurm-ci.yml=${BENCH/'"true"'/source ./do}"
     commit_files 'do=true'
     run slurm-ci compare HEAD~1 HEAD --env ORDER=/dev/null --infra-retries 0 --repeat 1
     assert_verdict infrastructure 125

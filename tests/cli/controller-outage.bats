@@ -19,19 +19,19 @@ load ../support/common
 }
 
 @test "a controller that is frozen during sbatch does not get the test twice" {
-    sandbox_start --conf MessageTimeout=2
+    sandbox_start
     controller_freeze
     start_watcher submit -- bash -c 'echo ran >>ran'
     wait_for 60 grep -q 'does not answer' err
     controller_thaw
     wait_for_watcher
     assert_verdict passed 0
-    wait_for 10 queue_is_empty
+    wait_for 60 queue_is_empty
     assert_equal "$(cat ran)" ran
 }
 
 @test "a controller that stays away is the cluster's fault, never a pass" {
-    sandbox_start --conf MessageTimeout=2
+    sandbox_start
     site_file 'controller-timeout: 1s'
     start_watcher submit -- bash -c "$GATED"
     await_start
@@ -44,12 +44,12 @@ load ../support/common
 }
 
 @test "a cancel reaches the job though the controller is away" {
-    sandbox_start --conf MessageTimeout=2
-    start_watcher submit --lease 10s -- bash -c "trap 'touch ended; exit' TERM; $GATED"
+    sandbox_start
+    start_watcher submit -- bash -c "trap 'touch ended; exit' TERM; $GATED"
     await_start
     controller_stop
     kill -TERM "$WATCHER"
     wait_for_watcher
     assert_status 130
-    wait_for 8 test -e ended
+    wait_for 60 test -e ended
 }

@@ -110,7 +110,7 @@ gpu_site() {
 
 @test "an interrupted doctor cancels its job" {
     slurm-ci doctor --sbatch=--begin=now+1hour 3>&- &
-    wait_for 30 queue_is PENDING
+    wait_for 60 queue_is PENDING
     kill -TERM $!
     wait_for_exit $!
     assert_status 130

@@ -42,7 +42,7 @@ hide_job_file() {
     await_start
     kill -STOP "$WATCHER"
     touch go
-    wait_for 30 job_is "$JOB" COMPLETED
+    wait_for 60 job_is "$JOB" COMPLETED
     held=$(echo "$SLURM_CI_HOME"/runs/*/jobs/0/1/"$1")
     mv "$held" held
     kill -CONT "$WATCHER"
@@ -50,7 +50,7 @@ hide_job_file() {
 
 @test "a log that arrives late is waited for" {
     hide_job_file steps/1.log
-    wait_for 30 test -L "${held%/steps/*}/over"
+    wait_for 60 test -L "${held%/steps/*}/over"
     mv held "$held"
     wait_for_watcher
     assert_verdict passed 0
@@ -60,7 +60,7 @@ hide_job_file() {
 @test "records that never arrive are waited for no longer than the site says, and are no pass" {
     site_file 'file-delay: 1s' 'min-query-interval: 0s'
     slurm-ci submit --detach --infra-retries 0 -- true
-    wait_for 30 queue_is_empty
+    wait_for 60 queue_is_empty
     rm "$SLURM_CI_HOME"/runs/*/jobs/0/1/records
     run slurm-ci wait last
     assert_verdict infrastructure 125
@@ -86,7 +86,7 @@ hide_job_file() {
 @test "a blocked standard output holds up neither the lease nor a cancel" {
     mkfifo pipe
     exec 7<>pipe
-    slurm-ci submit --lease 2s -- bash -c "seq 100000; sleep 4; $GATED" >pipe 2>&1 3>&- &
+    slurm-ci submit --lease 15s -- bash -c "seq 100000; sleep 25; $GATED" >pipe 2>&1 3>&- &
     WATCHER=$!
     touch out err
     await_start

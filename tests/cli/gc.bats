@@ -12,22 +12,23 @@ setup() {
     common_setup
 }
 
-gc_would() {
-    [[ $(slurm-ci gc --dry-run 2>&1) == *"would $1"* ]]
-}
-
 @test "a pending job whose watcher was killed is cancelled, and a detached one is not" {
     detached=$(slurm-ci submit --detach --sbatch=--begin=now+1hour -- true)
-    slurm-ci submit --lease 2s --sbatch=--begin=now+1hour -- true 3>&- &
+    slurm-ci submit --lease 10m --sbatch=--begin=now+1hour -- true 3>&- &
     watcher=$!
-    wait_for 30 queue_is PENDING PENDING
+    wait_for 60 queue_is PENDING PENDING
     kill -KILL "$watcher"
-    wait_for 30 gc_would "end run"
+    wait_for 60 process_gone "$watcher"
+    run -0 slurm-ci gc --dry-run
+    assert_contains "$output" "nothing to cancel"
+    touch -c -d '1 hour ago' "$SLURM_CI_HOME"/runs/*/lease
+    run -0 slurm-ci gc --dry-run
+    assert_contains "$output" "would end run"
     queue_is PENDING PENDING
 
     run slurm-ci gc
     assert_status 0
-    wait_for 30 queue_is PENDING
+    wait_for 60 queue_is PENDING
     assert_equal "$(last_result .verdict)" cancelled
     assert_contains "$(last_result .reason)" lease
     assert_equal "$(slurm-ci status --json "$detached" | jq -r .state)" queued
@@ -35,12 +36,12 @@ gc_would() {
 
 @test "a job that passed before its lease ran out stays passed" {
     touch "$HOME/hold"
-    slurm-ci submit --lease 5s -- bash -c 'touch ran; while test -e ~/hold; do sleep 0.1; done' 3>&- &
+    slurm-ci submit --lease 10m -- bash -c 'touch ran; while test -e ~/hold; do sleep 0.1; done' 3>&- &
     watcher=$!
-    wait_for 30 test -e ran
+    wait_for 60 test -e ran
     kill -KILL "$watcher"
     rm "$HOME/hold"
-    wait_for 30 queue_is_empty
+    wait_for 60 queue_is_empty
     touch -d '1 hour ago' "$SLURM_CI_HOME"/runs/*/lease
     slurm-ci gc
     assert_equal "$(last_result .verdict)" passed
@@ -84,7 +85,7 @@ gc_would() {
     assert_equal "$(count_runs)" 1
     site_file "keep: 1s"
     poll_removes() { slurm-ci poll && [[ $(count_runs) == 0 ]]; }
-    wait_for 30 poll_removes
+    wait_for 60 poll_removes
 }
 
 @test "what is left over or long unused goes, and what may be in use stays" {

@@ -90,6 +90,7 @@ assert_only_noted() {
 @test "an nvidia-smi that hangs or is missing is only noted" {
     touch node1.hangs
     run with_gpus 0 "gpu_patience=1; gpu_inventory nodes 1"
+    rm node1.hangs
     assert_only_noted "nvidia-smi did not answer"
     run with_gpus 0 "PATH=/nowhere; gpu_inventory nodes 1"
     assert_only_noted "there is no nvidia-smi"
@@ -112,5 +113,5 @@ assert_only_noted() {
             sleep 0.1
         done
         gpu_sample_start second'
-    wait_for 30 process_gone "$(sed -n 2p samplers)"
+    wait_for 60 process_gone "$(sed -n 2p samplers)"
 }

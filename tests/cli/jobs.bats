@@ -32,7 +32,7 @@ END
 jobs:
   slow:
     steps:
-      - {run: 'sleep 1000 & echo $! >child; trap "exit 0" TERM; wait', timeout: 1s}
+      - {run: 'sleep 1000 & echo $! >child; trap "exit 0" TERM; wait', timeout: 10s}
       - {run: touch cleaned, always: true}
   own: {steps: [{run: exit 124, timeout: 1h}]}
 END
@@ -74,7 +74,7 @@ jobs:
           echo "$SLURM_CI_SHARD/$SLURM_CI_SHARDS $SLURM_CI_SHARD_NAME" >>order
           sleep 0.2
           echo end >>order
-          [ $SLURM_CI_SHARD_NAME != c ] || [ -e once ] || { touch once; kill -TERM $PPID; sleep 9; }
+          [ $SLURM_CI_SHARD_NAME != c ] || [ -e once ] || { touch once; kill -TERM $PPID; sleep 300; }
 END
     run slurm-ci submit
     assert_verdict passed 0

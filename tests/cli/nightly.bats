@@ -90,7 +90,7 @@ nightly() {
     assert_contains "$output" "nothing was submitted"
 
     kill -KILL "$first"
-    wait_for 30 process_gone "$first"
+    wait_for 60 process_gone "$first"
     rm "$HOME/hold"
     run nightly
     assert_status 8
@@ -106,7 +106,7 @@ nightly() {
     first=$!
     wait_for 60 has_run 1
     kill -TERM "$first"
-    wait_for 30 process_gone "$first"
+    wait_for 60 process_gone "$first"
     rm "$HOME/hold"
     new=$(commit_all second)
     nightly

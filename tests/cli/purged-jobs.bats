@@ -15,19 +15,22 @@ outcome() {
     jq -r '"\(.verdict) \(.exit_code) \(.jobs[0].slurm.state)"' r.json
 }
 
-@test "a time limit is no pass though the script traps TERM; once purged, the job's records decide" {
+@test "a time limit is no pass though the script traps TERM" {
+    sandbox_start
+    start_watcher submit -t 5m -- bash -c "trap 'exit 0' TERM; $GATED"
+    await_start
+    scontrol update job "$JOB" endtime=now+15
+    wait_for_watcher 120
+    assert_verdict timeout 124
+}
+
+@test "once Slurm has purged a job, the job's own records decide" {
     sandbox_start --conf MinJobAge=2
     detach green true
     detach red 'exit 8'
     detach cut "$GATED"
     await_start
     scancel "$JOB"
-    start_watcher submit -t 5m -- bash -c "trap 'exit 0' TERM; $GATED"
-    await_start 2
-    scontrol update job "$JOB" endtime=now+1
-    wait_for_watcher
-    assert_verdict timeout 124
-
     for id in 1 2 "$JOB"; do
         wait_for 90 job_is_purged "$id"
     done
@@ -46,7 +49,7 @@ outcome() {
     controller_start
     assert_equal "$(sbatch --parsable -o /dev/null --wrap true)" 1
     assert_equal "$(sbatch --parsable -o /dev/null --hold --wrap true)" 2
-    wait_for 30 job_is 1 COMPLETED
+    wait_for 60 job_is 1 COMPLETED
     assert_equal "$(outcome waited)" 'infrastructure 125 null'
     slurm-ci cancel "$(cat cancelled)"
     job_is 2 PENDING

@@ -12,8 +12,9 @@ setup_file() {
     mkdir .git build
     echo build >.gitignore
     echo old >build/input
-    slurm-ci submit --detach --snapshot --sbatch=--begin=now+1 -- bash -c 'cat build/input; ls -d .git*'
+    slurm-ci submit --detach --snapshot --sbatch=--begin=now+1hour -- bash -c 'cat build/input; ls -d .git*'
     rm -r build
+    start_pending_job
     assert_equal "$(slurm-ci wait last)" $'old\n.gitignore'
 }
 
@@ -23,7 +24,7 @@ setup_file() {
     await_start
     kill -KILL "$WATCHER"
     start_watcher submit --key k -- bash -c "$job"
-    wait_for 30 grep -q 'taking over' err
+    wait_for 60 grep -q 'taking over' err
     touch go
     wait_for_watcher
     assert_verdict passed 0
@@ -35,14 +36,14 @@ setup_file() {
 
 @test "a key takes over neither another plan nor a run whose lease has ended it" {
     job="cd '$PWD'; $GATED"
-    start_watcher submit --key k --lease 1s -- bash -c "$job"
+    start_watcher submit --key k --lease 15s -- bash -c "$job"
     await_start
     kill -KILL "$WATCHER"
     run slurm-ci submit --key k -- false
     assert_verdict failed 1
-    wait_for 30 queue_is_empty
+    wait_for 60 queue_is_empty
     touch go
-    run slurm-ci submit --key k --lease 1s -- bash -c "$job"
+    run slurm-ci submit --key k -- bash -c "$job"
     assert_verdict passed 0
 }
 

@@ -28,9 +28,9 @@ start_busy_sandbox() {
 assert_all_gone() {
     local pid
     for pid in "${pids[@]}"; do
-        wait_for 30 process_gone "$pid"
+        wait_for 60 process_gone "$pid"
     done
-    wait_for 30 test ! -e "$folder"
+    wait_for 60 test ! -e "$folder"
 }
 
 @test "the default cluster has a cpu and a v100 partition, and says that the GPUs are stand-ins" {

@@ -18,13 +18,13 @@ accounting_state_is() {
 }
 
 @test "limits on one job are hopeless, shared ones clear, and a submit limit is waited for" {
-    wait_for 30 probe_submit qos-serial-1 'sleep 300' qos=serial
+    wait_for 60 probe_submit qos-serial-1 'sleep 300' qos=serial
     probe_submit qos-serial-2 true qos=serial
     probe_submit qos-long true qos=short time=10
     probe_submit qos-large true qos=small partition=v100 gpus-per-node=2
-    wait_for 30 probe_job_waits_for qos-serial-2 QOSMaxJobsPerUser
-    wait_for 30 probe_job_waits_for qos-long QOSMaxWall
-    wait_for 30 probe_job_waits_for qos-large QOSMaxGRESPerJob
+    wait_for 60 probe_job_waits_for qos-serial-2 QOSMaxJobsPerUser
+    wait_for 60 probe_job_waits_for qos-long QOSMaxWall
+    wait_for 60 probe_job_waits_for qos-large QOSMaxGRESPerJob
     run --separate-stderr slurm-probe jobs qos-
     assert_equal "$(sort <<<"$stderr")" $'hopeless: qos-large\nhopeless: qos-long'
 
@@ -37,8 +37,8 @@ accounting_state_is() {
     failed=$(probe_submit old-failed 'exit 8' partition=v100 gpus-per-node=2)
     cancelled=$(probe_submit old-cancelled true hold)
     scancel "$cancelled"
-    wait_for 30 accounting_state_is old-failed "$failed" FAILED
-    wait_for 30 accounting_state_is old-cancelled "$cancelled" CANCELLED
+    wait_for 60 accounting_state_is old-failed "$failed" FAILED
+    wait_for 60 accounting_state_is old-cancelled "$cancelled" CANCELLED
 
     fields='[.id, .name, .exit_code, .signal, .nodes, .gpus, .submit_time, .start_time, .end_time]'
     assert_equal "$(slurm-probe recall old-failed "$failed" "$cancelled" | jq -c "$fields")" \

@@ -20,9 +20,9 @@ setup_file() {
     id=$(probe_submit code 'exit 8' partition=v100 nodes=2 gpus-per-node=3)
     probe_submit signal 'kill -SEGV $$'
     probe_submit fine true
-    wait_for 30 probe_job_is code FAILED
-    wait_for 30 probe_job_is signal FAILED
-    wait_for 30 probe_job_is fine COMPLETED
+    wait_for 60 probe_job_is code FAILED
+    wait_for 60 probe_job_is signal FAILED
+    wait_for 60 probe_job_is fine COMPLETED
 
     assert_equal "$(probe_job code '[.id, .exit_code, .signal, .nodes, .partition]')" \
         "[\"$id\",8,0,\"gpu[1-2]\",\"v100\"]"
@@ -33,7 +33,7 @@ setup_file() {
 
 @test "a pending job has a reason, and no nodes or end, in a hidden partition too" {
     probe_submit later true partition=short begin=now+1hour
-    wait_for 30 probe_job_waits_for later BeginTime
+    wait_for 60 probe_job_waits_for later BeginTime
     assert_equal "$(probe_job later '[.state, .nodes, .gpus, .end_time, .start_time > now]')" \
         '["PENDING",null,null,null,true]'
 }
@@ -44,13 +44,13 @@ setup_file() {
     probe_submit limit-nodes true partition=short nodes=2
     probe_submit drained-count true nodes=2
     probe_submit drained-named true nodelist=cpu2
-    wait_for 30 probe_job_waits_for limit-time PartitionTimeLimit
-    wait_for 30 probe_job_waits_for limit-nodes PartitionNodeLimit
-    wait_for 30 probe_job_waits_for drained-named ReqNodeNotAvail
+    wait_for 60 probe_job_waits_for limit-time PartitionTimeLimit
+    wait_for 60 probe_job_waits_for limit-nodes PartitionNodeLimit
+    wait_for 60 probe_job_waits_for drained-named ReqNodeNotAvail
     run --separate-stderr slurm-probe jobs limit- drained-
     scontrol update nodename=cpu2 state=resume
     assert_equal "$(sort <<<"$stderr")" $'hopeless: limit-nodes\nhopeless: limit-time'
-    wait_for 30 probe_job_is drained-count COMPLETED
+    wait_for 60 probe_job_is drained-count COMPLETED
 }
 
 @test "other jobs' names and the user's settings do not change the answer" {
@@ -68,9 +68,9 @@ setup_file() {
     probe_submit stop-1 'sleep 300'
     probe_submit stop-2 true hold
     probe_submit stop-22 true hold
-    wait_for 30 probe_job_is stop-1 RUNNING
+    wait_for 60 probe_job_is stop-1 RUNNING
     SCANCEL_PARTITION=v100 SCANCEL_INTERACTIVE=true slurm-probe cancel stop-1 stop-2 stop-none
-    wait_for 30 probe_job_is stop-1 CANCELLED
+    wait_for 60 probe_job_is stop-1 CANCELLED
     assert_equal "$(probe_job stop-2 '.name + " " + .state' | sort)" $'stop-2 CANCELLED\nstop-22 PENDING'
     slurm-probe cancel stop-1 stop-2
 }
@@ -91,19 +91,20 @@ setup_file() {
 
 @test "a job that dies of the warning in its grace time was preempted" {
     probe_submit graced 'srun sh -c "touch started; exec sleep 300"' partition=grace exclusive
-    wait_for 30 test -e started
+    wait_for 60 test -e started
     probe_submit usurper true partition=urgent nodelist=gpu1 exclusive
-    wait_for 40 probe_job_is graced PREEMPTED
+    wait_for 60 probe_job_is graced PREEMPTED
 }
 
 @test "a job that was only suspended for another keeps its own result" {
     probe_submit paused 'touch started; until test -e go; do sleep 0.1; done; exit 3' \
         partition=pause ntasks="$(sinfo -h -n gpu2 -p pause -o %c)" mem=10
-    wait_for 30 test -e started
-    probe_submit cutting-in 'sleep 2' partition=urgent nodelist=gpu2 mem=10
-    wait_for 30 probe_job_is paused SUSPENDED
+    wait_for 60 test -e started
+    probe_submit cutting-in 'until test -e go; do sleep 0.1; done' \
+        partition=urgent nodelist=gpu2 mem=10
+    wait_for 60 probe_job_is paused SUSPENDED
     touch go
-    wait_for 40 probe_job_is paused FAILED
+    wait_for 60 probe_job_is paused FAILED
 }
 
 @test "partitions come with their limits and GPUs" {

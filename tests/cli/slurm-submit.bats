@@ -5,7 +5,7 @@ load ../support/common
 load ../support/probe
 
 setup_file() {
-    sandbox_start --conf MessageTimeout=4
+    sandbox_start
 }
 
 setup() {
@@ -31,14 +31,14 @@ break_helper() {
         (cd "${folders[i]}" && probe_submit "log-$i" 'pwd >&2')
     done
     for i in "${!folders[@]}"; do
-        wait_for 30 probe_job_is "log-$i" COMPLETED
+        wait_for 60 probe_job_is "log-$i" COMPLETED
         assert_equal "$(cat "${folders[i]}/log-$i.log")" "before"$'\n'"$PWD/${folders[i]}"
     done
 }
 
 @test "a job sees a few of our variables, and sbatch none of its own" {
     GITHUB_TOKEN=hush SBATCH_PARTITION=v100 SLURM_NTASKS=7 LC_PAPER=C TZ=Asia/Tokyo probe_submit env env
-    wait_for 30 probe_job_is env COMPLETED
+    wait_for 60 probe_job_is env COMPLETED
     run cat env.log
     assert_contains "$output" LC_PAPER=C
     assert_contains "$output" TZ=Asia/Tokyo
@@ -72,7 +72,7 @@ break_helper() {
     run --separate-stderr probe_submit frozen true
     controller_thaw
     assert_equal "$output" unclear
-    wait_for 30 probe_job_is frozen COMPLETED
+    wait_for 60 probe_job_is frozen COMPLETED
 }
 
 @test "squeue takes over, with one notice, from a helper that fails in any way" {

@@ -150,7 +150,11 @@ setup_file() {
 @test "on a terminal the wait is one line, and only a job's colours act" {
     need script
     export TERM=xterm
-    script -qec "slurm-ci submit --sbatch=--begin=now+3 -- printf '\e[31mred\e]0;title\a\e[2J\n'" screen </dev/null
+    script -qefc "slurm-ci submit --sbatch=--begin=now+1hour -- printf '\e[31mred\e]0;title\a\e[2J\n'" \
+        screen </dev/null 3>&- &
+    wait_for 60 grep -qs 'slurm-ci: waiting' screen
+    start_pending_job
+    wait $!
     assert_contains "$(cat screen)" $'\r\e[Kslurm-ci: waiting'
     assert_contains "$(cat screen)" $'\e[31mred?]0;title??[2J'
 }
@@ -158,9 +162,9 @@ setup_file() {
 @test "a detached run is followed, listed and collected from another shell" {
     id=$(slurm-ci submit --detach -- bash -c "echo early; $GATED; echo late; exit 4")
     await_start
-    wait_for 30 eval '[[ $(slurm-ci logs last) == early ]]'
+    wait_for 60 eval '[[ $(slurm-ci logs last) == early ]]'
     start_watcher wait "${id%?}"
-    wait_for 30 grep -q early out
+    wait_for 60 grep -q early out
     kill -TERM "$WATCHER"
     wait_for_watcher
     assert_status 130

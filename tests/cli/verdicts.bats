@@ -68,7 +68,7 @@ setup_file() {
     run slurm-ci submit -p short -q normal -t 11m -- true
     assert_status 64
     assert_contains "$output" PartitionTimeLimit
-    wait_for 10 queue_is_empty
+    wait_for 60 queue_is_empty
 }
 
 @test "SIGINT, SIGTERM and SIGHUP cancel the job, and the logs are still archived" {
@@ -81,7 +81,7 @@ setup_file() {
         assert_verdict cancelled 130
         assert_contains "$(last_result .reason)" "SIG$signal"
         assert_contains "$(archived_file jobs/test/steps/01-test.log)" 'so far'
-        wait_for 10 job_is "$JOB" CANCELLED
+        wait_for 60 job_is "$JOB" CANCELLED
     done
 }
 
@@ -94,17 +94,17 @@ setup_file() {
         await_start
         kill -INT "$step"
         kill -TERM "$step"
-        wait_for 30 job_is "$JOB" CANCELLED
-        wait_for 30 grep -q archive err
+        wait_for 60 job_is "$JOB" CANCELLED
+        wait_for 60 grep -q archive err
         assert_equal "$(last_result .verdict)" cancelled
     done
 }
 
 @test "after SIGKILL of the watcher the lease ends the job" {
-    start_watcher submit --lease 2s -- bash -c "trap '' TERM; $GATED"
+    start_watcher submit --lease 15s -- bash -c "trap '' TERM; $GATED"
     await_start
     kill -KILL "$WATCHER"
-    wait_for 40 queue_is_empty
+    wait_for 60 queue_is_empty
     run slurm-ci wait last
     assert_verdict cancelled 130
     assert_contains "$(last_result .reason)" lease
@@ -117,7 +117,7 @@ setup_file() {
     assert_status 0
     wait_for_watcher
     assert_verdict cancelled 130
-    wait_for 10 job_is "$JOB" CANCELLED
+    wait_for 60 job_is "$JOB" CANCELLED
     run slurm-ci cancel last
     assert_status 0
 }

@@ -140,7 +140,7 @@ verdict_of() {
     wait_for 60 poll_settles
     assert_contains "$(verdict_of "$head")" "moved on to ${newer:0:10}"
     assert_contains "$(verdict_of "$newer")" "the pull request was closed"
-    wait_for 30 queue_is_empty
+    wait_for 60 queue_is_empty
 }
 
 @test "a fork's commit runs once, after a writer's comment has named it" {

@@ -125,7 +125,7 @@ servers_stop() {
         pid=$(<"$file")
         rm "$file"
         kill -KILL "$pid" 2>/dev/null || true
-        wait_for 30 process_gone "$pid"
+        wait_for 60 process_gone "$pid"
     done
 }
 

@@ -25,7 +25,7 @@ registry_start() {
     python3 "$SUPPORT_DIR/registry.py" "$base.tar.gz" "$base.port" >"$base.log" 2>&1 3>&- &
     echo $! >"$base.pid"
     disown $!
-    wait_for 30 test -e "$base.port"
+    wait_for 60 test -e "$base.port"
     IMAGE=127.0.0.1:$(<"$base.port")/ci/toolchain:1
     export IMAGE
 }

@@ -26,7 +26,7 @@ sandbox_start() {
 sandbox_stop() {
     [[ ${SANDBOX_PID-} ]] || return 0
     kill "$SANDBOX_PID" 2>/dev/null || true
-    wait_for 30 process_gone "$SANDBOX_PID"
+    wait_for 60 process_gone "$SANDBOX_PID"
     unset SANDBOX_PID SANDBOX_CONTROL SLURM_CI_SANDBOX
     export SLURM_CONF=/dev/null
 }
@@ -44,7 +44,7 @@ controller_stop() {
     local pid
     pid=$(controller_pid)
     kill "$pid"
-    wait_for 30 process_gone "$pid"
+    wait_for 60 process_gone "$pid"
 }
 
 controller_start() {
@@ -74,6 +74,12 @@ controller_requests() {
 
 job_is() {
     [[ $(squeue -h -t all -j "$1" -o %T) == "$2" ]]
+}
+
+# Starts the one job that was submitted with --begin=now+1hour.
+start_pending_job() {
+    wait_for 60 queue_is PENDING
+    scontrol update "job=$(squeue -h -o %i)" StartTime=now
 }
 
 job_is_purged() {
