@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Check runs and statuses, on a mock that has Prism hold each request against GitHub's OpenAPI file.
+# Check runs and statuses, on a mock. Prism checks each test's requests against GitHub's OpenAPI file.
 
 load ../support/common
 load ../support/github
@@ -15,7 +15,7 @@ setup_file() {
         "$repository/commits/{ref}/check-runs" "$repository/statuses/{sha}" \
         "$repository/commits/{ref}/statuses" "$repository/installation" \
         '/app/installations/{installation_id}/access_tokens'
-    mock_start --validate --tls "$SERVERS_DIR/tls.pem" --app-key "$SERVERS_DIR/key.pem"
+    mock_start --tls "$SERVERS_DIR/tls.pem" --app-key "$SERVERS_DIR/key.pem"
     sandbox_start
 }
 
@@ -26,6 +26,10 @@ setup() {
     git init -q
     COMMIT=$(commit_all)
     in_workflow push "$COMMIT" refs/heads/main
+}
+
+teardown() {
+    common_teardown && { [[ ${MISSING_TOOL-} ]] || assert_prints_nothing prism_refusals; }
 }
 
 check_states() {
@@ -57,6 +61,12 @@ submit_pending() {
 submit_by_hand() {
     unset GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_TOKEN
     submit_pending --sha "$COMMIT" "$@"
+}
+
+@test "Prism finds a request that GitHub's description does not allow" {
+    curl -fsS -H 'Authorization: token any' -H 'Content-Type: application/json' \
+        -d '{"state": "splendid"}' "$MOCK_URL/repos/owner/repo/statuses/$COMMIT"
+    assert_contains "$(prism_refusals)" "POST /repos/owner/repo/statuses/$COMMIT: 422"
 }
 
 @test "each group gets one check run with its verdict, and the token is nowhere to be found" {

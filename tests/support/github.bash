@@ -221,7 +221,7 @@ gitea_runtime() {
     export ACTIONS_RUNTIME_TOKEN ACTIONS_RESULTS_URL=$GITEA_URL/ GITHUB_RUN_ID GITHUB_SHA
 }
 
-# Prism, which holds requests against GitHub's own description of its API.
+# Prism, which checks requests against GitHub's own description of its API.
 
 # prism_start PATH...: serves those paths of the description, as in /repos/{owner}/{repo}/issues.
 prism_start() {
@@ -230,6 +230,11 @@ prism_start() {
         >"$SERVERS_DIR/openapi.json"
     server_start prism "$PRISM_URL/" setpriv --pdeathsig KILL "$SLURM_CI_NODE_MODULES/.bin/prism" \
         mock --multiprocess=false -h 127.0.0.1 -p "${PRISM_URL##*:}" "$SERVERS_DIR/openapi.json"
+}
+
+# What Prism has against the requests that the mock has served since the last call.
+prism_refusals() {
+    curl -fsS "$MOCK_URL/_mock/prism"
 }
 
 # The mock. mock_github.py says what it can do.

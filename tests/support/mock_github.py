@@ -16,8 +16,11 @@ A request is answered by the first of these:
 2. A --script: a Python file whose handle(request) returns None, or a reply written like a rule.
    Its reset(), if there is one, is called between tests.
 3. Gitea, for paths below /api/v1.
-4. Check runs, statuses and an App's tokens, kept in memory. With --validate, Prism sees these first
-   and its refusal stands. A token that starts with ghp_ is personal, and may not write checks.
+4. Check runs, statuses and an App's tokens, kept in memory. A token that starts with ghp_ is
+   personal, and may not write checks.
+
+/_mock/prism shows Prism the requests of the fourth kind since the last call, and lists those that
+it refuses. Prism is not asked sooner: on a loaded machine it takes longer than slurm-ci waits.
 
 Every 200 to a GET has an ETag and honours If-None-Match. CONNECT makes the mock a proxy to itself.
 """
@@ -61,6 +64,14 @@ def forward(request, port):
     return {"status": reply.status, "headers": kept, "body": body}
 
 
+def prism_refusals():
+    while FOR_PRISM:
+        request = FOR_PRISM.pop(0)
+        reply = forward(request, PRISM_PORT)
+        if reply["status"] >= 400:
+            yield f"{request['method']} {request['path']}: {reply['status']} {reply['body']}\n"
+
+
 def unbase64(text):
     return base64.urlsafe_b64decode(text + "==")
 
@@ -95,10 +106,7 @@ class GitHub:
             match = re.fullmatch(pattern, f"{request['method']} {path}")
             if not match:
                 continue
-            if OPTIONS.validate:
-                verdict = forward(request, PRISM_PORT)
-                if verdict["status"] >= 400:
-                    return verdict
+            FOR_PRISM.append(request)
             if token.startswith("ghp_") and re.match("(POST|PATCH) /check-runs", pattern):
                 return refusal(403, "You must authenticate via a GitHub App.")
             with LOCK:
@@ -225,6 +233,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
                 script.get("reset", lambda: None)()
         elif what == "rules":
             STATE.rules = STATE.rules + [json.loads(request["body"])] if request["body"] else []
+        elif what == "prism":
+            return {"body": "".join(prism_refusals())}
         elif what == "requests":
             return {"body": json.dumps(STATE.requests)}
         else:
@@ -310,13 +320,13 @@ def main():
 PARSER = argparse.ArgumentParser(description=__doc__,
                                  formatter_class=argparse.RawDescriptionHelpFormatter)
 PARSER.add_argument("--script", action="append", default=[], type=os.path.abspath)
-PARSER.add_argument("--validate", action="store_true", help="Prism is running")
 PARSER.add_argument("--tls", metavar="PEM", help="a key and its certificate")
 PARSER.add_argument("--app-key", metavar="PEM", help="the private key of the App with id 42")
 OPTIONS = PARSER.parse_args()
 SCRIPTS = [runpy.run_path(path) for path in OPTIONS.script]
 LOCK = threading.Lock()
 STATE = GitHub()
+FOR_PRISM = []
 
 if __name__ == "__main__":
     main()
