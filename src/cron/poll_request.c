@@ -5,8 +5,8 @@
 #include "cron/run_commit.h"
 #include "git/commits.h"
 #include "github/comment.h"
-#include "github/newest_run.h"
 #include "github/reporter.h"
+#include "store/newest_run.h"
 
 /* Passes in which a checkout may fail before we give up on the commit. */
 enum {

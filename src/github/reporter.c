@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "github/api.h"
 #include "github/check_run.h"
-#include "github/newest_run.h"
 #include "http/url.h"
 #include "report/workflow.h"
+#include "store/newest_run.h"
 
 /* In seconds. A workflow's token may make 1000 requests an hour, and the runner kills a cancelled
  * step after ten seconds. */

@@ -1,4 +1,4 @@
-#include "github/newest_run.h"
+#include "store/newest_run.h"
 
 #include <unistd.h>
 
