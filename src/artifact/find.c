@@ -36,7 +36,7 @@ static bool matches(const struct artifact_query *query, const struct artifact *a
 }
 
 /* Keeps a copy if it matches. */
-static void consider(struct search *search, const struct artifact *artifact)
+static void add_if_matching(struct search *search, const struct artifact *artifact)
 {
     if (!matches(&search->query, artifact))
         return;
@@ -45,7 +45,7 @@ static void consider(struct search *search, const struct artifact *artifact)
 }
 
 /* Cuts what was found down to the answer. */
-static void conclude(const struct search *search, int (*order)(const void *, const void *))
+static void sort_and_limit(const struct search *search, int (*order)(const void *, const void *))
 {
     struct artifacts *found = search->found;
     long previous = UNKNOWN;
@@ -92,7 +92,7 @@ static void consider_run(struct search *search, const struct store *store, const
         .verdict = (char *)verdict_names[result.verdict],
         .path = result.archive,
     };
-    consider(search, &artifact);
+    add_if_matching(search, &artifact);
 }
 
 /* An id orders runs to the second; within one, the archive's time does. */
@@ -125,11 +125,12 @@ int artifact_find_local(const struct store *store, const struct artifact_query *
             run_id_time(ids.items[i - 1]) < run_id_time(ids.items[i]))
             break;
     }
-    conclude(&search, latest_run_first);
+    sort_and_limit(&search, latest_run_first);
     return 0;
 }
 
-static void consider_item(struct search *search, const struct client *client, const json_t *item)
+static void add_item_if_matching(struct search *search, const struct client *client,
+                                 const json_t *item)
 {
     AUTO(artifact)
     struct artifact artifact = {
@@ -156,7 +157,7 @@ static void consider_item(struct search *search, const struct client *client, co
                                  client->repository, run, artifact.id);
     }
     if (artifact.name && artifact.id != UNKNOWN)
-        consider(search, &artifact);
+        add_if_matching(search, &artifact);
 }
 
 /* Returns 1 if it gave up with too few. */
@@ -174,7 +175,7 @@ static int walk(struct search *search, struct client *client, struct artifact_fi
         const json_t *items = json_at(reply, "artifacts");
         size_t count = json_array_size(items);
         for (size_t i = 0; i < count; i++)
-            consider_item(search, client, json_array_get(items, i));
+            add_item_if_matching(search, client, json_array_get(items, i));
         seen += (long)count;
         if (!count || seen >= json_count_at(reply, "total_count"))
             return 0;
@@ -237,6 +238,6 @@ int artifact_find_github(struct client *client, const struct artifact_query *que
     bool by_run = query->workflow_run || commit_is_valid(search.query.commit);
     if ((by_run ? walk_runs : walk_repository)(&search, client, err) < 0)
         return -1;
-    conclude(&search, newest_first);
+    sort_and_limit(&search, newest_first);
     return 0;
 }

@@ -271,7 +271,7 @@ long artifact_service_finish(struct artifact_service *service, const char *name,
     /* A repeated request is refused where the first took effect and only its answer was lost. */
     if (ask(service, "FinalizeArtifact", &exchange, &why) < 0) {
         fail_from(err, &why);
-        if (why.kind == ERROR_STOPPED || !exchange.reply.doubtful ||
+        if (why.kind == ERROR_STOPPED || !exchange.reply.maybe_applied ||
             exchange.reply.status / 100 != 4)
             return -1;
         return find(service, name, NULL);

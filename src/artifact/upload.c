@@ -59,7 +59,7 @@ static int send_zip(struct artifact_service *service, const char *url, int fd,
                                  err) < 0)
             return -1;
     }
-    if (zip_stream_seal(&zip, err) < 0 || put_bytes(service, url, blocks++, &zip.tail, err) < 0)
+    if (zip_stream_finish(&zip, err) < 0 || put_bytes(service, url, blocks++, &zip.tail, err) < 0)
         return -1;
     artifact->bytes = (long)(zip.head.length + zip.tail.length) + zip.length;
     artifact->digest = xasprintf("sha256:%s", zip.sha256);

@@ -14,102 +14,102 @@ enum {
 
 static la_ssize_t take(struct archive *zip, void *context, const void *bytes, size_t length)
 {
-    struct zip_stream *envelope = context;
+    struct zip_stream *stream = context;
 
     (void)zip;
-    digest_add(&envelope->digest, bytes, length);
-    if (envelope->keep)
-        buf_add(envelope->keep, bytes, length);
+    digest_add(&stream->digest, bytes, length);
+    if (stream->keep)
+        buf_add(stream->keep, bytes, length);
     return (la_ssize_t)length;
 }
 
-static int fail_zip(const struct zip_stream *envelope, struct error *err)
+static int fail_zip(const struct zip_stream *stream, struct error *err)
 {
     return fail(err, "cannot make a zip: %s",
-                text_or(archive_error_string(envelope->zip), "libarchive failed"));
+                text_or(archive_error_string(stream->zip), "libarchive failed"));
 }
 
-static int pass_through(struct zip_stream *envelope, struct error *err)
+static int pass_through(struct zip_stream *stream, struct error *err)
 {
     AUTO_FREE char *chunk = xcalloc(1, CHUNK_SIZE);
 
-    for (off_t at = 0; at < envelope->length && !envelope->abandoned;) {
-        ssize_t got = pread(envelope->fd, chunk, CHUNK_SIZE, at);
+    for (off_t at = 0; at < stream->length && !stream->abandoned;) {
+        ssize_t got = pread(stream->fd, chunk, CHUNK_SIZE, at);
 
         if (got < 0)
             return fail_errno(err, "cannot read the archive");
         if (got == 0)
             return fail(err, "the archive shrank while it was read");
-        if (archive_write_data(envelope->zip, chunk, (size_t)got) < 0)
-            return fail_zip(envelope, err);
+        if (archive_write_data(stream->zip, chunk, (size_t)got) < 0)
+            return fail_zip(stream, err);
         at += got;
     }
-    envelope->keep = &envelope->tail;
-    return archive_write_close(envelope->zip) == ARCHIVE_OK ? 0 : fail_zip(envelope, err);
+    stream->keep = &stream->tail;
+    return archive_write_close(stream->zip) == ARCHIVE_OK ? 0 : fail_zip(stream, err);
 }
 
 static void *work(void *context)
 {
-    struct zip_stream *envelope = context;
+    struct zip_stream *stream = context;
 
-    if (pass_through(envelope, &envelope->failure) == 0)
-        envelope->sha256 = digest_finish(&envelope->digest);
+    if (pass_through(stream, &stream->failure) == 0)
+        stream->sha256 = digest_finish(&stream->digest);
     return NULL;
 }
 
-static int write_head(struct zip_stream *envelope, const char *name, time_t modified)
+static int write_head(struct zip_stream *stream, const char *name, time_t modified)
 {
-    struct archive *zip = envelope->zip;
+    struct archive *zip = stream->zip;
     struct archive_entry *entry = must(archive_entry_new());
 
     archive_entry_copy_pathname(entry, name);
     archive_entry_set_mode(entry, S_IFREG | 0644);
-    archive_entry_set_size(entry, envelope->length);
+    archive_entry_set_size(entry, stream->length);
     archive_entry_set_mtime(entry, modified, 0);
     /* Stored and unbuffered, the file's bytes come out as they go in. */
     bool written = archive_write_set_format_zip(zip) == ARCHIVE_OK &&
                    archive_write_zip_set_compression_store(zip) == ARCHIVE_OK &&
                    archive_write_set_bytes_per_block(zip, 0) == ARCHIVE_OK &&
-                   archive_write_open(zip, envelope, NULL, take, NULL) == ARCHIVE_OK &&
+                   archive_write_open(zip, stream, NULL, take, NULL) == ARCHIVE_OK &&
                    archive_write_header(zip, entry) == ARCHIVE_OK;
     archive_entry_free(entry);
     return written ? 0 : -1;
 }
 
-int zip_stream_open(struct zip_stream *envelope, int fd, const char *name, struct error *err)
+int zip_stream_open(struct zip_stream *stream, int fd, const char *name, struct error *err)
 {
     struct stat status;
 
     if (fstat(fd, &status) < 0)
         return fail_errno(err, "cannot read the archive");
-    envelope->fd = fd;
-    envelope->length = status.st_size;
-    envelope->zip = must(archive_write_new());
-    envelope->keep = &envelope->head;
-    if (write_head(envelope, name, status.st_mtime) < 0)
-        return fail_zip(envelope, err);
-    envelope->keep = NULL;
-    envelope->worker = signals_start_thread(work, envelope);
-    envelope->working = true;
+    stream->fd = fd;
+    stream->length = status.st_size;
+    stream->zip = must(archive_write_new());
+    stream->keep = &stream->head;
+    if (write_head(stream, name, status.st_mtime) < 0)
+        return fail_zip(stream, err);
+    stream->keep = NULL;
+    stream->worker = signals_start_thread(work, stream);
+    stream->working = true;
     return 0;
 }
 
-int zip_stream_seal(struct zip_stream *envelope, struct error *err)
+int zip_stream_finish(struct zip_stream *stream, struct error *err)
 {
-    if (envelope->working)
-        pthread_join(envelope->worker, NULL);
-    envelope->working = false;
-    return envelope->sha256 ? 0 : fail_from(err, &envelope->failure);
+    if (stream->working)
+        pthread_join(stream->worker, NULL);
+    stream->working = false;
+    return stream->sha256 ? 0 : fail_from(err, &stream->failure);
 }
 
-void zip_stream_clear(struct zip_stream *envelope)
+void zip_stream_clear(struct zip_stream *stream)
 {
-    envelope->abandoned = true;
-    zip_stream_seal(envelope, NULL);
-    archive_write_free(envelope->zip);
-    envelope->zip = NULL;
-    buf_clear(&envelope->head);
-    buf_clear(&envelope->tail);
-    digest_clear(&envelope->digest);
-    replace(&envelope->sha256, NULL);
+    stream->abandoned = true;
+    zip_stream_finish(stream, NULL);
+    archive_write_free(stream->zip);
+    stream->zip = NULL;
+    buf_clear(&stream->head);
+    buf_clear(&stream->tail);
+    digest_clear(&stream->digest);
+    replace(&stream->sha256, NULL);
 }

@@ -15,7 +15,7 @@ struct zip_stream {
     struct buf head;
     off_t length; /* of the file */
 
-    /* Filled by zip_stream_seal(). */
+    /* Filled by zip_stream_finish(). */
     struct buf tail;
     char *sha256; /* of the whole zip */
 
@@ -31,6 +31,6 @@ struct zip_stream {
 };
 
 /* `fd` stays the caller's. `name` is the file's in the zip. */
-int zip_stream_open(struct zip_stream *envelope, int fd, const char *name, struct error *err);
-int zip_stream_seal(struct zip_stream *envelope, struct error *err);
-void zip_stream_clear(struct zip_stream *envelope);
+int zip_stream_open(struct zip_stream *stream, int fd, const char *name, struct error *err);
+int zip_stream_finish(struct zip_stream *stream, struct error *err);
+void zip_stream_clear(struct zip_stream *stream);

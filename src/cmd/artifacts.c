@@ -48,28 +48,28 @@ static struct size_text size_text(long bytes)
 }
 
 /* One line on a terminal that shows how far a transfer is. */
-struct meter {
+struct progress_line {
     double shown_at; /* 0 while nothing is shown */
 };
 
-static void meter_show(void *context, long done, long total)
+static void progress_line_show(void *context, long done, long total)
 {
-    struct meter *meter = context;
+    struct progress_line *progress_line = context;
 
-    if (clock_now() - meter->shown_at < 0.1)
+    if (clock_now() - progress_line->shown_at < 0.1)
         return;
-    meter->shown_at = clock_now();
+    progress_line->shown_at = clock_now();
     fprintf(stderr, "\rslurm-ci: %s of %s\033[K", size_text(done).text, size_text(total).text);
 }
 
-static struct byte_progress meter_progress(struct meter *meter)
+static struct byte_progress progress_line_hook(struct progress_line *progress_line)
 {
-    return (struct byte_progress){isatty(STDERR_FILENO) ? meter_show : NULL, meter};
+    return (struct byte_progress){isatty(STDERR_FILENO) ? progress_line_show : NULL, progress_line};
 }
 
-static void meter_erase(const struct meter *meter)
+static void progress_line_erase(const struct progress_line *progress_line)
 {
-    if (meter->shown_at > 0)
+    if (progress_line->shown_at > 0)
         fputs("\r\033[K", stderr);
 }
 
@@ -236,16 +236,16 @@ static int fetch(struct lookup *lookup, const struct args *args, long max_gib, s
     const struct artifact *artifact = &lookup->found.artifacts.items[0];
     AUTO_FREE char *own_folder = text_slug(artifact->name);
     bool packed = args_has(args, "packed");
-    struct meter meter = {0};
+    struct progress_line progress_line = {0};
     struct download download = {
         .folder = text_or(args_text(args, "output"), packed ? "." : own_folder),
         .packed = packed,
         .limits = {max_gib << GIB_SHIFT, UNPACK_ENTRIES_DEFAULT},
-        .progress = meter_progress(&meter),
+        .progress = progress_line_hook(&progress_line),
     };
     int outcome = artifact_download(&lookup->client, artifact, &download, err);
 
-    meter_erase(&meter);
+    progress_line_erase(&progress_line);
     if (outcome < 0 && err->kind == ERROR_TOO_LARGE)
         fail(err, "%s; see --max-gib", err->text);
     if (outcome < 0)
@@ -320,8 +320,9 @@ static int run_upload(const struct args *args, struct error *err)
     AUTO(run) struct run run = {0};
     AUTO(artifact_service) struct artifact_service service = {0};
     AUTO(artifact) struct artifact artifact = {0};
-    struct meter meter = {0};
-    struct upload upload = {args_number(args, "retention", UNKNOWN), meter_progress(&meter)};
+    struct progress_line progress_line = {0};
+    struct upload upload = {args_number(args, "retention", UNKNOWN),
+                            progress_line_hook(&progress_line)};
 
     if (upload.retention != UNKNOWN && upload.retention < DAY_SECONDS)
         return fail(err, "--retention must be 1d or more");
@@ -333,7 +334,7 @@ static int run_upload(const struct args *args, struct error *err)
     signals_catch();
 
     int fresh = artifact_upload(&service, &run, &upload, &artifact, err);
-    meter_erase(&meter);
+    progress_line_erase(&progress_line);
     if (fresh < 0) {
         fail_context(err, "cannot upload run %s", run.id);
         return give_up(err);

@@ -180,8 +180,8 @@ static int advance(struct poll_state *poll, struct poll_request *item, struct er
     if (item->kind == POLL_RUN)
         return start(poll, item, err);
     /* Anyone can open a pull request of a commit that has its verdict already. */
-    if (newest_run_is_taken(&poll->cron->context.store, poll->remote.name, item->commit,
-                            REPORTER_COMMIT_CONTEXT))
+    if (newest_run_has_status(&poll->cron->context.store, poll->remote.name, item->commit,
+                              REPORTER_COMMIT_CONTEXT))
         return done_if(item, 0);
     AUTO_FREE char *hint = comment_approval_hint(item->commit);
     return done_if(item, notice(poll, item, "pending", NULL, hint, err));

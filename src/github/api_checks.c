@@ -27,7 +27,7 @@ static char *status_text(const char *text, size_t max)
     return line;
 }
 
-struct status_inquiry {
+struct status_search {
     struct client *client;
     const char *commit;
     const json_t *wanted;
@@ -42,29 +42,29 @@ static bool same_text_at(const json_t *a, const json_t *b, const char *key)
 
 static int take_status(void *context, json_t *status, struct error *err)
 {
-    struct status_inquiry *inquiry = context;
+    struct status_search *search = context;
     /* The second is Gitea's name for it. */
     const char *state = text_or(json_text_at(status, "state"), json_text_at(status, "status"));
 
     (void)err;
-    if (same_text_at(status, inquiry->wanted, "context") &&
-        json_count_at(status, "id") > inquiry->newest) {
-        inquiry->newest = json_count_at(status, "id");
-        inquiry->same = text_same(state, json_text_at(inquiry->wanted, "state")) &&
-                        same_text_at(status, inquiry->wanted, "description");
+    if (same_text_at(status, search->wanted, "context") &&
+        json_count_at(status, "id") > search->newest) {
+        search->newest = json_count_at(status, "id");
+        search->same = text_same(state, json_text_at(search->wanted, "state")) &&
+                       same_text_at(status, search->wanted, "description");
     }
     return 0;
 }
 
 static int status_is_there(void *context, struct error *err)
 {
-    struct status_inquiry inquiry = *(struct status_inquiry *)context;
-    struct listing listing = {.each = take_status, .context = &inquiry};
+    struct status_search search = *(struct status_search *)context;
+    struct listing listing = {.each = take_status, .context = &search};
 
     /* Better to say it twice than not at all. */
-    if (client_list(inquiry.client, &listing, err, "commits/%s/statuses", inquiry.commit) < 0)
+    if (client_list(search.client, &listing, err, "commits/%s/statuses", search.commit) < 0)
         return err->kind == ERROR_STOPPED ? -1 : 0;
-    return inquiry.same;
+    return search.same;
 }
 
 int api_set_status(struct client *client, const char *commit, const struct commit_status *status,
@@ -73,7 +73,7 @@ int api_set_status(struct client *client, const char *commit, const struct commi
     AUTO(call) struct call call = {.method = "POST", .body = must(json_object()), .once = true};
     AUTO_FREE char *context = status_text(status->context, 255);
     AUTO_FREE char *description = status_text(text_or(status->description, ""), DESCRIPTION_MAX);
-    struct status_inquiry inquiry = {client, commit, call.body, UNKNOWN, false};
+    struct status_search search = {client, commit, call.body, UNKNOWN, false};
 
     if (!commit_is_valid(commit))
         return fail(err, "a status needs a whole commit id");
@@ -81,7 +81,7 @@ int api_set_status(struct client *client, const char *commit, const struct commi
     json_set_text(call.body, "context", context);
     json_set_text(call.body, "description", description);
     json_set_text(call.body, "target_url", status->url);
-    call.happened = (struct http_inquiry){status_is_there, &inquiry};
+    call.took_effect = (struct http_retry_check){status_is_there, &search};
     return client_call(client, &call, err, "statuses/%s", commit);
 }
 
@@ -153,7 +153,7 @@ int api_create_check_run(struct client *client, const struct check_run_content *
     struct check_search search = {client, content, UNKNOWN};
 
     json_set_text(call.body, "head_sha", content->commit);
-    call.happened = (struct http_inquiry){check_run_is_there, &search};
+    call.took_effect = (struct http_retry_check){check_run_is_there, &search};
     if (client_call(client, &call, err, "check-runs") < 0)
         return -1;
     *id = search.id != UNKNOWN ? search.id : json_count_at(call.json, "id");
@@ -191,6 +191,6 @@ int api_annotate_check_run(struct client *client, long id, const struct check_ru
     struct check_search search = {client, content, id};
 
     json_object_set(json_at(call.body, "output"), "annotations", annotations);
-    call.happened = (struct http_inquiry){annotations_are_there, &search};
+    call.took_effect = (struct http_retry_check){annotations_are_there, &search};
     return client_call(client, &call, err, "check-runs/%ld", id);
 }

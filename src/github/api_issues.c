@@ -114,7 +114,7 @@ static int find_own_comment(struct client *client, long issue, const char *marke
     return 0;
 }
 
-struct comment_inquiry {
+struct comment_search {
     struct client *client;
     long issue;
     const char *marker;
@@ -122,10 +122,10 @@ struct comment_inquiry {
 
 static int comment_is_there(void *context, struct error *err)
 {
-    const struct comment_inquiry *inquiry = context;
+    const struct comment_search *search = context;
     AUTO_JSON json_t *own = NULL;
 
-    if (find_own_comment(inquiry->client, inquiry->issue, inquiry->marker, &own, err) < 0)
+    if (find_own_comment(search->client, search->issue, search->marker, &own, err) < 0)
         return -1;
     return own != NULL;
 }
@@ -138,7 +138,7 @@ int api_keep_comment(struct client *client, long issue, const char *marker, cons
     AUTO_FREE char *hidden = xasprintf("<!-- slurm-ci:%s -->", slug);
     AUTO_FREE char *body = xasprintf("%s\n%s", hidden, markdown);
     AUTO_JSON json_t *own = NULL;
-    struct comment_inquiry inquiry = {client, issue, hidden};
+    struct comment_search search = {client, issue, hidden};
 
     json_set_cut(call.body, "body", body, COMMENT_MAX);
     if (find_own_comment(client, issue, hidden, &own, err) < 0)
@@ -149,7 +149,7 @@ int api_keep_comment(struct client *client, long issue, const char *marker, cons
         return client_call(client, &call, err, "issues/comments/%ld", json_count_at(own, "id"));
     call.method = "POST";
     call.once = true;
-    call.happened = (struct http_inquiry){comment_is_there, &inquiry};
+    call.took_effect = (struct http_retry_check){comment_is_there, &search};
     return client_call(client, &call, err, "issues/%ld/comments", issue);
 }
 
@@ -201,7 +201,7 @@ int api_create_issue(struct client *client, const struct issue_content *content,
     AUTO(call) struct call call = {.method = "POST", .body = issue_json(content), .once = true};
     struct issue_search search = {client, marker, number};
 
-    call.happened = (struct http_inquiry){issue_is_there, &search};
+    call.took_effect = (struct http_retry_check){issue_is_there, &search};
     if (client_call(client, &call, err, "issues") < 0)
         return -1;
     if (call.json)

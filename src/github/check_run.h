@@ -1,4 +1,4 @@
-/* Bringing one check run up to date. Intent is written to the ledger before each request that must
+/* Bringing one check run up to date. Intent is written to the sent before each request that must
  * not happen twice, so that any process can carry on. */
 #pragma once
 
@@ -10,10 +10,10 @@
 struct check_run {
     struct client *client;
     const struct run *run;
-    struct sent *ledger;
+    struct sent *sent;
     struct sent_entry *entry;
     const struct view *view;
-    const struct check_text *posting;
+    const struct check_text *text;
     const char *url; /* of the details; may be NULL */
     bool outdated;   /* a new one would hide a newer run's, so none is created */
 };

@@ -74,37 +74,37 @@ static char *name_of_check(const struct view *view, const struct plan *plan)
     return xasprintf("%s %.8s", start, digest);
 }
 
-void check_text_make(struct check_text *posting, const struct view *view, const struct plan *plan)
+void check_text_make(struct check_text *text, const struct view *view, const struct plan *plan)
 {
     const struct result *result = view->result;
     const char *group = view->whole ? NULL : job_group(view->items);
     bool is_check = group || result->comparison.base;
     /* A run can end before its jobs do, as when it is refused. */
-    bool overtaken = result->state == STATE_FINISHED && view->state != STATE_FINISHED;
+    bool cut_short = result->state == STATE_FINISHED && view->state != STATE_FINISHED;
     enum verdict verdict = view->verdict;
 
-    if (overtaken)
+    if (cut_short)
         verdict = verdict_is_bad(result->verdict) ? result->verdict : VERDICT_NONE;
-    *posting = (struct check_text){
+    *text = (struct check_text){
         .name = is_check ? name_of_check(view, plan) : xstrdup(REPORTER_COMMIT_CONTEXT),
         .is_check = is_check,
-        .group = overtaken ? NULL : group,
-        .final = overtaken || view->state == STATE_FINISHED,
+        .group = cut_short ? NULL : group,
+        .final = cut_short || view->state == STATE_FINISHED,
         .phase = view->state == STATE_RUNNING ? "in_progress" : "queued",
         .state = "pending",
     };
-    posting->title = markdown_description(result, posting->group);
-    if (posting->final) {
-        posting->phase = view->allowed ? "neutral" : outcomes[verdict].conclusion;
-        posting->state = view->allowed ? "success" : commit_state_of(verdict);
+    text->title = markdown_description(result, text->group);
+    if (text->final) {
+        text->phase = view->allowed ? "neutral" : outcomes[verdict].conclusion;
+        text->state = view->allowed ? "success" : commit_state_of(verdict);
     }
 }
 
-void check_text_clear(struct check_text *posting)
+void check_text_clear(struct check_text *text)
 {
-    free(posting->name);
-    free(posting->title);
-    *posting = (struct check_text){0};
+    free(text->name);
+    free(text->title);
+    *text = (struct check_text){0};
 }
 
 static bool has_place(const struct test_case *test)

@@ -19,10 +19,10 @@ struct check_text {
     char *title;
 };
 
-/* For a group's view, or the whole run's, which for a comparison is "slurm-ci/compare". `posting`
+/* For a group's view, or the whole run's, which for a comparison is "slurm-ci/compare". `text`
  * must own nothing, and borrows the result. */
-void check_text_make(struct check_text *posting, const struct view *view, const struct plan *plan);
-void check_text_clear(struct check_text *posting);
+void check_text_make(struct check_text *text, const struct view *view, const struct plan *plan);
+void check_text_clear(struct check_text *text);
 
 /* The failed tests that have a place in the repository: at most the 50 that fit one request. */
 json_t *check_text_annotations(const struct view *view);

@@ -233,7 +233,7 @@ static int send_call(struct client *client, struct call *call, const char *url, 
                      const char *etag, struct error *err)
 {
     AUTO_FREE char *body = call->body ? must(json_dumps(call->body, JSON_COMPACT)) : NULL;
-    AUTO_FREE char *bearer = xstrdup(token); /* an inquiry may renew the client's */
+    AUTO_FREE char *bearer = xstrdup(token); /* `took_effect` may renew the client's */
     AUTO(strv) struct strv headers = {0};
     struct http_request request = {.method = call->method,
                                    .url = url,
@@ -242,7 +242,7 @@ static int send_call(struct client *client, struct call *call, const char *url, 
                                    .sink = call->sink,
                                    .budget = client->budget,
                                    .once = call->once,
-                                   .happened = call->happened};
+                                   .took_effect = call->took_effect};
     double limited = client->limited_until - clock_now();
     int status;
 
@@ -293,7 +293,7 @@ static int call_with(struct client *client, struct call *call, const char *url, 
 
         if (unchanged)
             dir_remove(cached.path, NULL);
-        reply->doubtful = true;
+        reply->maybe_applied = true;
         return fail_as(err, ERROR_LATER, "the reply from %s is no JSON", shown);
     }
     if (call->cache && !unchanged)

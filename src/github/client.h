@@ -41,9 +41,9 @@ int client_token(struct client *client, const char **token, struct error *err);
 struct call {
     const char *method; /* NULL for GET */
     json_t *body;       /* owned; may be NULL */
-    /* See struct http_request. Where `happened` says so, the call succeeds without `json`. */
+    /* See struct http_request. Where `took_effect` says so, the call succeeds without `json`. */
     bool once;
-    struct http_inquiry happened;
+    struct http_retry_check took_effect;
     /* A folder, made on demand, that keeps each URL's latest reply with its ETag, so that a GET is
      * conditional. Its files may be deleted at any time. */
     const char *cache;

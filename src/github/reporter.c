@@ -37,7 +37,7 @@ struct reporter {
     const struct site *site;
     struct notifier notifier;
     struct client client;
-    struct sent ledger;
+    struct sent sent;
     char *url;
     bool sums_up;
     bool finishing; /* it has been given the finished result */
@@ -111,7 +111,7 @@ void reporter_destroy(struct reporter *reporter)
     if (!reporter)
         return;
     client_clear(&reporter->client);
-    sent_clear(&reporter->ledger);
+    sent_clear(&reporter->sent);
     free(reporter->url);
     free(reporter);
 }
@@ -120,36 +120,36 @@ bool reporter_owes(const struct run *run)
 {
     AUTO_FREE char *result = NULL;
 
-    if (!is_reportable(run) || sent_is_settled(run))
+    if (!is_reportable(run) || sent_is_done(run))
         return false;
     result = run_path(run, RUN_RESULT);
     return !(clock_wall() - file_time(result) > OWED_MAX);
 }
 
 /* A newer run's word stands, except against a failure that has only just happened. */
-static bool gives_way(const struct reporter *reporter, const struct check_text *posting,
-                      bool wants_check)
+static bool is_outdated(const struct reporter *reporter, const struct check_text *text,
+                        bool wants_check)
 {
-    if (text_same(posting->state, "failure") && !reporter->ledger.overdue)
+    if (text_same(text->state, "failure") && !reporter->sent.overdue)
         return false;
-    return newest_run_is_lost(reporter->run, CHANNEL_STATUS, posting->name) ||
-           (wants_check && newest_run_is_lost(reporter->run, CHANNEL_CHECK, posting->name));
+    return newest_run_is_another(reporter->run, CHANNEL_STATUS, text->name) ||
+           (wants_check && newest_run_is_another(reporter->run, CHANNEL_CHECK, text->name));
 }
 
 static int deliver(struct reporter *reporter, struct sent_entry *entry, const struct view *view,
-                   const struct check_text *posting, struct error *err)
+                   const struct check_text *text, struct error *err)
 {
-    bool wants_check = posting->is_check && (entry->check != UNKNOWN || !reporter->ledger.statuses);
-    bool outdated = gives_way(reporter, posting, wants_check);
-    bool cancelled = text_same(posting->phase, "cancelled");
-    struct check_run check = {&reporter->client, reporter->run, &reporter->ledger, entry, view,
-                              posting,           reporter->url, outdated};
-    struct commit_status status = {posting->name, posting->state, posting->title, reporter->url};
+    bool wants_check = text->is_check && (entry->check != UNKNOWN || !reporter->sent.statuses);
+    bool outdated = is_outdated(reporter, text, wants_check);
+    bool cancelled = text_same(text->phase, "cancelled");
+    struct check_run check = {&reporter->client, reporter->run, &reporter->sent, entry, view, text,
+                              reporter->url,     outdated};
+    struct commit_status status = {text->name, text->state, text->title, reporter->url};
 
     if (wants_check) {
         if (check_run_send(&check, err) == 0) {
             if (entry->check != UNKNOWN)
-                newest_run_note(reporter->run, CHANNEL_CHECK, posting->name, cancelled);
+                newest_run_record(reporter->run, CHANNEL_CHECK, text->name, cancelled);
             return 0;
         }
         if (error_is_temporary(err))
@@ -159,14 +159,14 @@ static int deliver(struct reporter *reporter, struct sent_entry *entry, const st
         return 0;
     if (api_set_status(&reporter->client, reporter->run->spec.origin.commit, &status, err) < 0)
         return -1;
-    newest_run_note(reporter->run, CHANNEL_STATUS, posting->name, cancelled);
+    newest_run_record(reporter->run, CHANNEL_STATUS, text->name, cancelled);
     /* Only now: a token that can do neither says nothing about the next one. */
-    reporter->ledger.statuses |= wants_check && entry->check == UNKNOWN;
+    reporter->sent.statuses |= wants_check && entry->check == UNKNOWN;
     return 0;
 }
 
 /* The verdicts of many groups may take long, as long as nobody has asked us to stop. */
-static void heed_signals(struct reporter *reporter)
+static void set_deadline_after_signal(struct reporter *reporter)
 {
     if (signals_count() > 0 && reporter->client.deadline == 0)
         reporter->client.deadline = clock_now() + FINAL_BUDGET;
@@ -175,30 +175,30 @@ static void heed_signals(struct reporter *reporter)
 static int send_view(struct pass *pass, const struct view *view, struct error *err)
 {
     struct reporter *reporter = pass->reporter;
-    AUTO(check_text) struct check_text posting = {0};
+    AUTO(check_text) struct check_text text = {0};
     struct sent_entry *entry;
     bool moved;
 
-    check_text_make(&posting, view, &reporter->run->spec.plan);
-    entry = sent_entry(&reporter->ledger, posting.name);
-    moved = !text_same(entry->phase, posting.phase);
+    check_text_make(&text, view, &reporter->run->spec.plan);
+    entry = sent_entry(&reporter->sent, text.name);
+    moved = !text_same(entry->phase, text.phase);
     /* Another process may have seen more of the run than we have. */
     if (entry->final && !(moved && pass->result->state == STATE_FINISHED))
         return 0;
-    if (!moved && (text_same(entry->title, posting.title) || !pass->may_reword ||
+    if (!moved && (text_same(entry->title, text.title) || !pass->may_reword ||
                    entry->rewordings >= REWORDINGS_MAX))
         return 0;
     if (reporter->finishing)
-        heed_signals(reporter);
+        set_deadline_after_signal(reporter);
     else if (clock_now() > pass->end)
         return 0;
-    if (deliver(reporter, entry, view, &posting, err) < 0)
+    if (deliver(reporter, entry, view, &text, err) < 0)
         return -1;
-    replace(&entry->phase, xstrdup(posting.phase));
-    replace(&entry->title, STEAL(posting.title));
-    entry->final = posting.final;
+    replace(&entry->phase, xstrdup(text.phase));
+    replace(&entry->title, STEAL(text.title));
+    entry->final = text.final;
     entry->rewordings += !moved;
-    sent_save(&reporter->ledger, reporter->run);
+    sent_save(&reporter->sent, reporter->run);
     pass->moved |= moved;
     pass->reworded |= !moved;
     return 0;
@@ -208,19 +208,19 @@ static int bind_to_host(struct pass *pass, struct error *err)
 {
     struct reporter *reporter = pass->reporter;
     const struct run_spec *spec = &reporter->run->spec;
-    struct sent *ledger = &reporter->ledger;
+    struct sent *sent = &reporter->sent;
     AUTO_FREE char *origin = url_origin(reporter->client.api_url);
     AUTO_FREE char *host = digest_of(origin);
     /* A nightly can be a workflow's step too. */
     bool from_workflow = text_same(spec->origin.trigger, "workflow") || in_workflow();
 
-    if (!ledger->host) {
-        ledger->host = xstrdup(host);
+    if (!sent->host) {
+        sent->host = xstrdup(host);
         /* Only its maker can end a check run, and a workflow's token ends with the workflow. */
-        ledger->statuses = spec->lease == UNKNOWN && from_workflow &&
-                           reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
+        sent->statuses = spec->lease == UNKNOWN && from_workflow &&
+                         reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
     }
-    pass->wrong_host = !text_same(ledger->host, host);
+    pass->wrong_host = !text_same(sent->host, host);
     if (pass->wrong_host)
         return fail(err, "the run reports to another host than %s; name that one in the site file",
                     origin);
@@ -258,15 +258,15 @@ static void note_failure(struct reporter *reporter, const struct pass *pass,
     bool later = may_work_later(pass, why);
 
     /* Trouble that may pass is worth no word before the verdict is held up by it. */
-    if (!reporter->ledger.warned && (reporter->finishing || !error_is_temporary(why))) {
+    if (!reporter->sent.warned && (reporter->finishing || !error_is_temporary(why))) {
         notify(&reporter->notifier, "cannot report run %s to GitHub: %s%s", reporter->run->id,
                why->text, reporter->finishing && later ? "; 'slurm-ci poll' will try again" : "");
-        reporter->ledger.warned = true;
+        reporter->sent.warned = true;
     }
-    reporter->ledger.overdue = reporter->finishing;
-    sent_save(&reporter->ledger, reporter->run);
+    reporter->sent.overdue = reporter->finishing;
+    sent_save(&reporter->sent, reporter->run);
     if (reporter->finishing && !later)
-        sent_settle(reporter->run);
+        sent_mark_done(reporter->run);
     reporter->backoff = fmin(fmax(2 * reporter->backoff, BACKOFF_MIN), BACKOFF_MAX);
     reporter->next_pass = clock_now() + (error_is_temporary(why) ? reporter->backoff : BACKOFF_MAX);
 }
@@ -283,14 +283,14 @@ static void note_success(struct reporter *reporter, const struct pass *pass)
         reporter->next_rewording = clock_now() + reporter->rewording_gap;
     reporter->backoff = 0;
     if (reporter->finishing)
-        sent_settle(reporter->run);
+        sent_mark_done(reporter->run);
 }
 
 static bool take_lock(struct reporter *reporter)
 {
     double end = clock_now() + FINAL_BUDGET;
 
-    while (!sent_lock(&reporter->ledger, reporter->run)) {
+    while (!sent_lock(&reporter->sent, reporter->run)) {
         if (!reporter->finishing || clock_now() > end)
             return false;
         clock_sleep(0.05);
@@ -310,14 +310,14 @@ void reporter_update(struct reporter *reporter, const struct result *result)
         return;
     reporter->finishing = finished;
     if (finished)
-        heed_signals(reporter);
+        set_deadline_after_signal(reporter);
     reporter->next_pass = clock_now() + PASS_GAP;
     pass.may_reword = clock_now() >= reporter->next_rewording;
-    if (sent_is_settled(reporter->run) || !take_lock(reporter))
+    if (sent_is_done(reporter->run) || !take_lock(reporter))
         return;
-    reporter->client.budget = !finished                  ? PASS_BUDGET
-                              : reporter->ledger.overdue ? LATE_BUDGET
-                                                         : FINAL_BUDGET;
+    reporter->client.budget = !finished                ? PASS_BUDGET
+                              : reporter->sent.overdue ? LATE_BUDGET
+                                                       : FINAL_BUDGET;
     pass.end = clock_now() + PASS_BUDGET;
     do
         status = send_all(&pass, &why);
@@ -327,5 +327,5 @@ void reporter_update(struct reporter *reporter, const struct result *result)
     else
         note_failure(reporter, &pass, &why);
     reporter->next_pass = fmax(reporter->next_pass, clock_now() + PASS_GAP);
-    sent_unlock(&reporter->ledger);
+    sent_unlock(&reporter->sent);
 }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    LEDGER_FORMAT = 1,
+    SENT_FORMAT = 1,
 };
 
 static const struct lock_rules lock_rules = {"lock", .patience = 120};
@@ -32,7 +32,7 @@ static const struct field sent_fields[] = {
 static const struct shape sent_shape = SHAPE(sent_fields);
 #undef SHAPE_OF
 
-bool sent_lock(struct sent *ledger, const struct run *run)
+bool sent_lock(struct sent *sent, const struct run *run)
 {
     AUTO_FREE char *folder = run_path(run, "github");
     AUTO_FREE char *path = run_path(run, "github/sent.json");
@@ -40,56 +40,56 @@ bool sent_lock(struct sent *ledger, const struct run *run)
 
     /* Not its parents: the run may have been removed. */
     mkdir(folder, 0700);
-    if (lock_take(&ledger->lock, folder, &lock_rules, NULL) == 0)
+    if (lock_take(&sent->lock, folder, &lock_rules, NULL) == 0)
         return false;
-    if (shape_load(&sent_shape, &stored, path, NULL) == 1 && stored.format == LEDGER_FORMAT &&
-        stored.version > ledger->version) {
-        sent_clear(ledger);
-        shape_copy(&sent_shape, ledger, &stored);
+    if (shape_load(&sent_shape, &stored, path, NULL) == 1 && stored.format == SENT_FORMAT &&
+        stored.version > sent->version) {
+        sent_clear(sent);
+        shape_copy(&sent_shape, sent, &stored);
     }
     return true;
 }
 
-void sent_unlock(struct sent *ledger)
+void sent_unlock(struct sent *sent)
 {
-    lock_clear(&ledger->lock);
+    lock_clear(&sent->lock);
 }
 
-void sent_save(struct sent *ledger, const struct run *run)
+void sent_save(struct sent *sent, const struct run *run)
 {
     AUTO_FREE char *path = run_path(run, "github/sent.json");
 
-    ledger->format = LEDGER_FORMAT;
-    ledger->version++;
-    shape_save(&sent_shape, ledger, path, NULL);
+    sent->format = SENT_FORMAT;
+    sent->version++;
+    shape_save(&sent_shape, sent, path, NULL);
 }
 
-struct sent_entry *sent_entry(struct sent *ledger, const char *name)
+struct sent_entry *sent_entry(struct sent *sent, const char *name)
 {
     struct sent_entry *made;
 
-    VEC_EACH (entry, &ledger->entries)
+    VEC_EACH (entry, &sent->entries)
         if (text_same(entry->name, name))
             return entry;
-    made = shape_push(&entry_shape, &ledger->entries);
+    made = shape_push(&entry_shape, &sent->entries);
     made->name = xstrdup(name);
     made->rewordings = 0;
     return made;
 }
 
-void sent_clear(struct sent *ledger)
+void sent_clear(struct sent *sent)
 {
-    shape_clear(&sent_shape, ledger);
+    shape_clear(&sent_shape, sent);
 }
 
-void sent_settle(const struct run *run)
+void sent_mark_done(const struct run *run)
 {
     AUTO_FREE char *path = run_path(run, "github/settled");
 
     file_replace(path, "", NULL);
 }
 
-bool sent_is_settled(const struct run *run)
+bool sent_is_done(const struct run *run)
 {
     AUTO_FREE char *path = run_path(run, "github/settled");
 

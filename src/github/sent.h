@@ -1,10 +1,10 @@
 /* What has been sent to GitHub about a run. It lies in the run's folder:
  *
- *   github/sent.json  the ledger, written only by the holder of
+ *   github/sent.json  the sent, written only by the holder of
  *   github/lock       the identity of the process that is sending
  *   github/settled    there once nothing more will be sent
  *
- * A folder that cannot be written must not keep a verdict from GitHub, so then the ledger lives in
+ * A folder that cannot be written must not keep a verdict from GitHub, so then the sent lives in
  * memory alone, and nothing here fails. */
 #pragma once
 
@@ -34,13 +34,13 @@ struct sent {
     struct lock lock; /* not stored */
 };
 
-/* Takes the lock and brings `ledger` (all zeros at first) up to date. False if another holds it. */
-bool sent_lock(struct sent *ledger, const struct run *run);
-void sent_unlock(struct sent *ledger);
-void sent_save(struct sent *ledger, const struct run *run);
+/* Takes the lock and brings `sent` (all zeros at first) up to date. False if another holds it. */
+bool sent_lock(struct sent *sent, const struct run *run);
+void sent_unlock(struct sent *sent);
+void sent_save(struct sent *sent, const struct run *run);
 /* The entry of that name, made if need be; good until the next call. */
-struct sent_entry *sent_entry(struct sent *ledger, const char *name);
-void sent_clear(struct sent *ledger);
+struct sent_entry *sent_entry(struct sent *sent, const char *name);
+void sent_clear(struct sent *sent);
 
-void sent_settle(const struct run *run);
-bool sent_is_settled(const struct run *run);
+void sent_mark_done(const struct run *run);
+bool sent_is_done(const struct run *run);

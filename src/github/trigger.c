@@ -18,7 +18,7 @@ enum {
 };
 
 /* All that is known while a trigger is resolved. */
-struct inquest {
+struct resolver {
     struct trigger *trigger;
     const struct trigger_request *request;
     const struct site *site;
@@ -30,12 +30,12 @@ struct inquest {
     struct error no_client; /* why it could not be opened; else empty */
 };
 
-static void inquest_clear(struct inquest *inquest)
+static void resolver_clear(struct resolver *resolver)
 {
-    git_tree_clear(&inquest->tree);
-    workflow_event_clear(&inquest->event);
-    free(inquest->named);
-    client_clear(&inquest->client);
+    git_tree_clear(&resolver->tree);
+    workflow_event_clear(&resolver->event);
+    free(resolver->named);
+    client_clear(&resolver->client);
 }
 
 static const char *variable(const char *name)
@@ -44,25 +44,25 @@ static const char *variable(const char *name)
 }
 
 /* The client, or NULL. */
-static struct client *github(struct inquest *inquest, double budget, struct error *err)
+static struct client *github(struct resolver *resolver, double budget, struct error *err)
 {
-    if (*inquest->no_client.text) {
-        fail_from(err, &inquest->no_client);
+    if (*resolver->no_client.text) {
+        fail_from(err, &resolver->no_client);
         return NULL;
     }
-    inquest->client.budget = budget;
-    return &inquest->client;
+    resolver->client.budget = budget;
+    return &resolver->client;
 }
 
-static bool has_credentials(const struct inquest *inquest)
+static bool has_credentials(const struct resolver *resolver)
 {
-    return inquest->client.credentials.kind != CREDENTIALS_NONE;
+    return resolver->client.credentials.kind != CREDENTIALS_NONE;
 }
 
-static char *find_repository(const struct inquest *inquest)
+static char *find_repository(const struct resolver *resolver)
 {
-    AUTO_FREE char *server = client_server_url(inquest->site);
-    const char *remote = inquest->tree.remote;
+    AUTO_FREE char *server = client_server_url(resolver->site);
+    const char *remote = resolver->tree.remote;
     AUTO_FREE char *name = remote && server ? url_repository(remote, server) : NULL;
 
     if (variable("GITHUB_REPOSITORY"))
@@ -86,24 +86,24 @@ static int read_payload(json_t **payload, struct error *err)
     return 0;
 }
 
-static int read_event(struct inquest *inquest, struct error *err)
+static int read_event(struct resolver *resolver, struct error *err)
 {
-    struct origin *origin = &inquest->trigger->origin;
+    struct origin *origin = &resolver->trigger->origin;
     struct event_source source = {variable("GITHUB_EVENT_NAME"), variable("GITHUB_SHA"),
                                   variable("GITHUB_REF"), NULL};
     AUTO_JSON json_t *payload = NULL;
     int status = read_payload(&payload, err);
 
     source.payload = payload;
-    if (status < 0 || workflow_event_read(&inquest->event, &source, err) < 0)
+    if (status < 0 || workflow_event_read(&resolver->event, &source, err) < 0)
         return fail_context(err, "cannot read the workflow's event from GITHUB_EVENT_PATH");
     origin->event = xstrdup(source.name);
     origin->workflow_run = xstrdup(variable("GITHUB_RUN_ID"));
     origin->workflow_attempt = text_count(variable("GITHUB_RUN_ATTEMPT"));
-    inquest->trigger->event.name = xstrdup(source.name);
-    inquest->trigger->skipped = STEAL(inquest->event.skipped);
-    inquest->trigger->mode = STEAL(inquest->event.mode);
-    strv_extend(&inquest->trigger->jobs, &inquest->event.jobs);
+    resolver->trigger->event.name = xstrdup(source.name);
+    resolver->trigger->skipped = STEAL(resolver->event.skipped);
+    resolver->trigger->mode = STEAL(resolver->event.mode);
+    strv_extend(&resolver->trigger->jobs, &resolver->event.jobs);
     return 0;
 }
 
@@ -117,10 +117,10 @@ static void use_pull_head(struct workflow_event *event)
     event->default_branch = false;
 }
 
-static int look_up_pull(struct inquest *inquest, long number, struct error *err)
+static int look_up_pull(struct resolver *resolver, long number, struct error *err)
 {
-    struct workflow_event *event = &inquest->event;
-    struct client *client = github(inquest, NEEDED_BUDGET, err);
+    struct workflow_event *event = &resolver->event;
+    struct client *client = github(resolver, NEEDED_BUDGET, err);
 
     pull_request_clear(&event->pull);
     if (!client || api_pull_request(client, number, &event->pull, err) < 0)
@@ -130,26 +130,26 @@ static int look_up_pull(struct inquest *inquest, long number, struct error *err)
 }
 
 /* The commenter sees a reaction and, where there is more to say, a reply. */
-static void answer_comment(struct inquest *inquest, const char *reaction, const char *reply)
+static void answer_comment(struct resolver *resolver, const char *reaction, const char *reply)
 {
-    struct client *client = github(inquest, OPTIONAL_BUDGET, NULL);
-    const struct workflow_event *event = &inquest->event;
+    struct client *client = github(resolver, OPTIONAL_BUDGET, NULL);
+    const struct workflow_event *event = &resolver->event;
     struct error why;
 
-    if (!client || inquest->request->dry_run)
+    if (!client || resolver->request->dry_run)
         return;
     if (api_react(client, event->comment, reaction, &why) < 0 ||
         (reply && comment_reply(client, event->pull.number, event->comment, "Nothing was run",
                                 reply, &why) < 0))
-        notify(&inquest->request->notifier, "cannot answer the comment: %s", why.text);
+        notify(&resolver->request->notifier, "cannot answer the comment: %s", why.text);
 }
 
-/* Sets *heard once the comment is known to be a command from someone who may give one. */
-static int obey_comment(struct inquest *inquest, bool *heard, struct error *err)
+/* Sets *needs_answer once the comment is known to be a command from someone who may give one. */
+static int apply_comment(struct resolver *resolver, bool *needs_answer, struct error *err)
 {
     AUTO(comment_command) struct comment_command command = {0};
-    struct workflow_event *event = &inquest->event;
-    struct trigger *trigger = inquest->trigger;
+    struct workflow_event *event = &resolver->event;
+    struct trigger *trigger = resolver->trigger;
     struct issue_comment comment = {event->comment, event->pull.number, event->commenter,
                                     event->comment_text};
     AUTO(pull_request) struct pull_request pull = {0};
@@ -159,13 +159,13 @@ static int obey_comment(struct inquest *inquest, bool *heard, struct error *err)
         trigger->skipped = xstrdup("the comment does not start with '/slurm-ci run'");
         return 0;
     }
-    struct client *client = github(inquest, NEEDED_BUDGET, err);
+    struct client *client = github(resolver, NEEDED_BUDGET, err);
     if (!client)
         return -1;
     enum comment_decision decision = comment_decide(client, &comment, &command, &pull, &why);
     if (decision == COMMENT_UNDECIDED)
         return fail_from(err, &why);
-    *heard = decision != COMMENT_IGNORED;
+    *needs_answer = decision != COMMENT_IGNORED;
     if (decision == COMMENT_MALFORMED)
         return fail(err, "cannot follow the comment: %s", why.text);
     if (decision != COMMENT_APPROVED)
@@ -176,7 +176,7 @@ static int obey_comment(struct inquest *inquest, bool *heard, struct error *err)
     event->pull = pull;
     pull = (struct pull_request){0};
     use_pull_head(event);
-    inquest->named = STEAL(command.sha);
+    resolver->named = STEAL(command.sha);
     trigger->mode = STEAL(command.mode);
     strv_extend(&trigger->jobs, &command.jobs);
     return 0;
@@ -184,11 +184,11 @@ static int obey_comment(struct inquest *inquest, bool *heard, struct error *err)
 
 /* Whether the checkout is GitHub's test merge of the commit. Its parents alone prove nothing: a
  * fork can push a merge of its own. */
-static bool is_test_merge(struct inquest *inquest)
+static bool is_test_merge(struct resolver *resolver)
 {
     AUTO(pull_request) struct pull_request now = {0};
-    const struct workflow_event *event = &inquest->event;
-    const struct git_tree *tree = &inquest->tree;
+    const struct workflow_event *event = &resolver->event;
+    const struct git_tree *tree = &resolver->tree;
     struct client *client;
 
     if (!event->pull.head || !tree->commit || !text_same(event->commit, event->pull.head))
@@ -199,16 +199,16 @@ static bool is_test_merge(struct inquest *inquest)
         return false;
     if (text_same(tree->commit, event->pull.merge))
         return true;
-    client = github(inquest, NEEDED_BUDGET, NULL);
+    client = github(resolver, NEEDED_BUDGET, NULL);
     return client && api_pull_request(client, event->pull.number, &now, NULL) == 0 &&
            text_same(tree->commit, now.merge);
 }
 
-static int obey_sha(struct inquest *inquest, struct error *err)
+static int apply_sha_option(struct resolver *resolver, struct error *err)
 {
-    struct workflow_event *event = &inquest->event;
-    const char *checkout = inquest->tree.commit;
-    const char *given = inquest->request->sha;
+    struct workflow_event *event = &resolver->event;
+    const char *checkout = resolver->tree.commit;
+    const char *given = resolver->request->sha;
     AUTO_FREE char *sha = commit_prefix(given);
 
     if (!sha)
@@ -216,39 +216,39 @@ static int obey_sha(struct inquest *inquest, struct error *err)
                     COMMIT_PREFIX_MIN, given);
     /* A status on the test merge would hide those of the head from branch protection. */
     if ((event->commit && text_starts(event->commit, sha)) ||
-        (checkout && text_starts(checkout, sha) && is_test_merge(inquest))) {
-        if (!inquest->named)
-            inquest->named = STEAL(sha);
+        (checkout && text_starts(checkout, sha) && is_test_merge(resolver))) {
+        if (!resolver->named)
+            resolver->named = STEAL(sha);
         return 0;
     }
-    if (inquest->request->pull_request > 0)
+    if (resolver->request->pull_request > 0)
         return fail(err, "--sha %s is not the head of pull request %ld, which is %s", sha,
                     event->pull.number, event->commit);
     replace(&event->commit, xstrdup(checkout && text_starts(checkout, sha) ? checkout : sha));
     replace(&event->before, NULL);
-    replace(&inquest->named, STEAL(sha));
+    replace(&resolver->named, STEAL(sha));
     event->default_branch = false;
     return 0;
 }
 
-static void hold_back_fork(struct inquest *inquest)
+static void skip_unapproved_fork(struct resolver *resolver)
 {
-    const struct workflow_event *event = &inquest->event;
+    const struct workflow_event *event = &resolver->event;
 
-    if (!event->fork || (event->commit && text_same(inquest->named, event->commit)))
+    if (!event->fork || (event->commit && text_same(resolver->named, event->commit)))
         return;
-    inquest->trigger->skipped = xasprintf(
+    resolver->trigger->skipped = xasprintf(
         "the code comes from a fork, and runs only when someone with write permission names its "
         "whole commit id; review it, then %s%s'",
-        inquest->from_workflow ? "comment '/slurm-ci run sha=" : "add '--sha ",
+        resolver->from_workflow ? "comment '/slurm-ci run sha=" : "add '--sha ",
         text_or(event->commit, "SHA"));
 }
 
-static char *checkout_cure(const struct inquest *inquest)
+static char *checkout_cure(const struct resolver *resolver)
 {
-    const struct workflow_event *event = &inquest->event;
+    const struct workflow_event *event = &resolver->event;
 
-    if (!inquest->from_workflow)
+    if (!resolver->from_workflow)
         return xasprintf("run 'git fetch origin %s && git checkout %s'", event->commit,
                          event->commit);
     if (event->comment != UNKNOWN)
@@ -261,28 +261,28 @@ static char *checkout_cure(const struct inquest *inquest)
                    "that");
 }
 
-static int check_checkout(struct inquest *inquest, struct error *err)
+static int check_checkout(struct resolver *resolver, struct error *err)
 {
-    const struct workflow_event *event = &inquest->event;
-    const struct git_tree *tree = &inquest->tree;
+    const struct workflow_event *event = &resolver->event;
+    const struct git_tree *tree = &resolver->tree;
     AUTO_FREE char *cure = NULL;
 
     if (!event->commit)
         return 0;
     /* Without git, the checkout step downloads the files of the event's own commit. */
-    if (!tree->commit && inquest->from_workflow &&
+    if (!tree->commit && resolver->from_workflow &&
         (text_same(event->commit, variable("GITHUB_SHA")) ||
          (event->merge && text_same(event->commit, event->pull.head))))
         return 0;
-    cure = checkout_cure(inquest);
+    cure = checkout_cure(resolver);
     if (!tree->commit)
         return fail(err, "the report is for commit %s, but '%s' is no git checkout; %s",
-                    git_short_id(event->commit).text, inquest->request->folder, cure);
-    if (!text_same(tree->commit, event->commit) && !is_test_merge(inquest))
+                    git_short_id(event->commit).text, resolver->request->folder, cure);
+    if (!text_same(tree->commit, event->commit) && !is_test_merge(resolver))
         return fail(err, "the report is for commit %s, but the checkout is at %s; %s",
                     git_short_id(event->commit).text, git_short_id(tree->commit).text, cure);
     /* A workflow's earlier steps are as much a part of the test as the job file is. */
-    if (!tree->clean && !inquest->from_workflow)
+    if (!tree->clean && !resolver->from_workflow)
         return fail(err,
                     "the report is for commit %s, but tracked files differ from it; commit or "
                     "stash the changes, or leave out --sha and --pr",
@@ -290,32 +290,33 @@ static int check_checkout(struct inquest *inquest, struct error *err)
     return 0;
 }
 
-static int decide(struct inquest *inquest, bool *heard, struct error *err)
+static int decide(struct resolver *resolver, bool *needs_answer, struct error *err)
 {
-    const struct trigger_request *request = inquest->request;
-    const struct workflow_event *event = &inquest->event;
-    struct trigger *trigger = inquest->trigger;
+    const struct trigger_request *request = resolver->request;
+    const struct workflow_event *event = &resolver->event;
+    struct trigger *trigger = resolver->trigger;
 
-    if (!trigger->skipped && event->comment != UNKNOWN && obey_comment(inquest, heard, err) < 0)
+    if (!trigger->skipped && event->comment != UNKNOWN &&
+        apply_comment(resolver, needs_answer, err) < 0)
         return -1;
     if (trigger->skipped)
         return 0;
     if (request->pull_request > 0 && request->pull_request != event->pull.number &&
-        look_up_pull(inquest, request->pull_request, err) < 0)
+        look_up_pull(resolver, request->pull_request, err) < 0)
         return -1;
-    if (request->sha && obey_sha(inquest, err) < 0)
+    if (request->sha && apply_sha_option(resolver, err) < 0)
         return -1;
-    hold_back_fork(inquest);
-    return trigger->skipped ? 0 : check_checkout(inquest, err);
+    skip_unapproved_fork(resolver);
+    return trigger->skipped ? 0 : check_checkout(resolver, err);
 }
 
-static bool paths_from_git(struct inquest *inquest, struct strv *paths)
+static bool paths_from_git(struct resolver *resolver, struct strv *paths)
 {
-    const struct workflow_event *event = &inquest->event;
-    const char *folder = inquest->request->folder;
+    const struct workflow_event *event = &resolver->event;
+    const char *folder = resolver->request->folder;
     AUTO_FREE char *base = NULL;
 
-    if (!event->before || !inquest->tree.commit)
+    if (!event->before || !resolver->tree.commit)
         return false;
     base = event->pull.head ? git_merge_base(folder, event->before, event->commit, NULL)
                             : xstrdup(event->before);
@@ -323,15 +324,15 @@ static bool paths_from_git(struct inquest *inquest, struct strv *paths)
 }
 
 /* Where they cannot be learnt, every job runs, which is no cause for a warning. */
-static bool find_paths(struct inquest *inquest, struct strv *paths)
+static bool find_paths(struct resolver *resolver, struct strv *paths)
 {
-    const struct workflow_event *event = &inquest->event;
-    struct client *client = github(inquest, OPTIONAL_BUDGET, NULL);
+    const struct workflow_event *event = &resolver->event;
+    struct client *client = github(resolver, OPTIONAL_BUDGET, NULL);
 
-    if (paths_from_git(inquest, paths))
+    if (paths_from_git(resolver, paths))
         return true;
     strv_clear(paths);
-    if (!client || !(has_credentials(inquest) || variable("GITHUB_API_URL")))
+    if (!client || !(has_credentials(resolver) || variable("GITHUB_API_URL")))
         return false;
     if (event->pull.head)
         return text_same(event->commit, event->pull.head) &&
@@ -339,19 +340,19 @@ static bool find_paths(struct inquest *inquest, struct strv *paths)
     return api_push_paths(client, event->before, event->commit, paths, NULL) == 1;
 }
 
-static void describe(struct inquest *inquest)
+static void describe(struct resolver *resolver)
 {
-    const struct workflow_event *event = &inquest->event;
-    const struct git_tree *tree = &inquest->tree;
-    struct trigger *trigger = inquest->trigger;
+    const struct workflow_event *event = &resolver->event;
+    const struct git_tree *tree = &resolver->tree;
+    struct trigger *trigger = resolver->trigger;
     struct origin *origin = &trigger->origin;
-    const char *own_branch = inquest->from_workflow ? event->branch : tree->branch;
+    const char *own_branch = resolver->from_workflow ? event->branch : tree->branch;
 
     trigger->base = xstrdup(event->pull.base);
     origin->commit = xstrdup(text_or(event->commit, tree->commit));
     origin->branch = xstrdup(event->pull.head ? event->pull.head_branch : own_branch);
     origin->pull_request = event->pull.number > 0 ? event->pull.number : UNKNOWN;
-    if (!inquest->from_workflow) {
+    if (!resolver->from_workflow) {
         origin->default_branch = !event->pull.head && tree->clean && tree->pushed && tree->branch &&
                                  text_same(tree->branch, tree->default_branch);
         return;
@@ -360,29 +361,29 @@ static void describe(struct inquest *inquest)
     trigger->event.branch = xstrdup(event->pull.head ? event->pull.base_branch : event->branch);
     trigger->event.tag = xstrdup(event->pull.head ? NULL : event->tag);
     if (!trigger->skipped && event->commit)
-        trigger->event.paths_known = find_paths(inquest, &trigger->event.paths);
+        trigger->event.paths_known = find_paths(resolver, &trigger->event.paths);
 }
 
-static void choose_report(struct inquest *inquest)
+static void choose_report(struct resolver *resolver)
 {
-    const struct trigger_request *request = inquest->request;
+    const struct trigger_request *request = resolver->request;
     bool asked = request->sha || request->pull_request > 0;
 
-    if (inquest->trigger->skipped || !inquest->event.commit)
+    if (resolver->trigger->skipped || !resolver->event.commit)
         return;
-    if (*inquest->no_client.text && (asked || variable("GITHUB_TOKEN")))
-        notify(&request->notifier, "nothing will be reported: %s", inquest->no_client.text);
-    else if (!has_credentials(inquest) && asked)
+    if (*resolver->no_client.text && (asked || variable("GITHUB_TOKEN")))
+        notify(&request->notifier, "nothing will be reported: %s", resolver->no_client.text);
+    else if (!has_credentials(resolver) && asked)
         notify(&request->notifier, "nothing will be reported: there is no token; set GITHUB_TOKEN, "
                                    "or github in the site file");
-    inquest->trigger->report = has_credentials(inquest);
+    resolver->trigger->report = has_credentials(resolver);
 }
 
 int trigger_resolve(struct trigger *trigger, const struct trigger_request *request,
                     const struct site *site, struct error *err)
 {
-    AUTO(inquest)
-    struct inquest inquest = {
+    AUTO(resolver)
+    struct resolver resolver = {
         .trigger = trigger,
         .request = request,
         .site = site,
@@ -391,25 +392,25 @@ int trigger_resolve(struct trigger *trigger, const struct trigger_request *reque
     };
     struct origin *origin = shape_init(&origin_shape, &trigger->origin);
     struct error why;
-    bool heard = false;
+    bool needs_answer = false;
 
-    origin->trigger = xstrdup(inquest.from_workflow ? "workflow" : "manual");
-    git_describe(&inquest.tree, request->folder);
-    origin->repository = find_repository(&inquest);
-    client_open(&inquest.client, site,
+    origin->trigger = xstrdup(resolver.from_workflow ? "workflow" : "manual");
+    git_describe(&resolver.tree, request->folder);
+    origin->repository = find_repository(&resolver);
+    client_open(&resolver.client, site,
                 repository_is_valid(origin->repository) ? origin->repository : NULL,
-                &inquest.no_client);
-    if (inquest.from_workflow && read_event(&inquest, err) < 0)
+                &resolver.no_client);
+    if (resolver.from_workflow && read_event(&resolver, err) < 0)
         return -1;
-    if (decide(&inquest, &heard, &why) < 0) {
-        if (heard)
-            answer_comment(&inquest, "confused", why.text);
+    if (decide(&resolver, &needs_answer, &why) < 0) {
+        if (needs_answer)
+            answer_comment(&resolver, "confused", why.text);
         return fail_from(err, &why);
     }
-    if (heard)
-        answer_comment(&inquest, trigger->skipped ? "confused" : "rocket", trigger->skipped);
-    describe(&inquest);
-    choose_report(&inquest);
+    if (needs_answer)
+        answer_comment(&resolver, trigger->skipped ? "confused" : "rocket", trigger->skipped);
+    describe(&resolver);
+    choose_report(&resolver);
     return 0;
 }
 

@@ -17,10 +17,10 @@ enum {
 
 static void reply_empty(struct http_reply *reply)
 {
-    bool doubtful = reply->doubtful;
+    bool maybe_applied = reply->maybe_applied;
 
     http_reply_clear(reply);
-    reply->doubtful = doubtful;
+    reply->maybe_applied = maybe_applied;
 }
 
 void http_reply_clear(struct http_reply *reply)
@@ -117,7 +117,7 @@ static double rate_limit_wait(const struct http_reply *reply)
 }
 
 /* Makes a failure of each reply that is worth another try. */
-static int judge(struct curl_request *transfer, struct error *err)
+static int check_temporary_failure(struct curl_request *transfer, struct error *err)
 {
     struct http_reply *reply = transfer->reply;
 
@@ -153,23 +153,24 @@ static int send_and_retry(struct http *http, const struct http_request *request,
         double spread = 1 + fmod(clock_now() * 1000, 1) / 4;
         double next;
 
-        if (attempt(http, request, &transfer, err) == 0 && judge(&transfer, err) == 0)
+        if (attempt(http, request, &transfer, err) == 0 &&
+            check_temporary_failure(&transfer, err) == 0)
             return 0;
-        reply->doubtful |= transfer.sent;
+        reply->maybe_applied |= transfer.sent;
         if (err->kind != ERROR_LATER)
             return -1;
         next = clock_now() + fmax(reply->wait, pause * spread);
         if (attempts == ATTEMPTS_MAX || next >= transfer.deadline ||
-            (request->once && reply->doubtful && !request->happened.ask))
+            (request->once && reply->maybe_applied && !request->took_effect.ask))
             return -1;
         if (pause_until(next, transfer.signals, err) < 0)
             return -1;
         pause *= 3;
-        if (request->once && reply->doubtful) {
-            int happened = request->happened.ask(request->happened.context, err);
+        if (request->once && reply->maybe_applied) {
+            int applied = request->took_effect.ask(request->took_effect.context, err);
 
-            if (happened != 0)
-                return happened;
+            if (applied != 0)
+                return applied;
             if (clock_now() >= transfer.deadline)
                 return fail_kind(err, ERROR_LATER);
         }

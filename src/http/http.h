@@ -27,7 +27,7 @@ struct http_reply {
     struct strmap headers; /* names in lower case */
     struct buf body;       /* empty where a sink took it */
     double wait;           /* seconds that a rate limit asks for, else 0 */
-    bool doubtful;         /* an attempt that failed may have taken effect all the same */
+    bool maybe_applied;    /* an attempt that failed may have taken effect all the same */
 };
 
 /* A part of a file, read with pread() anew for each attempt. */
@@ -47,7 +47,7 @@ struct http_sink {
 
 /* Finds out whether a request whose reply was lost has taken effect: 1 if so, 0 if not, or -1. It
  * may send requests of its own. `err` is never NULL. */
-struct http_inquiry {
+struct http_retry_check {
     int (*ask)(void *context, struct error *err);
     void *context;
 };
@@ -67,11 +67,11 @@ struct http_request {
     double budget;
     /* Doing it twice would harm: it is repeated only where it surely had no effect. */
     bool once;
-    struct http_inquiry happened; /* for such a request; may be all zeros */
+    struct http_retry_check took_effect; /* for such a request; may be all zeros */
 };
 
 /* Replaces `reply`, which is all zeros or valid. Returns 0 for any status that trying again would
- * not change, 4xx too, and 1, with no reply, where `happened` said so. Else fails: with
+ * not change, 4xx too, and 1, with no reply, where `took_effect` said so. Else fails: with
  * ERROR_STOPPED when signals_count() changed, and with ERROR_LATER when it may work later. */
 int http_send(struct http *http, const struct http_request *request, struct http_reply *reply,
               struct error *err);

@@ -22,7 +22,7 @@ static char *own_path(const struct run *run, enum channel channel, const char *n
     return record_path(&run->store, origin->repository, origin->commit, channel, name);
 }
 
-bool newest_run_is_lost(const struct run *run, enum channel channel, const char *name)
+bool newest_run_is_another(const struct run *run, enum channel channel, const char *name)
 {
     AUTO_FREE char *path = own_path(run, channel, name);
     AUTO_CLOSE int fd = file_open_untrusted(path);
@@ -32,11 +32,12 @@ bool newest_run_is_lost(const struct run *run, enum channel channel, const char 
            store_run_published(&run->store, id.data) > store_run_published(&run->store, run->id);
 }
 
-void newest_run_note(const struct run *run, enum channel channel, const char *name, bool cancelled)
+void newest_run_record(const struct run *run, enum channel channel, const char *name,
+                       bool cancelled)
 {
     AUTO_FREE char *path = own_path(run, channel, name);
 
-    if (newest_run_is_lost(run, channel, name))
+    if (newest_run_is_another(run, channel, name))
         return;
     if (cancelled)
         unlink(path);
@@ -44,8 +45,8 @@ void newest_run_note(const struct run *run, enum channel channel, const char *na
         file_replace(path, run->id, NULL);
 }
 
-bool newest_run_is_taken(const struct store *store, const char *repository, const char *commit,
-                         const char *name)
+bool newest_run_has_status(const struct store *store, const char *repository, const char *commit,
+                           const char *name)
 {
     AUTO_FREE char *path = record_path(store, repository, commit, CHANNEL_STATUS, name);
 

@@ -12,9 +12,10 @@ enum channel {
 };
 
 /* Whether a newer run has reported on this run's commit under that name. */
-bool newest_run_is_lost(const struct run *run, enum channel channel, const char *name);
+bool newest_run_is_another(const struct run *run, enum channel channel, const char *name);
 /* Notes what was delivered. A cancelled run says nothing of the commit, so it gives way again. */
-void newest_run_note(const struct run *run, enum channel channel, const char *name, bool cancelled);
+void newest_run_record(const struct run *run, enum channel channel, const char *name,
+                       bool cancelled);
 /* Whether some run that was not cancelled keeps that status. */
-bool newest_run_is_taken(const struct store *store, const char *repository, const char *commit,
-                         const char *name);
+bool newest_run_has_status(const struct store *store, const char *repository, const char *commit,
+                           const char *name);

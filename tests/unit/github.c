@@ -222,11 +222,11 @@ static struct job_result *add_job(struct result *result, enum verdict verdict)
 static char *posted(const struct result *result)
 {
     AUTO(view) struct view view = {0};
-    AUTO(check_text) struct check_text posting = {0};
+    AUTO(check_text) struct check_text text = {0};
 
     view_open(&view, result, "gpu");
-    check_text_make(&posting, &view, &(struct plan){0});
-    return xasprintf("%s: %s %s", posting.name, posting.phase, posting.state);
+    check_text_make(&text, &view, &(struct plan){0});
+    return xasprintf("%s: %s %s", text.name, text.phase, text.state);
 }
 
 TEST(only_a_pass_is_a_success_and_a_cluster_fault_is_no_failure)

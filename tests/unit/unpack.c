@@ -154,23 +154,23 @@ TEST(every_cut_and_a_changed_byte_are_noticed)
     assert_contains(err.text, "corrupt");
 }
 
-TEST(an_envelope_is_a_zip_with_that_digest_and_unpacks_down_to_the_logs)
+TEST(a_zip_stream_is_a_zip_with_that_digest_and_unpacks_down_to_the_logs)
 {
-    AUTO(zip_stream) struct zip_stream envelope = {0};
+    AUTO(zip_stream) struct zip_stream stream = {0};
     AUTO(digest) struct digest digest = {0};
     AUTO(buf) struct buf zip = {0};
 
     write_tarball(MEMBERS({"jobs/test/slurm.log", FILE_MODE, "text"}));
     AUTO_CLOSE int fd = open("in", O_RDONLY);
-    assert_int_equal(zip_stream_open(&envelope, fd, "logs.tar.gz", NULL), 0);
-    assert_int_equal(zip_stream_seal(&envelope, NULL), 0);
-    buf_add(&zip, envelope.head.data, envelope.head.length);
+    assert_int_equal(zip_stream_open(&stream, fd, "logs.tar.gz", NULL), 0);
+    assert_int_equal(zip_stream_finish(&stream, NULL), 0);
+    buf_add(&zip, stream.head.data, stream.head.length);
     assert_int_equal(file_read("in", 1 << 20, &zip, NULL), 0);
-    buf_add(&zip, envelope.tail.data, envelope.tail.length);
+    buf_add(&zip, stream.tail.data, stream.tail.length);
     digest_add(&digest, zip.data, zip.length);
 
     AUTO_FREE char *digits = digest_finish(&digest);
-    assert_string_equal(envelope.sha256, digits);
+    assert_string_equal(stream.sha256, digits);
     write_bytes("zip", zip.data, zip.length);
     assert_int_equal(unpack_file("zip", &roomy), 0);
     assert_content("box/out/jobs/test/slurm.log", "text");
@@ -182,4 +182,4 @@ UNIT_TESTS(unpack, cmocka_unit_test(files_folders_and_links_come_out_without_dan
            cmocka_unit_test(links_that_lead_out_and_special_files_are_left_out),
            cmocka_unit_test(limits_hold_to_the_byte_and_count_implied_folders),
            cmocka_unit_test(every_cut_and_a_changed_byte_are_noticed),
-           cmocka_unit_test(an_envelope_is_a_zip_with_that_digest_and_unpacks_down_to_the_logs))
+           cmocka_unit_test(a_zip_stream_is_a_zip_with_that_digest_and_unpacks_down_to_the_logs))
