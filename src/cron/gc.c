@@ -14,8 +14,8 @@
 #include "engine/baseline.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
-#include "github/reporter.h"
 #include "store/history.h"
+#include "watch/run_reporter.h"
 
 enum {
     DAY = 24 * 60 * 60,
@@ -96,7 +96,7 @@ static bool run_is_garbage(const struct store *store, const char *id, long keep)
     /* `keep` counts from the end. A full disk may hide that age, and must not stop us. */
     return age >= (double)keep && file_exists(result) && !(file_age(result) < (double)keep) &&
            run_open(&run, store, id, NULL) == 0 && !lease_is_watched(&run) &&
-           !reporter_owes(&run) && (run.spec.sandbox || !current_sandbox());
+           !run_report_is_pending(&run) && (run.spec.sandbox || !current_sandbox());
 }
 
 static void remove_runs(struct cron *cron, struct gc *gc)

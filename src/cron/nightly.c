@@ -52,11 +52,13 @@ static int remember(struct nightly_state *series, const struct run *run,
                     const struct result *result, struct error *err)
 {
     struct nightly_stored *state = &series->state;
+    AUTO(excerpts) struct excerpts excerpts = {0};
     AUTO(buf) struct buf report = {0};
 
     answer_notice(series, result);
+    excerpts_read(&excerpts, run, result);
     if (verdict_is_bad(result->verdict))
-        markdown_report(&report, run, result, NULL, REPORT_MAX);
+        markdown_report(&report, &excerpts, result, NULL, REPORT_MAX);
     if (result->verdict == VERDICT_PASSED) {
         replace(&state->green, xstrdup(result->origin.commit));
         replace(&state->failure, NULL);

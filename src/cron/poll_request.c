@@ -7,6 +7,7 @@
 #include "github/comment.h"
 #include "github/reporter.h"
 #include "store/newest_run.h"
+#include "watch/run_reporter.h"
 
 /* Passes in which a checkout may fail before we give up on the commit. */
 enum {
@@ -101,7 +102,7 @@ static enum run_commit_outcome launch(struct poll_state *poll, struct poll_reque
     request.event.branch = xstrdup(is_push ? item->branch : item->base);
     find_paths(poll, item, mirror, &request.event);
     item->run = xstrdup(run->id);
-    if (poll_state_save(poll, err) < 0 || (!item->jobs.count && reporter_sum_up(run, err) < 0))
+    if (poll_state_save(poll, err) < 0 || (!item->jobs.count && run_report_overall(run, err) < 0))
         return COMMIT_TRY_LATER;
     return run_commit(run, poll->cron, &poll->remote, &request, item->comment == UNKNOWN, err);
 }

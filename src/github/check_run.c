@@ -10,7 +10,7 @@ static int create(const struct check_run *check, const struct check_run_content 
     struct sent_entry *entry = check->entry;
 
     entry->creating = true;
-    sent_save(check->sent, check->run);
+    sent_save(check->sent);
     return api_create_check_run(check->client, content, &entry->check, err);
 }
 
@@ -29,7 +29,7 @@ static int annotate(const struct check_run *check, const struct check_run_conten
         status = api_check_run_is_annotated(check->client, entry->check, &why);
     if (status == 0) {
         entry->annotating = true;
-        sent_save(check->sent, check->run);
+        sent_save(check->sent);
         status = api_annotate_check_run(check->client, entry->check, content, annotations, &why);
     }
     return status < 0 && error_is_temporary(&why) ? fail_from(err, &why) : 0;
@@ -58,11 +58,12 @@ int check_run_send(const struct check_run *check, struct error *err)
     const struct check_text *text = check->text;
     AUTO(buf) struct buf summary = {0};
 
-    markdown_report(&summary, check->run, check->view->result, text->group, MARKDOWN_CHECK_MAX);
+    markdown_report(&summary, check->excerpts, check->view->result, text->group,
+                    MARKDOWN_CHECK_MAX);
     struct check_run_content content = {
-        .commit = check->run->spec.origin.commit,
+        .commit = check->commit,
         .name = text->name,
-        .external_id = check->run->id,
+        .external_id = check->run_id,
         .url = check->url,
         .status = text->final ? "completed" : text->phase,
         .conclusion = text->final ? text->phase : NULL,

@@ -1,15 +1,17 @@
-/* Bringing one check run up to date. Intent is written to the sent before each request that must
- * not happen twice, so that any process can carry on. */
+/* Bringing one check run up to date. Any process can carry on where another stopped: see sent.c. */
 #pragma once
 
 #include "github/check_text.h"
 #include "github/client.h"
 #include "github/sent.h"
+#include "report/excerpt.h"
 
 /* Borrows everything. */
 struct check_run {
     struct client *client;
-    const struct run *run;
+    const char *run_id;
+    const char *commit;
+    const struct excerpts *excerpts;
     struct sent *sent;
     struct sent_entry *entry;
     const struct view *view;

@@ -4,15 +4,12 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/dir.h"
-#include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "github/api.h"
 #include "github/check_run.h"
 #include "http/url.h"
 #include "report/workflow.h"
-#include "store/newest_run.h"
 
 /* In seconds. A workflow's token may make 1000 requests an hour, and the runner kills a cancelled
  * step after ten seconds. */
@@ -25,7 +22,6 @@ enum {
     BACKOFF_MAX = 600,
     REWORDING_GAP_MIN = 2,
     REWORDING_GAP_MAX = 600,
-    OWED_MAX = 3 * 24 * 3600,
 };
 
 enum {
@@ -33,13 +29,12 @@ enum {
 };
 
 struct reporter {
-    const struct run *run;
+    struct report_subject subject;
     const struct site *site;
     struct notifier notifier;
     struct client client;
     struct sent sent;
     char *url;
-    bool sums_up;
     bool finishing; /* it has been given the finished result */
     /* By clock_now(). */
     double next_pass;
@@ -52,6 +47,7 @@ struct reporter {
 struct pass {
     struct reporter *reporter;
     const struct result *result;
+    const struct excerpts *excerpts;
     double end;
     bool may_reword;
     bool reworded;
@@ -59,44 +55,19 @@ struct pass {
     bool wrong_host; /* the run reports to another host than the one that we know */
 };
 
-static bool is_reportable(const struct run *run)
-{
-    return run && run->spec.report && run->spec.plan.jobs.count > 0 &&
-           commit_is_valid(run->spec.origin.commit) &&
-           repository_is_valid(run->spec.origin.repository);
-}
-
-static char *sum_up_path(const struct run *run)
-{
-    return run_path(run, "github/sum-up");
-}
-
-int reporter_sum_up(const struct run *run, struct error *err)
-{
-    AUTO_FREE char *path = sum_up_path(run);
-    AUTO_FREE char *folder = path_folder(path);
-
-    return dir_make(folder, 0700, err) < 0 ? -1 : file_replace(path, "", err);
-}
-
-struct reporter *reporter_create(const struct run *run, const struct site *site,
+struct reporter *reporter_create(const struct report_subject *subject, const struct site *site,
                                  const struct notifier *notifier)
 {
     AUTO(client) struct client client = {0};
-    AUTO_FREE char *sum_up = NULL;
-    const struct origin *origin;
+    const struct origin *origin = subject->origin;
     struct reporter *reporter;
 
-    if (!is_reportable(run))
-        return NULL;
-    origin = &run->spec.origin;
     if (client_open(&client, site, origin->repository, NULL) < 0 ||
         client.credentials.kind == CREDENTIALS_NONE)
         return NULL;
-    sum_up = sum_up_path(run);
     reporter = xcalloc(1, sizeof(*reporter));
     *reporter = (struct reporter){
-        .run = run, .site = site, .client = client, .sums_up = file_exists(sum_up)};
+        .subject = *subject, .site = site, .client = client, .sent.folder = subject->folder};
     if (notifier)
         reporter->notifier = *notifier;
     if (text_count(origin->workflow_run) != UNKNOWN)
@@ -116,50 +87,59 @@ void reporter_destroy(struct reporter *reporter)
     free(reporter);
 }
 
-bool reporter_owes(const struct run *run)
-{
-    AUTO_FREE char *result = NULL;
-
-    if (!is_reportable(run) || sent_is_done(run))
-        return false;
-    result = run_path(run, RUN_RESULT);
-    return !(clock_wall() - file_time(result) > OWED_MAX);
-}
-
-/* A newer run's word stands, except against a failure that has only just happened. */
+/* A newer run's report stands, except against a failure that has only just happened. */
 static bool is_outdated(const struct reporter *reporter, const struct check_text *text,
                         bool wants_check)
 {
+    const struct report_order *order = &reporter->subject.order;
+
     if (text_same(text->state, "failure") && !reporter->sent.overdue)
         return false;
-    return newest_run_is_another(reporter->run, CHANNEL_STATUS, text->name) ||
-           (wants_check && newest_run_is_another(reporter->run, CHANNEL_CHECK, text->name));
+    return order->newer_was_sent(order->context, false, text->name) ||
+           (wants_check && order->newer_was_sent(order->context, true, text->name));
 }
 
-static int deliver(struct reporter *reporter, struct sent_entry *entry, const struct view *view,
+static void note_sent(const struct reporter *reporter, const struct check_text *text,
+                      bool check_run)
+{
+    const struct report_order *order = &reporter->subject.order;
+
+    order->note_sent(order->context, check_run, text->name, text_same(text->phase, "cancelled"));
+}
+
+static int deliver(const struct pass *pass, struct sent_entry *entry, const struct view *view,
                    const struct check_text *text, struct error *err)
 {
+    struct reporter *reporter = pass->reporter;
     bool wants_check = text->is_check && (entry->check != UNKNOWN || !reporter->sent.statuses);
-    bool outdated = is_outdated(reporter, text, wants_check);
-    bool cancelled = text_same(text->phase, "cancelled");
-    struct check_run check = {&reporter->client, reporter->run, &reporter->sent, entry, view, text,
-                              reporter->url,     outdated};
+    struct check_run check = {
+        .client = &reporter->client,
+        .run_id = reporter->subject.run_id,
+        .commit = reporter->subject.origin->commit,
+        .excerpts = pass->excerpts,
+        .sent = &reporter->sent,
+        .entry = entry,
+        .view = view,
+        .text = text,
+        .url = reporter->url,
+        .outdated = is_outdated(reporter, text, wants_check),
+    };
     struct commit_status status = {text->name, text->state, text->title, reporter->url};
 
     if (wants_check) {
         if (check_run_send(&check, err) == 0) {
             if (entry->check != UNKNOWN)
-                newest_run_record(reporter->run, CHANNEL_CHECK, text->name, cancelled);
+                note_sent(reporter, text, true);
             return 0;
         }
         if (error_is_temporary(err))
             return -1;
     }
-    if (outdated)
+    if (check.outdated)
         return 0;
-    if (api_set_status(&reporter->client, reporter->run->spec.origin.commit, &status, err) < 0)
+    if (api_set_status(&reporter->client, check.commit, &status, err) < 0)
         return -1;
-    newest_run_record(reporter->run, CHANNEL_STATUS, text->name, cancelled);
+    note_sent(reporter, text, false);
     /* Only now: a token that can do neither says nothing about the next one. */
     reporter->sent.statuses |= wants_check && entry->check == UNKNOWN;
     return 0;
@@ -179,7 +159,7 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
     struct sent_entry *entry;
     bool moved;
 
-    check_text_make(&text, view, &reporter->run->spec.plan);
+    check_text_make(&text, view, reporter->subject.plan);
     entry = sent_entry(&reporter->sent, text.name);
     moved = !text_same(entry->phase, text.phase);
     /* Another process may have seen more of the run than we have. */
@@ -192,13 +172,13 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
         set_deadline_after_signal(reporter);
     else if (clock_now() > pass->end)
         return 0;
-    if (deliver(reporter, entry, view, &text, err) < 0)
+    if (deliver(pass, entry, view, &text, err) < 0)
         return -1;
     replace(&entry->phase, xstrdup(text.phase));
     replace(&entry->title, STEAL(text.title));
     entry->final = text.final;
     entry->rewordings += !moved;
-    sent_save(&reporter->sent, reporter->run);
+    sent_save(&reporter->sent);
     pass->moved |= moved;
     pass->reworded |= !moved;
     return 0;
@@ -207,17 +187,17 @@ static int send_view(struct pass *pass, const struct view *view, struct error *e
 static int bind_to_host(struct pass *pass, struct error *err)
 {
     struct reporter *reporter = pass->reporter;
-    const struct run_spec *spec = &reporter->run->spec;
+    const struct report_subject *subject = &reporter->subject;
     struct sent *sent = &reporter->sent;
     AUTO_FREE char *origin = url_origin(reporter->client.api_url);
     AUTO_FREE char *host = digest_of(origin);
     /* A nightly can be a workflow's step too. */
-    bool from_workflow = text_same(spec->origin.trigger, "workflow") || in_workflow();
+    bool from_workflow = text_same(subject->origin->trigger, "workflow") || in_workflow();
 
     if (!sent->host) {
         sent->host = xstrdup(host);
         /* Only its maker can end a check run, and a workflow's token ends with the workflow. */
-        sent->statuses = spec->lease == UNKNOWN && from_workflow &&
+        sent->statuses = subject->detached && from_workflow &&
                          reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
     }
     pass->wrong_host = !text_same(sent->host, host);
@@ -241,7 +221,7 @@ static int send_all(struct pass *pass, struct error *err)
     while (view_next_group(&group, &whole))
         if (send_view(pass, &group, err) < 0)
             return -1;
-    return pass->reporter->sums_up ? send_view(pass, &whole, err) : 0;
+    return pass->reporter->subject.overall ? send_view(pass, &whole, err) : 0;
 }
 
 /* Whether `poll` may fare better. It has the site file's credentials, which can be mended. */
@@ -259,14 +239,15 @@ static void note_failure(struct reporter *reporter, const struct pass *pass,
 
     /* Trouble that may pass is worth no word before the verdict is held up by it. */
     if (!reporter->sent.warned && (reporter->finishing || !error_is_temporary(why))) {
-        notify(&reporter->notifier, "cannot report run %s to GitHub: %s%s", reporter->run->id,
-               why->text, reporter->finishing && later ? "; 'slurm-ci poll' will try again" : "");
+        notify(&reporter->notifier, "cannot report run %s to GitHub: %s%s",
+               reporter->subject.run_id, why->text,
+               reporter->finishing && later ? "; 'slurm-ci poll' will try again" : "");
         reporter->sent.warned = true;
     }
     reporter->sent.overdue = reporter->finishing;
-    sent_save(&reporter->sent, reporter->run);
+    sent_save(&reporter->sent);
     if (reporter->finishing && !later)
-        sent_mark_done(reporter->run);
+        sent_mark_done(reporter->sent.folder);
     reporter->backoff = fmin(fmax(2 * reporter->backoff, BACKOFF_MIN), BACKOFF_MAX);
     reporter->next_pass = clock_now() + (error_is_temporary(why) ? reporter->backoff : BACKOFF_MAX);
 }
@@ -283,14 +264,14 @@ static void note_success(struct reporter *reporter, const struct pass *pass)
         reporter->next_rewording = clock_now() + reporter->rewording_gap;
     reporter->backoff = 0;
     if (reporter->finishing)
-        sent_mark_done(reporter->run);
+        sent_mark_done(reporter->sent.folder);
 }
 
 static bool take_lock(struct reporter *reporter)
 {
     double end = clock_now() + FINAL_BUDGET;
 
-    while (!sent_lock(&reporter->sent, reporter->run)) {
+    while (!sent_lock(&reporter->sent)) {
         if (!reporter->finishing || clock_now() > end)
             return false;
         clock_sleep(0.05);
@@ -298,22 +279,22 @@ static bool take_lock(struct reporter *reporter)
     return true;
 }
 
-void reporter_update(struct reporter *reporter, const struct result *result)
+void reporter_update(struct reporter *reporter, const struct result *result,
+                     const struct excerpts *excerpts)
 {
-    struct pass pass = {.reporter = reporter, .result = result};
-    bool finished = result && result->state == STATE_FINISHED;
+    struct pass pass = {.reporter = reporter, .result = result, .excerpts = excerpts};
+    bool finished = result->state == STATE_FINISHED;
     struct error why;
     int status;
 
-    if (!reporter || !result ||
-        (finished == reporter->finishing && clock_now() < reporter->next_pass))
+    if (finished == reporter->finishing && clock_now() < reporter->next_pass)
         return;
     reporter->finishing = finished;
     if (finished)
         set_deadline_after_signal(reporter);
     reporter->next_pass = clock_now() + PASS_GAP;
     pass.may_reword = clock_now() >= reporter->next_rewording;
-    if (sent_is_done(reporter->run) || !take_lock(reporter))
+    if (sent_is_done(reporter->sent.folder) || !take_lock(reporter))
         return;
     reporter->client.budget = !finished                ? PASS_BUDGET
                               : reporter->sent.overdue ? LATE_BUDGET

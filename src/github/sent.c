@@ -1,7 +1,21 @@
+/* Several processes may report on one run (`submit`, any `wait`, `poll`), any may be killed, and
+ * GitHub cannot be asked cheaply what it has. So they share a folder:
+ *
+ *   sent.json  an entry for each check run or status, with what GitHub last accepted
+ *   lock       held while a process compares the result with that, and sends the difference
+ *   settled    there once the verdict is sent, or never can be; until then the report is pending
+ *
+ * An entry is saved after its request, so a crash repeats an update and never loses one. Creating
+ * and annotating a check run must not be repeated: they are flagged before the request, and whoever
+ * finds the flag asks GitHub first.
+ *
+ * A folder that cannot be written must not keep a verdict from GitHub. The record then lives in
+ * memory alone, and `version` tells whether the file's is newer. */
 #include "github/sent.h"
 
 #include <sys/stat.h>
 
+#include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -32,15 +46,14 @@ static const struct field sent_fields[] = {
 static const struct shape sent_shape = SHAPE(sent_fields);
 #undef SHAPE_OF
 
-bool sent_lock(struct sent *sent, const struct run *run)
+bool sent_lock(struct sent *sent)
 {
-    AUTO_FREE char *folder = run_path(run, "github");
-    AUTO_FREE char *path = run_path(run, "github/sent.json");
+    AUTO_FREE char *path = path_join(sent->folder, "sent.json");
     AUTO(sent) struct sent stored = {0};
 
     /* Not its parents: the run may have been removed. */
-    mkdir(folder, 0700);
-    if (lock_take(&sent->lock, folder, &lock_rules, NULL) == 0)
+    mkdir(sent->folder, 0700);
+    if (lock_take(&sent->lock, sent->folder, &lock_rules, NULL) == 0)
         return false;
     if (shape_load(&sent_shape, &stored, path, NULL) == 1 && stored.format == SENT_FORMAT &&
         stored.version > sent->version) {
@@ -55,9 +68,9 @@ void sent_unlock(struct sent *sent)
     lock_clear(&sent->lock);
 }
 
-void sent_save(struct sent *sent, const struct run *run)
+void sent_save(struct sent *sent)
 {
-    AUTO_FREE char *path = run_path(run, "github/sent.json");
+    AUTO_FREE char *path = path_join(sent->folder, "sent.json");
 
     sent->format = SENT_FORMAT;
     sent->version++;
@@ -82,16 +95,16 @@ void sent_clear(struct sent *sent)
     shape_clear(&sent_shape, sent);
 }
 
-void sent_mark_done(const struct run *run)
+void sent_mark_done(const char *folder)
 {
-    AUTO_FREE char *path = run_path(run, "github/settled");
+    AUTO_FREE char *path = path_join(folder, "settled");
 
     file_replace(path, "", NULL);
 }
 
-bool sent_is_done(const struct run *run)
+bool sent_is_done(const char *folder)
 {
-    AUTO_FREE char *path = run_path(run, "github/settled");
+    AUTO_FREE char *path = path_join(folder, "settled");
 
     return file_exists(path);
 }

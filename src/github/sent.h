@@ -1,15 +1,8 @@
-/* What has been sent to GitHub about a run. It lies in the run's folder:
- *
- *   github/sent.json  the sent, written only by the holder of
- *   github/lock       the identity of the process that is sending
- *   github/settled    there once nothing more will be sent
- *
- * A folder that cannot be written must not keep a verdict from GitHub, so then the sent lives in
- * memory alone, and nothing here fails. */
+/* The record of what has been sent to GitHub about one run. Nothing here fails; see sent.c. */
 #pragma once
 
 #include "base/lock.h"
-#include "store/run.h"
+#include "base/shape.h"
 
 /* One check run or status context. */
 struct sent_entry {
@@ -31,16 +24,20 @@ struct sent {
     bool warned;
     bool overdue; /* the verdict could not be delivered when the run ended */
     VEC(struct sent_entry) entries;
-    struct lock lock; /* not stored */
+
+    /* Not stored. */
+    const char *folder; /* borrowed; the caller sets it */
+    struct lock lock;
 };
 
-/* Takes the lock and brings `sent` (all zeros at first) up to date. False if another holds it. */
-bool sent_lock(struct sent *sent, const struct run *run);
+/* Takes the lock and brings `sent` up to date. False if another holds it. */
+bool sent_lock(struct sent *sent);
 void sent_unlock(struct sent *sent);
-void sent_save(struct sent *sent, const struct run *run);
+void sent_save(struct sent *sent);
 /* The entry of that name, made if need be; good until the next call. */
 struct sent_entry *sent_entry(struct sent *sent, const char *name);
 void sent_clear(struct sent *sent);
 
-void sent_mark_done(const struct run *run);
-bool sent_is_done(const struct run *run);
+/* Once it is done, nothing more will be sent. */
+void sent_mark_done(const char *folder);
+bool sent_is_done(const char *folder);

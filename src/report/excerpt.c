@@ -104,3 +104,40 @@ void excerpt_clear(struct excerpt *excerpt)
 {
     shape_clear(&excerpt_shape, excerpt);
 }
+
+void excerpts_read(struct excerpts *excerpts, const struct run *run, const struct result *result)
+{
+    while (excerpts->count < result->jobs.count)
+        shape_push(&excerpt_shape, excerpts);
+    VEC_EACH (job, &result->jobs) {
+        struct excerpt *excerpt = &excerpts->items[job - result->jobs.items];
+
+        if (verdict_is_bad(job->verdict) && !excerpt->text &&
+            !excerpt_read(excerpt, run, result, job, EXCERPTS_LINES, EXCERPTS_BYTES))
+            excerpt->text = xstrdup("");
+    }
+}
+
+const char *excerpt_last_bytes(const struct excerpt *excerpt, size_t bytes)
+{
+    const char *text = text_or(excerpt->text, "");
+    size_t length = strlen(text);
+
+    if (length <= bytes)
+        return text;
+    text += length - bytes;
+    const char *line_end = strchr(text, '\n');
+    if (line_end)
+        return line_end + 1;
+    while ((*text & 0xc0) == 0x80)
+        text++;
+    return text;
+}
+
+void excerpts_clear(struct excerpts *excerpts)
+{
+    VEC_EACH (excerpt, excerpts)
+        excerpt_clear(excerpt);
+    free(excerpts->items);
+    *excerpts = (struct excerpts){0};
+}

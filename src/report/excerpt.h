@@ -1,7 +1,9 @@
 /* Pieces of a job's output, made fit to show. */
 #pragma once
 
-#include "store/run.h"
+#include "result/result.h"
+
+struct run;
 
 /* Valid UTF-8 with lines and tabs, but no other control character and no colour. Of a line that
  * was redrawn after carriage returns, the last form stays. */
@@ -19,3 +21,21 @@ extern const struct shape excerpt_shape;
 bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct result *result,
                   const struct job_result *job, size_t lines, size_t bytes);
 void excerpt_clear(struct excerpt *excerpt);
+
+enum {
+    EXCERPTS_LINES = 60,
+    EXCERPTS_BYTES = 8192
+};
+
+/* All that a reporter gets of the logs: an excerpt for each job of a result, at the job's position.
+ * Its text is NULL unless the job has ended badly, and "" if there is nothing to show. */
+struct excerpts {
+    struct excerpt *items;
+    size_t count;
+};
+
+/* Reads those that are still missing. */
+void excerpts_read(struct excerpts *excerpts, const struct run *run, const struct result *result);
+/* The end of an excerpt's text: at most `bytes`, from the start of a line if there is one. */
+const char *excerpt_last_bytes(const struct excerpt *excerpt, size_t bytes);
+void excerpts_clear(struct excerpts *excerpts);

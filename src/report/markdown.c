@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "report/excerpt.h"
 #include "report/run_tables.h"
 #include "report/words.h"
 
@@ -13,9 +12,7 @@ enum {
     ROWS = 40,
     TEXT_MAX = 4096,
     REASON_MAX = 1000,
-    TAILS = 3,
-    TAIL_LINES = 60,
-    TAIL_BYTES = 8192
+    TAILS = 3
 };
 
 static const char cut_notice[] = "\nMore is in `report.html`, in the archive.\n";
@@ -210,38 +207,43 @@ static void put_table(struct document *document, const struct table *table)
     }
 }
 
-static bool put_tail(struct document *document, const struct run *run, const struct view *view,
-                     const struct job_result *job)
+static bool put_tail(struct document *document, const struct excerpts *excerpts,
+                     const struct view *view, const struct job_result *job)
 {
     size_t room = document->end - MIN(document->end, document->kept);
-    AUTO(excerpt) struct excerpt tail = {0};
+    size_t position = (size_t)(job - view->result->jobs.items);
     struct buf *out = document->out;
 
-    if (!excerpt_read(&tail, run, view->result, job, TAIL_LINES, MIN(room / 2, TAIL_BYTES)))
+    if (position >= excerpts->count)
+        return false;
+    const struct excerpt *tail = &excerpts->items[position];
+    const char *text = excerpt_last_bytes(tail, room / 2);
+    if (!*text)
         return false;
     buf_puts(out, "\n#### The end of the log of ");
     markdown_code(out, job->name);
-    if (tail.step) {
+    if (tail->step) {
         buf_puts(out, ", step ");
-        markdown_code(out, tail.step);
+        markdown_code(out, tail->step);
     }
     buf_puts(out, "\n\n");
-    markdown_block(out, tail.text);
+    markdown_block(out, text);
     keep(document);
     return true;
 }
 
-static void put_tails(struct document *document, const struct run *run, const struct view *view)
+static void put_tails(struct document *document, const struct excerpts *excerpts,
+                      const struct view *view)
 {
     size_t shown = 0;
 
     for (enum verdict verdict = VERDICT_FAILED; verdict_is_bad(verdict); verdict++)
         VEC_EACH (job, view)
             if (job->verdict == verdict && view_includes(view, job) && shown < TAILS)
-                shown += put_tail(document, run, view, job);
+                shown += put_tail(document, excerpts, view, job);
 }
 
-void markdown_report(struct buf *out, const struct run *run, const struct result *result,
+void markdown_report(struct buf *out, const struct excerpts *excerpts, const struct result *result,
                      const char *group, size_t limit)
 {
     size_t room = limit - MIN(limit, strlen(cut_notice));
@@ -255,13 +257,13 @@ void markdown_report(struct buf *out, const struct run *run, const struct result
     run_tables_facts(&tables, &view)->title = xstrdup("Details");
     put_verdict(&document, &view);
     /* The tables leave room for one tail. */
-    if (run && verdict_is_bad(view.verdict))
-        document.end -= MIN(room / 4, 2 * (size_t)TAIL_BYTES);
+    if (excerpts && verdict_is_bad(view.verdict))
+        document.end -= MIN(room / 4, 2 * (size_t)EXCERPTS_BYTES);
     VEC_EACH (table, &tables.tables)
         put_table(&document, table);
     document.end = start + room;
-    if (run)
-        put_tails(&document, run, &view);
+    if (excerpts)
+        put_tails(&document, excerpts, &view);
     if (document.cut && room)
         buf_puts(out, cut_notice);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "store/run.h"
+#include "report/excerpt.h"
 
 enum {
     MARKDOWN_CHECK_MAX = 65535, /* bytes of a check run's summary, or of a comment */
@@ -11,8 +11,8 @@ enum {
 };
 
 /* Appends at most `limit` bytes, and never half a table row or code block. After a failure it ends
- * with the tail of the log, unless `run` is NULL. */
-void markdown_report(struct buf *out, const struct run *run, const struct result *result,
+ * with the tail of the log, unless `excerpts` is NULL. */
+void markdown_report(struct buf *out, const struct excerpts *excerpts, const struct result *result,
                      const char *group, size_t limit);
 /* One line of plain text, as in "Failed (test_rc=8): step 'test' exited with 8", that GitHub takes
  * as a commit status's description or a check run's title. */

@@ -12,6 +12,7 @@
 #include "report/markdown.h"
 #include "report/view.h"
 #include "report/words.h"
+#include "store/run.h"
 
 /* The runner's limits. */
 enum {
@@ -93,7 +94,8 @@ int workflow_outputs(const struct run *run, const struct result *result, const c
     return append("GITHUB_OUTPUT", file, &text, err);
 }
 
-int workflow_summary(const struct run *run, const struct result *result, struct error *err)
+int workflow_summary(const struct excerpts *excerpts, const struct result *result,
+                     struct error *err)
 {
     const char *path = text_or(getenv("GITHUB_STEP_SUMMARY"), NULL);
     AUTO(buf) struct buf text = {0};
@@ -106,7 +108,7 @@ int workflow_summary(const struct run *run, const struct result *result, struct 
         return fail(err, "cannot add to the step's summary: '%s' is full", path);
     if (used)
         buf_puts(&text, "\n\n");
-    markdown_report(&text, run, result, NULL, SUMMARY_MAX - used - text.length);
+    markdown_report(&text, excerpts, result, NULL, SUMMARY_MAX - used - text.length);
     return append("GITHUB_STEP_SUMMARY", path, &text, err);
 }
 

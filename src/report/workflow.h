@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/buf.h"
-#include "store/run.h"
+#include "report/excerpt.h"
+
+struct run;
 
 /* Whether this process is part of a workflow's step. */
 bool in_workflow(void);
@@ -13,7 +15,8 @@ bool in_workflow(void);
 int workflow_outputs(const struct run *run, const struct result *result, const char *artifact_name,
                      struct error *err);
 /* GITHUB_STEP_SUMMARY, within what the runner accepts. */
-int workflow_summary(const struct run *run, const struct result *result, struct error *err);
+int workflow_summary(const struct excerpts *excerpts, const struct result *result,
+                     struct error *err);
 
 /* Appends the commands that annotate a finished run: its verdict, and the failed tests whose file
  * and line are known. */

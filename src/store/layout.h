@@ -21,6 +21,7 @@
 #define RUN_WORKSPACE "workspace"
 #define RUN_COPIES "copies"
 #define RUN_REPORTS "github"
+#define RUN_REPORTS_OVERALL RUN_REPORTS "/sum-up"
 #define RUN_PAGE "report.html"
 #define RUN_ARCHIVE "logs.tar.gz"
 #define RUN_RESULT "result.json"

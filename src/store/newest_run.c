@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "store/layout.h"
 
 static char *record_path(const struct store *store, const char *repository, const char *commit,
                          enum channel channel, const char *name)
@@ -41,7 +42,7 @@ void newest_run_record(const struct run *run, enum channel channel, const char *
         return;
     if (cancelled)
         unlink(path);
-    else if (store_make(&run->store, "reported", NULL) == 0)
+    else if (store_make(&run->store, STORE_REPORTED, NULL) == 0)
         file_replace(path, run->id, NULL);
 }
 

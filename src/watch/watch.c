@@ -10,20 +10,20 @@
 #include "cli/say.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
-#include "github/reporter.h"
 #include "report/run_page.h"
 #include "report/terminal.h"
 #include "report/workflow.h"
 #include "store/key.h"
 #include "watch/log_follower.h"
 #include "watch/progress.h"
+#include "watch/run_reporter.h"
 
 /* One process's view of one run. */
 struct watcher {
     struct run *run;
     struct engine *engine;
     struct log_follower *display;
-    struct reporter *reporter;
+    struct run_reporter *reporter;
     struct progress progress;
     const char *only;    /* the job whose logs are shown, or NULL for all */
     bool shows_progress; /* of progress */
@@ -33,7 +33,7 @@ struct watcher {
 
 static void watcher_clear(struct watcher *watcher)
 {
-    reporter_destroy(watcher->reporter);
+    run_reporter_destroy(watcher->reporter);
     engine_destroy(watcher->engine);
     progress_clear(&watcher->progress);
 }
@@ -86,7 +86,7 @@ static void watcher_open(struct watcher *watcher, struct context *context, bool 
     if (shows)
         watcher->display = log_follower_open(shown > 1, context->site.poll_interval * 2);
     watcher->engine = engine_create(watcher->run, &context->site, &context->cluster, &hooks);
-    watcher->reporter = reporter_create(watcher->run, &context->site, &say_notifier);
+    watcher->reporter = run_reporter_create(watcher->run, &context->site, &say_notifier);
 }
 
 static bool is_finished(const struct watcher *watcher)
@@ -103,7 +103,7 @@ static double watcher_step(struct watcher *watcher)
         show_progress(watcher);
     watcher->version = engine_version(watcher->engine);
     if (!is_finished(watcher) && !signals_count())
-        reporter_update(watcher->reporter, engine_result(watcher->engine));
+        run_reporter_update(watcher->reporter, engine_result(watcher->engine));
     return pause;
 }
 
@@ -111,8 +111,8 @@ static void watcher_finish(struct watcher *watcher)
 {
     if (!is_finished(watcher))
         return;
-    reporter_update(watcher->reporter, engine_result(watcher->engine));
-    if (!reporter_owes(watcher->run))
+    run_reporter_update(watcher->reporter, engine_result(watcher->engine));
+    if (!run_report_is_pending(watcher->run))
         run_deactivate(watcher->run);
 }
 
@@ -147,7 +147,7 @@ static void present(struct watcher *watcher, const struct watch *how)
     outputs_copy(&how->outputs, result);
     if (!how->inner) {
         watch_announce(watcher->run, result);
-        if (workflow_summary(watcher->run, result, &err) < 0)
+        if (run_report_summary(watcher->run, result, &err) < 0)
             say("%s", err.text);
     }
     if (!watcher->display)
@@ -230,7 +230,7 @@ void watch_once(struct run *run, struct context *context, struct result *result)
         clock_sleep(isfinite(pause) && cancelled ? pause : 0);
     }
     if (!is_finished(&watcher))
-        reporter_update(watcher.reporter, engine_result(watcher.engine));
+        run_reporter_update(watcher.reporter, engine_result(watcher.engine));
     watcher_finish(&watcher);
     take_result(&watcher, result);
 }

@@ -15,6 +15,12 @@ load ../support/common
     done
 }
 
+@test "what reports to GitHub opens no run, whose folder may be on another host" {
+    cd "$SOURCE_DIR/src"
+    run grep -rE '"(store|engine)/|struct (run|store)\b' github
+    assert_equal "$status: $output" '1: '
+}
+
 @test "only github/api calls GitHub's REST API" {
     cd "$SOURCE_DIR/src"
     assert_equal "$(grep -rlwE --include='*.c' 'client_(call|list)' . | grep -v '^./github/api')" ./github/client.c

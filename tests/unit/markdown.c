@@ -17,9 +17,12 @@ static const char failing[] =
 
 static char *report_of(const struct run *run, const struct result *result, const char *group)
 {
+    AUTO(excerpts) struct excerpts excerpts = {0};
     struct buf text = {0};
 
-    markdown_report(&text, run, result, group, MARKDOWN_CHECK_MAX);
+    if (run)
+        excerpts_read(&excerpts, run, result);
+    markdown_report(&text, run ? &excerpts : NULL, result, group, MARKDOWN_CHECK_MAX);
     return buf_take(&text);
 }
 
@@ -44,6 +47,18 @@ TEST(a_failure_ends_with_the_tail_of_the_failing_step)
     assert_true(text_ends(text, "line 9999\n```\nred \ufffd\n````\n"));
 }
 
+TEST(an_excerpt_is_shortened_to_whole_lines_or_else_whole_characters)
+{
+    char text[] = "one\ntwo\n\u00e9\u00e9";
+    struct excerpt excerpt = {.text = text};
+
+    assert_string_equal(excerpt_last_bytes(&excerpt, 12), text);
+    assert_string_equal(excerpt_last_bytes(&excerpt, 11), "two\n\u00e9\u00e9");
+    assert_string_equal(excerpt_last_bytes(&excerpt, 3), "\u00e9");
+    assert_string_equal(excerpt_last_bytes(&excerpt, 0), "");
+    assert_string_equal(excerpt_last_bytes(&(struct excerpt){0}, 5), "");
+}
+
 TEST(a_log_that_is_a_link_is_not_followed)
 {
     AUTO(result) struct result result = {0};
@@ -65,16 +80,18 @@ TEST(any_limit_is_kept_and_cuts_no_row_or_block)
 {
     AUTO(result) struct result result = {0};
     AUTO(run) struct run run = {0};
+    AUTO(excerpts) struct excerpts excerpts = {0};
     AUTO_FREE char *line = memset(xcalloc(100001, 1), 'x', 100000);
 
     sample_run(&run, "state");
     sample_shards(&result, 60, 2);
     sample_evidence(evidence_step_log(&run, 1, 0), line);
+    excerpts_read(&excerpts, &run, &result);
     for (size_t limit = 0; limit < 30000; limit = limit * 5 / 4 + 7) {
         AUTO(buf) struct buf text = {0};
 
         buf_puts(&text, "\n");
-        markdown_report(&text, &run, &result, NULL, limit);
+        markdown_report(&text, &excerpts, &result, NULL, limit);
         assert_in_range(text.length - 1, 0, limit);
         assert_true(text_ends(text.data, "\n"));
         assert_int_equal(sample_count(text.data, "```") % 2, 0);
@@ -187,6 +204,7 @@ TEST(a_log_loses_its_colours_and_redrawn_lines)
 }
 
 UNIT_TESTS(markdown, cmocka_unit_test(a_failure_ends_with_the_tail_of_the_failing_step),
+           cmocka_unit_test(an_excerpt_is_shortened_to_whole_lines_or_else_whole_characters),
            cmocka_unit_test(a_log_that_is_a_link_is_not_followed),
            cmocka_unit_test(any_limit_is_kept_and_cuts_no_row_or_block),
            cmocka_unit_test(a_group_has_its_own_verdict_and_only_its_own_jobs),

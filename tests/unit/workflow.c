@@ -74,18 +74,17 @@ TEST(a_value_with_a_newline_sets_no_other_output)
 TEST(the_summary_leaves_the_file_within_the_runners_limit)
 {
     AUTO(result) struct result result = {0};
-    AUTO(run) struct run run = {0};
+    struct excerpts none = {0};
     struct error err;
 
-    sample_run(&run, "state");
     sample_shards(&result, 50, 2);
     unit_write("summary", "");
     setenv("GITHUB_STEP_SUMMARY", "summary", 1);
     assert_int_equal(truncate("summary", (1 << 20) - 2000), 0);
-    assert_int_equal(workflow_summary(&run, &result, NULL), 0);
+    assert_int_equal(workflow_summary(&none, &result, NULL), 0);
     assert_in_range(file_size("summary"), (1 << 20) - 1500, 1 << 20);
     setenv("GITHUB_STEP_SUMMARY", "missing/summary", 1);
-    assert_int_equal(workflow_summary(&run, &result, &err), -1);
+    assert_int_equal(workflow_summary(&none, &result, &err), -1);
     assert_contains(err.text, "'missing/summary', which GITHUB_STEP_SUMMARY names");
     unsetenv("GITHUB_STEP_SUMMARY");
 }
