@@ -57,6 +57,9 @@ bool sent_lock(struct sent *sent)
         return false;
     if (shape_load(&sent_shape, &stored, path, NULL) == 1 && stored.format == SENT_FORMAT &&
         stored.version > sent->version) {
+        /* The copy replaces every member, stored or not. */
+        stored.folder = sent->folder;
+        stored.lock = sent->lock;
         sent_clear(sent);
         shape_copy(&sent_shape, sent, &stored);
     }

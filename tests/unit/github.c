@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "github/check_text.h"
 #include "github/comment.h"
 #include "github/event.h"
+#include "github/sent.h"
 #include "http/json.h"
 #include "http/url.h"
 
@@ -301,7 +303,28 @@ TEST(annotations_stay_inside_the_repository_and_one_request)
     assert_int_equal(strlen(json_text_at(json_array_get(annotations, 0), "title")), 254);
 }
 
-UNIT_TESTS(github, cmocka_unit_test(an_origin_is_scheme_host_and_port),
+TEST(reading_what_another_process_has_sent_keeps_the_lock_and_the_folder)
+{
+    AUTO(sent) struct sent first = {.folder = "sent"};
+    AUTO(sent) struct sent second = {.folder = "sent"};
+
+    assert_true(sent_lock(&first));
+    sent_entry(&first, "slurm-ci/gpu")->check = 7;
+    sent_save(&first);
+    sent_unlock(&first);
+
+    assert_true(sent_lock(&second));
+    assert_int_equal(sent_entry(&second, "slurm-ci/gpu")->check, 7);
+    assert_true(file_exists("sent/lock"));
+    sent_unlock(&second);
+    assert_false(file_exists("sent/lock"));
+    assert_true(sent_lock(&second));
+    sent_unlock(&second);
+}
+
+UNIT_TESTS(github,
+           cmocka_unit_test(reading_what_another_process_has_sent_keeps_the_lock_and_the_folder),
+           cmocka_unit_test(an_origin_is_scheme_host_and_port),
            cmocka_unit_test(the_next_page_is_found_among_links),
            cmocka_unit_test(a_remote_on_the_server_names_its_repository),
            cmocka_unit_test(each_host_follows_from_the_other),
