@@ -115,7 +115,7 @@ clean-local:
 # The tarball
 
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md build-aux/embed build-aux/list-files \
-	contrib docs preload templates tests/bench tests/cli tests/data tests/fuzz tests/package.json \
+	contrib docs preload $(template_names) tests/bench tests/cli tests/data tests/fuzz tests/package.json \
 	tests/run tests/support
 
 dist-hook:
