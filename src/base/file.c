@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/random.h"
+#include "base/text.h"
 
 int fd_write(int fd, const void *bytes, size_t length)
 {
@@ -194,16 +195,21 @@ int file_claim(const char *path, const char *text, struct error *err)
     return draft_of_text(&draft, path, text, err) < 0 ? -1 : draft_claim(&draft, err);
 }
 
+/* As in /dev/stdout. Opening it afresh would empty a log that the shell appends to. */
+static bool names_open_file(const char *path)
+{
+    return text_starts(path, "/dev/") || text_starts(path, "/proc/");
+}
+
 int file_export_with(const char *to, enum export_mode mode,
                      int (*fill)(int fd, const void *content), const void *content,
                      struct error *err)
 {
     AUTO(draft) struct draft draft = {0};
-    bool through = mode == EXPORT_THROUGH || mode == EXPORT_APPEND;
     struct stat status;
 
-    if (through && lstat(to, &status) == 0 && !S_ISREG(status.st_mode)) {
-        int flags = mode == EXPORT_APPEND ? O_APPEND : O_CREAT | O_TRUNC;
+    if (mode == EXPORT_THROUGH && lstat(to, &status) == 0 && !S_ISREG(status.st_mode)) {
+        int flags = names_open_file(to) ? O_APPEND : O_CREAT | O_TRUNC;
         AUTO_CLOSE int target = open(to, O_WRONLY | O_CLOEXEC | flags, 0666);
 
         if (target < 0 || fill(target, content) < 0)
@@ -234,15 +240,9 @@ int file_export_text(const char *to, enum export_mode mode, const char *text, st
     return file_export_with(to, mode, fill_with_text, text, err);
 }
 
-/* Reopening would empty a file that standard output is appended to. */
-static enum export_mode mode_for(const char *to)
-{
-    return strncmp(to, "/dev/", 5) == 0 ? EXPORT_APPEND : EXPORT_THROUGH;
-}
-
 int file_export(const char *to, const char *text, struct error *err)
 {
-    return file_export_text(to, mode_for(to), text, err) < 0 ? -1 : 0;
+    return file_export_text(to, EXPORT_THROUGH, text, err) < 0 ? -1 : 0;
 }
 
 int file_copy(const char *from, const char *to, struct error *err)
@@ -251,7 +251,7 @@ int file_copy(const char *from, const char *to, struct error *err)
 
     if (source < 0)
         return fail_errno(err, "cannot read '%s'", from);
-    return file_export_with(to, mode_for(to), fill_from_fd, &source, err) < 0 ? -1 : 0;
+    return file_export_with(to, EXPORT_THROUGH, fill_from_fd, &source, err) < 0 ? -1 : 0;
 }
 
 double file_time(const char *path)

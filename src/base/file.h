@@ -46,8 +46,9 @@ int file_claim(const char *path, const char *text, struct error *err);
 enum export_mode {
     EXPORT_NEW,     /* it stays, and nothing is written */
     EXPORT_REPLACE, /* a new file takes its place */
-    EXPORT_THROUGH, /* the same, but a link or a device stays one, and is written through */
-    EXPORT_APPEND,  /* the same, and what is written through is added at the end */
+    /* The same, but a link or a device stays one, and is written through: below /dev and /proc,
+     * at its end. */
+    EXPORT_THROUGH,
 };
 
 /* Writes a file for the user, with the permissions of their umask. It appears whole or not at all,
@@ -57,7 +58,7 @@ int file_export_with(const char *to, enum export_mode mode,
                      int (*fill)(int fd, const void *content), const void *content,
                      struct error *err);
 int file_export_text(const char *to, enum export_mode mode, const char *text, struct error *err);
-/* Both write through, appending below /dev, and return 0. */
+/* Both write through, and return 0. */
 int file_export(const char *to, const char *text, struct error *err);
 int file_copy(const char *from, const char *to, struct error *err);
 

@@ -180,3 +180,14 @@ END
     assert_status 64
     assert_contains "$output" "give a unit"
 }
+
+@test "a report that goes to an open log is added to it" {
+    echo earlier >log
+    slurm-ci report --json -o /dev/stdout >>log
+    slurm-ci report --json -o /proc/self/fd/5 5>>log
+    assert_equal "$(head -n 1 log)" earlier
+    assert_equal "$(grep -c flaky_tests log)" 2
+    ln -s log link
+    slurm-ci report --json -o link
+    assert_equal "$(jq .format log)" 1
+}

@@ -215,7 +215,6 @@ TEST(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked)
         {EXPORT_NEW, 0, true, "older"},
         {EXPORT_REPLACE, 1, false, "new"},
         {EXPORT_THROUGH, 1, true, "new"},
-        {EXPORT_APPEND, 1, true, "oldernew"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
