@@ -121,6 +121,9 @@ bool run_commit_recover(const struct cron *cron, const char *id)
 
 bool run_commit_is_over_budget(const struct cron *cron, const struct plan *postponed)
 {
+    struct error why;
+
     return postponed->jobs.count &&
-           budget_check(&cron->context.store, &cron->context.site.limits, postponed, NULL) < 0;
+           budget_check(&cron->context.store, &cron->context.site.limits, postponed, &why) < 0 &&
+           why.kind == ERROR_NO_BUDGET;
 }

@@ -63,11 +63,9 @@ int launch_publish(struct run *run, struct context *context, const struct reques
         return -1;
     if (plan->jobs.count && preflight_check(&context->cluster, plan, err) < 0)
         return fail_kind(err, ERROR_INPUT);
-    if (budget_check(&context->store, &context->site.limits, plan, err) < 0)
-        return -1;
     AUTO_FREE char *path = run_path(run, RUN_VARIABLES);
     AUTO_FREE char *exports = script_exports(&variables);
     if (variables.count && file_replace(path, exports, err) < 0)
         return -1;
-    return run_publish(run, err);
+    return budget_publish(run, &context->site.limits, err);
 }

@@ -5,6 +5,7 @@
 #define STORE_RUNS "runs"
 #define STORE_ACTIVE "active"
 #define STORE_HISTORY "history"
+#define STORE_BUDGET_LOCK "budget.lock"
 #define STORE_KEYS "keys"
 #define STORE_REPORTED "reported"
 #define STORE_FAILED_NODES "failed-nodes"
