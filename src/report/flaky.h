@@ -4,7 +4,7 @@
  * it, names all its failures, and whose step ran and skipped as many tests as where it failed. */
 #pragma once
 
-#include "report/keys.h"
+#include "base/keys.h"
 #include "result/result.h"
 
 struct flaky_test {

@@ -2,7 +2,7 @@
  * are another trend. */
 #pragma once
 
-#include "report/keys.h"
+#include "base/keys.h"
 #include "result/result.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "report/keys.h"
+#include "base/keys.h"
 
 #include <search.h>
 #include <string.h>
