@@ -40,7 +40,9 @@ checks() {
     mock_state '.checks[] | .name + " " + .conclusion' | sort
 }
 
-@test "a run in flight is taken over by its key, with its job and its lease" {
+BOTH_CHECKS=$'slurm-ci/second success\nslurm-ci/suite success'
+
+@test "a run in flight is taken over by its key, with its job, its lease and its check runs" {
     local head
     add_second_job
     head=$(commit_all)
@@ -58,9 +60,10 @@ checks() {
     wait "$WATCHER"
     has_run 2
     assert_equal "$(count_runs) $(last_result '[.verdict, .jobs[0].tests.total]')" '1 ["passed",1]'
+    assert_equal "$(checks)" "$BOTH_CHECKS"
 }
 
-@test "when both watch one run, each job runs once, and both have the verdict" {
+@test "when both watch one run, each job runs once, is reported once, and both have the verdict" {
     local head old
     add_second_job
     sed -i 's/^ *bash build.sh/&; echo built/; s/^ *while/          echo waiting\n&/' .slurm-ci.yml
@@ -79,6 +82,7 @@ checks() {
         '["passed","passed","passed"]'
     assert_contains "$(<"$HOME/out")" built
     assert_contains "$(<"$HOME/new")" built
+    assert_equal "$(checks)" "$BOTH_CHECKS"
 }
 
 @test "a metric is judged against the release's nights" {
