@@ -180,6 +180,7 @@ ci_begin() {
 
 ci_end() {
     kill -KILL -- "${ci_groups[@]}" 2>/dev/null
+    ! declare -F ci_keep_artifacts >/dev/null || ci_keep_artifacts
     ci_now
     ci_record end "$ci_time"
     exit "$ci_status"

@@ -5,25 +5,39 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <search.h>
+#include <limits.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "archive/lookup.h"
 #include "archive/tree.h"
+#include "base/digest.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
 
 enum {
-    CHUNK_SIZE = 128 * 1024
+    CHUNK_SIZE = 128 * 1024,
+    /* A file of one block of the tar is not worth a link, which `tar -xO` would not follow. */
+    BLOCK_SIZE = 512,
+    /* File systems limit the links to one file, some to 1023. */
+    LINKS_MAX = 1000,
+    LEFT_OUT_NAMES_MAX = 1000
 };
 
 struct pack {
     struct archive *archive;
     int fd;
     int write_errno;
-    void *stored; /* a tsearch() tree of the names so far */
+    struct lookup_table names;     /* so far, as keys */
+    struct lookup_table folders;   /* above them, which unpacking makes too */
+    struct lookup_table kinds;     /* the same for the "SIZE MODE" of each match */
+    struct lookup_table originals; /* from "SIZE MODE DIGEST" to the name that has the content */
+    struct lookup_table links;     /* from that name to the number of links to it */
+    struct pack_totals totals;
+    long max_bytes;
+    long max_entries;
     char chunk[CHUNK_SIZE];
 };
 
@@ -32,7 +46,7 @@ struct walk {
     struct pack *pack;
     struct strv pattern; /* its names */
     struct tree_mark except;
-    bool skip_git;
+    bool matching;
     int depth;
     long files;
     struct error *err;
@@ -45,6 +59,8 @@ static la_ssize_t write_out(struct archive *archive, void *context, const void *
     (void)archive;
     if (!pack->write_errno && fd_write(pack->fd, bytes, size) < 0)
         pack->write_errno = errno;
+    if (!pack->write_errno)
+        pack->totals.packed_bytes += (long)size;
     /* libarchive leaks when it is told of a failure, so check() reports it instead. */
     return (la_ssize_t)size;
 }
@@ -68,6 +84,7 @@ struct pack *pack_open(int fd, struct error *err)
 
     pack->archive = archive;
     pack->fd = fd;
+    pack_limit(pack, LONG_MAX, LONG_MAX);
     /* GNU's format takes names as bytes; pax would convert them by the locale. */
     if (check(pack, archive_write_set_format_gnutar(archive), err) < 0 ||
         check(pack, archive_write_add_filter_gzip(archive), err) < 0 ||
@@ -80,29 +97,50 @@ struct pack *pack_open(int fd, struct error *err)
     return pack;
 }
 
-static int compare_names(const void *a, const void *b)
+void pack_limit(struct pack *pack, long bytes, long entries)
 {
-    return strcmp(a, b);
+    pack->max_bytes = bytes;
+    pack->max_entries = entries;
 }
 
-/* Returns 1, or 0 if the archive has that name already. */
+const struct pack_totals *pack_totals(const struct pack *pack)
+{
+    return &pack->totals;
+}
+
+static void count_entry(struct pack *pack, const char *name, off_t size)
+{
+    AUTO_FREE char *folder = path_folder(name);
+
+    lookup_set(&pack->names, name, "");
+    pack->totals.bytes += size;
+    pack->totals.entries++;
+    for (; strchr(folder, '/') && !lookup_get(&pack->folders, folder);
+         replace(&folder, path_folder(folder))) {
+        lookup_set(&pack->folders, folder, "");
+        pack->totals.entries += !lookup_get(&pack->names, folder);
+    }
+}
+
+/* `link` is a symbolic link's text, or for a regular file the name that has its content. */
 static int put_header(struct pack *pack, const char *name, const struct stat *status,
                       const char *link, struct error *err)
 {
-    if (tfind(name, &pack->stored, compare_names))
-        return 0;
-    must(tsearch(xstrdup(name), &pack->stored, compare_names));
-
     struct archive_entry *entry = must(archive_entry_new());
+    off_t size = S_ISREG(status->st_mode) && !link ? status->st_size : 0;
+
+    count_entry(pack, name, size);
     archive_entry_copy_pathname(entry, name);
     archive_entry_set_mode(entry, status->st_mode & (S_IFMT | ACCESSPERMS));
     archive_entry_set_mtime(entry, status->st_mtime < 0 ? 0 : status->st_mtime, 0);
-    archive_entry_set_size(entry, S_ISREG(status->st_mode) ? status->st_size : 0);
-    if (link)
+    archive_entry_set_size(entry, size);
+    if (S_ISLNK(status->st_mode))
         archive_entry_copy_symlink(entry, link);
+    else if (link)
+        archive_entry_copy_hardlink(entry, link);
     int written = archive_write_header(pack->archive, entry);
     archive_entry_free(entry);
-    return check(pack, written, err) < 0 ? -1 : 1;
+    return check(pack, written, err);
 }
 
 int pack_text(struct pack *pack, const char *name, const char *text, struct error *err)
@@ -111,31 +149,103 @@ int pack_text(struct pack *pack, const char *name, const char *text, struct erro
     struct stat status = {.st_mode = S_IFREG | 0644, .st_size = (off_t)length};
 
     status.st_mtime = time(NULL);
-    int fresh = put_header(pack, name, &status, NULL, err);
-    return fresh <= 0 ? fresh : check(pack, archive_write_data(pack->archive, text, length), err);
+    if (put_header(pack, name, &status, NULL, err) < 0)
+        return -1;
+    return check(pack, archive_write_data(pack->archive, text, length), err);
+}
+
+static bool has_room(const struct pack *pack, off_t size)
+{
+    return pack->totals.entries < pack->max_entries && size <= pack->max_bytes - pack->totals.bytes;
+}
+
+/* Whether a file is new and fits. One that does not fit is noted. */
+static bool admit(struct pack *pack, const char *name, off_t size)
+{
+    if (lookup_get(&pack->names, name))
+        return false;
+    if (has_room(pack, size))
+        return true;
+    lookup_set(&pack->names, name, "");
+    if (pack->totals.left_out++ < LEFT_OUT_NAMES_MAX)
+        strv_push(&pack->totals.left_out_names, name);
+    return false;
+}
+
+/* Reads a file into the digest unless that is NULL, and into the archive if `store`. */
+static int read_content(struct walk *walk, int fd, off_t size, struct digest *digest, bool store)
+{
+    struct pack *pack = walk->pack;
+
+    for (off_t at = 0; at < size;) {
+        size_t wanted = size - at < CHUNK_SIZE ? (size_t)(size - at) : CHUNK_SIZE;
+        ssize_t got = TEMP_FAILURE_RETRY(pread(fd, pack->chunk, wanted, at));
+
+        if (got <= 0)
+            break; /* libarchive fills the rest with zeros */
+        if (digest)
+            digest_add(digest, pack->chunk, (size_t)got);
+        if (store &&
+            check(pack, archive_write_data(pack->archive, pack->chunk, (size_t)got), walk->err) < 0)
+            return -1;
+        at += got;
+    }
+    return 0;
+}
+
+static char *content_key(const char *kind, struct digest *digest)
+{
+    AUTO_FREE char *digits = digest_finish(digest);
+
+    return xasprintf("%s %s", kind, digits);
+}
+
+/* The name of a stored file to which this one can be a link, or NULL. */
+static const char *find_original(struct walk *walk, int fd, off_t size, const char *kind)
+{
+    struct pack *pack = walk->pack;
+    AUTO(digest) struct digest digest = {0};
+
+    if (!lookup_get(&pack->kinds, kind))
+        return NULL;
+    read_content(walk, fd, size, &digest, false);
+
+    AUTO_FREE char *key = content_key(kind, &digest);
+    const char *original = lookup_get(&pack->originals, key);
+    if (!original)
+        return NULL;
+    long links = text_count(text_or(lookup_get(&pack->links, original), "0")) + 1;
+    AUTO_FREE char *count = xasprintf("%ld", links);
+    lookup_set(&pack->links, original, count);
+    return links < LINKS_MAX ? original : NULL;
 }
 
 static int put_file(struct walk *walk, int parent, const char *leaf, const char *name)
 {
     struct pack *pack = walk->pack;
+    AUTO(digest) struct digest digest = {0};
     struct stat status;
     AUTO_CLOSE int fd = tree_open_file(parent, leaf, &status);
 
     if (fd < 0)
         return 0;
     walk->files++;
-    int fresh = put_header(pack, name, &status, NULL, walk->err);
-    if (fresh <= 0)
-        return fresh;
-    for (off_t left = status.st_size; left > 0;) {
-        size_t wanted = left < CHUNK_SIZE ? (size_t)left : CHUNK_SIZE;
-        ssize_t got = TEMP_FAILURE_RETRY(read(fd, pack->chunk, wanted));
+    bool shared = walk->matching && status.st_size > BLOCK_SIZE;
+    AUTO_FREE char *kind = xasprintf("%jd %o", (intmax_t)status.st_size, status.st_mode);
+    const char *original = shared ? find_original(walk, fd, status.st_size, kind) : NULL;
 
-        if (got <= 0)
-            break; /* libarchive fills the rest with zeros */
-        if (check(pack, archive_write_data(pack->archive, pack->chunk, (size_t)got), walk->err) < 0)
-            return -1;
-        left -= got;
+    if (!admit(pack, name, original ? 0 : status.st_size))
+        return 0;
+    if (original)
+        return put_header(pack, name, &status, original, walk->err);
+    if (put_header(pack, name, &status, NULL, walk->err) < 0 ||
+        read_content(walk, fd, status.st_size, shared ? &digest : NULL, true) < 0)
+        return -1;
+    if (shared) {
+        AUTO_FREE char *key = content_key(kind, &digest);
+
+        lookup_set(&pack->kinds, kind, "");
+        lookup_set(&pack->originals, key, name);
     }
     return 0;
 }
@@ -148,7 +258,7 @@ static int put_link(struct walk *walk, int parent, const char *leaf, const char 
     if (!link)
         return 0;
     walk->files++;
-    return put_header(walk->pack, name, status, link, walk->err);
+    return admit(walk->pack, name, 0) ? put_header(walk->pack, name, status, link, walk->err) : 0;
 }
 
 /* Returns the open folder and its names, or -1 for one that is left out. */
@@ -173,7 +283,7 @@ static char *name_below(const char *name, const char *leaf)
 
 static bool is_left_out(const struct walk *walk, const char *leaf)
 {
-    return walk->skip_git && text_same(leaf, ".git");
+    return walk->matching && text_same(leaf, ".git");
 }
 
 static int put_whole(struct walk *walk, int parent, const char *leaf, const char *name)
@@ -189,8 +299,10 @@ static int put_whole(struct walk *walk, int parent, const char *leaf, const char
 
     AUTO(strv) struct strv names = {0};
     AUTO_CLOSE int folder = enter(walk, parent, leaf, &names);
-    int outcome = folder >= 0 && *name ? put_header(walk->pack, name, &status, NULL, walk->err) : 0;
+    int outcome = 0;
 
+    if (folder >= 0 && *name && !lookup_get(&walk->pack->names, name) && has_room(walk->pack, 0))
+        outcome = put_header(walk->pack, name, &status, NULL, walk->err);
     walk->depth++;
     for (size_t i = 0; i < names.count && outcome >= 0; i++) {
         AUTO_FREE char *inner = name_below(name, names.items[i]);
@@ -206,18 +318,12 @@ long pack_tree(struct pack *pack, const char *name, const char *root, const char
                struct error *err)
 {
     struct walk walk = {.pack = pack, .err = err};
-    AUTO(strv) struct strv parts = {0};
-    AUTO_CLOSE int parent = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FREE char *above = path_folder(relative);
+    AUTO_CLOSE int parent = tree_open_below(root, above);
+    const char *leaf = text_or(basename(relative), ".");
 
-    strv_split(&parts, relative, "/");
-    for (size_t i = 0; i + 1 < parts.count && parent >= 0; i++) {
-        AUTO_CLOSE int outer = parent;
-
-        parent = tree_open_folder(outer, parts.items[i]);
-    }
-    if (parent < 0 || strv_has(&parts, ".."))
+    if (parent < 0 || text_same(leaf, ".."))
         return 0;
-    const char *leaf = parts.count ? parts.items[parts.count - 1] : ".";
     return put_whole(&walk, parent, leaf, name) < 0 ? -1 : walk.files;
 }
 
@@ -269,17 +375,15 @@ static int put_matches(struct walk *walk, int parent, const char *leaf, const ch
     return outcome;
 }
 
-long pack_matching(struct pack *pack, const char *name, const char *root, const char *pattern,
+long pack_matching(struct pack *pack, const char *name, int top, const char *pattern,
                    const char *except, struct error *err)
 {
-    struct walk walk = {.pack = pack, .except = tree_mark(except), .skip_git = true, .err = err};
-    const char *relative = *pattern == '/' ? path_below(pattern, root) : pattern;
-    AUTO_CLOSE int top = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct walk walk = {.pack = pack, .except = tree_mark(except), .matching = true, .err = err};
     AUTO(strv) struct strv parts = {0};
 
-    if (top < 0 || !relative || !*pattern)
+    if (top < 0 || !*pattern)
         return 0;
-    strv_split(&parts, relative, "/");
+    strv_split(&parts, pattern, "/");
     for (size_t i = 0; i < parts.count; i++)
         if (!text_same(parts.items[i], "."))
             strv_push(&walk.pattern, parts.items[i]);
@@ -303,6 +407,11 @@ void pack_destroy(struct pack *pack)
     /* An unfinished archive must not get an end that makes it look whole. */
     pack->write_errno = ECANCELED;
     archive_write_free(pack->archive);
-    tdestroy(pack->stored, free);
+    lookup_table_clear(&pack->names);
+    lookup_table_clear(&pack->folders);
+    lookup_table_clear(&pack->kinds);
+    lookup_table_clear(&pack->originals);
+    lookup_table_clear(&pack->links);
+    strv_clear(&pack->totals.left_out_names);
     free(pack);
 }

@@ -3,8 +3,18 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/strv.h"
 
 struct pack;
+
+/* What an archive holds so far, counted as unpacking counts it. */
+struct pack_totals {
+    long bytes;
+    long entries;
+    long packed_bytes;          /* that have been written */
+    long left_out;              /* files, for the limit's sake */
+    struct strv left_out_names; /* of the first of them */
+};
 
 /* Writes to `fd`, which stays the caller's. */
 struct pack *pack_open(int fd, struct error *err);
@@ -14,13 +24,16 @@ int pack_text(struct pack *pack, const char *name, const char *text, struct erro
  * stored, or -1 when the archive cannot be written. */
 long pack_tree(struct pack *pack, const char *name, const char *root, const char *relative,
                struct error *err);
-/* The same for all that matches `pattern` below `root`, each as `name`/its path and only once. A
- * pattern has * ? [] within a name and ** for any folders; a matching folder is stored whole.
- * As in a shell, no wildcard matches a leading '.'. What an earlier call stored is counted too.
- * Left out are `.git`, where a checkout may keep a token, and the folder `except` (or NULL) where
- * it lies inside `root`. */
-long pack_matching(struct pack *pack, const char *name, const char *root, const char *pattern,
+/* The same for all that matches `pattern` below the open folder `top`, each as `name`/its path and
+ * only once. A pattern has * ? [] within a name and ** for any folders; a matching folder is stored
+ * whole. As in a shell, no wildcard matches a leading '.'. What an earlier call stored is counted
+ * too. Left out are `.git`, where a checkout may keep a token, and the folder `except` (or NULL).
+ * A file with the content and mode of an earlier match becomes a hard link to that. */
+long pack_matching(struct pack *pack, const char *name, int top, const char *pattern,
                    const char *except, struct error *err);
+/* From now on, both leave out each file that would take the totals past one of these. */
+void pack_limit(struct pack *pack, long bytes, long entries);
+const struct pack_totals *pack_totals(const struct pack *pack);
 int pack_finish(struct pack *pack, struct error *err);
 /* Accepts NULL. */
 void pack_destroy(struct pack *pack);

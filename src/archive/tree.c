@@ -13,6 +13,24 @@ int tree_open_folder(int parent, const char *name)
     return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
+int tree_open_below(const char *root, const char *relative)
+{
+    AUTO(strv) struct strv parts = {0};
+
+    strv_split(&parts, relative, "/");
+    if (strv_has(&parts, "..")) {
+        errno = EINVAL;
+        return -1;
+    }
+    int folder = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (size_t i = 0; i < parts.count && folder >= 0; i++) {
+        AUTO_CLOSE int outer = folder;
+
+        folder = tree_open_folder(outer, parts.items[i]);
+    }
+    return folder;
+}
+
 int tree_open_file(int parent, const char *name, struct stat *status)
 {
     int fd = openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -50,6 +68,31 @@ int tree_names(int folder, struct strv *names)
     strv_sort(names);
     errno = cause;
     return cause ? -1 : 0;
+}
+
+static void measure(int folder, int depth, struct tree_size *size)
+{
+    AUTO(strv) struct strv names = {0};
+    struct stat status;
+
+    tree_names(folder, &names);
+    VEC_EACH (name, &names) {
+        if (fstatat(folder, *name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            continue;
+        if (S_ISREG(status.st_mode)) {
+            size->files++;
+            size->bytes += status.st_size;
+        } else if (S_ISDIR(status.st_mode) && depth < TREE_DEPTH_MAX) {
+            AUTO_CLOSE int inner = tree_open_folder(folder, *name);
+
+            measure(inner, depth + 1, size);
+        }
+    }
+}
+
+void tree_measure(int folder, struct tree_size *size)
+{
+    measure(folder, 0, size);
 }
 
 struct tree_mark tree_mark(const char *path)

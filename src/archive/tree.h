@@ -12,12 +12,22 @@ enum {
 };
 
 int tree_open_folder(int parent, const char *name);
+/* Opens the folder `relative` below `root`, which alone may be or hold a link. */
+int tree_open_below(const char *root, const char *relative);
 /* Opens a regular file for reading, and tells what it opened. */
 int tree_open_file(int parent, const char *name, struct stat *status);
 /* What the symbolic link says, or NULL. */
 char *tree_link_text(int parent, const char *name);
 /* Appends the folder's names, hidden ones too, sorted. */
 int tree_names(int folder, struct strv *names);
+
+struct tree_size {
+    long files;
+    long bytes;
+};
+
+/* Adds the regular files in and below the folder. */
+void tree_measure(int folder, struct tree_size *size);
 
 /* Knows a folder by whatever path it is reached. For NULL or a missing one, it matches nothing. */
 struct tree_mark {

@@ -231,8 +231,8 @@ double engine_step(struct engine *engine)
         done &= task->result->state == STATE_FINISHED;
     if (done)
         finish_run(engine);
-    if (done || more)
-        return done ? INFINITY : 0;
+    if (engine->finished || more)
+        return engine->finished ? INFINITY : 0;
     return fmax(fmin(look_pause(engine), query_due(engine) - clock_now()), 0.001);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "engine/artifacts.h"
 #include "engine/compare.h"
 #include "engine/internal.h"
 #include "engine/run_archive.h"
@@ -35,29 +36,48 @@ static double end_time(const struct engine *engine)
     return run_id_time(engine->run->id) + fmax(last - engine->created, 0);
 }
 
+/* NFS may show a job's copy of its artifacts late. A cancel does not wait for it. */
+static bool awaits_artifacts(const struct engine *engine)
+{
+    EACH_TASK (task, engine) {
+        const char *folder = task->attempt.folder;
+
+        if (task->job->artifacts.count && !engine->cancelled_at &&
+            clock_now() - engine_moment(engine, folder, ATTEMPT_OUTCOME) <
+                (double)engine->run->spec.file_delay &&
+            artifacts_are_late(engine->run, folder))
+            return true;
+    }
+    return false;
+}
+
 void finish_run(struct engine *engine)
 {
     const struct run *run = engine->run;
     struct result *result = &engine->result;
     AUTO_FREE char *path = run_path(run, RUN_RESULT);
     AUTO_FREE char *secrets = run_path(run, RUN_VARIABLES);
+    AUTO_FREE char *archive = run_archive_path(run);
     struct error err;
 
     if (finish_load(engine))
         return;
     unlink(secrets);
+    if (!file_exists(archive) && awaits_artifacts(engine))
+        return;
     result_conclude(result);
     if (!engine->count && run->spec.skip_reason)
         replace(&result->reason, xstrdup(run->spec.skip_reason));
     if (result->comparison.base)
         compare_conclude(run, result);
     result->finished = clock_format(end_time(engine));
-    result->archive = run_archive_path(run);
+    result->archive = STEAL(archive);
     if (!file_exists(result->archive) && run_archive_write(run, result, &engine->hooks, &err) < 0) {
         notify(&engine->hooks.notifier, "no archive: %s; the logs stay in '%s'", err.text,
                run->folder);
         replace(&result->archive, NULL);
     }
+    artifacts_remove_copies(run);
 
     AUTO_FREE char *text = result_format(result);
     if (history_add(&run->store, result, &err) < 0)

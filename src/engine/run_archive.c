@@ -1,20 +1,31 @@
 #include "engine/run_archive.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "archive/pack.h"
+#include "archive/unpack.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "engine/artifacts.h"
 #include "engine/names.h"
-#include "script/pattern.h"
-#include "script/records.h"
 #include "store/attempt.h"
+
+/* What `artifacts download` takes unasked, less a margin: its limit on bytes also applies to the
+ * packed ones, which can be more. */
+static const long BYTES_MAX = (UNPACK_GIB_DEFAULT - 1L) << 30;
+static const long ENTRIES_MAX = UNPACK_ENTRIES_DEFAULT - 10000;
+#define LEFT_OUT "left-out.txt"
 
 struct writer {
     const struct run *run;
-    const struct engine_hooks *hooks;
+    const struct result *result;
+    long room;       /* bytes, for the jobs' own files */
+    const char *why; /* there is no more than that */
     struct pack *pack;
+    long logs_packed; /* bytes of the archive before those files */
+    struct strv notices;
     struct error *err;
     bool failed;
 };
@@ -22,6 +33,7 @@ struct writer {
 static void writer_clear(struct writer *writer)
 {
     pack_destroy(writer->pack);
+    strv_clear(&writer->notices);
 }
 
 /* `path` lies in the run's folder, below which no link is followed. */
@@ -61,88 +73,162 @@ static void add_steps(struct writer *writer, const struct job *job, const char *
     }
 }
 
-static void add_artifacts(struct writer *writer, const struct job *job, const char *top,
-                          const char *folder)
-{
-    AUTO_FREE char *workspace = run_workspace(writer->run, job);
-    AUTO_FREE char *name = path_join(top, "artifacts");
-    AUTO_FREE char *out = path_join(folder, ATTEMPT_OUT);
-    AUTO(strmap) struct strmap variables = {0};
-    const char *home = writer->run->store.home;
+/* Where an attempt's files are, and the name under which they are stored. */
+struct attempt_place {
+    const struct job *job;
+    const char *folder;
+    const char *top;
+    bool has_artifacts;
+};
 
-    for (size_t i = 0; job->artifacts.count && i < job->steps.count; i++) {
-        AUTO_FREE char *kept = attempt_step_path(folder, i, STEP_VARIABLES);
-
-        records_variables(kept, &variables);
-    }
-    VEC_EACH (written, &job->artifacts) {
-        AUTO_FREE char *plain = pattern_expand(*written, &variables, false);
-        AUTO_FREE char *pattern = pattern_expand(*written, &variables, true);
-        long count = 0;
-
-        if (writer->failed || (plain && path_below(plain, out)))
-            continue;
-        if (pattern)
-            count = pack_matching(writer->pack, name, workspace, pattern,
-                                  path_below(workspace, home) ? NULL : home, writer->err);
-        writer->failed = count < 0;
-        if (!count && job->shard <= 0)
-            notify(&writer->hooks->notifier, "no file in the workspace matches the artifact '%s'",
-                   *written);
-    }
-}
-
-static void add_job(struct writer *writer, size_t index, const struct job_result *result)
+static void add_logs(struct writer *writer, const struct attempt_place *place)
 {
     static const char *const files[] = {ATTEMPT_SCRIPT, ATTEMPT_SLURM_LOG, ATTEMPT_TESTS,
-                                        ATTEMPT_NODES, ATTEMPT_OUT};
+                                        ATTEMPT_NODES};
+
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        add(writer, place->top, files[i], place->folder, files[i]);
+    add_steps(writer, place->job, place->top, place->folder);
+}
+
+static void add_own_files(struct writer *writer, const struct attempt_place *place)
+{
+    AUTO_FREE char *name = path_join(place->top, "artifacts");
+
+    add(writer, place->top, ATTEMPT_OUT, place->folder, ATTEMPT_OUT);
+    if (place->has_artifacts && !writer->failed)
+        writer->failed = artifacts_pack(writer->run, place->job, place->folder, writer->pack, name,
+                                        &writer->notices, writer->err) < 0;
+}
+
+static void add_attempts(struct writer *writer, size_t index,
+                         void (*add_part)(struct writer *, const struct attempt_place *))
+{
     const struct job *job = &writer->run->spec.plan.jobs.items[index];
-    AUTO_FREE char *prepared = attempt_prepare_folder(writer->run, index);
+    const struct job_result *result = &writer->result->jobs.items[index];
     AUTO_FREE char *own = names_job_folder(job, 0);
     AUTO(strv) struct strv numbers = {0};
 
-    if (job->shard <= 0)
-        add(writer, own, "prepare.log", prepared, PREPARE_LOG);
     attempt_numbers(writer->run, index, &numbers);
     for (size_t i = 0; i < numbers.count; i++) {
         AUTO_FREE char *folder = attempt_folder(writer->run, index, text_count(numbers.items[i]));
-        const char *top = i < result->attempts.count ? result->attempts.items[i].folder : own;
+        struct attempt_place place = {
+            .job = job,
+            .folder = folder,
+            .top = i < result->attempts.count ? result->attempts.items[i].folder : own,
+            .has_artifacts = job->artifacts.count && i + 1 == numbers.count && result->slurm.nodes,
+        };
 
-        for (size_t file = 0; file < COUNT_OF(files); file++)
-            add(writer, top, files[file], folder, files[file]);
-        add_steps(writer, job, top, folder);
-        if (i + 1 == numbers.count && result->slurm.nodes)
-            add_artifacts(writer, job, top, folder);
+        add_part(writer, &place);
     }
 }
 
-static void add_page(struct writer *writer, const struct result *result)
+static void add_prepare_log(struct writer *writer, size_t index)
 {
-    const struct engine_hooks *hooks = writer->hooks;
-    AUTO_FREE char *path = run_path(writer->run, RUN_PAGE);
+    const struct job *job = &writer->run->spec.plan.jobs.items[index];
+    AUTO_FREE char *prepared = attempt_prepare_folder(writer->run, index);
+    AUTO_FREE char *own = names_job_folder(job, 0);
+
+    if (job->shard <= 0)
+        add(writer, own, "prepare.log", prepared, PREPARE_LOG);
+}
+
+/* Nobody may have heard the notice, so the archive says it too. */
+static int add_left_out(struct writer *writer)
+{
+    const struct pack_totals *totals = pack_totals(writer->pack);
+    AUTO(buf) struct buf text = {0};
+
+    if (!totals->left_out)
+        return 0;
+    buf_printf(&text, "the archive lacks %ld file%s, since %s", totals->left_out,
+               totals->left_out == 1 ? "" : "s", writer->why);
+    strv_pushf(&writer->notices, "%s; see its " LEFT_OUT, buf_text(&text));
+    buf_puts(&text, ":\n");
+    VEC_EACH (name, &totals->left_out_names)
+        buf_printf(&text, "%s\n", *name);
+    if (totals->left_out > (long)totals->left_out_names.count)
+        buf_puts(&text, "...\n");
+    return pack_text(writer->pack, LEFT_OUT, buf_text(&text), writer->err);
+}
+
+/* The logs of all jobs come first, so that no job's own files can crowd them out. */
+static int write_to(struct writer *writer, int fd)
+{
+    AUTO_FREE char *text = result_format(writer->result);
+    size_t jobs = writer->result->jobs.count;
+
+    writer->pack = pack_open(fd, writer->err);
+    if (!writer->pack || pack_text(writer->pack, RUN_RESULT, text, writer->err) < 0)
+        return -1;
+    add(writer, "", RUN_PAGE, writer->run->folder, RUN_PAGE);
+    for (size_t i = 0; i < jobs; i++) {
+        add_prepare_log(writer, i);
+        add_attempts(writer, i, add_logs);
+    }
+
+    const struct pack_totals *logs = pack_totals(writer->pack);
+    writer->logs_packed = logs->packed_bytes;
+    pack_limit(writer->pack, MIN(logs->bytes + writer->room, BYTES_MAX),
+               writer->room ? ENTRIES_MAX : 0);
+    for (size_t i = 0; i < jobs; i++)
+        add_attempts(writer, i, add_own_files);
+    if (writer->failed || add_left_out(writer) < 0)
+        return -1;
+    return pack_finish(writer->pack, writer->err);
+}
+
+static void write_page(const struct run *run, const struct result *result,
+                       const struct engine_hooks *hooks)
+{
+    AUTO_FREE char *path = run_path(run, RUN_PAGE);
     AUTO(draft) struct draft draft = {0};
 
     if (hooks->page && draft_open(&draft, path, 0600, NULL) == 0 &&
-        hooks->page(hooks->context, result, draft.fd) == 0 && draft_replace(&draft, NULL) == 0)
-        add(writer, "", "report.html", writer->run->folder, "report.html");
+        hooks->page(hooks->context, result, draft.fd) == 0)
+        draft_replace(&draft, NULL);
 }
 
+static int write_archive(struct writer *writer, const struct notifier *notifier)
+{
+    AUTO(draft) struct draft draft = {0};
+
+    if (draft_open(&draft, writer->result->archive, 0666, writer->err) < 0 ||
+        write_to(writer, draft.fd) < 0 || draft_claim(&draft, writer->err) < 0)
+        return -1;
+    VEC_EACH (notice, &writer->notices)
+        notify(notifier, "%s", *notice);
+    return 0;
+}
+
+/* A quota cannot be asked, so a failed write is what tells how much room there is. The second try
+ * gives the jobs' own files half of what they got, and the third nothing. */
 int run_archive_write(const struct run *run, const struct result *result,
                       const struct engine_hooks *hooks, struct error *err)
 {
-    AUTO_FREE char *text = result_format(result);
-    AUTO(draft) struct draft draft = {0};
-    AUTO(writer) struct writer writer = {run, hooks, .err = err};
+    const char *why = "it would be too large to download";
+    long room = BYTES_MAX;
 
-    if (draft_open(&draft, result->archive, 0666, err) < 0)
-        return -1;
-    writer.pack = pack_open(draft.fd, err);
-    if (!writer.pack || pack_text(writer.pack, RUN_RESULT, text, err) < 0)
-        return -1;
-    add_page(&writer, result);
-    for (size_t i = 0; i < result->jobs.count; i++)
-        add_job(&writer, i, &result->jobs.items[i]);
-    if (writer.failed || pack_finish(writer.pack, err) < 0)
-        return -1;
-    return draft_claim(&draft, err) < 0 ? -1 : 0;
+    write_page(run, result, hooks);
+    for (bool first = true;; first = false) {
+        AUTO(writer) struct writer writer = {run, result, room, why, .err = err};
+
+        if (!room)
+            artifacts_remove_copies(run);
+        if (write_archive(&writer, &hooks->notifier) == 0)
+            return 0;
+        if (!room)
+            return -1;
+        long got = writer.pack ? pack_totals(writer.pack)->packed_bytes - writer.logs_packed : 0;
+        room = first ? got / 2 : 0;
+        why = "the state folder has no room";
+    }
+}
+
+int run_archive_write_logs(const struct run *run, const struct result *result, const char *why,
+                           int fd, struct error *err)
+{
+    AUTO(writer) struct writer writer = {run, result, 0, why, .err = err};
+
+    return write_to(&writer, fd);
 }

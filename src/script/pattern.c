@@ -47,3 +47,22 @@ char *pattern_expand(const char *pattern, const struct strmap *variables, bool e
 {
     return variable_expand(pattern, variables, escape ? "*?[\\" : "");
 }
+
+void pattern_split(const char *pattern, struct strv *pieces)
+{
+    const char *text = pattern;
+
+    while (*pattern) {
+        const char *end = pattern;
+        char *name = variable_take(&pattern);
+
+        if (!name) {
+            pattern++;
+            continue;
+        }
+        strv_push_owned(pieces, xstrndup(text, (size_t)(end - text)));
+        strv_push_owned(pieces, name);
+        text = pattern;
+    }
+    strv_push(pieces, text);
+}

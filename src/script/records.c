@@ -77,6 +77,9 @@ static void take_line(struct records *records, char *line)
     } else if (text_same(field[0], "fault")) {
         keep_first(&records->faulty_node, field[1]);
         keep_first(&records->fault, text_or(field[2], "the node could not run the job"));
+    } else if (text_same(field[0], "artifacts")) {
+        records->artifacts =
+            (struct announced_artifacts){true, text_count(field[1]), text_count(field[2])};
     } else if (text_same(field[0], "file")) {
         if (*field[1] && !strchr(field[1], '/'))
             *VEC_PUSH(&records->files) =

@@ -18,6 +18,13 @@ struct announced_file {
     long size;
 };
 
+/* The copy of a job's artifacts in the attempt's folder. */
+struct announced_artifacts {
+    bool kept;
+    long files;
+    long bytes;
+};
+
 struct records {
     double started; /* NAN until the script has */
     double ended;
@@ -30,6 +37,7 @@ struct records {
     char *faulty_node;
     VEC(struct step_record) steps; /* one for each step of the job */
     VEC(struct announced_file) files;
+    struct announced_artifacts artifacts;
     long consumed; /* bytes of the file */
 };
 

@@ -201,6 +201,19 @@ static void put_step(struct buf *out, const struct job *job, size_t number)
     buf_puts(out, "}\n");
 }
 
+static void put_artifacts(struct buf *out, const struct job *job)
+{
+    buf_printf(out, "\n%s\nci_step_count=%zu\nci_artifacts() {\n", template_text("artifacts.sh"),
+               job->steps.count);
+    VEC_EACH (pattern, &job->artifacts) {
+        AUTO(strv) struct strv pieces = {0};
+
+        pattern_split(*pattern, &pieces);
+        put_call(out, "ci_artifact", &pieces);
+    }
+    buf_puts(out, "}\n");
+}
+
 char *script_render(const struct plan *plan, const struct job *job,
                     const struct script_place *place)
 {
@@ -216,6 +229,8 @@ char *script_render(const struct plan *plan, const struct job *job,
         buf_printf(&library, "\n%s", template_text("gpu.sh"));
     if (job->container)
         buf_printf(&library, "\n%s", template_text("container.sh"));
+    if (job->artifacts.count)
+        put_artifacts(&library, job);
     put_settings(&settings, plan, job, place);
     put_environment(&settings, job, place);
     put_prepare(&settings, job);

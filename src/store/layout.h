@@ -41,6 +41,7 @@
 #define ATTEMPT_STEPS "steps"
 #define ATTEMPT_NODES "nodes"
 #define ATTEMPT_OUT "out"
+#define ATTEMPT_ARTIFACTS "artifacts"
 #define ATTEMPT_TESTS "tests.jsonl"
 #define ATTEMPT_OUTCOME "outcome.json"
 /* Its marks. */

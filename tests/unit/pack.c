@@ -36,6 +36,14 @@ static void finish(struct pack *pack, const char *names)
     assert_tar_says("-tzf", names);
 }
 
+static long match(struct pack *pack, const char *name, const char *root, const char *pattern,
+                  const char *except)
+{
+    AUTO_CLOSE int top = open(root, O_RDONLY | O_DIRECTORY);
+
+    return pack_matching(pack, name, top, pattern, except, NULL);
+}
+
 TEST(tar_reads_back_names_of_any_bytes_and_length)
 {
     struct pack *pack = begin();
@@ -61,8 +69,8 @@ TEST(links_are_stored_and_never_followed)
     assert_int_equal(pack_tree(pack, "b", "w", "out/link/token", NULL), 0);
     assert_int_equal(pack_tree(pack, "c", "w", "../private", NULL), 0);
     assert_int_equal(pack_tree(pack, "d", "w", "missing", NULL), 0);
-    assert_int_equal(pack_matching(pack, "e", "w", "**/token", NULL, NULL), 0);
-    assert_int_equal(pack_matching(pack, "f", "w", "../private/*", NULL, NULL), 0);
+    assert_int_equal(match(pack, "e", "w", "**/token", NULL), 0);
+    assert_int_equal(match(pack, "f", "w", "../private/*", NULL), 0);
     finish(pack, "a/\na/link\na/log\n");
     assert_tar_says("-xzOf", "log");
 }
@@ -76,8 +84,8 @@ TEST(what_two_patterns_match_is_stored_once)
     unit_write("w/build/a/b/deep.xml", "");
     unit_write("w/build/a/.tag", "");
     unit_write("w/build/other", "");
-    assert_int_equal(pack_matching(pack, "x", "w", "**/**/*.xml", NULL, NULL), 2);
-    assert_int_equal(pack_matching(pack, "x", "w", "./b[t-v]ild/?/**", NULL, NULL), 2);
+    assert_int_equal(match(pack, "x", "w", "**/**/*.xml", NULL), 2);
+    assert_int_equal(match(pack, "x", "w", "./b[t-v]ild/?/**", NULL), 2);
     finish(pack, "x/build/a/b/deep.xml\nx/top.xml\nx/build/a/\nx/build/a/.tag\nx/build/a/b/\n");
 }
 
@@ -88,9 +96,9 @@ TEST(patterns_leave_out_git_and_the_state_folder_but_work_inside_it)
     unit_write("w/.git/config", "token");
     unit_write("w/state/copy/kept", "");
     unit_write("w/file", "");
-    assert_int_equal(pack_matching(pack, "x", "w", "**", "w/state", NULL), 1);
-    assert_int_equal(pack_matching(pack, "x", "w", "state/copy/*", "w/state", NULL), 0);
-    assert_int_equal(pack_matching(pack, "y", "w/state/copy", "*", "w/state", NULL), 1);
+    assert_int_equal(match(pack, "x", "w", "**", "w/state"), 1);
+    assert_int_equal(match(pack, "x", "w", "state/copy/*", "w/state"), 0);
+    assert_int_equal(match(pack, "y", "w/state/copy", "*", "w/state"), 1);
     finish(pack, "x/\nx/file\ny/kept\n");
 }
 
