@@ -1,5 +1,6 @@
 #include "cmd/doctor_job.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -123,11 +124,12 @@ static bool lacks_gpus(const struct job_result *job)
            job->gpu.found < job->gpus;
 }
 
-/* The job runs nothing that could fail, so if Slurm saw no fault either, its files were lost. */
+/* Slurm saw no fault, and the script recorded nothing, or exited with 0 and its files were lost. */
 static bool lacks_folder(const struct job_result *job)
 {
-    return job->verdict == VERDICT_INFRASTRUCTURE && job->slurm.nodes && !lacks_gpus(job) &&
-           slurm_ran_out(&(struct slurm_job){.state = job->slurm.state});
+    return job->verdict == VERDICT_INFRASTRUCTURE && job->slurm.nodes &&
+           slurm_ran_out(&(struct slurm_job){.state = job->slurm.state}) &&
+           (isnan(job->run_seconds) || text_same(job->slurm.state, "COMPLETED"));
 }
 
 /* Both return whether they have explained why the job did not pass. */

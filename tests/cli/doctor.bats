@@ -143,3 +143,11 @@ gpu_site() {
     run_doctor
     assert_contains "$(finding cron)" 'warning: poll has stopped coming'
 }
+
+@test "a container that does not start is not the shared folder's failure" {
+    touch image.sif
+    stand_in apptainer <<<'exit 255'
+    site_file "defaults: {container: $PWD/image.sif}"
+    run_doctor
+    assert_only_failure job container
+}
