@@ -30,6 +30,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_FREE char *longer = xasprintf("%s\nx", path);
     const char *literal = buf_text(&escaped);
     if (event_glob_check(literal, NULL) == 0)
-        assert(event_glob_matches(literal, path) && !pattern_matches(literal, longer));
+        assert(event_glob_matches(literal, path) && !event_glob_matches(literal, longer));
     return 0;
 }
