@@ -1,4 +1,3 @@
-
 #include "launch/submit.h"
 #include "archive/copy.h"
 #include "base/dir.h"

@@ -124,7 +124,8 @@ static int scan_pulls(struct poll_state *poll, struct error *err)
     return 0;
 }
 
-static int obey(struct poll_state *poll, const struct issue_comment *comment, struct error *err)
+static int add_for_comment(struct poll_state *poll, const struct issue_comment *comment,
+                           struct error *err)
 {
     AUTO(comment_command) struct comment_command command = {0};
     AUTO(pull_request) struct pull_request pull = {0};
@@ -174,7 +175,7 @@ static int take_comment(void *context, const struct issue_comment *comment, stru
     VEC_EACH (known, seen)
         if (text_same(known->name, id))
             return 0;
-    if (!comments->old && obey(comments->poll, comment, err) < 0)
+    if (!comments->old && add_for_comment(comments->poll, comment, err) < 0)
         return -1;
     *VEC_PUSH(seen) = (struct number){STEAL(id), created};
     return 0;

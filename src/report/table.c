@@ -41,8 +41,8 @@ static const struct shape table_shape = SHAPE(table_fields);
 #undef SHAPE_OF
 
 #define SHAPE_OF struct tables
-static const struct field sheet_fields[] = {FIELD(VEC, tables, .shape = &table_shape)};
-const struct shape tables_shape = SHAPE(sheet_fields);
+static const struct field tables_fields[] = {FIELD(VEC, tables, .shape = &table_shape)};
+const struct shape tables_shape = SHAPE(tables_fields);
 #undef SHAPE_OF
 
 struct table *tables_add(struct tables *tables, const char *title, const char *columns)
