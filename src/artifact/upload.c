@@ -105,7 +105,7 @@ int artifact_upload(struct artifact_service *service, const struct run *run,
                     const struct upload *upload, struct artifact *artifact, struct error *err)
 {
     AUTO_FREE char *workflow_run = text_slug(service->run_id);
-    AUTO_FREE char *receipt = run_path(run, "artifact-%s.json", workflow_run);
+    AUTO_FREE char *receipt = run_path(run, RUN_UPLOAD, workflow_run);
     AUTO_FREE char *url = NULL;
 
     if (shape_load(&artifact_shape, artifact, receipt, NULL) > 0)
