@@ -28,6 +28,8 @@ deps_for_check=(
 )
 # Ubuntu has it only as a snap.
 ! grep -qsx ID=debian /etc/os-release || deps_for_check+=(chromium:chromium)
+# For tests/support/nfs-lab.
+[[ ! ${TEST_LABS-} ]] || deps_for_check+=(user-mode-linux nfs-kernel-server kmod e2fsprogs)
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
 deps_from_conda=(act=0.2 actionlint=1.7 apptainer=1.4 gitea=1.25)
 
@@ -55,7 +57,7 @@ deps_apt_as_root() {
     local policy=/usr/sbin/policy-rc.d unit new_units=()
 
     set -e
-    for unit in cron munge slurmctld slurmd slurmdbd; do
+    for unit in cron munge slurmctld slurmd slurmdbd nfs-server rpcbind; do
         [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
     done
     if [[ ! -e $policy ]]; then

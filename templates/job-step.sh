@@ -64,50 +64,6 @@ ci_keep_variables() {
         [[ ! -v $ci_name ]] || printf '%s=%s\0' "$ci_name" "${!ci_name}"
     done >"$ci_dir/steps/$ci_number.variables"
     PATH=$ci_own_path ci_announce "$ci_number.variables"
-    ci_each_file ci_note_old
-}
-
-# ACTION: calls `ACTION KIND FILE` for the files that the step's patterns match now.
-ci_each_file() (
-    set +euf
-    PATH=$ci_own_path
-    cd "$ci_workspace" || exit
-    shopt -s globstar nullglob
-    ci_action=$1 ci_count=0
-    declare -A ci_seen
-    ! declare -F "ci_files_$ci_number" >/dev/null || "ci_files_$ci_number"
-)
-
-# KIND FILE...
-ci_files() {
-    local ci_file
-    for ci_file in "${@:2}"; do
-        [[ -f $ci_file && ! -L $ci_file && ! ${ci_seen[$1$ci_file]-} ]] || continue
-        ci_seen[$1$ci_file]=1
-        ci_stamp=$(stat -c '%d:%i %s %y %z' -- "$ci_file") && "$ci_action" "$1" "$ci_file"
-    done
-}
-
-ci_note_old() {
-    echo "$ci_stamp" >>"$ci_dir/steps/$ci_number.old"
-}
-
-# A file that is as it was before the step is no evidence. A copy is safe from later steps.
-ci_keep_new() {
-    local copy=$ci_number.$1.$((++ci_count))
-    [[ $ci_old != *"$ci_stamp"* ]] || return
-    ci_save "$copy" <"$2" || ci_unsaved
-    ci_announce "$copy"
-}
-
-# STEP
-ci_collect() {
-    local ci_pair
-    ci_number=$1 ci_old=$(cat "$ci_dir/steps/$1.old" 2>/dev/null)
-    while IFS= read -r -d '' ci_pair; do
-        declare -g "$ci_pair" 2>/dev/null
-    done <"$ci_dir/steps/$1.variables"
-    ci_each_file ci_keep_new
 }
 
 ci_pull() {
@@ -131,6 +87,12 @@ ci_launcher() {
         # shellcheck disable=SC2016
         ci_launch+=(bash -c ': >|"$0"; exec "$@"' "$ci_dir/steps/$ci_number.unlaunched")
     fi
+}
+
+# PATIENCE: lets each task of srun wait for its filters.
+ci_await_tasks_output() {
+    ci_launch+=(bash -c "$(declare -f ci_has_filter ci_await_filters ci_run_task); ci_run_task \"\$@\""
+        slurm-ci "$ci_dir/steps/$ci_number.unfinished" "$1")
 }
 
 ci_exec() {

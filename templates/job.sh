@@ -17,6 +17,12 @@ ci_now() {
     fi
 }
 
+# SECONDS. A step may kill any `sleep`, so this reads a pipe that nobody writes to.
+ci_pause() {
+    read -r -t "$1" -u 7
+    (($? > 128))
+}
+
 # Tells the watcher to wait for all of a file, which NFS may show late.
 ci_announce() {
     local size
@@ -33,16 +39,17 @@ ci_claim() {
     done
     ln -sT "$SLURM_JOB_ID" "$ci_dir/claim" 2>/dev/null
     [[ $(readlink "$ci_dir/claim") == "$SLURM_JOB_ID" ]] || return
-    if [[ -e $ci_dir/records ]]; then
+    if read -r _ 2>/dev/null <"$ci_dir/records"; then
         ci_record requeued
         return 1
     fi
+    ci_intent=$(<"$ci_dir/intent.json")
 }
 
 # Ends the job when it is told to, or when its watcher's counter stands still.
 ci_guard() {
     local seen='' now still=0
-    while sleep "$ci_guard_period" && [[ ! -L $ci_dir/stop ]]; do
+    while ci_pause "$ci_guard_period" && [[ ! -L $ci_dir/stop ]]; do
         if ((ci_lease)) && read -r now <"$ci_run_dir/lease" && [[ $now == "$seen" ]]; then
             if (((still += ci_guard_period) >= ci_lease)); then
                 ci_record lease
@@ -53,17 +60,21 @@ ci_guard() {
         fi
     done 2>/dev/null
     kill -TERM $$
-    sleep 5
+    ci_pause 5
     kill -ALRM $$
 }
 
-# STEP SECONDS GROUP
+# STEP SECONDS GROUP. It counts pauses and reads no clock, so it stands still in a suspended job.
 ci_timer() {
-    sleep "$2" || return
+    local left=$2
+    while ((left)); do
+        ci_pause 1 || return
+        [[ -s $ci_dir/steps/$1.listing ]] || ((left--))
+    done
     ci_record timeout "$1"
     : >"$ci_dir/steps/$1.late"
     kill -TERM -- "-$3"
-    sleep 5
+    ci_pause 5
     kill -KILL -- "-$3"
 }
 
@@ -84,61 +95,55 @@ ci_stop() {
     ci_forward TERM
 }
 
-# A step writes to a pipe, as in a workflow: on a file, `>/dev/stderr` would empty the log.
-ci_copy_output() {
-    trap '' INT TERM HUP USR1 USR2
-    exec 8<&- 9>&-
-    cat >>"$ci_dir/steps/$1.log" && return
-    ci_record fault '' 'the log could not be written (is the disk or the quota full?)'
-    cat >/dev/null
+# STEP: whether it has left our files alone.
+ci_is_intact() {
+    [[ -f $ci_dir/intent.json && -L $ci_dir/claim && -s $ci_dir/records && -w $ci_dir/records &&
+        -w $ci_dir && -w $ci_dir/steps && $ci_dir/steps/$1.log -ef /dev/fd/6 ]]
 }
 
-# What a step leaves in the background may keep the pipe open, so this waits 3 s at most.
-ci_await_output() {
-    local pause
-    for pause in 0.001 0.002 0.005 0.01 0.02 0.05 0.1 0.3 0.5 1 1; do
-        kill -0 "$1" 2>/dev/null || return
-        sleep "$pause"
-    done
-}
+# STEP: puts back what the watcher needs to learn that it has not.
+ci_report_damage() {
+    chmod u+rwx "$ci_run_dir" "$ci_run_dir/jobs" "${ci_dir%/*}"
+    [[ -d $ci_dir ]] || rm -f "$ci_dir"
+    mkdir -p "$ci_dir"
+    chmod -R u+rwX "$ci_dir"
+    [[ -f $ci_dir/records ]] || rm -rf "$ci_dir/records"
+    [[ -f $ci_dir/intent.json ]] || echo "$ci_intent" >"$ci_dir/intent.json"
+    cp -n "$0" "$ci_dir/script.sh"
+    ln -sT "$SLURM_JOB_ID" "$ci_dir/claim"
+    ln -sT "failed final step $1 has removed or changed slurm-ci's own files, in the folder above \
+\$SLURM_CI_OUT" "$ci_dir/stop"
+    [[ -s $ci_dir/records ]] || ci_record "${ci_start[@]}"
+    ci_stopped=1 ci_status=1
+} 2>/dev/null
 
-# STEP TIMEOUT WHEN, where WHEN is "always" or "normally"
-ci_run() {
-    local status output copier timer=''
-    [[ ! $ci_stopped && ($ci_status == 0 || $3 == always) ]] || return
-    [[ ! $ci_turns ]] || read -r -u 8
-    [[ ! $ci_stopped ]] || return
-
-    ci_now
-    ci_record step "$1" "$ci_time"
-    ((!ci_gpus)) || gpu_sample_start "$ci_dir/steps/$1.gpu" 8<&- 9>&-
-    exec {output}> >(ci_copy_output "$1")
-    copier=$!
+# STEP TIMEOUT: sets ci_step, ci_copier, ci_flusher and ci_timer_group.
+ci_start_step() {
+    local output
+    ((!ci_gpus)) || gpu_sample_start "$ci_dir/steps/$1.gpu" 6>&- 8<&- 9>&-
+    exec {output}> >(exec 8<&- 9>&- && ci_copy_output "$1")
+    ci_copier=$!
     set -m # a process group for each, so that it can be ended whole
-    "$BASH" "$0" step "$1" </dev/null >&"$output" 2>&1 {output}>&- 8<&- 9>&- &
+    "$BASH" "$0" step "$1" </dev/null >&"$output" 2>&1 {output}>&- 6>&- 7<&- 8<&- 9>&- &
     ci_step=$!
     exec {output}>&-
     if (($2)); then
-        ci_timer "$1" "$2" "$ci_step" 2>/dev/null 8<&- 9>&- &
-        timer=$!
+        ci_timer "$1" "$2" "$ci_step" 2>/dev/null 6>&- 8<&- 9>&- &
+        ci_timer_group=-$!
         disown
     fi
+    ci_flush_output 8<&- 9>&- &
+    ci_flusher=$!
+    disown
     set +m
     ci_groups+=("-$ci_step")
     [[ ! $ci_stopped ]] || ci_forward TERM
+}
 
-    while ci_woken=''; do
-        wait "$ci_step" 2>/dev/null
-        status=$?
-        [[ $ci_woken ]] || break
-    done
-    [[ ! $timer ]] || kill -KILL -- "-$timer" 2>/dev/null
-    ci_now
-    local ended=$ci_time
-    ((!ci_gpus)) || gpu_sample_stop
-    ci_await_output "$copier"
+# STEP STATUS TIME
+ci_record_exit() {
+    local status=$2
     if [[ -e $ci_dir/steps/$1.late ]]; then
-        ci_forward KILL
         status=124
     elif ((status == 0)) && [[ -s $ci_dir/steps/setup.sh ]]; then
         ci_record unready "$1" "'setup' ended the shell, with exit or exec"
@@ -146,13 +151,54 @@ ci_run() {
     elif ((status)) && [[ -s $ci_dir/steps/$1.unlaunched && ! $ci_stopped ]]; then
         ci_record fault '' "srun could not start the tasks; the step's log says why"
     fi
-    ci_step=''
-
     ci_announce "$1.log"
     [[ ! -e $ci_dir/steps/$1.gpu ]] || ci_announce "$1.gpu"
-    [[ ! -s $ci_dir/steps/$1.variables ]] || (ci_collect "$1")
-    ci_record exit "$1" "$ended" "$status"
+    [[ ! -e $ci_dir/steps/$1.old ]] || ci_collect "$1"
+    ci_record exit "$1" "$3" "$status"
     ((ci_status)) || ci_status=$status
+}
+
+# STEP TIMEOUT WHEN PATIENCE, where WHEN is "always" or "normally"
+ci_run() {
+    local status ended ci_copier ci_flusher ci_timer_group=''
+    [[ ! $ci_stopped && ($ci_status == 0 || $3 == always) ]] || return
+    [[ ! $ci_turns ]] || read -r -u 8
+    [[ ! $ci_stopped ]] || return
+
+    [[ -d $SLURM_CI_OUT ]] || mkdir -p "$SLURM_CI_OUT"
+    # Before its record, so that the watcher never looks for it in vain.
+    if ! exec 6>>"$ci_dir/steps/$1.log"; then
+        ci_record fault '' 'the log could not be written (is the disk or the quota full?)'
+        ci_stopped=1 ci_status=125
+        return
+    fi
+    ci_now
+    ci_record step "$1" "$ci_time"
+    ci_start_step "$1" "$2"
+    while ci_woken=''; do
+        wait "$ci_step" 2>/dev/null
+        status=$?
+        [[ $ci_woken ]] || break
+    done
+    [[ ! $ci_timer_group ]] || kill -KILL -- "$ci_timer_group" 2>/dev/null
+    ci_now
+    ended=$ci_time
+    ((!ci_gpus)) || gpu_sample_stop
+    if [[ -e $ci_dir/steps/$1.late ]]; then
+        ci_await_output "$1" "$ci_copier" 0
+        ci_forward KILL
+    else
+        ci_await_output "$1" "$ci_copier" "$4"
+    fi
+    kill -KILL "$ci_flusher" 2>/dev/null
+    ci_step=''
+
+    if ci_is_intact "$1"; then
+        exec 6>&-
+        ci_record_exit "$1" "$status" "$ended"
+    else
+        ci_report_damage "$1"
+    fi
     [[ ! $ci_turns ]] || (echo >&9) 2>/dev/null
 }
 
@@ -166,12 +212,15 @@ ci_begin() {
     trap 'ci_warn USR1' USR1
     trap 'ci_warn USR2' USR2
     ci_now
-    ci_record start "$ci_time" "${SLURM_JOB_NODELIST-}" "${SLURMD_NODENAME-}"
+    ci_start=(start "$ci_time" "${SLURM_JOB_NODELIST-}" "${SLURMD_NODENAME-}")
+    ci_record "${ci_start[@]}"
+    exec 7<> <(:)
     set -m
     ci_guard 8<&- 9>&- &
     ci_groups+=("-$!")
     disown
     set +m
+    ci_refresh_workspace 8<&- 9>&-
     if ! cd "$ci_workspace"; then
         ci_record fault '' "the node cannot see the workspace; submit from a shared folder, or use --snapshot"
         ci_stopped=1 ci_status=125

@@ -28,6 +28,30 @@ void step_variables(const struct step *step, struct strv *names)
     }
 }
 
+bool step_checks_output(const struct step *step)
+{
+    VEC_EACH (metric, &step->metrics)
+        if (!metric->file)
+            return true;
+    return step->values.count;
+}
+
+bool step_has_reports(const struct step *step)
+{
+    VEC_EACH (metric, &step->metrics)
+        if (metric->file)
+            return true;
+    return step->junit.count;
+}
+
+bool job_has_reports(const struct job *job)
+{
+    VEC_EACH (step, &job->steps)
+        if (step_has_reports(step))
+            return true;
+    return false;
+}
+
 char *step_check(const struct step *step, const struct evidence *evidence,
                  struct step_result *outcome, struct job_result *job, FILE *tests)
 {

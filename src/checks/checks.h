@@ -22,6 +22,12 @@ struct evidence {
 /* Adds the names of the variables that the step's bounds refer to. */
 void step_variables(const struct step *step, struct strv *names);
 
+/* Whether anything is judged by the step's output; by files that it writes; by those of any step.
+ */
+bool step_checks_output(const struct step *step);
+bool step_has_reports(const struct step *step);
+bool job_has_reports(const struct job *job);
+
 /* Fills the tests and metrics of `outcome`, adds them to `job` (with failed tests, GPU peaks and
  * notes), and writes a line for each test to `tests` unless that is NULL. Returns NULL if every
  * expectation held, else a new string that says which did not, without the step's name. */

@@ -64,6 +64,17 @@ static void fail_step(struct step_result *step, const char *unmet, char **first)
         *first = xasprintf("step '%s': %s", step->name, unmet);
 }
 
+static void note_unfinished(const struct step *step, struct job_result *job, char **unmet)
+{
+    const char *words = "its output never ended: a filter such as tee was still running, perhaps "
+                        "for a program that the step left in the background";
+
+    if (step_checks_output(step))
+        replace(unmet, xstrdup(words));
+    else
+        strv_pushf(&job->notes, "step '%s': %s", step->name, words);
+}
+
 static bool has_junit(const struct job *job)
 {
     VEC_EACH (step, &job->steps)
@@ -88,6 +99,8 @@ char *check_steps(const struct engine *engine, const struct task *task, struct j
         if (isnan(job->steps.items[i].started))
             continue;
         AUTO_FREE char *unmet = check_step(engine, task, i, job, tests);
+        if (task->attempt.records.steps.items[i].unfinished)
+            note_unfinished(&task->job->steps.items[i], job, &unmet);
         fail_step(&job->steps.items[i], unmet, &first);
     }
     if (tests && fclose(tests) == 0)

@@ -8,6 +8,7 @@
 #include "base/mark.h"
 #include "base/text.h"
 #include "engine/internal.h"
+#include "engine/slurm_messages.h"
 #include "plan/resources.h"
 #include "slurm/reason.h"
 #include "store/nodes.h"
@@ -151,6 +152,27 @@ static void choose_next(struct engine *engine, struct task *task, const struct d
     }
 }
 
+static void explain_failed_steps(struct task *task)
+{
+    struct attempt *attempt = &task->attempt;
+
+    for (size_t i = 0; i < attempt->records.steps.count; i++) {
+        struct step_record *step = &attempt->records.steps.items[i];
+        AUTO_FREE char *log = attempt_step_path(attempt->folder, i, STEP_LOG);
+
+        if (step->exit_code > 0 && !step->timed_out && !step->overflowed)
+            slurm_messages_explain_step(log, task->job->steps.items[i].srun, step);
+    }
+}
+
+static const char *logged_state(const struct engine *engine, const struct attempt *attempt)
+{
+    AUTO_FREE char *log = attempt_slurm_log(engine->run, attempt->folder);
+
+    dir_refresh(attempt->folder);
+    return slurm_messages_state(log);
+}
+
 static void conclude(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
@@ -159,18 +181,22 @@ static void conclude(struct engine *engine, struct task *task)
     AUTO_FREE char *folder = xstrdup(attempt->folder);
     bool may_still_run = attempt_has_started(attempt) && !attempt_has_ended(attempt);
 
+    explain_failed_steps(task);
     task_fill_result(engine, task, job);
     AUTO_FREE char *unmet = attempt_has_started(attempt) ? check_steps(engine, task, job) : NULL;
     struct decision decision = verdict_decide(&(struct verdict_facts){
         .job = task->job,
         .stop = attempt->stop,
         .slurm = attempt->slurm.state ? &attempt->slurm : NULL,
+        .logged_state = attempt->slurm.state ? NULL : logged_state(engine, attempt),
         .records = &attempt->records,
+        .signalled_before = task->signalled_in,
         .prolog_failed = was_cancelled_at_launch(attempt) &&
                          cluster_prolog_failed(engine->cluster, attempt->slurm.nodes),
         .missing_file = missing_file(attempt),
         .unmet = unmet,
     });
+    outcome.signalled_in = decision.signalled_in;
     job->verdict = decision.verdict;
     job->exit_code = decision.exit_code;
     job->reason = decision.reason;
@@ -190,6 +216,9 @@ void conclude_if_over(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
 
+    /* The script sets that mark itself when a step has damaged its files. */
+    if (attempt_phase(attempt) == PHASE_ENDING && attempt_has_left_slurm(attempt))
+        task_read_stop(task);
     if (attempt_phase(attempt) != PHASE_STOPPING)
         stop_if_hopeless(engine, task);
     if (!is_over(engine, attempt))

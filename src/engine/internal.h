@@ -14,6 +14,7 @@ struct task {
     size_t past_attempts; /* the entries of result->attempts that are over */
     double past_gpu_seconds;
     long retries;
+    long signalled_in;   /* of the last outcome */
     long unclear;        /* submissions in a row that came to nothing */
     bool takes_any_node; /* no node is avoided any more */
     struct strv avoid;

@@ -32,6 +32,7 @@ char *engine_script(const struct run *run, const struct job *job, const char *fo
         .named_variables = run->spec.named_variables,
         .lease = run->spec.lease,
         .file_delay = run->spec.file_delay,
+        .log_limit = run_log_limit(run),
     };
 
     return script_render(&run->spec.plan, job, &place);

@@ -6,6 +6,8 @@
  * Even "no such job" is not proof, since the request may still be on its way. So before another
  * attempt is made we take the claim, the one mark that a job's script must set before it does
  * anything: a job that turns up later finds it taken, and exits. */
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
 
@@ -121,6 +123,19 @@ static bool has_waited_too_long(struct engine *engine, struct task *task)
     return true;
 }
 
+/* It was there for the jobs that this one needs, so the cluster is not at fault. */
+static bool has_lost_workspace(struct engine *engine, struct task *task)
+{
+    AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
+    AUTO_CLOSE int fd = task->job->needs.count ? open(workspace, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (!task->job->needs.count || fd >= 0 || errno != ENOENT)
+        return false;
+    task_abandon(engine, task, VERDICT_FAILED, EXIT_EXPECTATION,
+                 "the workspace was removed while the jobs that it needs ran", NULL);
+    return true;
+}
+
 /* Returns the script once the attempt is ours; NULL if it is another's, or cannot be written. */
 static char *claim_attempt(struct engine *engine, struct task *task, const struct intent *intent)
 {
@@ -128,6 +143,7 @@ static char *claim_attempt(struct engine *engine, struct task *task, const struc
     AUTO_FREE char *steps = path_join(attempt->folder, ATTEMPT_STEPS);
     AUTO_FREE char *out = path_join(attempt->folder, ATTEMPT_OUT);
     AUTO_FREE char *script_path = path_join(attempt->folder, ATTEMPT_SCRIPT);
+    AUTO_FREE char *records = path_join(attempt->folder, ATTEMPT_RECORDS);
     AUTO_FREE char *intent_path = path_join(attempt->folder, ATTEMPT_INTENT);
     AUTO_FREE char *script = engine_script(engine->run, task->job, attempt->folder);
     struct error err;
@@ -135,7 +151,9 @@ static char *claim_attempt(struct engine *engine, struct task *task, const struc
 
     if (dir_make(steps, 0700, &err) == 0 && dir_make(out, 0700, &err) == 0)
         won = shape_claim(&intent_shape, intent, intent_path, &err);
-    if (won > 0 && file_replace(script_path, script, &err) < 0)
+    /* With no records yet, NFS would remember that long after the job has written them. */
+    if (won > 0 &&
+        (file_replace(script_path, script, &err) < 0 || file_claim(records, "", &err) < 0))
         won = -1;
     if (won == 0)
         dir_refresh(attempt->folder);
@@ -189,6 +207,8 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     AUTO(strv) struct strv avoid = {0};
     struct error err = {0};
 
+    if (has_lost_workspace(engine, task))
+        return;
     if (!task->takes_any_node) {
         strv_extend(&avoid, &task->avoid);
         nodes_avoided(run, task->job, engine->site->avoid_failed_nodes, &avoid);
@@ -209,6 +229,9 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     struct sbatch_request request = {name, path, log, workspace, &task->job->slurm, &avoid};
     enum sbatch_answer answer = SBATCH_UNCLEAR;
 
+    if (second)
+        mark_set(partner->attempt.folder, ATTEMPT_PAIRED,
+                 path_below(task->attempt.folder, run->folder));
     if (!pair || file_replace(path, pair, &err) == 0)
         answer = sbatch_submit(&request, &id, &err);
     take_answer(engine, task, answer, id, err.text);

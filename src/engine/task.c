@@ -56,18 +56,20 @@ void task_look(struct engine *engine, struct task *task, bool refresh)
     struct attempt *attempt = &task->attempt;
     const struct records *records = &attempt->records;
 
-    if (refresh && !attempt_has_started(attempt))
+    /* Format 1 leaves it to the script to make the file of records. */
+    if (refresh && (records->cut || (!attempt_has_started(attempt) && !records->exists)))
         dir_refresh(attempt->folder);
     bool changed = read_records(attempt);
     if (!attempt_has_started(attempt) && !isnan(records->started)) {
         attempt_enter(attempt, PHASE_RUNNING);
+        dir_refresh(attempt->folder);
         attempt_set_id(attempt, attempt_claimant(attempt->folder));
     }
     if (!attempt->id) {
         attempt_set_id(attempt, mark_get(attempt->folder, ATTEMPT_QUEUED));
         changed |= attempt->id != NULL;
     }
-    if (attempt_has_ended(attempt) || records->signal || records->requeued)
+    if (attempt_has_ended(attempt) || records->signal || records->requeued || records->cut)
         attempt_enter(attempt, PHASE_ENDING);
     if (changed)
         task_update_result(engine, task);
@@ -98,6 +100,7 @@ static void apply_outcome(struct engine *engine, struct task *task, struct outco
     }
     if (outcome->next == NEXT_RETRY) {
         task->retries++;
+        task->signalled_in = outcome->signalled_in;
         task->waiting_since = 0;
         VEC_EACH (entry, &outcome->job.attempts)
             replace(&entry->folder, names_job_folder(task->job, task->past_attempts + 1));

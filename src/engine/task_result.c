@@ -31,9 +31,7 @@ static void fill_steps(const struct task *task, struct job_result *result)
         if (record->exit_code == UNKNOWN || record->interrupted)
             continue;
         shown->reason = step_failure(step, record);
-        shown->verdict = record->timed_out ? VERDICT_TIMEOUT
-                         : shown->reason   ? VERDICT_FAILED
-                                           : VERDICT_PASSED;
+        shown->verdict = step_verdict(record);
     }
 }
 

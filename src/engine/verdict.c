@@ -29,10 +29,10 @@ static const struct ending {
     {"CANCELLED", VERDICT_CANCELLED, false, false, "the job was cancelled in Slurm"},
 };
 
-static const struct ending *ending_of(const struct slurm_job *job)
+static const struct ending *ending_of(const char *state)
 {
-    for (size_t i = 0; job && i < COUNT_OF(endings); i++)
-        if (text_same(job->state, endings[i].state))
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_same(state, endings[i].state))
             return &endings[i];
     return NULL;
 }
@@ -44,7 +44,7 @@ bool slurm_ran_out(const struct slurm_job *job)
 
 bool slurm_is_over(const struct slurm_job *job)
 {
-    return slurm_ran_out(job) || ending_of(job);
+    return slurm_ran_out(job) || ending_of(job->state);
 }
 
 static struct decision decided(enum verdict verdict, char *reason)
@@ -64,6 +64,10 @@ char *step_failure(const struct step *step, const struct step_record *record)
 
     if (record->timed_out)
         return xasprintf("reached its time limit of %s", duration_text((double)step->timeout).text);
+    if (record->overflowed)
+        return xstrdup("wrote more output than the site file's 'limits.log' allows");
+    if (record->out_of_memory)
+        return xstrdup("ran out of memory under srun");
     if (record->exit_code <= 0)
         return NULL;
     if (record->unready)
@@ -72,6 +76,15 @@ char *step_failure(const struct step *step, const struct step_record *record)
         return xasprintf("exited with %ld (signal %ld: %s)", record->exit_code, signal,
                          strsignal((int)signal));
     return xasprintf("exited with %ld", record->exit_code);
+}
+
+enum verdict step_verdict(const struct step_record *record)
+{
+    if (record->timed_out)
+        return VERDICT_TIMEOUT;
+    if (record->out_of_memory)
+        return VERDICT_OUT_OF_MEMORY;
+    return record->exit_code > 0 || record->overflowed ? VERDICT_FAILED : VERDICT_PASSED;
 }
 
 static bool is_crash(long signal)
@@ -121,8 +134,8 @@ static struct decision decide_by_steps(const struct verdict_facts *facts)
         if (!failure)
             continue;
         char *reason = xasprintf("step '%s' %s", step->name, failure);
-        if (record->timed_out)
-            return decided(VERDICT_TIMEOUT, reason);
+        if (record->timed_out || record->overflowed || record->out_of_memory)
+            return decided(step_verdict(record), reason);
         return (struct decision){VERDICT_FAILED, (int)code, reason};
     }
     if (isnan(records->ended))
@@ -141,10 +154,41 @@ static struct decision decide_by_steps(const struct verdict_facts *facts)
     return decided(VERDICT_PASSED, xasprintf("all %zu steps exited with 0", records->steps.count));
 }
 
+/* The step, from 1, during which the script got a signal that Slurm did not send; else 0. */
+static long step_of_signal(const struct verdict_facts *facts)
+{
+    const struct records *records = facts->records;
+
+    if (!facts->slurm || !(records->signal || facts->slurm->signal == SIGKILL))
+        return 0;
+    VEC_EACH (step, &records->steps)
+        if (!isnan(step->started) && (step->interrupted || step->exit_code == UNKNOWN))
+            return step - records->steps.items + 1;
+    return 0;
+}
+
+/* A node's shutdown or another job's clean-up looks just like a step's own pkill. But they do not
+ * hit the same step of the next attempt too. */
+static struct decision decide_signalled(const struct verdict_facts *facts, long step)
+{
+    const char *signal = text_or(facts->records->signal, "KILL");
+
+    if (step && step == facts->signalled_before)
+        return decided(VERDICT_FAILED,
+                       xasprintf("step '%s' sent SIG%s to the job's script, on two attempts; give "
+                                 "its kill or pkill only its own processes",
+                                 facts->job->steps.items[step - 1].name, signal));
+    struct decision decision =
+        fault(false, xasprintf("the job's script got SIG%s from outside", signal));
+    decision.signalled_in = step;
+    return decision;
+}
+
 struct decision verdict_decide(const struct verdict_facts *facts)
 {
     const struct records *records = facts->records;
-    const struct ending *ending = ending_of(facts->slurm);
+    const struct ending *ending =
+        ending_of(facts->slurm ? facts->slurm->state : facts->logged_state);
 
     if (facts->stop.verdict)
         return (struct decision){facts->stop.verdict, verdict_exit_code(facts->stop.verdict),
@@ -166,7 +210,7 @@ struct decision verdict_decide(const struct verdict_facts *facts)
     if (!facts->slurm && (isnan(records->ended) || records->signal))
         return fault(false, xstrdup("the job was lost: Slurm has forgotten it, and it did not run "
                                     "to its end"));
-    if (records->signal)
-        return fault(false, xasprintf("the job's script got SIG%s from outside", records->signal));
+    if (records->signal || step_of_signal(facts))
+        return decide_signalled(facts, step_of_signal(facts));
     return decide_by_steps(facts);
 }

@@ -17,7 +17,9 @@ struct verdict_facts {
     const struct job *job;
     struct stop stop;
     const struct slurm_job *slurm; /* its last record; NULL when Slurm has forgotten the job */
+    const char *logged_state;      /* then: the state that Slurm wrote into its log, or NULL */
     const struct records *records;
+    long signalled_before;    /* as in struct outcome, of the job's last attempt */
     bool prolog_failed;       /* although Slurm calls the job cancelled */
     const char *missing_file; /* announced by the script, but never seen whole */
     const char *unmet;        /* the first expectation that did not hold */
@@ -29,11 +31,13 @@ struct decision {
     char *reason;
     bool retry;         /* another attempt could go better */
     bool node_at_fault; /* and it should be elsewhere */
+    long signalled_in;  /* as in struct outcome */
 };
 
 struct decision verdict_decide(const struct verdict_facts *facts);
 /* Why a step that ended by itself did not pass, without its name; NULL if it exited with 0. */
 char *step_failure(const struct step *step, const struct step_record *record);
+enum verdict step_verdict(const struct step_record *record);
 /* Whether Slurm's state is a final one that we know. */
 bool slurm_is_over(const struct slurm_job *job);
 /* Whether the script ended by itself, as far as Slurm knows. */

@@ -46,6 +46,7 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
     spec->lease = request->lease;
     spec->queue_timeout = request->queue_timeout;
     spec->file_delay = site->file_delay;
+    spec->log_limit = site->limits.log;
     spec->report = request->report;
     replace(&spec->skip_reason, xstrdup(request->skip_reason));
     replace(&spec->artifact_name, xstrdup(request->artifact_name));

@@ -1,5 +1,6 @@
 #include "plan/amounts.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -177,4 +178,18 @@ long gres_gpu_count(const char *gres)
     gres_split(gres, &gpus, &others);
     AUTO_FREE char *list = strv_join(&gpus, ",");
     return gpus.count ? gpu_list_count(list) : 0;
+}
+
+int size_parse(const char *text, long *bytes, struct error *err)
+{
+    static const char units[] = "KMGT";
+    AUTO_FREE char *digits = xstrndup(text, strspn(text, "0123456789"));
+    const char *rest = text + strlen(digits);
+    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    long count = amount_parse(digits);
+
+    if (count < 1 || !unit || (rest[1] && strcasecmp(rest + 1, "B") && strcasecmp(rest + 1, "iB")))
+        return fail(err, "'%s' is not a size, as in 500M or 4G", text);
+    *bytes = count << (10 * (unit - units + 1));
+    return 0;
 }

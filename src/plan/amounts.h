@@ -16,6 +16,9 @@ long amount_parse(const char *text);
 int time_limit_parse(const char *text, long *seconds, struct error *err);
 char *time_limit_format(long seconds);
 
+/* Reads a whole number with K, M, G or T, which are powers of 1024 as for sbatch's --mem. */
+int size_parse(const char *text, long *bytes, struct error *err);
+
 /* Reads 2, 2-4 or 1,2,4. Returns false for anything else. */
 bool node_range_parse(const char *text, long *fewest, long *most);
 /* The hosts in a list such as gpu[1-4,7],login1. */

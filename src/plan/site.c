@@ -36,12 +36,22 @@ static int read_hours(const struct yaml_node *node, double *hours, struct error 
     return 0;
 }
 
+static int read_size(const struct yaml_node *node, long *bytes, struct error *err)
+{
+    AUTO_FREE char *text = NULL;
+
+    if (yaml_node_text(node, &text, err) < 0)
+        return -1;
+    return text && size_parse(text, bytes, err) < 0 ? yaml_node_locate_error(node, err) : 0;
+}
+
 static int read_limits(const struct yaml_node *map, struct limits *limits, struct error *err)
 {
     const struct yaml_node *time = yaml_node_get(map, "time");
     AUTO_FREE char *text = NULL;
 
-    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day", err) < 0 ||
+    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day log", err) < 0 ||
+        read_size(yaml_node_get(map, "log"), &limits->log, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "nodes"), 1, &limits->nodes, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "gpus"), 0, &limits->gpus, err) < 0 ||
         read_hours(yaml_node_get(map, "gpu-hours-per-run"), &limits->gpu_hours_per_run, err) < 0 ||
@@ -186,7 +196,7 @@ int site_load_file(struct site *site, const char *path, struct error *err)
     AUTO(buf) struct buf text = {0};
 
     *site = (struct site){
-        .limits = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN},
+        .limits = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, LOG_LIMIT_DEFAULT},
         .poll_interval = 0.05,
         .file_delay = 90,
         .avoid_failed_nodes = 3600,

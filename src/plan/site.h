@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/strv.h"
 
+#define LOG_LIMIT_DEFAULT (4L << 30)
+
 /* Each is UNKNOWN or NAN where the site sets none. */
 struct limits {
     long nodes;
@@ -11,6 +13,7 @@ struct limits {
     long time; /* seconds */
     double gpu_hours_per_run;
     double gpu_hours_per_day;
+    long log; /* bytes of one step's output; always set */
 };
 
 /* Paths have ~ expanded. Each may be NULL. */

@@ -51,6 +51,10 @@ static void take_step_line(struct records *records, const char **field)
         step->interrupted = records->signal || records->fault;
     } else if (text_same(field[0], "timeout")) {
         step->timed_out = true;
+    } else if (text_same(field[0], "overflow")) {
+        step->overflowed = true;
+    } else if (text_same(field[0], "unfinished")) {
+        step->unfinished = true;
     } else if (text_same(field[0], "unready")) {
         keep_first(&step->unready, field[2]);
     }
@@ -110,9 +114,12 @@ size_t records_parse(struct records *records, const char *text, size_t length)
 bool records_read(struct records *records, const char *path)
 {
     AUTO_CLOSE int fd = file_open_untrusted(path);
+    long size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     AUTO(buf) struct buf text = {0};
 
-    if (fd < 0 || lseek(fd, records->consumed, SEEK_SET) < 0)
+    records->exists = fd >= 0;
+    records->cut |= size < records->consumed;
+    if (size <= records->consumed || lseek(fd, records->consumed, SEEK_SET) < 0)
         return false;
     fd_read(fd, (size_t)(RECORDS_MAX_BYTES - records->consumed), &text);
     size_t used = records_parse(records, text.data, text.length);

@@ -9,8 +9,11 @@ struct step_record {
     double ended;
     long exit_code; /* UNKNOWN until it has ended */
     bool timed_out;
-    bool interrupted; /* the script had been told to stop by then */
-    char *unready;    /* why its setup or a module failed */
+    bool overflowed;    /* its output reached limits.log */
+    bool unfinished;    /* a filter of its output never ended */
+    bool out_of_memory; /* as srun says; see engine/slurm_messages.h */
+    bool interrupted;   /* the script had been told to stop by then */
+    char *unready;      /* why its setup or a module failed */
 };
 
 struct announced_file {
@@ -38,6 +41,8 @@ struct records {
     VEC(struct step_record) steps; /* one for each step of the job */
     VEC(struct announced_file) files;
     struct announced_artifacts artifacts;
+    bool exists;
+    bool cut;      /* the file has lost some of what we have read */
     long consumed; /* bytes of the file */
 };
 

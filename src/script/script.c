@@ -104,6 +104,7 @@ static void put_settings(struct buf *out, const struct plan *plan, const struct 
     put_setting(out, "ci_workspace", place->workspace);
     buf_printf(out, "ci_lease=%ld ci_guard_period=%ld ci_file_delay=%ld\n", lease,
                lease ? MAX(MIN(lease / 5, 10), 1) : 10, place->file_delay);
+    buf_printf(out, "ci_log_kib=%ld\n", place->log_limit / 1024);
     buf_printf(out, "ci_gpus=%d ci_gpus_per_node=%ld\n", gpus > 0, job_gpus_per_node(job));
     put_setting(out, "ci_image", job->container);
     if (job->container) {
@@ -141,16 +142,41 @@ static void put_prepare(struct buf *out, const struct job *job)
     buf_puts(out, "}\n");
 }
 
+/* One call for each level, since a level is expanded only after the one above it is fresh. */
+static void put_refresh(struct buf *out, const char *pattern)
+{
+    for (const char *end = pattern; *end;) {
+        end += strcspn(end, "/");
+        bool last = !*end;
+        end += !last;
+        AUTO_FREE char *part = xstrndup(pattern, (size_t)(end - pattern));
+
+        if (last && strpbrk(basename(part), "*?[") && !strchr(basename(part), '$'))
+            return;
+        buf_puts(out, "    ci_refresh_paths ");
+        pattern_quote(out, part);
+        buf_putc(out, '\n');
+    }
+}
+
+/* Seconds to wait for a filter of the step's output, such as tee, after the step has exited. */
+static long output_patience(const struct step *step, const struct script_place *place)
+{
+    return step_checks_output(step) || step_has_reports(step) ? MAX(place->file_delay, 10) : 10;
+}
+
 /* Appends a call of ci_files, and adds the variables that it needs. */
 static void put_files(struct buf *out, const char *kind, const char *pattern, struct strv *names)
 {
+    put_refresh(out, pattern);
     buf_printf(out, "    ci_files %s ", kind);
     pattern_quote(out, pattern);
     buf_putc(out, '\n');
     variable_names(pattern, names);
 }
 
-static void put_step(struct buf *out, const struct job *job, size_t number)
+static void put_step(struct buf *out, const struct job *job, size_t number,
+                     const struct script_place *place)
 {
     const struct step *step = &job->steps.items[number - 1];
     AUTO_FREE char *title = text_line(step->name, 200);
@@ -171,19 +197,24 @@ static void put_step(struct buf *out, const struct job *job, size_t number)
 
     buf_printf(out, "\n# Step '%s'\n", title);
     if (files.length)
-        buf_printf(out, "ci_files_%zu() {\n%s}\n", number, files.data);
+        buf_printf(out, "ci_files_%zu() {\n    ci_refresh_paths \"$PWD/\"\n%s}\n", number,
+                   files.data);
     buf_printf(out, "ci_step_%zu() {\n", number);
     if (number == 1 && job_gpus(job) > 0)
         buf_puts(out, "    ci_check_gpus\n");
     put_exports(out, "    ", &step->env);
     if (files.length || names.count)
         put_call(out, "ci_keep_variables", &names);
+    if (files.length)
+        buf_puts(out, "    ci_list_old_files\n");
     if (job->container) {
         put_container_variables(out, "    ", &job->env);
         put_container_variables(out, "    ", &step->env);
     }
     if (step->srun || job->container)
         buf_printf(out, "    ci_launcher %d\n", step->srun);
+    if (step->srun && step_checks_output(step))
+        buf_printf(out, "    ci_await_tasks_output %ld\n", output_patience(step, place));
     if (step->run) {
         AUTO_FREE char *name = xasprintf("%zu.sh", number);
 
@@ -224,7 +255,10 @@ char *script_render(const struct plan *plan, const struct job *job,
     AUTO_FREE char *title = text_line(job->name, 200);
     struct buf script = {0};
 
-    buf_puts(&library, template_text("job-step.sh"));
+    buf_printf(&library, "%s\n%s\n%s", template_text("job-output.sh"), template_text("job-nfs.sh"),
+               template_text("job-step.sh"));
+    if (job_has_reports(job))
+        buf_printf(&library, "\n%s", template_text("job-reports.sh"));
     if (job_gpus(job) > 0)
         buf_printf(&library, "\n%s", template_text("gpu.sh"));
     if (job->container)
@@ -237,9 +271,9 @@ char *script_render(const struct plan *plan, const struct job *job,
     for (size_t i = 0; i < job->steps.count; i++) {
         const struct step *step = &job->steps.items[i];
 
-        put_step(&settings, job, i + 1);
-        buf_printf(&steps, "%sci_run %zu %ld %s", i ? "\n" : "", i + 1, MAX(step->timeout, 0),
-                   step->always ? "always" : "normally");
+        put_step(&settings, job, i + 1, place);
+        buf_printf(&steps, "%sci_run %zu %ld %s %ld", i ? "\n" : "", i + 1, MAX(step->timeout, 0),
+                   step->always ? "always" : "normally", output_patience(step, place));
     }
     strmap_set(&values, "LIBRARY", library.data);
     strmap_set(&values, "RUN", place->run);

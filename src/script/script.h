@@ -15,6 +15,7 @@ struct script_place {
     bool named_variables; /* the run's folder has a file `env` */
     long lease;           /* seconds, or UNKNOWN */
     long file_delay;
+    long log_limit; /* bytes */
 };
 
 /* With the argument "prepare" the script pulls the image and runs `prepare` instead of the job. */

@@ -20,6 +20,7 @@ const struct shape intent_shape = SHAPE(intent_fields);
 static const struct field outcome_fields[] = {
     FIELD_AS("sequel", ENUM, next, NAMES(next_names)),
     FIELD(TEXT, bad_nodes),
+    FIELD(LONG, signalled_in),
     FIELD(STRUCT, job, .shape = &job_result_shape),
 };
 const struct shape outcome_shape = SHAPE(outcome_fields);
@@ -56,6 +57,14 @@ char *attempt_step_path(const char *folder, size_t step, const char *ending)
 char *attempt_announced_path(const char *folder, const char *name)
 {
     return xasprintf("%s/" ATTEMPT_STEPS "/%s", folder, name);
+}
+
+char *attempt_slurm_log(const struct run *run, const char *folder)
+{
+    AUTO_FREE char *first = mark_get(folder, ATTEMPT_PAIRED);
+
+    return first ? run_path(run, "%s/" ATTEMPT_SLURM_LOG, first)
+                 : path_join(folder, ATTEMPT_SLURM_LOG);
 }
 
 char *attempt_prepare_folder(const struct run *run, size_t job)

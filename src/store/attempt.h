@@ -22,7 +22,8 @@ enum next {
 /* Written once, when the attempt is over. */
 struct outcome {
     enum next next;
-    char *bad_nodes; /* a host list, or NULL */
+    char *bad_nodes;   /* a host list, or NULL */
+    long signalled_in; /* the step, from 1, during which its script got a stray signal */
     struct job_result job;
 };
 
@@ -38,6 +39,8 @@ void attempt_numbers(const struct run *run, size_t job, struct strv *numbers);
 char *attempt_step_path(const char *folder, size_t step, const char *ending);
 /* The same for a name that the records give. */
 char *attempt_announced_path(const char *folder, const char *name);
+/* Slurm's log of the attempt: that of the first of a pair, for the second. */
+char *attempt_slurm_log(const struct run *run, const char *folder);
 /* Where `prepare` runs for the job, and for the other shards of its group. */
 char *attempt_prepare_folder(const struct run *run, size_t job);
 

@@ -50,12 +50,14 @@
 #define ATTEMPT_ANSWER "answer"
 #define ATTEMPT_CLAIM "claim"
 #define ATTEMPT_STOP "stop"
+#define ATTEMPT_PAIRED "paired"
 #define ATTEMPT_OVER "over"
 
 /* What follows a step's number in the names of its files. */
 #define STEP_LOG ".log"
 #define STEP_GPU_SAMPLES ".gpu"
 #define STEP_VARIABLES ".variables"
+#define STEP_SOURCES ".sources"
 #define STEP_JUNIT ".junit."
 #define STEP_METRIC ".metric"
 

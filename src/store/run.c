@@ -10,6 +10,7 @@
 #include "base/mark.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "plan/site.h"
 
 #define SHAPE_OF struct run_spec
 static const struct field spec_fields[] = {
@@ -23,6 +24,7 @@ static const struct field spec_fields[] = {
     FIELD(LONG, lease),
     FIELD(LONG, queue_timeout),
     FIELD(LONG, file_delay),
+    FIELD(LONG, log_limit),
     FIELD(BOOL, report),
     FIELD(TEXT, skip_reason),
     FIELD(TEXT, artifact_name),
@@ -140,6 +142,11 @@ char *run_workspace(const struct run *run, const struct job *job)
 char *run_archive_path(const struct run *run)
 {
     return run_path(run, RUN_ARCHIVE);
+}
+
+long run_log_limit(const struct run *run)
+{
+    return run->spec.log_limit > 0 ? run->spec.log_limit : LOG_LIMIT_DEFAULT;
 }
 
 const char *current_sandbox(void)

@@ -21,6 +21,7 @@ struct run_spec {
     long lease;              /* seconds; UNKNOWN for a run that outlives its watchers */
     long queue_timeout;      /* seconds, or UNKNOWN */
     long file_delay;
+    long log_limit;      /* read it with run_log_limit() */
     bool report;         /* whether it reports on its commit */
     char *skip_reason;   /* why the plan is empty, if not for lack of a job that applies */
     char *artifact_name; /* or NULL for the usual one */
@@ -55,6 +56,9 @@ char *run_workspace(const struct run *run, const struct job *job);
 /* The folder of a variant's copy of the workspace, or of a side's checkout. */
 char *run_copy_path(const struct run *run, const char *name);
 char *run_archive_path(const struct run *run);
+
+/* Bytes that one step may write. */
+long run_log_limit(const struct run *run);
 
 /* The folder of the sandbox that this process is in, or NULL. */
 const char *current_sandbox(void);

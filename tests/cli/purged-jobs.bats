@@ -24,6 +24,15 @@ outcome() {
     assert_verdict timeout 124
 }
 
+@test "a time limit keeps its verdict once Slurm has purged the job" {
+    sandbox_start --conf MinJobAge=2
+    detach late "$GATED"
+    await_start
+    scontrol update job "$JOB" endtime=now+15
+    wait_for 180 job_is_purged "$JOB"
+    assert_equal "$(outcome late)" 'timeout 124 null'
+}
+
 @test "once Slurm has purged a job, the job's own records decide" {
     sandbox_start --conf MinJobAge=2
     detach green true
@@ -36,7 +45,7 @@ outcome() {
     done
     assert_equal "$(outcome green)" 'passed 0 null'
     assert_equal "$(outcome red)" 'failed 8 null'
-    assert_equal "$(outcome cut)" 'infrastructure 125 null'
+    assert_equal "$(outcome cut)" 'cancelled 130 null'
 }
 
 @test "a reused job id is neither believed nor cancelled" {

@@ -84,7 +84,7 @@ static const struct row table[] = {
     {"COMPLETED", START STEP(1, 0) STEP(2, 0), VERDICT_INFRASTRUCTURE, 125, "its end"},
     {"COMPLETED", GREEN, VERDICT_INFRASTRUCTURE, 125, "2.log", {.missing_file = "2.log"}},
     {"COMPLETED", GREEN "requeued\n", VERDICT_INFRASTRUCTURE, 125, "requeued"},
-    {"FAILED", START "step\t1\t1\n", VERDICT_INFRASTRUCTURE, 125, "killed", .signal = 9},
+    {"FAILED", START "step\t1\t1\n", VERDICT_INFRASTRUCTURE, 125, "SIGKILL", .signal = 9},
     {"FAILED", START TERM STEP(1, 143) END, VERDICT_INFRASTRUCTURE, 125, "SIGTERM"},
     {"FAILED", START "fault\tgpu1\tno GPU\n" STEP(1, 125) END, VERDICT_INFRASTRUCTURE, 125,
      "no GPU"},
