@@ -17,9 +17,10 @@ const daysAxis = () =>
     parts: 5,
   });
 const several = new Set(runs.map((run) => run.repository)).size > 1;
+const JOB_KEY = ['repository', 'folder', 'run_name', 'mode', 'target', 'gpu_model'];
 const flaky = [
   ...groupBy(past.flaky_tests, (test) =>
-    JSON.stringify([test.repository, test.job, test.mode, test.name]),
+    JSON.stringify([...JOB_KEY.map((key) => test[key]), test.sandbox, test.job, test.name]),
   ).values(),
 ].sort((a, b) => b.length - a.length);
 const queueTimes = (some) => some.map((run) => run.queue_seconds).filter(known);
@@ -131,7 +132,7 @@ function nightsSection() {
 
 function trendsSection() {
   const differ = (key) => new Set(past.trends.map((trend) => trend[key])).size > 1;
-  const keys = ['repository', 'branch', 'mode', 'target'].filter(differ);
+  const keys = ['repository', 'folder', 'branch', 'run_name', 'mode', 'target'].filter(differ);
   const titleOf = (trend) =>
     joined(
       trend.latest.name,
@@ -228,11 +229,12 @@ function flakySection() {
     test.message && el('pre.wrap', test.message),
   ];
   const draw = (commits) => {
-    const [{ name, repository, job, mode }] = commits;
+    const [{ name, repository, job, run_name, mode, target, gpu_model }] = commits;
+    const where = joined(several && repository, job, run_name, mode, target, gpu_model);
     return entry(
       '',
       [
-        el('span.name', name, el('small', ` ${joined(several && repository, job, mode)}`)),
+        el('span.name', name, el('small', ` ${where}`)),
         el('small', `on ${count(commits.length, 'commit')}`),
       ],
       () => commits.slice(0, 10).map(seen),
@@ -240,7 +242,7 @@ function flakySection() {
   };
   return section(
     'Flaky tests',
-    el('small', 'failed and passed on one commit, job and mode'),
+    el('small', 'failed and passed in the same job on one commit'),
     flaky.length ? pager(flaky, 10, draw) : el('p.aside', 'None was seen.'),
   );
 }
@@ -253,7 +255,7 @@ function runsSection() {
     (run) => [
       run.run,
       { text: lookOf(run).word, tone: lookOf(run).tone },
-      joined(several && run.repository, refOf(run), shortCommit(run.commit)),
+      joined(several && run.repository, refOf(run), testedCommit(run)),
       duration(run.queue_seconds),
       duration(run.run_seconds),
       run.verdict !== 'passed' && run.reason,

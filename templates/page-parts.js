@@ -47,6 +47,8 @@ const whole = (value) => value.toLocaleString('en');
 const count = (value, noun) => `${whole(value)} ${noun}${value === 1 ? '' : 's'}`;
 const joined = (...parts) => present(parts).join(' · ');
 const shortCommit = (commit) => commit?.slice(0, 10);
+const testedCommit = (run) =>
+  run.uncommitted ? `${shortCommit(run.commit)} with uncommitted changes` : shortCommit(run.commit);
 const dayText = (time) =>
   new Date(time * 1000).toLocaleDateString('en', {
     day: 'numeric',

@@ -222,7 +222,7 @@ showPage(
     run.name,
     run.repository,
     run.pull_request ? `#${run.pull_request}` : run.branch,
-    shortCommit(run.commit),
+    testedCommit(run),
     timeText(run.created),
   ),
   overview(),

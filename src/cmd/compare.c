@@ -44,6 +44,7 @@ static int settle_origin(struct request *request, const struct commit_pair *pair
     struct origin *origin = &request->origin;
 
     origin->default_branch = false;
+    origin->uncommitted = false; /* both sides are fresh checkouts */
     if (text_same(pair->head, origin->commit))
         return 0;
     if (args_has(args, "sha") || args_has(args, "pr"))

@@ -1,21 +1,54 @@
+/* The history is read from its newest entry, and only as far as a job needs. What it says of other
+ * jobs on the way is kept, so the next job goes on from there. */
 #include "engine/baseline.h"
 
 #include <math.h>
 
+#include "base/keys.h"
 #include "base/text.h"
 #include "result/job_key.h"
 #include "store/history.h"
 
 struct sample {
+    char *metric;
     double values[BASELINE_RUNS];
     size_t count;
 };
 
-struct search {
-    const struct run *run;
-    const struct job_result *job;
-    struct sample *samples; /* one for each of the job's metrics */
+struct past_job {
+    VEC(struct sample) samples;
+    bool accepted; /* a run with --accept-metrics was met, so older ones do not count */
 };
+
+struct baselines {
+    const struct run *run;
+    char *run_key; /* NULL until the history is opened */
+    struct history_reader history;
+    struct keys keys;
+    VEC(struct past_job) jobs; /* for each of `keys` */
+};
+
+struct baselines *baselines_create(const struct run *run)
+{
+    struct baselines *baselines = xcalloc(1, sizeof(*baselines));
+
+    baselines->run = run;
+    return baselines;
+}
+
+void baselines_destroy(struct baselines *baselines)
+{
+    VEC_EACH (job, &baselines->jobs) {
+        VEC_EACH (sample, &job->samples)
+            free(sample->metric);
+        free(job->samples.items);
+    }
+    free(baselines->jobs.items);
+    keys_clear(&baselines->keys);
+    history_reader_clear(&baselines->history);
+    free(baselines->run_key);
+    free(baselines);
+}
 
 static double value_of(const struct numbers *numbers, const char *name)
 {
@@ -25,49 +58,81 @@ static double value_of(const struct numbers *numbers, const char *name)
     return NAN;
 }
 
-/* With NULL for both jobs: whether the two runs can have a job in common. */
-static bool is_same_job(const struct result *past, const struct job_result *old,
-                        const struct run *run, const struct job_result *job)
+/* The job is of a run with our run's key. Good until the next call, as is sample_of(). */
+static struct past_job *past_of(struct baselines *baselines, const struct job_result *job)
 {
-    AUTO_FREE char *then = job_key(JOB_KEY_METRICS, &past->origin, past->mode, old);
-    AUTO_FREE char *now = job_key(JOB_KEY_METRICS, &run->spec.origin, run->spec.plan.mode, job);
+    const struct run_spec *spec = &baselines->run->spec;
+    AUTO_FREE char *key = job_key_text(job_key_of(&spec->origin, spec->plan.mode, job));
+    size_t number = (size_t)keys_number(&baselines->keys, (const char *[]){key}, 1, true);
 
-    return text_same(then, now);
+    if (number == baselines->jobs.count)
+        return VEC_PUSH(&baselines->jobs);
+    return &baselines->jobs.items[number];
 }
 
-static bool counts_for_baseline(const struct result *past, const struct run *run)
+static struct sample *sample_of(struct past_job *past, const char *metric)
 {
-    const struct origin *origin = &past->origin;
-
-    return origin->default_branch && origin->pull_request == UNKNOWN && !past->comparison.base &&
-           is_same_job(past, NULL, run, NULL);
+    VEC_EACH (sample, &past->samples)
+        if (text_same(sample->metric, metric))
+            return sample;
+    struct sample *sample = VEC_PUSH(&past->samples);
+    sample->metric = xstrdup(metric);
+    return sample;
 }
 
-static bool take_samples(struct result *head, void *context)
+static bool counts(const struct baselines *baselines, const struct result *head)
 {
-    const struct search *search = context;
-    const struct job_result *job = search->job;
+    const struct origin *origin = &head->origin;
+
+    if (!origin->default_branch || origin->uncommitted || origin->pull_request != UNKNOWN ||
+        head->comparison.base)
+        return false;
+    AUTO_FREE char *key = job_key_text(job_key_of(origin, head->mode, NULL));
+    return text_same(key, baselines->run_key);
+}
+
+static void take_samples(struct past_job *past, const struct job_result *job, bool accepts)
+{
+    if (past->accepted)
+        return;
+    past->accepted = accepts;
+    VEC_EACH (number, &job->metrics) {
+        struct sample *sample = sample_of(past, number->name);
+
+        if (!isnan(number->value) && sample->count < BASELINE_RUNS)
+            sample->values[sample->count++] = number->value;
+    }
+}
+
+/* Takes in the next run that counts; false if there is none. */
+static bool read_on(struct baselines *baselines)
+{
+    const struct run *run = baselines->run;
+    AUTO(result) struct result head = {0};
     AUTO(result) struct result past = {0};
 
-    if (!counts_for_baseline(head, search->run) ||
-        !history_load(&search->run->store, head->run, &past))
-        return true;
-    VEC_EACH (old, &past.jobs) {
-        bool wanted = false;
-
-        if (old->verdict != VERDICT_PASSED || !is_same_job(&past, old, search->run, job))
-            continue;
-        for (size_t i = 0; i < job->metric_details.count; i++) {
-            struct sample *sample = &search->samples[i];
-            double value = value_of(&old->metrics, job->metric_details.items[i].name);
-
-            if (!isnan(value) && sample->count < BASELINE_RUNS)
-                sample->values[sample->count++] = value;
-            wanted |= sample->count < BASELINE_RUNS;
-        }
-        return wanted && !past.origin.accepts_metrics;
+    if (!baselines->run_key) {
+        baselines->run_key = job_key_text(job_key_of(&run->spec.origin, run->spec.plan.mode, NULL));
+        history_reader_open(&baselines->history, &run->store,
+                            run_id_time(run->id) - BASELINE_DAYS * 86400.0, NULL);
     }
-    return true;
+    while (history_next_head(&baselines->history, &head)) {
+        if (!counts(baselines, &head) || !history_load(&run->store, head.run, &past))
+            continue;
+        VEC_EACH (job, &past.jobs)
+            if (job->verdict == VERDICT_PASSED)
+                take_samples(past_of(baselines, job), job, past.origin.accepts_metrics);
+        return true;
+    }
+    return false;
+}
+
+static bool wants_more(struct past_job *past, const struct job_result *job)
+{
+    VEC_EACH (metric, &job->metric_details)
+        if (!past->accepted && sample_of(past, metric->name)->count < BASELINE_RUNS)
+            return true;
+    return false;
 }
 
 static void take_medians(struct job_result *job)
@@ -88,24 +153,22 @@ static void take_medians(struct job_result *job)
     }
 }
 
-void baseline_apply(const struct run *run, struct job_result *job)
+void baseline_apply(struct baselines *baselines, struct job_result *job)
 {
-    AUTO_FREE struct sample *samples = xcalloc(job->metric_details.count, sizeof(*samples));
-    struct search search = {run, job, samples};
-
     if (job->side)
         take_medians(job);
     if (job->side || !job->metric_details.count)
         return;
-    history_each_head(&run->store, run_id_time(run->id) - BASELINE_DAYS * 86400.0, take_samples,
-                      &search, NULL);
-    for (size_t i = 0; i < job->metric_details.count; i++) {
-        struct metric_result *metric = &job->metric_details.items[i];
+    struct past_job *past = past_of(baselines, job);
+    while (wants_more(past, job) && read_on(baselines))
+        past = past_of(baselines, job);
+    VEC_EACH (metric, &job->metric_details) {
+        struct sample *sample = sample_of(past, metric->name);
 
-        metric->baseline = median(samples[i].values, samples[i].count);
-        metric->baseline_runs = (long)samples[i].count;
+        metric->baseline = median(sample->values, sample->count);
+        metric->baseline_runs = (long)sample->count;
         metric->regressed =
-            !run->spec.origin.accepts_metrics &&
+            !baselines->run->spec.origin.accepts_metrics &&
             metric_regressed(metric->value, metric->baseline, metric->better, metric->tolerance);
     }
 }

@@ -106,7 +106,7 @@ char *check_steps(const struct engine *engine, const struct task *task, struct j
     if (tests && fclose(tests) == 0)
         draft_replace(&draft, NULL);
 
-    baseline_apply(engine->run, job);
+    baseline_apply(engine->baselines, job);
     VEC_EACH (step, &job->steps) {
         AUTO_FREE char *regression = baseline_regression(job, step);
 

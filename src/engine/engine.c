@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "engine/baseline.h"
 #include "engine/internal.h"
 
 /* How long a job that has recorded its end may keep its own verdict once the run is cancelled. */
@@ -38,6 +39,7 @@ struct engine *engine_create(const struct run *run, const struct site *site,
     engine->created = file_time(spec);
     engine->file_clock = clock_now() - (isnan(age) ? clock_wall() : engine->created + age);
     engine->tasks = xcalloc(engine->count, sizeof(*engine->tasks));
+    engine->baselines = baselines_create(run);
     start_result(engine);
     for (size_t i = 0; i < engine->count; i++) {
         engine->tasks[i] =
@@ -56,6 +58,7 @@ void engine_destroy(struct engine *engine)
     EACH_TASK (task, engine)
         task_clear(task);
     free(engine->tasks);
+    baselines_destroy(engine->baselines);
     free(engine->cancel_reason);
     free(engine->busy_reason);
     result_clear(&engine->result);

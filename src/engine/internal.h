@@ -31,6 +31,7 @@ struct engine {
     struct task *tasks;
     size_t count;
     struct result result;
+    struct baselines *baselines;
     unsigned version;
     bool finished;
 

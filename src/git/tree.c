@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "git/invoke.h"
 #include "git/url.h"
@@ -17,7 +20,8 @@ static bool read_config(const char *folder, struct strv *config)
     AUTO(process) struct process git = {0};
 
     git_begin(&git, folder);
-    strv_push_all(&git.argv, "config", "-z", "--get-regexp", "^(remote|branch|filter)\\.", NULL);
+    strv_push_all(&git.argv, "config", "-z", "--get-regexp", "^(remote|branch|filter|submodule)\\.",
+                  NULL);
     if (process_run(&git, NULL) < 0 || git.status > 1)
         return false;
     git_items(&git, config);
@@ -68,7 +72,7 @@ static void read_remote(struct git_tree *tree, const char *folder, const struct 
 }
 
 /* Comparing files would run the config's filters, and those of each submodule's config. */
-static bool is_clean(const char *folder, const struct strv *config)
+static bool are_own_files_clean(const char *folder, const struct strv *config, double timeout)
 {
     AUTO(process) struct process git = {0};
 
@@ -85,8 +89,49 @@ static bool is_clean(const char *folder, const struct strv *config)
     }
     strv_push_all(&git.argv, "status", "--porcelain", "--untracked-files=no",
                   "--ignore-submodules=dirty", NULL);
-    git.timeout = STATUS_TIMEOUT;
+    git.timeout = timeout;
     return git_finish(&git, NULL) == 0 && git.output.length == 0;
+}
+
+static bool list_submodules(const char *folder, const struct strv *config, struct strv *folders)
+{
+    AUTO(process) struct process git = {0};
+    AUTO(strv) struct strv entries = {0};
+    bool any = false;
+
+    VEC_EACH (item, config)
+        any |= text_starts(*item, "submodule.");
+    if (!any)
+        return true;
+    git_begin(&git, folder);
+    strv_push_all(&git.argv, "--no-literal-pathspecs", "ls-files", "-z", "--stage", "--", ":/",
+                  NULL);
+    if (git_finish(&git, NULL) < 0)
+        return false;
+    git_items(&git, &entries);
+    VEC_EACH (entry, &entries)
+        if (text_starts(*entry, "160000 ") && strchr(*entry, '\t'))
+            strv_push_owned(folders, path_join(folder, strchr(*entry, '\t') + 1));
+    return true;
+}
+
+static bool is_clean(const char *folder, const struct strv *config, double deadline)
+{
+    AUTO(strv) struct strv submodules = {0};
+    double left = deadline - clock_now();
+
+    if (left <= 0 || !are_own_files_clean(folder, config, left) ||
+        !list_submodules(folder, config, &submodules))
+        return false;
+    VEC_EACH (submodule, &submodules) {
+        AUTO_FREE char *checked_out = path_join(*submodule, ".git");
+        AUTO(strv) struct strv its_config = {0};
+
+        if (file_exists(checked_out) &&
+            (!read_config(*submodule, &its_config) || !is_clean(*submodule, &its_config, deadline)))
+            return false;
+    }
+    return true;
 }
 
 void git_describe(struct git_tree *tree, const char *folder)
@@ -106,7 +151,7 @@ void git_describe(struct git_tree *tree, const char *folder)
     if (!read_config(folder, &config))
         return;
     read_remote(tree, folder, &config);
-    tree->clean = is_clean(folder, &config);
+    tree->clean = is_clean(folder, &config, clock_now() + STATUS_TIMEOUT);
 }
 
 void git_tree_clear(struct git_tree *tree)

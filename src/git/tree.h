@@ -11,7 +11,7 @@ struct git_tree {
     char *branch;         /* NULL on a detached HEAD */
     char *remote;         /* the address of the branch's remote, without credentials */
     char *default_branch; /* of that remote, as of the last clone or `git remote set-head` */
-    bool clean;           /* no tracked file differs from the commit */
+    bool clean;           /* no tracked file differs from the commit, in submodules too */
     bool pushed;          /* some remote-tracking branch contains the commit */
 };
 

@@ -350,6 +350,7 @@ static void describe(struct resolver *resolver)
 
     trigger->base = xstrdup(event->pull.base);
     origin->commit = xstrdup(text_or(event->commit, tree->commit));
+    origin->uncommitted = tree->commit && !tree->clean;
     origin->branch = xstrdup(event->pull.head ? event->pull.head_branch : own_branch);
     origin->pull_request = event->pull.number > 0 ? event->pull.number : UNKNOWN;
     if (!resolver->from_workflow) {

@@ -1,13 +1,18 @@
 #include "report/flaky.h"
 
 #include "base/text.h"
-#include "result/job_key.h"
 
 #define SHAPE_OF struct flaky_test
 static const struct field flaky_fields[] = {
-    FIELD(TEXT, name),   FIELD(TEXT, repository), FIELD(TEXT, commit),     FIELD(TEXT, mode),
-    FIELD(TEXT, job),    FIELD(TEXT, step),       FIELD(TEXT, message),    FIELD(LONG, failures),
-    FIELD(LONG, passes), FIELD(TEXT, failed_run), FIELD(TEXT, passed_run),
+    FIELD(TEXT, name),
+    {.kind = FIELD_STRUCT, .offset = offsetof(struct flaky_test, key), .shape = &job_key_shape},
+    FIELD(TEXT, commit),
+    FIELD(TEXT, step),
+    FIELD(TEXT, message),
+    FIELD(LONG, failures),
+    FIELD(LONG, passes),
+    FIELD(TEXT, failed_run),
+    FIELD(TEXT, passed_run),
 };
 const struct shape flaky_test_shape = SHAPE(flaky_fields);
 #undef SHAPE_OF
@@ -16,11 +21,11 @@ static struct flaky_tests *candidates_of(struct flaky_search *search, const stru
                                          const struct job_result *job, bool add)
 {
     /* The side "before" is of another commit, and a broken node fails sound tests. */
-    if (!result->origin.commit || job->side == SIDE_BEFORE ||
+    if (!result->origin.commit || result->origin.uncommitted || job->side == SIDE_BEFORE ||
         job->verdict == VERDICT_INFRASTRUCTURE || job->verdict == VERDICT_CANCELLED)
         return NULL;
-    AUTO_FREE char *key = job_key(JOB_KEY_TESTS, &result->origin, result->mode, job);
-    long number = keys_number(&search->jobs, (const char *[]){key}, 1, add);
+    AUTO_FREE char *key = job_key_text(job_key_of(&result->origin, result->mode, job));
+    long number = keys_number(&search->jobs, (const char *[]){key, result->origin.commit}, 2, add);
     if (number == UNKNOWN)
         return NULL;
     if ((size_t)number == search->candidates.count)
@@ -46,10 +51,9 @@ static void note_failure(struct flaky_tests *candidates, const struct result *re
 {
     const struct step_result *step = step_named(job, test->step);
     const struct flaky_test borrowed = {.name = test->name,
-                                        .repository = result->origin.repository,
+                                        .key = job_key_of(&result->origin, result->mode, job),
                                         .commit = result->origin.commit,
-                                        .mode = result->mode,
-                                        .job = job->name,
+
                                         .step = test->step,
                                         .message = test->message,
                                         .failed_run = result->run};

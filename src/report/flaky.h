@@ -1,18 +1,16 @@
-/* Tests that failed in one run and passed in another, on the same commit, job and mode.
+/* Tests that failed in one run and passed in another, in the same job on one commit.
  *
  * The history names only the tests that failed. A test counts as passed in a run that does not name
  * it, names all its failures, and whose step ran and skipped as many tests as where it failed. */
 #pragma once
 
 #include "base/keys.h"
-#include "result/result.h"
+#include "result/job_key.h"
 
 struct flaky_test {
     char *name;
-    char *repository;
+    struct job_key key; /* its keys stand among ours */
     char *commit;
-    char *mode;
-    char *job;
     char *step;
     char *message; /* of the failure in `failed_run` */
     long failures;

@@ -16,17 +16,12 @@ enum {
 
 #define SHAPE_OF struct history_page_run
 static const struct field run_fields[] = {
-    FIELD(TEXT, run),
-    FIELD(TEXT, trigger),
-    FIELD(TEXT, repository),
-    FIELD(TEXT, branch),
-    FIELD(TEXT, commit),
-    FIELD(LONG, pull_request),
-    FIELD(ENUM, verdict, NAMES(verdict_names)),
-    FIELD(TEXT, reason),
-    FIELD(REAL, queue_seconds),
-    FIELD(REAL, run_seconds),
-    FIELD(REAL, gpu_seconds),
+    FIELD(TEXT, run),          FIELD(TEXT, trigger),
+    FIELD(TEXT, repository),   FIELD(TEXT, branch),
+    FIELD(TEXT, commit),       FIELD(BOOL, uncommitted),
+    FIELD(LONG, pull_request), FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(TEXT, reason),       FIELD(REAL, queue_seconds),
+    FIELD(REAL, run_seconds),  FIELD(REAL, gpu_seconds),
 };
 static const struct shape run_shape = SHAPE(run_fields);
 #undef SHAPE_OF
@@ -70,6 +65,7 @@ static void add_run(struct history_page *page, const struct result *result)
         .repository = xstrdup(origin->repository),
         .branch = xstrdup(origin->branch),
         .commit = xstrdup(origin->commit),
+        .uncommitted = origin->uncommitted,
         .pull_request = origin->pull_request,
         .verdict = result->verdict,
         .reason = text_line(view.reason, REASON_MAX),

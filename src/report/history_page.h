@@ -15,6 +15,7 @@ struct history_page_run {
     char *repository;
     char *branch;
     char *commit;
+    bool uncommitted;
     long pull_request;
     enum verdict verdict;
     char *reason;

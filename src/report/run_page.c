@@ -213,9 +213,10 @@ struct search {
 
 static bool is_comparable(const struct result *past, const struct result *now)
 {
-    return trends_want(past) && !text_same(past->run, now->run) &&
-           text_same(past->origin.repository, now->origin.repository) &&
-           text_same(past->mode, now->mode) &&
+    AUTO_FREE char *its_key = job_key_text(job_key_of(&past->origin, past->mode, NULL));
+    AUTO_FREE char *our_key = job_key_text(job_key_of(&now->origin, now->mode, NULL));
+
+    return trends_want(past) && !text_same(past->run, now->run) && text_same(its_key, our_key) &&
            (past->origin.default_branch || text_same(past->origin.branch, now->origin.branch));
 }
 

@@ -352,6 +352,8 @@ static void add_origin(struct table *table, const struct result *result)
     add_fact(table, "run", run.data);
     add_part(&source, "", origin->repository);
     add_part(&source, "commit ", git_short_id(origin->commit).text);
+    if (origin->uncommitted)
+        buf_puts(&source, " with uncommitted changes");
     add_part(&source, "branch ", origin->branch);
     if (origin->pull_request > 0)
         buf_printf(&source, "%spull request %ld", source.length ? ", " : "", origin->pull_request);

@@ -160,7 +160,8 @@ static void add_run(struct table *table, const struct result *result)
         table_cell(table, TONE_PLAIN, "#%ld", origin->pull_request);
     else
         table_text(table, origin->branch);
-    table_text(table, git_short_id(origin->commit).text);
+    table_cell(table, TONE_PLAIN, "%s%s", git_short_id(origin->commit).text,
+               origin->uncommitted ? "+changes" : "");
     table_text(table, words_duration(view.run_seconds.most).text);
     table_text(table, view.gpu_seconds > 0 ? words_gpu_hours(view.gpu_seconds).text : NULL);
     table_text(table, view.verdict == VERDICT_PASSED ? NULL : reason);

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "result/job_key.h"
 
 #define SHAPE_OF struct trend_point
 static const struct field point_fields[] = {
@@ -17,13 +16,8 @@ static const struct shape point_shape = SHAPE(point_fields);
 
 #define SHAPE_OF struct trend
 static const struct field trend_fields[] = {
-    FIELD(TEXT, repository),
+    {.kind = FIELD_STRUCT, .offset = offsetof(struct trend, key), .shape = &job_key_shape},
     FIELD(TEXT, branch),
-    FIELD(TEXT, mode),
-    FIELD(TEXT, job),
-    FIELD(TEXT, target),
-    FIELD(TEXT, gpu_model),
-    FIELD(BOOL, sandbox),
     FIELD(STRUCT, latest, .shape = &metric_result_shape),
     FIELD(VEC, points, .shape = &point_shape),
 };
@@ -34,7 +28,7 @@ bool trends_want(const struct result *result)
 {
     const struct origin *origin = &result->origin;
 
-    return origin->pull_request <= 0 && !result->comparison.base &&
+    return !origin->uncommitted && origin->pull_request <= 0 && !result->comparison.base &&
            !text_same(origin->trigger, "bisect");
 }
 
@@ -55,18 +49,12 @@ void trends_add(struct trends *trends, const struct result *result, const char *
                 size_t points, bool begin)
 {
     VEC_EACH (job, &result->jobs) {
-        AUTO_FREE char *key = job_key(JOB_KEY_METRICS, &result->origin, result->mode, job);
+        struct job_key key = job_key_of(&result->origin, result->mode, job);
+        AUTO_FREE char *text = job->metric_details.count ? job_key_text(key) : NULL;
 
         VEC_EACH (metric, &job->metric_details) {
-            const struct trend like = {result->origin.repository,
-                                       (char *)branch,
-                                       result->mode,
-                                       job->name,
-                                       job->target,
-                                       job->gpu.model,
-                                       result->origin.sandbox,
-                                       *metric};
-            struct trend *trend = isnan(metric->value) ? NULL : find(trends, key, &like, begin);
+            const struct trend like = {key, (char *)branch, *metric};
+            struct trend *trend = isnan(metric->value) ? NULL : find(trends, text, &like, begin);
 
             if (trend && trend->points.count < points)
                 *VEC_PUSH(&trend->points) =

@@ -1,9 +1,8 @@
-/* The values that metrics have had. Values from another target, GPU model or the sandbox
- * are another trend. */
+/* The values that a metric has had in the same job, on one branch. */
 #pragma once
 
 #include "base/keys.h"
-#include "result/result.h"
+#include "result/job_key.h"
 
 enum {
     TRENDS_MAX = 200
@@ -17,13 +16,8 @@ struct trend_point {
 };
 
 struct trend {
-    char *repository;
+    struct job_key key; /* its keys stand among ours */
     char *branch;
-    char *mode;
-    char *job;
-    char *target;
-    char *gpu_model;
-    bool sandbox;
     struct metric_result latest;
     VEC(struct trend_point) points; /* newest first */
 };
@@ -39,6 +33,7 @@ extern const struct shape trend_shape;
  * trends with fewer than `points`. Starts new trends only if `begin`. */
 void trends_add(struct trends *trends, const struct result *result, const char *branch,
                 size_t points, bool begin);
-/* Whether the run belongs in a trend: a pull request, a comparison or a bisect does not. */
+/* Whether the run belongs in a trend: not with uncommitted changes, nor a pull request, a
+ * comparison or a bisect. */
 bool trends_want(const struct result *result);
 void trends_clear(struct trends *trends);

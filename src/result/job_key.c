@@ -1,37 +1,33 @@
 #include "result/job_key.h"
 
-#include <string.h>
-
-#include "base/buf.h"
 #include "base/text.h"
 #include "plan/job_file.h"
 
-/* With its length, so that no text in one part can pass for the next. */
-static void add_part(struct buf *key, const char *part)
-{
-    const char *text = text_or(part, "");
+#define SHAPE_OF struct job_key
+static const struct field key_fields[] = {
+    FIELD(TEXT, repository), FIELD(TEXT, folder), FIELD(BOOL, sandbox), FIELD(TEXT, run_name),
+    FIELD(TEXT, mode),       FIELD(TEXT, job),    FIELD(TEXT, target),  FIELD(TEXT, gpu_model),
+};
+const struct shape job_key_shape = SHAPE(key_fields);
+#undef SHAPE_OF
 
-    buf_printf(key, "%zu:%s", strlen(text), text);
+struct job_key job_key_of(const struct origin *origin, const char *mode,
+                          const struct job_result *job)
+{
+    struct job_key key = {origin->repository, origin->folder, origin->sandbox, origin->name,
+                          (char *)mode};
+
+    if (job) {
+        key.job = job->name;
+        key.target = job->target;
+        key.gpu_model = job->gpu.model;
+    }
+    return key;
 }
 
-char *job_key(enum job_key_purpose purpose, const struct origin *origin, const char *mode,
-              const struct job_result *job)
+char *job_key_text(struct job_key key)
 {
-    struct buf key = {0};
-
-    add_part(&key, origin->repository);
-    add_part(&key, mode);
-    if (purpose == JOB_KEY_TESTS)
-        add_part(&key, origin->commit);
-    else
-        add_part(&key, origin->sandbox ? "sandbox" : NULL);
-    if (job)
-        add_part(&key, job->name);
-    if (job && purpose == JOB_KEY_METRICS) {
-        add_part(&key, job->target);
-        add_part(&key, job->gpu.model);
-    }
-    return buf_take(&key);
+    return shape_format(&job_key_shape, &key, SHAPE_PRIVATE);
 }
 
 char *job_key_label(const struct result *result, const char *name, const char *target,

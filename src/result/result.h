@@ -26,7 +26,9 @@ struct origin {
     char *trigger; /* manual, workflow, nightly, poll, bisect or doctor */
     char *event;
     char *repository; /* OWNER/NAME, or a remote's address without credentials */
+    char *folder;     /* where it was started, if there is no `repository` */
     char *commit;
+    bool uncommitted; /* tracked files differed from the commit */
     char *branch;
     bool default_branch; /* a commit of the default branch, and no pull request's */
     long pull_request;

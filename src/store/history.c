@@ -56,24 +56,56 @@ static bool load_head(const struct store *store, const char *id, struct result *
     return history_load(store, id, result);
 }
 
+int history_reader_open(struct history_reader *reader, const struct store *store, double since,
+                        struct error *err)
+{
+    AUTO_FREE char *folder = store_path(store, STORE_HISTORY);
+
+    *reader = (struct history_reader){store, since};
+    if (dir_list(folder, &reader->names, err) < 0)
+        return -1;
+    reader->left = reader->names.count;
+    return 0;
+}
+
+void history_reader_clear(struct history_reader *reader)
+{
+    strv_clear(&reader->names);
+    reader->left = 0;
+}
+
+static bool next(struct history_reader *reader,
+                 bool (*load)(const struct store *, const char *, struct result *),
+                 struct result *result)
+{
+    while (reader->left) {
+        const char *name = reader->names.items[--reader->left];
+        AUTO_FREE char *id = xstrndup(name, strcspn(name, "."));
+
+        if (run_id_time(id) < reader->since)
+            reader->left = 0;
+        else if (run_id_is_valid(id) && load(reader->store, id, result))
+            return true;
+    }
+    return false;
+}
+
+bool history_next_head(struct history_reader *reader, struct result *result)
+{
+    return next(reader, load_head, result);
+}
+
 static int walk(const struct store *store, double since,
                 bool (*load)(const struct store *, const char *, struct result *),
                 bool (*visit)(struct result *, void *), void *context, struct error *err)
 {
-    AUTO_FREE char *folder = store_path(store, STORE_HISTORY);
-    AUTO(strv) struct strv names = {0};
+    AUTO(history_reader) struct history_reader reader = {0};
+    AUTO(result) struct result result = {0};
 
-    if (dir_list(folder, &names, err) < 0)
+    if (history_reader_open(&reader, store, since, err) < 0)
         return -1;
-    for (size_t i = names.count; i-- > 0;) {
-        AUTO_FREE char *id = xstrndup(names.items[i], strcspn(names.items[i], "."));
-        AUTO(result) struct result result = {0};
-
-        if (run_id_time(id) < since)
-            break;
-        if (run_id_is_valid(id) && load(store, id, &result) && !visit(&result, context))
-            break;
-    }
+    while (next(&reader, load, &result) && visit(&result, context))
+        result_clear(&result);
     return 0;
 }
 

@@ -17,6 +17,22 @@ int history_each(const struct store *store, double since,
 int history_each_head(const struct store *store, double since,
                       bool (*visit)(struct result *result, void *context), void *context,
                       struct error *err);
+
+/* The same walk, for a caller that stops and goes on later. */
+struct history_reader {
+    const struct store *store;
+    double since;
+    struct strv names;
+    size_t left;
+};
+
+int history_reader_open(struct history_reader *reader, const struct store *store, double since,
+                        struct error *err);
+/* Replaces `result`, which is all zeros or valid; false after the last. */
+bool history_next_head(struct history_reader *reader, struct result *result);
+/* Accepts all zeros. */
+void history_reader_clear(struct history_reader *reader);
+
 /* The whole entry of a run; false if there is none that can be read. */
 bool history_load(const struct store *store, const char *id, struct result *result);
 bool history_has(const struct store *store, const char *id);

@@ -231,37 +231,33 @@ TEST(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked)
     }
 }
 
-TEST(each_purpose_tells_jobs_apart_by_its_own_parts)
+TEST(each_part_of_the_key_tells_jobs_apart_and_nothing_else_does)
 {
     static const struct {
         struct origin origin;
         const char *mode;
         struct job_result job;
-        bool same_metrics;
-        bool same_tests;
+        bool same;
     } cases[] = {
         {.origin = {.repository = "x"}},
+        {.origin = {.folder = "x"}},
+        {.origin = {.sandbox = true}},
+        {.origin = {.name = "x"}},
         {.mode = "x"},
         {.job = {.name = "x"}},
-        {.job = {.target = "x"}, .same_tests = true},
-        {.job = {.gpu = {.model = "x"}}, .same_tests = true},
-        {.origin = {.sandbox = true}, .same_tests = true},
-        {.origin = {.commit = "x"}, .same_metrics = true},
-        {.origin = {.name = "x", .branch = "x"}, .same_metrics = true, .same_tests = true},
+        {.job = {.target = "x"}},
+        {.job = {.gpu = {.model = "x"}}},
+        {.origin = {.commit = "x", .branch = "x", .uncommitted = true}, .same = true},
     };
     const struct origin origin = {0};
     const struct job_result job = {0};
-    AUTO_FREE char *plain_metrics = job_key(JOB_KEY_METRICS, &origin, NULL, &job);
-    AUTO_FREE char *plain_tests = job_key(JOB_KEY_TESTS, &origin, NULL, &job);
+    AUTO_FREE char *plain = job_key_text(job_key_of(&origin, NULL, &job));
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO_FREE char *metrics =
-            job_key(JOB_KEY_METRICS, &cases[i].origin, cases[i].mode, &cases[i].job);
-        AUTO_FREE char *tests =
-            job_key(JOB_KEY_TESTS, &cases[i].origin, cases[i].mode, &cases[i].job);
+        AUTO_FREE char *key =
+            job_key_text(job_key_of(&cases[i].origin, cases[i].mode, &cases[i].job));
 
-        assert_int_equal(text_same(metrics, plain_metrics), cases[i].same_metrics);
-        assert_int_equal(text_same(tests, plain_tests), cases[i].same_tests);
+        assert_int_equal(text_same(key, plain), cases[i].same);
     }
 }
 
@@ -277,4 +273,4 @@ UNIT_TESTS(base, cmocka_unit_test(bash_reads_any_quoted_word_back_unchanged),
            cmocka_unit_test(the_highest_ranking_verdict_of_the_first_such_job_is_the_runs),
            cmocka_unit_test(each_byte_of_an_escape_sequence_is_told_from_text),
            cmocka_unit_test(a_link_at_a_users_path_is_kept_replaced_or_written_through_as_asked),
-           cmocka_unit_test(each_purpose_tells_jobs_apart_by_its_own_parts))
+           cmocka_unit_test(each_part_of_the_key_tells_jobs_apart_and_nothing_else_does))

@@ -40,8 +40,10 @@ static struct metric_result judge(const struct run *run, double rate)
 {
     AUTO(result) struct result now = {0};
     struct job_result *job = add_job(&now, rate);
+    struct baselines *baselines = baselines_create(run);
 
-    baseline_apply(run, job);
+    baseline_apply(baselines, job);
+    baselines_destroy(baselines);
     return job->metric_details.items[0];
 }
 
@@ -69,6 +71,41 @@ TEST(only_passes_of_the_same_job_mode_target_and_gpu_on_the_default_branch_count
     assert_false(judge(&run, 90).regressed);
     assert_true(judge(&run, 89.9).regressed);
     assert_false(judge(&run, 500).regressed);
+}
+
+TEST(a_job_goes_on_reading_where_an_earlier_job_stopped)
+{
+    AUTO(run) struct run run = make_run("shared");
+    AUTO(result) struct result now = {0};
+    struct baselines *baselines = baselines_create(&run);
+    const struct {
+        const char *name;
+        double baseline;
+        long runs;
+    } expected[] = {{"bench", 25, 7}, {"rare", 20, 5}, {"accepted", 28, 3}, {"bench", 25, 7}};
+
+    for (int i = 0; i < 30; i++) {
+        AUTO(result) struct result past;
+
+        make_past(&past, i, i);
+        if (i % 4 == 0 && i >= 12)
+            replace(&add_job(&past, i)->name, xstrdup("rare"));
+        replace(&add_job(&past, i)->name, xstrdup("accepted"));
+        if (i == 27) {
+            past.origin.accepts_metrics = true;
+            past.jobs.items[0].verdict = VERDICT_FAILED;
+        }
+        assert_int_equal(history_add(&run.store, &past, NULL), 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        struct job_result *job = add_job(&now, 1);
+
+        replace(&job->name, xstrdup(expected[i].name));
+        baseline_apply(baselines, job);
+        assert_true(job->metric_details.items->baseline == expected[i].baseline);
+        assert_int_equal(job->metric_details.items->baseline_runs, expected[i].runs);
+    }
+    baselines_destroy(baselines);
 }
 
 /* Normally distributed about `mean`, with a standard deviation of 3%. */
@@ -113,4 +150,5 @@ TEST(noise_of_3_percent_hides_no_slow_down_of_20_and_seldom_raises_an_alarm)
 UNIT_TESTS(
     baseline,
     cmocka_unit_test(only_passes_of_the_same_job_mode_target_and_gpu_on_the_default_branch_count),
+    cmocka_unit_test(a_job_goes_on_reading_where_an_earlier_job_stopped),
     cmocka_unit_test(noise_of_3_percent_hides_no_slow_down_of_20_and_seldom_raises_an_alarm))
