@@ -15,11 +15,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descendants.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "sandbox/daemons.h"
-#include "sandbox/descendants.h"
 #include "sandbox/files.h"
 
 enum {

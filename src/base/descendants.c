@@ -1,4 +1,4 @@
-#include "sandbox/descendants.h"
+#include "base/descendants.h"
 
 #include <signal.h>
 #include <string.h>
