@@ -113,6 +113,22 @@ int lock_take(struct lock *lock, const char *folder, const struct lock_rules *ru
     return 1;
 }
 
+bool lock_is_held(const char *folder, const struct lock_rules *rules)
+{
+    AUTO_FREE char *path = current_path(folder, rules);
+    AUTO_FREE char *owner = read_owner(path);
+
+    return (owner || file_exists(path)) && !is_abandoned(path, owner, rules);
+}
+
+bool lock_is_lost(const struct lock *lock)
+{
+    AUTO_FREE char *name = own_name();
+    AUTO_FREE char *owner = read_owner(lock->path);
+
+    return owner && !text_same(owner, name);
+}
+
 void lock_clear(struct lock *lock)
 {
     if (!lock->path)

@@ -21,5 +21,9 @@ struct lock {
 /* Returns 1 with the lock, 0 while another process has it, or -1 if `folder` cannot be written. */
 int lock_take(struct lock *lock, const char *folder, const struct lock_rules *rules,
               struct error *err);
+/* Whether some process has it. */
+bool lock_is_held(const char *folder, const struct lock_rules *rules);
+/* Whether another process has taken ours over, as it may after a long silence. */
+bool lock_is_lost(const struct lock *lock);
 /* Gives it up. Accepts all zeros. */
 void lock_clear(struct lock *lock);

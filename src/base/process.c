@@ -119,36 +119,50 @@ static int supervise(struct process *process, pid_t pid, int output, int errors,
     }
 }
 
-int process_run(struct process *process, struct error *err)
+static pid_t spawn(const struct process *process, int output, int errors, struct error *err)
 {
     const char *name = process->argv.items[0];
-    AUTO_FREE char *path = process_find(name);
+    AUTO_FREE char *path = process_find(text_or(process->program, name));
+    pid_t parent = getpid();
+
+    if (!path)
+        return fail_as(err, ERROR_MISSING, "cannot find the program '%s'", name);
+    pid_t pid = fork();
+    if (pid == 0)
+        become(process, path, output, errors, parent);
+    if (pid < 0)
+        return fail_errno(err, "cannot start '%s'", name);
+    setpgid(pid, pid);
+    return pid;
+}
+
+pid_t process_start(const struct process *process, const char *log, struct error *err)
+{
+    AUTO_CLOSE int fd = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+
+    return fd < 0 ? fail_errno(err, "cannot write '%s'", log) : spawn(process, fd, fd, err);
+}
+
+int process_run(struct process *process, struct error *err)
+{
     int signals = signals_count();
     int output[2] = {-1, -1};
     int errors[2] = {-1, -1};
-    pid_t parent = getpid();
     pid_t pid = -1;
 
     process->status = -1;
     buf_truncate(&process->output, 0);
     buf_truncate(&process->errors, 0);
-    if (!path)
-        return fail_as(err, ERROR_MISSING, "cannot find the program '%s'", name);
-    AUTO_CLOSE int log =
-        process->log ? open(process->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
-    if (process->log && log < 0)
-        return fail_errno(err, "cannot write '%s'", process->log);
     if (pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0)
-        pid = fork();
-    if (pid == 0)
-        become(process, path, log < 0 ? output[1] : log, log < 0 ? errors[1] : log, parent);
+        pid = spawn(process, output[1], errors[1], err);
+    else
+        fail_errno(err, "cannot start '%s'", process->argv.items[0]);
     close_indirect(&output[1]);
     close_indirect(&errors[1]);
     AUTO_CLOSE int output_end = output[0];
     AUTO_CLOSE int errors_end = errors[0];
     if (pid < 0)
-        return fail_errno(err, "cannot start '%s'", name);
-    setpgid(pid, pid);
+        return -1;
 
     if (supervise(process, pid, output_end, errors_end, signals, err) == 0)
         return 0;

@@ -8,10 +8,10 @@
 #include "base/strv.h"
 
 struct process {
-    struct strv argv; /* argv[0] is looked up in our own PATH */
-    struct strv env;  /* NAME=VALUE; empty means our own environment */
+    struct strv argv;    /* argv[0] is looked up in our own PATH */
+    struct strv env;     /* NAME=VALUE; empty means our own environment */
+    const char *program; /* the file to run, if not argv[0] */
     const char *folder;
-    const char *log;    /* append both streams to this file instead of collecting them */
     double timeout;     /* seconds; 0 for none */
     size_t max_output;  /* of standard output; 0 means 64 MiB */
     bool interruptible; /* give up when a request to stop arrives (see signals.h) */
@@ -28,6 +28,8 @@ struct process {
 int process_run(struct process *process, struct error *err);
 /* The same, but a status other than 0 is an error too, in the program's own words. */
 int process_check(struct process *process, struct error *err);
+/* Only starts it, with both streams appended to the file `log`. The caller waits for it. */
+pid_t process_start(const struct process *process, const char *log, struct error *err);
 void process_clear(struct process *process);
 
 /* The program's path, found as a shell would, or NULL. */

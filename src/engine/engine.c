@@ -73,8 +73,10 @@ void engine_look(struct engine *engine)
         return;
     /* Looked for first, so that every job's outcome is there if it is. */
     bool finished = run_is_finished(engine->run);
-    EACH_TASK (task, engine)
+    EACH_TASK (task, engine) {
+        prepare_look(engine, task);
         task_load(engine, task);
+    }
     if (finished)
         finish_load(engine);
 }
@@ -93,7 +95,7 @@ static void cancel_tasks(struct engine *engine, enum verdict verdict, const char
 
         if (task_is_waiting(task))
             task_load(engine, task);
-        if (task_is_waiting(task))
+        if (task_is_waiting(task) && prepare_stop(engine, task, verdict, reason))
             task_abandon(engine, task, verdict, verdict_exit_code(verdict), reason, NULL);
         else if (attempt_is_live(attempt) &&
                  (!attempt_has_ended(attempt) || clock_now() - engine->cancelled_at > CANCEL_GRACE))
@@ -170,7 +172,7 @@ static bool move_tasks(struct engine *engine)
         waiting |= task_is_waiting(task);
     }
     query_cancel(engine);
-    if (!waiting || signals_count() != signals) /* a stop must not wait behind a `prepare` */
+    if (!waiting || signals_count() != signals) /* a stop must not wait behind sbatch */
         return waiting;
     notice_cancel(engine);
     return !engine->cancelled_at && submit_ready(engine);

@@ -32,6 +32,8 @@ void engine_cancel(struct engine *engine, const char *reason);
 void engine_look(struct engine *engine);
 /* Only asks Slurm about the jobs that it has. */
 void engine_ask(struct engine *engine);
+/* Whether a job waits for a copy or a `prepare`, and this engine has set such work going. */
+bool engine_is_preparing(const struct engine *engine);
 /* The run as it stands, good until the next call of the engine. */
 const struct result *engine_result(struct engine *engine);
 /* Rises whenever that may have changed. */

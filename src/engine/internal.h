@@ -5,6 +5,18 @@
 #include "engine/attempt.h"
 #include "engine/engine.h"
 
+/* What is done for a job on the submitting host. */
+struct preparation {
+    const char *wait; /* why the job waits for it, or NULL */
+    /* The rest is kept by the first of the shards that share it. */
+    bool copied;
+    enum verdict verdict; /* NONE until it has ended */
+    int exit_code;
+    char *reason;
+    bool log_opened;
+    bool log_closed;
+};
+
 /* A job of the plan, and its latest attempt. */
 struct task {
     size_t index;
@@ -19,8 +31,7 @@ struct task {
     bool takes_any_node; /* no node is avoided any more */
     struct strv avoid;
     double waiting_since;
-    bool prepared;
-    bool prepare_shown;
+    struct preparation preparation;
 };
 
 struct engine {
@@ -34,6 +45,7 @@ struct engine {
     struct baselines *baselines;
     unsigned version;
     bool finished;
+    bool began_preparing;
 
     double file_clock;   /* clock_now() minus the file server's clock */
     double created;      /* the run's, by the file server's clock */
@@ -87,9 +99,13 @@ void task_set_result(struct engine *engine, struct task *task, struct job_result
 /* task_logs.c: with `over`, no log is waited for any more. */
 void task_show_logs(const struct engine *engine, struct task *task, bool over);
 
-/* prepare.c: returns whether the task's workspace is ready. If it never will be, finishes it. */
-bool prepare_task(struct engine *engine, struct task *task);
-/* Shows the log of a preparation that is done. */
+/* prepare.c: prepares the tasks that `ready` marks by their index, and leaves those marked whose
+ * workspace is ready. If one's never will be, finishes it. */
+void prepare_tasks(struct engine *engine, bool *ready);
+/* Ends the task's preparation. Returns false while that is worth waiting for. */
+bool prepare_stop(struct engine *engine, struct task *task, enum verdict verdict,
+                  const char *reason);
+/* Shows its log. */
 void prepare_look(struct engine *engine, struct task *task);
 
 /* submit.c: submits what is ready, and returns whether more could be at once. */

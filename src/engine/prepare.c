@@ -1,22 +1,23 @@
-/* What happens on the submitting host before a job's first attempt. */
-#include <stdio.h>
+/* What happens on the submitting host before a job's first attempt: a variant's workspace is
+ * copied, and the script runs `prepare` and pulls the image. A supervisor does each; we only start
+ * and watch it. */
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-#include "archive/copy.h"
+#include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
-#include "base/lock.h"
 #include "base/mark.h"
-#include "base/process.h"
-#include "base/random.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "engine/internal.h"
+#include "engine/supervisor.h"
 #include "script/script.h"
 
-/* Format 1 prepares without a heartbeat, and may take hours. */
-static const struct lock_rules lock_rules = {"owner.", .numbered = true, .patience = 120,
-                                             .patience_without_heartbeat = 6 * 3600};
+enum {
+    SUPERVISORS_MAX = 16, /* of a run, those that wait for a slot included */
+    STOP_PATIENCE = 5,    /* for a supervisor to end its processes */
+};
 
 char *engine_script(const struct run *run, const struct job *job, const char *folder)
 {
@@ -38,133 +39,173 @@ char *engine_script(const struct run *run, const struct job *job, const char *fo
     return script_render(&run->spec.plan, job, &place);
 }
 
-static int copy_workspace(const struct run *run, const struct job *job, struct error *err)
+static bool has_script(const struct job *job)
 {
-    AUTO_FREE char *target = run_workspace(run, job);
-
-    if (!job->workspace || file_exists(target))
-        return 0;
-    AUTO_FREE char *source =
-        job->side ? run_copy_path(run, side_names[job->side]) : xstrdup(run->spec.workspace);
-    AUTO_FREE char *unique = random_token(8);
-    AUTO_FREE char *draft = run_path(run, RUN_COPIES "/.draft-%s", unique);
-    AUTO_FREE char *copies = path_folder(target);
-    int copied =
-        dir_make(copies, 0700, err) < 0 ? -1 : tree_copy(source, draft, run->store.home, err);
-
-    if (copied == 0 && rename(draft, target) < 0 && !file_exists(target))
-        copied = fail_errno(err, "cannot make '%s'", target);
-    dir_remove(draft, NULL);
-    return copied;
+    return job->prepare || job->container;
 }
 
-/* Unlike a job, this may need the host's way to the network. */
-static void network_environment(struct strv *env)
+/* Shards share one preparation, which the first of them keeps track of. */
+static struct task *first_shard(const struct engine *engine, const struct task *task)
 {
-    static const char *const prefixes[] = {
-        "http_proxy=",         "https_proxy=",      "no_proxy=", "all_proxy=", "SSL_CERT_",
-        "APPTAINER_CACHEDIR=", "APPTAINER_TMPDIR=", "TMPDIR=",   "PATH=",
-    };
-
-    for (char **variable = environ; *variable; variable++)
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            if (strncasecmp(*variable, prefixes[i], strlen(prefixes[i])) == 0)
-                strv_push(env, *variable);
-    strv_push(env, "CI=true");
+    return &engine->tasks[attempt_first_shard(engine->run, task->index)];
 }
 
-static void show_log(const struct engine *engine, struct task *task, const char *folder, bool open)
+static void show_log(const struct engine *engine, struct task *task, bool open)
 {
+    struct preparation *preparation = &task->preparation;
+
+    if (!engine->hooks.log || preparation->log_closed || (open && preparation->log_opened))
+        return;
+    AUTO_FREE char *folder = attempt_prepare_folder(engine->run, task->index);
     AUTO_FREE char *log = path_join(folder, PREPARE_LOG);
-
-    if (engine->hooks.log && task->job->shard <= 0 && !task->prepare_shown &&
-        (open || file_exists(log)))
-        engine->hooks.log(engine->hooks.context, task->index, "prepare", log, open);
-    task->prepare_shown |= !open;
-}
-
-/* Returns the script's status, or -1. */
-static int run_script(struct engine *engine, struct task *task, const char *folder,
-                      struct error *err)
-{
-    AUTO_FREE char *script = engine_script(engine->run, task->job, folder);
-    AUTO_FREE char *path = path_join(folder, ATTEMPT_SCRIPT);
-    AUTO_FREE char *steps = path_join(folder, ATTEMPT_STEPS);
-    AUTO_FREE char *out = path_join(folder, ATTEMPT_OUT);
-    AUTO_FREE char *log = path_join(folder, PREPARE_LOG);
-    AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
-    AUTO(process) struct process process = {.folder = workspace, .log = log, .interruptible = true};
-
-    if (dir_make(steps, 0700, err) < 0 || dir_make(out, 0700, err) < 0 ||
-        file_replace(path, script, err) < 0)
-        return -1;
-    strv_push_all(&process.argv, "bash", path, "prepare", NULL);
-    network_environment(&process.env);
-    show_log(engine, task, folder, true);
-    return process_run(&process, err) < 0 ? -1 : process.status;
-}
-
-/* Returns "CODE REASON", where a CODE of "-" is the cluster's fault; NULL if it is not done. */
-static char *do_work(struct engine *engine, struct task *task, const char *folder)
-{
-    const struct job *job = task->job;
-    AUTO_FREE char *path = path_join(folder, ATTEMPT_RECORDS);
-    AUTO(records) struct records records = {0};
-    struct error err = {0};
-    int status = copy_workspace(engine->run, job, &err);
-    if (status == 0 && (job->prepare || job->container))
-        status = run_script(engine, task, folder, &err);
-    if (status < 0 && err.kind == ERROR_STOPPED)
-        return NULL;
-    records_init(&records, 0);
-    records_read(&records, path);
-    if (status < 0 || records.fault)
-        return xasprintf("- %s", text_or(records.fault, err.text));
-    return xasprintf("%d 'prepare' exited with %d", status, status);
-}
-
-/* Returns what do_work() has returned, here or in another process. */
-static char *work_once(struct engine *engine, struct task *task, const char *folder)
-{
-    AUTO(lock) struct lock lock = {0};
-    struct error err;
-    int taken = dir_make(folder, 0700, &err) < 0 ? -1 : lock_take(&lock, folder, &lock_rules, &err);
-    char *done = mark_get(folder, PREPARE_DONE);
-
-    if (done || taken == 0)
-        return done;
-    done = taken < 0 ? xasprintf("- %s", err.text) : do_work(engine, task, folder);
-    if (done)
-        mark_set(folder, PREPARE_DONE, done);
-    return done;
+    if (!file_exists(log))
+        return;
+    engine->hooks.log(engine->hooks.context, task->index, "prepare", log, open);
+    preparation->log_opened = true;
+    preparation->log_closed = !open;
 }
 
 void prepare_look(struct engine *engine, struct task *task)
 {
+    if (!has_script(task->job) || task->preparation.log_closed || first_shard(engine, task) != task)
+        return;
     AUTO_FREE char *folder = attempt_prepare_folder(engine->run, task->index);
     AUTO_FREE char *done = mark_get(folder, PREPARE_DONE);
-
-    if (done)
-        show_log(engine, task, folder, false);
+    show_log(engine, task, !done);
 }
 
-bool prepare_task(struct engine *engine, struct task *task)
+static void set_verdict(struct preparation *preparation, enum verdict verdict, long code,
+                        const char *reason)
 {
-    const struct job *job = task->job;
+    preparation->verdict = verdict;
+    preparation->exit_code = code > 0 ? (int)code : verdict_exit_code(verdict);
+    preparation->reason = xstrdup(text_or(reason, "-"));
+}
 
-    if (task->prepared || (!job->workspace && !job->prepare && !job->container))
+/* Takes the verdict from the text of the mark `done`. */
+static void read_done(struct preparation *preparation, char *text)
+{
+    const char *word = strsep(&text, " ");
+    long code = text_count(word);
+    enum verdict verdict = code > 0 ? VERDICT_FAILED : VERDICT_INFRASTRUCTURE;
+
+    for (enum verdict named = VERDICT_FAILED; verdict_is_bad(named); named++)
+        if (text_same(word, verdict_word(named)))
+            verdict = named;
+    set_verdict(preparation, code == 0 ? VERDICT_PASSED : verdict, code, text);
+}
+
+static bool lacks_copy(const struct engine *engine, struct task *task)
+{
+    if (!task->job->workspace || task->preparation.copied)
+        return false;
+    AUTO_FREE char *copies = run_path(engine->run, RUN_COPIES);
+    AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
+    dir_refresh(copies);
+    task->preparation.copied = file_exists(workspace);
+    return !task->preparation.copied;
+}
+
+static bool is_left_to_do(const struct engine *engine, struct task *task, enum supervisor_work work)
+{
+    if (task->preparation.verdict)
+        return false;
+    return work == WORK_COPY ? lacks_copy(engine, task) : has_script(task->job);
+}
+
+/* Starts a supervisor if there is none. Returns whether the work is under way. */
+static bool keep_going(struct engine *engine, struct task *task, enum supervisor_work work)
+{
+    AUTO_FREE char *folder = attempt_prepare_folder(engine->run, task->index);
+    struct supervisor_order order = {engine->run, task->index, work, engine->site->limits.prepares};
+    struct error err;
+
+    /* In this order, since a supervisor answers before it lets go. */
+    bool alive = supervisor_is_alive(folder);
+    AUTO_FREE char *done = mark_get(folder, PREPARE_DONE);
+    show_log(engine, task, !done);
+    if (done)
+        read_done(&task->preparation, done);
+    if (!is_left_to_do(engine, task, work))
+        return false;
+    if (alive)
+        return true;
+    engine->began_preparing = true;
+    if (supervisor_start(&order, &err) == 0)
+        return true;
+    set_verdict(&task->preparation, VERDICT_INFRASTRUCTURE, UNKNOWN, err.text);
+    return false;
+}
+
+/* Moves that work on for the ready tasks, and returns whether any of it may be left. */
+static bool move_on(struct engine *engine, const bool *ready, enum supervisor_work work)
+{
+    long room = MAX(SUPERVISORS_MAX, engine->site->limits.prepares);
+    const struct task *previous = NULL;
+    int signals = signals_count();
+    long going = 0;
+
+    EACH_TASK (task, engine) {
+        struct task *first = ready[task->index] ? first_shard(engine, task) : NULL;
+
+        if (!first || first == previous)
+            continue;
+        if (going == room || signals_count() != signals)
+            return true;
+        going += is_left_to_do(engine, first, work) && keep_going(engine, first, work);
+        previous = first;
+    }
+    return going > 0;
+}
+
+void prepare_tasks(struct engine *engine, bool *ready)
+{
+    /* Every copy is taken before any of these jobs, or its `prepare`, can change the workspace. */
+    bool copying = move_on(engine, ready, WORK_COPY);
+
+    if (!copying)
+        move_on(engine, ready, WORK_SCRIPT);
+    EACH_TASK (task, engine) {
+        task->preparation.wait = NULL;
+        if (!ready[task->index])
+            continue;
+        const struct preparation *shared = &first_shard(engine, task)->preparation;
+        if (verdict_is_bad(shared->verdict))
+            task_abandon(engine, task, shared->verdict, shared->exit_code, shared->reason, NULL);
+        else if (copying)
+            task->preparation.wait = "the workspace is being copied";
+        else if (!shared->verdict && has_script(task->job))
+            task->preparation.wait =
+                task->job->prepare ? "its 'prepare' has not ended" : "its image is being fetched";
+        ready[task->index] = !verdict_is_bad(shared->verdict) && !task->preparation.wait;
+    }
+}
+
+bool prepare_stop(struct engine *engine, struct task *task, enum verdict verdict,
+                  const char *reason)
+{
+    struct task *first = first_shard(engine, task);
+
+    if (first->preparation.verdict || (!task->job->workspace && !has_script(task->job)))
         return true;
     AUTO_FREE char *folder = attempt_prepare_folder(engine->run, task->index);
     AUTO_FREE char *done = mark_get(folder, PREPARE_DONE);
-    if (!done && !(done = work_once(engine, task, folder)))
+    if (!done)
+        supervisor_set_verdict(folder, verdict, reason);
+    if (supervisor_is_alive(folder) &&
+        clock_now() - engine_moment(engine, folder, PREPARE_DONE) < STOP_PATIENCE)
         return false;
-    show_log(engine, task, folder, false);
+    if (!done)
+        supervisor_kill_leftovers(folder);
+    show_log(engine, first, false);
+    set_verdict(&first->preparation, verdict, UNKNOWN, reason);
+    return true;
+}
 
-    char *reason = done;
-    long code = text_count(strsep(&reason, " "));
-    task->prepared = code == 0;
-    if (code != 0)
-        task_abandon(engine, task, code > 0 ? VERDICT_FAILED : VERDICT_INFRASTRUCTURE,
-                     code > 0 ? (int)code : EXIT_INFRASTRUCTURE, text_or(reason, "-"), NULL);
-    return task->prepared;
+bool engine_is_preparing(const struct engine *engine)
+{
+    EACH_TASK (task, engine)
+        if (task->preparation.wait && task_is_waiting(task))
+            return engine->began_preparing;
+    return false;
 }

@@ -129,7 +129,7 @@ static void add_prepare_log(struct writer *writer, size_t index)
     AUTO_FREE char *prepared = attempt_prepare_folder(writer->run, index);
     AUTO_FREE char *own = names_job_folder(job, 0);
 
-    if (job->shard <= 0)
+    if (attempt_first_shard(writer->run, index) == index)
         add(writer, own, "prepare.log", prepared, PREPARE_LOG);
 }
 

@@ -267,15 +267,17 @@ bool submit_ready(struct engine *engine)
     unsigned version = engine->version;
     int signals = signals_count();
 
-    /* Every copy of the workspace is taken before any of these jobs can change it. */
     count_job_sets(engine, &job_sets);
     EACH_TASK (task, engine)
-        if (task_is_waiting(task) && signals_count() == signals)
-            ready[task->index] = are_needs_met(engine, task, &job_sets) &&
-                                 !has_waited_too_long(engine, task) && prepare_task(engine, task);
+        if (task_is_waiting(task))
+            ready[task->index] =
+                are_needs_met(engine, task, &job_sets) && !has_waited_too_long(engine, task);
+    prepare_tasks(engine, ready);
 
     double pause_at = clock_now() + 0.5; /* to read records in between */
     EACH_TASK (task, engine) {
+        if (task->preparation.wait)
+            explain_wait(engine, task, task->preparation.wait);
         if (!ready[task->index] || !task_is_waiting(task))
             continue;
         struct job_set *job_set = job_set_of(&job_sets, task->job->base);

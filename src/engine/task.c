@@ -33,6 +33,7 @@ void task_clear(struct task *task)
 {
     attempt_clear(&task->attempt);
     strv_clear(&task->avoid);
+    free(task->preparation.reason);
 }
 
 static void begin_attempt(const struct engine *engine, struct task *task, long number)

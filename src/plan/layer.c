@@ -10,7 +10,7 @@
 #include "plan/options.h"
 #include "plan/steps.h"
 
-#define SHARED_KEYS "slurm modules env setup container infra-retries "
+#define SHARED_KEYS "slurm modules env setup container infra-retries prepare-timeout "
 #define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option slurm-by-gpus "
 #define VARIANT_KEYS SHARED_KEYS "target steps on prepare artifacts needs shards allow-failure "
 #define MODE_KEYS VARIANT_KEYS "variants max-parallel "
@@ -98,6 +98,7 @@ int layer_apply(const struct yaml_node *map, struct job *job, long gpus, struct 
         env_read(yaml_node_get(map, "env"), &job->env, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "setup"), &job->setup, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "prepare"), &job->prepare, err) < 0 ||
+        yaml_node_duration(yaml_node_get(map, "prepare-timeout"), &job->prepare_timeout, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "container"), &job->container, err) < 0 ||
         steps_read(yaml_node_get(map, "steps"), job, err) < 0 ||
         yaml_node_list(yaml_node_get(map, "artifacts"), &job->artifacts, err) < 0 ||

@@ -56,7 +56,7 @@ static const struct field job_fields[] = {
     FIELD(STRV, artifacts),     FIELD(STRV, needs),
     FIELD(BOOL, allow_failure), FIELD(LONG, infra_retries),
     FIELD(LONG, max_parallel),  FIELD(ENUM, side, NAMES(side_names)),
-    FIELD(TEXT, partner),
+    FIELD(TEXT, partner),       FIELD(LONG, prepare_timeout),
 };
 const struct shape job_shape = SHAPE(job_fields);
 #undef SHAPE_OF

@@ -78,6 +78,7 @@ struct job {
     struct strmap env;
     char *setup;
     char *prepare;
+    long prepare_timeout; /* seconds, or UNKNOWN */
     char *container;
     VEC(struct step) steps;
     struct strv artifacts;

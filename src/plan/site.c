@@ -14,6 +14,10 @@
 #include "plan/site_layers.h"
 #include "plan/yaml_read.h"
 
+enum {
+    DEFAULT_PREPARES = 4
+};
+
 static const char *home(void)
 {
     const char *folder = text_or(getenv("HOME"), NULL);
@@ -50,14 +54,18 @@ static int read_limits(const struct yaml_node *map, struct limits *limits, struc
     const struct yaml_node *time = yaml_node_get(map, "time");
     AUTO_FREE char *text = NULL;
 
-    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day log", err) < 0 ||
+    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day log prepares",
+                      err) < 0 ||
         read_size(yaml_node_get(map, "log"), &limits->log, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "nodes"), 1, &limits->nodes, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "gpus"), 0, &limits->gpus, err) < 0 ||
         read_hours(yaml_node_get(map, "gpu-hours-per-run"), &limits->gpu_hours_per_run, err) < 0 ||
         read_hours(yaml_node_get(map, "gpu-hours-per-day"), &limits->gpu_hours_per_day, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "prepares"), 1, &limits->prepares, err) < 0 ||
         yaml_node_text(time, &text, err) < 0)
         return -1;
+    if (limits->prepares == UNKNOWN)
+        limits->prepares = DEFAULT_PREPARES;
     return text && time_limit_parse(text, &limits->time, err) < 0
                ? yaml_node_locate_error(time, err)
                : 0;
@@ -196,7 +204,7 @@ int site_load_file(struct site *site, const char *path, struct error *err)
     AUTO(buf) struct buf text = {0};
 
     *site = (struct site){
-        .limits = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, LOG_LIMIT_DEFAULT},
+        .limits = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, LOG_LIMIT_DEFAULT, DEFAULT_PREPARES},
         .poll_interval = 0.05,
         .file_delay = 90,
         .avoid_failed_nodes = 3600,

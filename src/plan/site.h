@@ -13,7 +13,8 @@ struct limits {
     long time; /* seconds */
     double gpu_hours_per_run;
     double gpu_hours_per_day;
-    long log; /* bytes of one step's output; always set */
+    long log;      /* bytes of one step's output; always set */
+    long prepares; /* at once, for one repository; default 4 */
 };
 
 /* Paths have ~ expanded. Each may be NULL. */

@@ -67,11 +67,18 @@ char *attempt_slurm_log(const struct run *run, const char *folder)
                  : path_join(folder, ATTEMPT_SLURM_LOG);
 }
 
+size_t attempt_first_shard(const struct run *run, size_t job)
+{
+    const struct job *jobs = run->spec.plan.jobs.items;
+
+    while (job > 0 && jobs[job].shard > 0 && text_same(jobs[job - 1].group, jobs[job].group))
+        job--;
+    return job;
+}
+
 char *attempt_prepare_folder(const struct run *run, size_t job)
 {
-    long shard = run->spec.plan.jobs.items[job].shard;
-
-    return run_path(run, "prepare/%zu", job - (shard > 0 ? (size_t)shard : 0));
+    return run_path(run, "prepare/%zu", attempt_first_shard(run, job));
 }
 
 bool attempt_forbid_start(const char *folder)

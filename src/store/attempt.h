@@ -41,6 +41,8 @@ char *attempt_step_path(const char *folder, size_t step, const char *ending);
 char *attempt_announced_path(const char *folder, const char *name);
 /* Slurm's log of the attempt: that of the first of a pair, for the second. */
 char *attempt_slurm_log(const struct run *run, const char *folder);
+/* The first job of its group in the plan, which need not have all shards. */
+size_t attempt_first_shard(const struct run *run, size_t job);
 /* Where `prepare` runs for the job, and for the other shards of its group. */
 char *attempt_prepare_folder(const struct run *run, size_t job);
 

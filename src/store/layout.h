@@ -11,6 +11,7 @@
 #define STORE_FAILED_NODES "failed-nodes"
 #define STORE_MIRRORS "mirrors"
 #define STORE_IMAGES "images"
+#define STORE_SLOTS "slots"
 #define STORE_CRON "cron"
 #define STORE_LAST_SEEN STORE_CRON "/pulses"
 #define STORE_REPLIES STORE_CRON "/replies"
@@ -64,3 +65,4 @@
 /* The folder of `prepare` is like an attempt's, with these besides. */
 #define PREPARE_LOG "log"
 #define PREPARE_DONE "done"
+#define PREPARE_KEEPER "keeper."

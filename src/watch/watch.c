@@ -18,6 +18,9 @@
 #include "watch/progress.h"
 #include "watch/run_reporter.h"
 
+/* Seconds of preparing that are better waited for than left to the next pass of poll. */
+static const double QUICK_PREPARE = 5;
+
 /* One process's view of one run. */
 struct watcher {
     struct run *run;
@@ -213,26 +216,41 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     return finished ? (int)result->exit_code : EXIT_CANCELLED;
 }
 
-void watch_once(struct run *run, struct context *context, struct result *result)
+/* `for_prepare` is how long to wait for the copies and `prepare`s that we begin. */
+static void move_on(struct run *run, struct context *context, double for_prepare,
+                    struct result *result)
 {
     AUTO(watcher) struct watcher watcher = {run};
     AUTO_FREE char *cancelled = run_cancel_reason(run);
-    double patience = clock_now() + (cancelled ? 20 : 0);
+    double start = clock_now();
+    double patience = start + (cancelled ? 20 : 0);
     int signals = signals_count();
 
     watcher_open(&watcher, context, false);
     while (!is_finished(&watcher) && engine_can_step(run) && signals == signals_count()) {
         unsigned version = engine_version(watcher.engine);
         double pause = engine_step(watcher.engine);
+        bool waits = engine_is_preparing(watcher.engine) && clock_now() - start < for_prepare;
 
-        if (version == engine_version(watcher.engine) && pause > 0.005 && clock_now() > patience)
+        if (version == engine_version(watcher.engine) && pause > 0.005 && clock_now() > patience &&
+            !waits)
             break;
-        clock_sleep(isfinite(pause) && cancelled ? pause : 0);
+        clock_sleep(isfinite(pause) && (cancelled || waits) ? pause : 0);
     }
     if (!is_finished(&watcher))
         run_reporter_update(watcher.reporter, engine_result(watcher.engine));
     watcher_finish(&watcher);
     take_result(&watcher, result);
+}
+
+void watch_once(struct run *run, struct context *context, struct result *result)
+{
+    move_on(run, context, QUICK_PREPARE, result);
+}
+
+void watch_until_submitted(struct run *run, struct context *context, struct result *result)
+{
+    move_on(run, context, INFINITY, result);
 }
 
 static bool are_chosen_finished(const struct watcher *watcher)

@@ -30,3 +30,5 @@ void watch_signals(void);
 /* Moves the run on as far as it goes without waiting, sends its pending reports, deactivates it
  * when nothing is left to do, and fills `result`. Prints only warnings. */
 void watch_once(struct run *run, struct context *context, struct result *result);
+/* The same, but waits to the end of each `prepare` that it begins. */
+void watch_until_submitted(struct run *run, struct context *context, struct result *result);

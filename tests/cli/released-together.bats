@@ -111,6 +111,10 @@ prepare_lock() {
     has_prepared 1
 
     kill_and_wait "$WATCHER"
+    # In this program the lock is that of a supervisor, which outlives the watcher.
+    read -r _ _ _ owner _ <"$(echo "$SLURM_CI_HOME"/runs/*/prepare/0/owner.1)" || true
+    process_gone "$owner" || kill -KILL "$owner"
+    wait_for 60 process_gone "$owner"
     rm "$HOME/hold-prepare"
     timeout 60 "$2" wait last
     has_prepared 2

@@ -98,6 +98,7 @@ def agree():
           in_step('metrics: {m: {file: f, benchmark: b, better: lower, tolerance: 5%}}')]
     bad = ['jobs: {}', 'jobs: {a b: {steps: x}}', 'jobs: {a: {steps: [{name: b}]}}']
     bad += [in_job(keys) for keys in [
+        'prepare-timeout: 30',
         'shards: 0', 'max-parallel: 0', 'env: {A-B: c}', 'env: [A]', 'slurm: {array: 1}',
         'on: {schedule: {tags: v}}', 'on: {push: {paths: a, paths-ignore: b}}', 'on: [pull]',
         'allow-failure: 2', 'setup: [a]']]

@@ -29,6 +29,7 @@ TEST(every_key_reaches_the_plan)
         "    env:\n      A: 010\n      B: on\n      C: 1:30:00\n      D: 'null'\n      E:\n"
         "    setup: source x\n"
         "    prepare: ./fetch\n"
+        "    prepare-timeout: 1h30m\n"
         "    container: image\n"
         "    artifacts: 'build/**'\n"
         "    allow-failure: true\n"
@@ -88,6 +89,7 @@ TEST(every_key_reaches_the_plan)
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_string_equal(texts[i][0], texts[i][1]);
+    assert_int_equal(job->prepare_timeout, 5400);
     assert_true(job->allow_failure && job->infra_retries == 0 && job->max_parallel == 3);
     assert_true(step->srun && step->always && step->gpu_used && step->timeout == 120);
     assert_true(metric[0].better == BETTER_HIGHER && metric[0].tolerance == 0.025);
@@ -102,6 +104,7 @@ TEST(what_is_not_given_is_not_known)
     const struct job *job = plan.jobs.items;
     assert_string_equal(job->steps.items[0].name, "test");
     assert_int_equal(job->infra_retries, 1);
+    assert_int_equal(job->prepare_timeout, UNKNOWN);
     assert_true(job->shard == UNKNOWN && job->shards == UNKNOWN && job->max_parallel == UNKNOWN);
     assert_true(job->steps.items[0].timeout == UNKNOWN && !job->slurm.count && !job->target);
 }
@@ -182,6 +185,7 @@ TEST(an_error_names_the_line_the_key_and_the_cause)
         {JOB("env: {A-B: c}"), "'A-B': a variable's name"},
         {JOB("env: {SLURM_CI_OUT: /}"), "sets this variable itself"},
         {JOB("allow-failure: maybe"), "expected true or false"},
+        {JOB("prepare-timeout: 30"), "'30'"},
         {JOB("max-parallel: 0"), "from 1 up"},
         {JOB("shards: 0"), "from 1 up"},
         {JOB("shards: 2.5"), "from 1 up"},
