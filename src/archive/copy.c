@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "archive/lookup.h"
 #include "archive/tree.h"
 #include "base/dir.h"
 #include "base/file.h"
@@ -14,7 +16,9 @@
 
 enum {
     /* Between two looks at the signals. */
-    STRIDE = 8 * 1024 * 1024
+    STRIDE = 8 * 1024 * 1024,
+    HOLE_SIZE = 4096,
+    CHUNK_SIZE = 16 * HOLE_SIZE
 };
 
 struct copy {
@@ -23,7 +27,10 @@ struct copy {
     int signals;
     bool stopped; /* by a signal; any other failure leaves errno set */
     int depth;
-    struct buf path; /* of what is being copied; after a failure, of what failed */
+    struct buf path;            /* of what is being copied; after a failure, of what failed */
+    size_t top_length;          /* of that path before the first name */
+    int top;                    /* the open target */
+    struct lookup_table linked; /* from "DEVICE INODE" of a file with several names to its copy */
 };
 
 static int check_signals(struct copy *copy)
@@ -50,6 +57,59 @@ static int copy_bytes(struct copy *copy, int from, int to)
     return sent < 0 && errno == EINVAL ? fd_copy(from, to) : (int)sent;
 }
 
+/* Writes the blocks that are not all zeros, at the same place. */
+static int write_data_blocks(int to, const char *bytes, size_t length, off_t place)
+{
+    static const char zeros[HOLE_SIZE];
+
+    for (size_t at = 0; at < length; at += HOLE_SIZE) {
+        size_t size = length - at < HOLE_SIZE ? length - at : HOLE_SIZE;
+
+        if (memcmp(bytes + at, zeros, size) != 0 &&
+            (lseek(to, place + (off_t)at, SEEK_SET) < 0 || fd_write(to, bytes + at, size) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+/* SEEK_DATA only saves reading: NFS 3 calls all of a file data. */
+static int copy_sparse(struct copy *copy, int from, int to, off_t size)
+{
+    char chunk[CHUNK_SIZE];
+
+    for (off_t at = 0; (at = lseek(from, at, SEEK_DATA)) >= 0;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(from, chunk, sizeof(chunk)));
+
+        if (got < 0 || check_signals(copy) < 0 || write_data_blocks(to, chunk, (size_t)got, at) < 0)
+            return -1;
+        if (got == 0)
+            return ftruncate(to, size);
+        at += got;
+    }
+    return errno == ENXIO ? ftruncate(to, size) : -1;
+}
+
+static int copy_data(struct copy *copy, int from, int to, const struct stat *status)
+{
+    if (status->st_blocks * S_BLKSIZE < status->st_size)
+        return copy_sparse(copy, from, to, status->st_size);
+    return copy_bytes(copy, from, to);
+}
+
+/* Makes `name` a hard link to an earlier copy of the same file. Where there is none, or the target
+ * takes no such link, it notes that the caller makes one. */
+static bool link_to_earlier(struct copy *copy, int to, const char *name, const struct stat *status)
+{
+    AUTO_FREE char *key =
+        xasprintf("%ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    const char *earlier = lookup_get(&copy->linked, key);
+
+    if (earlier && linkat(copy->top, earlier, to, name, 0) == 0)
+        return true;
+    lookup_set(&copy->linked, key, buf_text(&copy->path) + copy->top_length + 1);
+    return false;
+}
+
 static int copy_file(struct copy *copy, int from, int to, const char *name)
 {
     struct stat status;
@@ -57,8 +117,11 @@ static int copy_file(struct copy *copy, int from, int to, const char *name)
 
     if (source < 0)
         return errno == ENOENT ? 0 : -1;
+    if (status.st_nlink > 1 && link_to_earlier(copy, to, name, &status))
+        return 0;
     int target = openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (target < 0 || copy_bytes(copy, source, target) < 0 || keep_status(target, &status) < 0) {
+    if (target < 0 || copy_data(copy, source, target, &status) < 0 ||
+        keep_status(target, &status) < 0) {
         close_indirect(&target);
         return -1;
     }
@@ -135,8 +198,10 @@ int tree_copy(const char *from, const char *to, const char *except, struct error
         return -1;
     copy.target = tree_mark(to);
     buf_puts(&copy.path, from);
+    copy.top_length = copy.path.length;
 
     AUTO_CLOSE int target = open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    copy.top = target;
     int outcome = target < 0 ? -1 : copy_content(&copy, source, target, &status);
     if (copy.stopped)
         fail_as(err, ERROR_STOPPED, "cannot copy '%s' into '%s': %s", buf_text(&copy.path), to,
@@ -144,5 +209,6 @@ int tree_copy(const char *from, const char *to, const char *except, struct error
     else if (outcome < 0)
         fail_errno(err, "cannot copy '%s' into '%s'", buf_text(&copy.path), to);
     buf_clear(&copy.path);
+    lookup_table_clear(&copy.linked);
     return outcome;
 }
