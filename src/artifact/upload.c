@@ -1,12 +1,16 @@
 #include "artifact/upload.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "artifact/name.h"
 #include "artifact/zip_stream.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "engine/run_archive.h"
 
 enum {
     /* Read from the file as it is sent, so the size costs no memory; a retry repeats one. */
@@ -101,21 +105,59 @@ static void note_place(struct artifact *artifact)
                                   artifact->workflow_run, artifact->id);
 }
 
+/* An archive without the jobs' own files, if those are most of the run's; else -1. */
+static int open_logs_alone(const struct run *run)
+{
+    AUTO(result) struct result result = {0};
+
+    if (run_result(run, &result, NULL) <= 0 || result.jobs.count != run->spec.plan.jobs.count)
+        return -1;
+    FILE *file = tmpfile();
+    if (!file)
+        return -1;
+    int fd = fileno(file);
+    bool smaller =
+        run_archive_write_logs(run, &result, "it was too large to upload", fd, NULL) == 0 &&
+        lseek(fd, 0, SEEK_CUR) < file_size(result.archive) / 2;
+
+    fd = smaller ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+    fclose(file);
+    return fd;
+}
+
+/* Servers and proxies have limits on size that they do not tell. The upload has failed either way.
+ */
+static int fail_after_sending_logs(struct artifact_service *service, const struct run *run,
+                                   const struct upload *upload, const struct error *why,
+                                   struct error *err)
+{
+    AUTO_CLOSE int fd = error_is_temporary(why) ? -1 : open_logs_alone(run);
+    AUTO(artifact) struct artifact logs = {0};
+    AUTO_FREE char *url = NULL;
+
+    if (fd < 0 || create(service, run, upload->retention, &logs, &url, NULL) < 0 ||
+        send_zip(service, url, fd, &upload->progress, &logs, NULL) < 0)
+        return fail_from(err, why);
+    return fail(err, "%s; its logs alone are uploaded as '%s'", why->text, logs.name);
+}
+
 int artifact_upload(struct artifact_service *service, const struct run *run,
                     const struct upload *upload, struct artifact *artifact, struct error *err)
 {
     AUTO_FREE char *workflow_run = text_slug(service->run_id);
     AUTO_FREE char *receipt = run_path(run, RUN_UPLOAD, workflow_run);
     AUTO_FREE char *url = NULL;
+    struct error why;
 
     if (shape_load(&artifact_shape, artifact, receipt, NULL) > 0)
         return 0;
     artifact_clear(artifact);
 
     AUTO_CLOSE int fd = open_archive(run, artifact, err);
-    if (fd < 0 || create(service, run, upload->retention, artifact, &url, err) < 0 ||
-        send_zip(service, url, fd, &upload->progress, artifact, err) < 0)
+    if (fd < 0 || create(service, run, upload->retention, artifact, &url, err) < 0)
         return -1;
+    if (send_zip(service, url, fd, &upload->progress, artifact, &why) < 0)
+        return fail_after_sending_logs(service, run, upload, &why, err);
     note_place(artifact);
     shape_save(&artifact_shape, artifact, receipt, NULL); /* without it, a repeat makes a second */
     return 1;

@@ -210,3 +210,16 @@ with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out:
     mock_artifacts 'range(1; 251) | item(.; "a-\(.)")'
     assert_equal "$(artifact_names --limit 2)" "a-250 a-249"
 }
+
+@test "when the server refuses a large archive, its logs alone are uploaded" {
+    mock_rule '{path: "/blob", skip: 1, times: 1, status: 413}'
+    in_mock_workflow
+    sandbox_start
+    head -c 1M /dev/urandom >large
+    slurm-ci submit --artifact large --artifact-name logs -- echo said
+    run -1 slurm-ci artifacts upload last
+    assert_contains "$output" "HTTP 413: refused; its logs alone are uploaded as 'logs'"
+    local size
+    size=$(mock_requests 'map(.json.size? // empty) | last | tonumber')
+    ((size > 1000 && size < 500000))
+}

@@ -102,6 +102,36 @@ TEST(patterns_leave_out_git_and_the_state_folder_but_work_inside_it)
     finish(pack, "x/\nx/file\ny/kept\n");
 }
 
+TEST(only_equal_content_with_an_equal_mode_is_linked)
+{
+    struct pack *pack = begin();
+    AUTO_FREE char *one = xasprintf("%01000d", 1);
+    AUTO_FREE char *two = xasprintf("%01000d", 2);
+    AUTO_FREE char *stored = xasprintf("%s%s%s", one, two, one);
+
+    unit_write("w/a", one);
+    unit_write("w/b", two);
+    unit_write("w/c", one);
+    unit_write("w/tool", one);
+    assert_int_equal(chmod("w/tool", 0755), 0);
+    assert_int_equal(match(pack, "x", "w", "*", NULL), 4);
+    finish(pack, "x/a\nx/b\nx/c\nx/tool\n");
+    assert_tar_says("-xzOf", stored);
+}
+
+TEST(a_limit_on_entries_counts_the_folders_that_unpacking_makes)
+{
+    struct pack *pack = begin();
+
+    unit_write("w/a/log", "");
+    unit_write("w/b/log", "");
+    unit_write("w/c/log", "");
+    pack_limit(pack, 100, 4);
+    assert_int_equal(match(pack, "x", "w", "*/log", NULL), 3);
+    assert_int_equal(pack_totals(pack)->left_out, 1);
+    finish(pack, "x/a/log\nx/b/log\n");
+}
+
 TEST(a_full_disk_is_an_error)
 {
     AUTO_CLOSE int full = open("/dev/full", O_WRONLY);
@@ -118,4 +148,6 @@ UNIT_TESTS(pack, cmocka_unit_test(tar_reads_back_names_of_any_bytes_and_length),
            cmocka_unit_test(links_are_stored_and_never_followed),
            cmocka_unit_test(what_two_patterns_match_is_stored_once),
            cmocka_unit_test(patterns_leave_out_git_and_the_state_folder_but_work_inside_it),
+           cmocka_unit_test(only_equal_content_with_an_equal_mode_is_linked),
+           cmocka_unit_test(a_limit_on_entries_counts_the_folders_that_unpacking_makes),
            cmocka_unit_test(a_full_disk_is_an_error))
