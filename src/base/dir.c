@@ -87,28 +87,63 @@ void dir_refresh(const char *path)
     dir_list(path, &names, NULL);
 }
 
+/* NFS keeps a removed file that is still open under such a name, and deletes it when it is closed.
+ */
+static bool is_kept_by_nfs(const char *name)
+{
+    return errno == EBUSY && text_starts(name, ".nfs");
+}
+
+/* Returns 0, or 1 if only files that NFS keeps are left, with the folders above them. */
+static int remove_at(int parent, const char *name);
+
+static int remove_content(int parent, const char *name)
+{
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : must(fdopendir(fd));
+    const struct dirent *entry;
+    int outcome = 0;
+
+    while (folder && (entry = readdir(folder))) {
+        if (text_same(entry->d_name, ".") || text_same(entry->d_name, ".."))
+            continue;
+        int removed = remove_at(fd, entry->d_name);
+        if (removed && outcome >= 0)
+            outcome = removed;
+    }
+    if (folder)
+        closedir(folder);
+    return outcome;
+}
+
+static int remove_folder(int parent, const char *name, mode_t mode)
+{
+    if ((mode & S_IRWXU) != S_IRWXU && fchmodat(parent, name, S_IRWXU, 0) < 0)
+        return unlinkat(parent, name, AT_REMOVEDIR);
+    /* The names that NFS gives show only in a second listing. */
+    for (int pass = 1;; pass++) {
+        int left = remove_content(parent, name);
+
+        if (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOENT)
+            return 0;
+        if (left > 0)
+            return 1;
+        if (left < 0 || pass == 2)
+            return -1;
+    }
+}
+
 static int remove_at(int parent, const char *name)
 {
     struct stat status;
 
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return errno == ENOENT ? 0 : -1;
-    if (S_ISDIR(status.st_mode)) {
-        if ((status.st_mode & S_IRWXU) != S_IRWXU && fchmodat(parent, name, S_IRWXU, 0) < 0)
-            return unlinkat(parent, name, AT_REMOVEDIR);
-        int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        DIR *folder = fd < 0 ? NULL : must(fdopendir(fd));
-        const struct dirent *entry;
-
-        /* What cannot be removed inside shows when the folder itself cannot. */
-        while (folder && (entry = readdir(folder)))
-            if (!text_same(entry->d_name, ".") && !text_same(entry->d_name, ".."))
-                remove_at(fd, entry->d_name);
-        if (folder)
-            closedir(folder);
-    }
-    int removed = unlinkat(parent, name, S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
-    return removed < 0 && errno != ENOENT ? -1 : 0;
+    if (S_ISDIR(status.st_mode))
+        return remove_folder(parent, name, status.st_mode);
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return 0;
+    return is_kept_by_nfs(name) ? 1 : -1;
 }
 
 int dir_remove(const char *path, struct error *err)

@@ -25,5 +25,6 @@ int dir_make(const char *path, mode_t mode, struct error *err);
 int dir_list(const char *path, struct strv *names, struct error *err);
 /* Makes NFS forget that a name in the folder was missing. */
 void dir_refresh(const char *path);
-/* Removes a file or a whole tree, read-only parts too, following no link. Missing is fine. */
+/* Removes a file or a whole tree, read-only parts too, following no link. Missing is fine. So is a
+ * file that NFS keeps while it is open on this host: the folders above it stay for a later call. */
 int dir_remove(const char *path, struct error *err);

@@ -60,6 +60,33 @@ void gc_strays(struct cron *cron, struct gc *gc)
     }
 }
 
+static void tell_removal(struct cron *cron, struct gc *gc, const char *what, const char *name)
+{
+    notify(&cron->progress, "%s %s %s", gc->dry_run ? "would remove" : "removed", what, name);
+    gc->done++;
+}
+
+/* A cancelled run may have had no room for its result. If it still has none, it is over all the
+ * same, and may be just what fills the disk. */
+static void finish_cancelled(struct cron *cron, struct gc *gc, struct run *run)
+{
+    AUTO_FREE char *mark = run_path(run, RUN_CANCEL);
+    AUTO(result) struct result result = {0};
+    struct error err;
+
+    if (gc->dry_run || !file_exists(mark) || run_is_finished(run) || !engine_can_step(run) ||
+        lease_is_watched(run))
+        return;
+    int finished = cron_advance(cron, run, WAIT_NOT, &result, &err);
+    bool garbage = finished > 0 && !run_is_finished(run) &&
+                   fmax(clock_wall() - file_time(mark), 0) >= (double)gc->keep;
+
+    if (finished < 0 || (garbage && run_remove(&run->store, run->id, &err) < 0))
+        cron_fail(cron, run->id, &err);
+    else if (garbage)
+        tell_removal(cron, gc, "run", run->id);
+}
+
 void gc_jobs(struct cron *cron, struct gc *gc)
 {
     AUTO(strv) struct strv ids = {0};
@@ -70,16 +97,15 @@ void gc_jobs(struct cron *cron, struct gc *gc)
     VEC_EACH (id, &ids) {
         AUTO(run) struct run run = {0};
 
-        if (run_open(&run, &cron->context.store, *id, NULL) == 0)
-            gc_abandoned(cron, gc, &run);
+        if (run_open(&run, &cron->context.store, *id, NULL) < 0)
+            continue;
+        unsigned failures = cron->failures;
+
+        gc_abandoned(cron, gc, &run);
+        if (cron->failures == failures)
+            finish_cancelled(cron, gc, &run);
     }
     gc_strays(cron, gc);
-}
-
-static void tell_removal(struct cron *cron, struct gc *gc, const char *what, const char *name)
-{
-    notify(&cron->progress, "%s %s %s", gc->dry_run ? "would remove" : "removed", what, name);
-    gc->done++;
 }
 
 /* A run that this release cannot read is left alone. So are the cluster's runs from inside a

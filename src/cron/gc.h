@@ -12,7 +12,8 @@ struct gc {
 
 /* Cancels the run if it is unfinished and its lease has expired. Returns whether that was so. */
 bool gc_abandoned(struct cron *cron, struct gc *gc, struct run *run);
-/* Does so for all runs, and cancels jobs that belong to no unfinished run. */
+/* Does so for all runs, finishes the cancelled ones, and cancels jobs that belong to no unfinished
+ * run. */
 void gc_jobs(struct cron *cron, struct gc *gc);
 /* Only the latter: one request to Slurm. */
 void gc_strays(struct cron *cron, struct gc *gc);

@@ -8,6 +8,7 @@
 #include "engine/internal.h"
 #include "engine/run_archive.h"
 #include "store/history.h"
+#include "store/reserve.h"
 
 bool finish_load(struct engine *engine)
 {
@@ -78,6 +79,7 @@ void finish_run(struct engine *engine)
         replace(&result->archive, NULL);
     }
     artifacts_remove_copies(run);
+    reserve_release(run);
 
     AUTO_FREE char *text = result_format(result);
     if (history_add(&run->store, result, &err) < 0)

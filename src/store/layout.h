@@ -27,10 +27,12 @@
 #define RUN_PAGE "report.html"
 #define RUN_ARCHIVE "logs.tar.gz"
 #define RUN_RESULT "result.json"
+#define RUN_RESERVE "reserve"
 #define RUN_UPLOAD "artifact-%s.json" /* with the id of the workflow run */
 /* Its marks. */
 #define RUN_CREATOR "creator"
 #define RUN_CANCEL "cancel"
+#define RUN_RESERVE_CANCEL "reserve-cancel"
 #define RUN_UNREACHABLE "unreachable"
 #define RUN_COLLECTED "collected"
 

@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "plan/site.h"
+#include "store/reserve.h"
 
 #define SHAPE_OF struct run_spec
 static const struct field spec_fields[] = {
@@ -72,6 +73,7 @@ int run_publish(struct run *run, struct error *err)
 
     run->spec.format = RUN_FORMAT;
     replace(&run->spec.sandbox, xstrdup(current_sandbox()));
+    reserve_make(run);
     if (file_replace(marker, "", NULL) < 0 ||
         shape_save(&run_spec_shape, &run->spec, path, NULL) < 0)
         return store_fail_unwritable(&run->store, err);
@@ -172,7 +174,7 @@ int run_result(const struct run *run, struct result *result, struct error *err)
 
 int run_request_cancel(const struct run *run, const char *reason, struct error *err)
 {
-    if (!mark_set(run->folder, RUN_CANCEL, reason))
+    if (!mark_set(run->folder, RUN_CANCEL, reason) && !reserve_request_cancel(run))
         return fail_errno(err, "cannot write '%s/%s'", run->folder, RUN_CANCEL);
     return 0;
 }
@@ -186,5 +188,6 @@ void run_deactivate(const struct run *run)
 {
     AUTO_FREE char *marker = store_path(&run->store, STORE_ACTIVE "/%s", run->id);
 
-    unlink(marker);
+    if (run_is_finished(run)) /* on a full disk the result may be in memory alone */
+        unlink(marker);
 }
