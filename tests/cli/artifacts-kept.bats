@@ -147,3 +147,24 @@ END
     assert_contains "$(<logs/left-out.txt)" /artifacts/core.1
     assert_contains "$(<logs/left-out.txt)" /out/dump
 }
+
+@test "jobs that take turns both keep their artifacts, also when one fails early" {
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  a:
+    artifacts: said
+    steps: [{run: 'tee said <value; grep -qv broken value', metrics: {t: {match: 't=([0-9]+)'}}}, 'true']
+END
+    git init -q
+    for value in t=1 't=1 again' broken; do
+        echo "$value" >value
+        commit_all
+    done
+    run -0 slurm-ci compare HEAD~2 HEAD~1 --repeat 1
+    assert_equal "$(archived_file before/a/artifacts/said), $(archived_file after/a/artifacts/said)" \
+        't=1, t=1 again'
+    run -1 slurm-ci compare HEAD~1 HEAD --repeat 1
+    assert_equal "$(archived_file after/a/artifacts/said)" broken
+    assert_equal "$(find "$SLURM_CI_HOME/runs" -name pair.sh | wc -l)" 2
+    assert_equal "$(cat "$SLURM_CI_HOME"/runs/*/jobs/*/1/records | grep -c ^artifacts)" 4
+}
