@@ -8,14 +8,16 @@
  */
 enum error_kind {
     ERROR_OTHER,
-    ERROR_INPUT,     /* a file, option or event is wrong, and will be as wrong the next time */
-    ERROR_LATER,     /* an outage or a rate limit: the same call may work later */
-    ERROR_STOPPED,   /* we gave up on a request to stop (see signals.h) */
-    ERROR_TIMEOUT,   /* we gave up on a program that took too long */
-    ERROR_TOO_LARGE, /* past a stated limit */
-    ERROR_NO_BUDGET, /* the day's GPU-hours have no room for the run yet */
-    ERROR_MISSING,   /* there is no such program or job, or no such thing on the server */
-    ERROR_DENIED,    /* the server does not let us */
+    ERROR_INPUT, /* a file, option or event is wrong, and will be as wrong the next time */
+    ERROR_SETUP, /* the same, but it is an option or the site file, whatever the job file says */
+    ERROR_NO_SUCH_NAME, /* the job file lacks a mode or job that was asked for */
+    ERROR_LATER,        /* an outage or a rate limit: the same call may work later */
+    ERROR_STOPPED,      /* we gave up on a request to stop (see signals.h) */
+    ERROR_TIMEOUT,      /* we gave up on a program that took too long */
+    ERROR_TOO_LARGE,    /* past a stated limit */
+    ERROR_NO_BUDGET,    /* the day's GPU-hours have no room for the run yet */
+    ERROR_MISSING,      /* there is no such program or job, or no such thing on the server */
+    ERROR_DENIED,       /* the server does not let us */
 };
 
 struct error {

@@ -89,6 +89,11 @@ int cron_advance(struct cron *cron, struct run *run, enum waiting waiting, struc
         watch_once(run, &cron->context, result);
     else if (wait_for(cron, run, waiting == WAIT_SHOWING, result, err) < 0)
         return -1;
+    /* Often it is for our owner to mend, who does not look at the commit's status. */
+    if (!finished && result->verdict == VERDICT_REFUSED &&
+        text_same(run->spec.origin.trigger, "poll"))
+        notify(&cron->warnings, "%s: run %s was refused: %s", run->spec.origin.repository, run->id,
+               result->reason);
     return result->state == STATE_FINISHED;
 }
 

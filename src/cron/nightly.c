@@ -37,14 +37,32 @@ static void notice(struct nightly_state *series, const char *state, const char *
         cron_fail(series->cron, series->remote.name, &err);
 }
 
-static void answer_notice(struct nightly_state *series, const struct result *result)
+/* Whether the night counts against its commit. One that Slurm refused does if the job file is why,
+ * or if another job had failed by then. */
+static bool is_red(struct nightly_state *series, const struct run *run, const struct result *result)
+{
+    struct error why;
+
+    VEC_EACH (job, &result->jobs)
+        if (verdict_blames_code(job->verdict) && !job_is_allowed(job))
+            return true;
+    if (result->verdict != VERDICT_REFUSED)
+        return verdict_blames_code(result->verdict);
+    enum blame blame = nightly_state_blame(series, run, result);
+    if (blame == BLAME_COMMIT)
+        return true;
+    fail(&why, "Slurm refused run %s, which does not count against the commit", run->id);
+    blame_owner(&why);
+    notify(&series->cron->warnings, "%s", why.text);
+    return false;
+}
+
+static void answer_notice(struct nightly_state *series, const struct result *result, bool red)
 {
     AUTO_FREE char *text = markdown_description(result, NULL);
-    /* A night that Slurm refuses counts as red, like one with a broken job file. */
-    enum verdict verdict = result->verdict == VERDICT_REFUSED ? VERDICT_FAILED : result->verdict;
 
     if (text_same(series->state.noticed, result->origin.commit))
-        notice(series, commit_state_of(verdict), text);
+        notice(series, commit_state_of(red ? VERDICT_FAILED : result->verdict), text);
 }
 
 /* A night that was cancelled says nothing about the code or the cluster. */
@@ -54,8 +72,9 @@ static int remember(struct nightly_state *series, const struct run *run,
     struct nightly_stored *state = &series->state;
     AUTO(excerpts) struct excerpts excerpts = {0};
     AUTO(buf) struct buf report = {0};
+    bool red = is_red(series, run, result);
 
-    answer_notice(series, result);
+    answer_notice(series, result, red);
     excerpts_read(&excerpts, run, result);
     if (verdict_is_bad(result->verdict))
         markdown_report(&report, &excerpts, result, NULL, REPORT_MAX);
@@ -68,7 +87,7 @@ static int remember(struct nightly_state *series, const struct run *run,
     } else if (result->verdict == VERDICT_INFRASTRUCTURE) {
         replace(&state->fault, buf_take(&report));
         state->issue.outdated = state->wants_issue;
-    } else if (verdict_is_bad(result->verdict) && result->verdict != VERDICT_CANCELLED) {
+    } else if (red) {
         turn_red(state, result->origin.commit, buf_take(&report));
         bisect_begin(series, result);
     }
@@ -113,9 +132,10 @@ static void follow_up(struct nightly_state *series, enum waiting waiting)
         cron_fail(series->cron, series->remote.name, &err);
 }
 
-/* Says on the commit, and for a fault of the job file in the issue too, why nothing ran. */
+/* Says on the commit, and for a fault of the job file in the issue too, why nothing ran. A mistake
+ * of our owner's is for them alone. */
 static int refuse(struct nightly_state *series, const char *commit, enum run_commit_outcome outcome,
-                  const struct error *why)
+                  struct error *why)
 {
     bool broken = outcome == COMMIT_BAD_INPUT || outcome == COMMIT_NO_JOBS;
     AUTO_FREE char *words = xasprintf("The nightly did not run: %s", why->text);
@@ -125,6 +145,11 @@ static int refuse(struct nightly_state *series, const char *commit, enum run_com
     replace(&series->state.run, NULL);
     if (signals_count())
         return -1;
+    if (outcome == COMMIT_BAD_SETUP || outcome == COMMIT_BAD_NAME) {
+        if (nightly_state_save(series, &err) < 0)
+            cron_fail(series->cron, series->remote.name, &err);
+        return blame_owner(why);
+    }
     if (broken) {
         buf_puts(&report, "The job file is at fault, so nothing ran.\n\n");
         markdown_block(&report, why->text);

@@ -10,11 +10,6 @@ enum {
     SUSPECTS_NAMED = 10
 };
 
-static bool blames_code(enum verdict verdict)
-{
-    return verdict >= VERDICT_FAILED && verdict <= VERDICT_TIMEOUT;
-}
-
 void bisect_forget(struct nightly_state *series)
 {
     struct bisect *bisect = &series->state.bisect;
@@ -31,7 +26,7 @@ void bisect_begin(struct nightly_state *series, const struct result *night)
     const struct job_result *first = NULL;
 
     VEC_EACH (job, &night->jobs) {
-        if (!blames_code(job->verdict) || job->allow_failure)
+        if (!verdict_blames_code(job->verdict) || job->allow_failure)
             continue;
         if (text_same(job->name, bisect->job))
             return;
@@ -61,7 +56,7 @@ enum bisect_outcome bisect_outcome_of(const struct bisect *bisect, const struct 
             continue;
         if (job->verdict == VERDICT_PASSED)
             return BISECT_GOOD;
-        if (!blames_code(job->verdict))
+        if (!verdict_blames_code(job->verdict))
             return BISECT_SKIP;
         if (!bisect->step)
             return job->verdict == bisect->verdict ? BISECT_BAD : BISECT_SKIP;
@@ -81,6 +76,16 @@ static int conclude(struct nightly_state *series, char *conclusion, struct error
     series->state.issue.outdated = series->state.wants_issue;
     notify(&series->cron->warnings, "bisect of %s: %s", series->state.bisect.job, conclusion);
     return nightly_state_save(series, err);
+}
+
+/* No commit could be judged, so the search is dropped, for the next red night to begin again. */
+static int drop_for_owner(struct nightly_state *series, const char *why, struct error *err)
+{
+    bisect_forget(series);
+    if (nightly_state_save(series, err) < 0)
+        return -1;
+    fail(err, "%s", why);
+    return blame_owner(err);
 }
 
 static char *name_suspects(const struct bisect *bisect, const char *mirror,
@@ -151,6 +156,8 @@ static int try_commit(struct nightly_state *series, const char *commit, struct e
     replace(&bisect->run, NULL);
     if (signals_count())
         return 0;
+    if (outcome == COMMIT_BAD_SETUP)
+        return drop_for_owner(series, why.text, err);
     if (outcome == COMMIT_OVER_BUDGET) {
         shape_copy(&plan_shape, &bisect->postponed, &run.spec.plan);
         notify(&series->cron->warnings, "bisect of %s goes on later: %s", bisect->job, why.text);
@@ -208,6 +215,9 @@ static int collect(struct nightly_state *series, enum waiting waiting, struct er
     bisect->runs++;
     if (result.verdict == VERDICT_CANCELLED)
         return conclude(series, xasprintf("stopped, since run %s was cancelled", run.id), err);
+    if (result.verdict == VERDICT_REFUSED &&
+        nightly_state_blame(series, &run, &result) == BLAME_SETUP)
+        return drop_for_owner(series, text_or(result.reason, "Slurm refused the run"), err);
     if (bisect_outcome == BISECT_BAD && text_same(commit, series->state.green))
         return conclude(series,
                         xasprintf("%s, which passed before, now fails too; no commit is to "

@@ -95,6 +95,17 @@ int nightly_state_request(const struct nightly_state *series, const char *trigge
     return 0;
 }
 
+enum blame nightly_state_blame(const struct nightly_state *series, const struct run *run,
+                               const struct result *result)
+{
+    const struct origin *origin = &run->spec.origin;
+    AUTO(request) struct request request = {0};
+
+    if (nightly_state_request(series, origin->trigger, origin->commit, &request, NULL) < 0)
+        return BLAME_UNKNOWN;
+    return blame_refusal(series->cron, &request, run, result);
+}
+
 void nightly_state_clear(struct nightly_state *series)
 {
     shape_clear(&state_shape, &series->state);

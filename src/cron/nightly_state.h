@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/lock.h"
+#include "cron/blame.h"
 #include "cron/remote.h"
 #include "launch/request.h"
 
@@ -68,4 +69,7 @@ int nightly_state_save(struct nightly_state *series, struct error *err);
 /* Fills a request, which is all zeros, with what its nights run. */
 int nightly_state_request(const struct nightly_state *series, const char *trigger,
                           const char *commit, struct request *request, struct error *err);
+/* blame_refusal() for one of its runs. */
+enum blame nightly_state_blame(const struct nightly_state *series, const struct run *run,
+                               const struct result *result);
 void nightly_state_clear(struct nightly_state *series);

@@ -1,7 +1,12 @@
 #include "cron/poll_request.h"
 
+#include <math.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "cron/blame.h"
 #include "cron/run_commit.h"
 #include "git/commits.h"
 #include "github/comment.h"
@@ -9,9 +14,9 @@
 #include "store/newest_run.h"
 #include "watch/run_reporter.h"
 
-/* Passes in which a checkout may fail before we give up on the commit. */
 enum {
-    FAILURES_MAX = 5
+    FAILURES_MAX = 5, /* passes in which a checkout may fail before we give up on the commit */
+    BLOCKED_SECONDS = 60 * 60
 };
 
 /* Takes the status of a call to GitHub. What will never work must not block the other requests. */
@@ -125,13 +130,43 @@ static int confirm_start(struct poll_state *poll, struct poll_request *item, str
                            err);
 }
 
+static long site_time(const struct site *site)
+{
+    struct stat status;
+
+    if (!site->path || stat(site->path, &status) < 0)
+        return UNKNOWN;
+    return status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+}
+
+/* The cure may be in the site file or on the cluster, and each try costs a checkout and a mail. */
+static bool is_still_blocked(const struct poll_state *poll, const struct poll_request *item)
+{
+    return clock_wall() - item->blocked_at < BLOCKED_SECONDS &&
+           site_time(&poll->cron->context.site) == item->site_time;
+}
+
+static int wait_for_owner(struct poll_state *poll, struct poll_request *item, struct error *why,
+                          struct error *err)
+{
+    if (isnan(item->blocked_at) &&
+        notice(poll, item, "pending", "Held back by a mistake in the cluster's set-up", why->text,
+               err) < 0)
+        return -1;
+    item->blocked_at = clock_wall();
+    item->site_time = site_time(&poll->cron->context.site);
+    blame_owner(why);
+    cron_fail(poll->cron, poll->remote.name, why);
+    return 0;
+}
+
 static int start(struct poll_state *poll, struct poll_request *item, struct error *err)
 {
     AUTO(run) struct run run = {0};
     bool was_postponed = item->postponed.jobs.count;
     struct error why;
 
-    if (run_commit_is_over_budget(poll->cron, &item->postponed))
+    if (is_still_blocked(poll, item) || run_commit_is_over_budget(poll->cron, &item->postponed))
         return 0;
     if (cron_needs_slurm(err) < 0)
         return -1;
@@ -142,6 +177,8 @@ static int start(struct poll_state *poll, struct poll_request *item, struct erro
     replace(&item->run, NULL);
     if (signals_count())
         return 0;
+    if (outcome == COMMIT_BAD_SETUP)
+        return wait_for_owner(poll, item, &why, err);
     if (outcome == COMMIT_OVER_BUDGET) {
         if (!was_postponed && notice(poll, item, "pending", "Held back", why.text, err) < 0)
             return -1;
@@ -174,7 +211,7 @@ static int advance(struct poll_state *poll, struct poll_request *item, struct er
     if (!text_same(head, item->commit)) {
         const char *why = head ? "a newer commit came first" : "the pull request was closed";
 
-        if (!item->postponed.jobs.count)
+        if (!item->postponed.jobs.count && isnan(item->blocked_at))
             return done_if(item, 0);
         return done_if(item, notice(poll, item, "error", "Not run", why, err));
     }

@@ -22,6 +22,8 @@ static const struct field poll_request_fields[] = {
     FIELD(TEXT, run),
     FIELD(LONG, failures),
     FIELD_AS("held", STRUCT, postponed, .shape = &plan_shape),
+    FIELD(REAL, blocked_at),
+    FIELD(LONG, site_time),
 };
 static const struct shape poll_request_shape = SHAPE(poll_request_fields);
 #undef SHAPE_OF

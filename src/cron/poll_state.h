@@ -27,6 +27,8 @@ struct poll_request {
     char *run; /* the one that is being started, or NULL */
     long failures;
     struct plan postponed; /* by the day's budget; else empty */
+    double blocked_at;     /* when a mistake of the site's last held it back, or NAN */
+    long site_time;        /* of the site file then, in milliseconds */
 };
 
 struct poll_stored {

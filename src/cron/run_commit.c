@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cron/blame.h"
 #include "git/checkout.h"
 #include "launch/budget.h"
 #include "launch/command_text.h"
@@ -57,6 +58,16 @@ static char *command_by_hand(const struct request *request, const struct plan *p
     return xasprintf("git checkout %s && %s", request->origin.commit, submit);
 }
 
+static enum run_commit_outcome find_fault(const struct run *run, struct cron *cron,
+                                          const struct request *request, const struct error *why)
+{
+    enum blame blame = blame_request(cron, request, run->spec.workspace, why);
+
+    if (blame == BLAME_COMMIT)
+        return COMMIT_BAD_INPUT;
+    return blame == BLAME_NAME ? COMMIT_BAD_NAME : COMMIT_BAD_SETUP;
+}
+
 static enum run_commit_outcome publish(struct run *run, struct cron *cron, struct request *request,
                                        struct error *err)
 {
@@ -68,7 +79,9 @@ static enum run_commit_outcome publish(struct run *run, struct cron *cron, struc
         return COMMIT_STARTED;
     if (err->kind == ERROR_NO_BUDGET)
         return COMMIT_OVER_BUDGET;
-    return err->kind == ERROR_INPUT ? COMMIT_BAD_INPUT : COMMIT_TRY_LATER;
+    if (err->kind != ERROR_INPUT && err->kind != ERROR_SETUP)
+        return COMMIT_TRY_LATER;
+    return find_fault(run, cron, request, err);
 }
 
 static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
@@ -86,7 +99,7 @@ static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
     if (launch_plan(&spec->plan, request, spec->workspace, &cron->context.site, &cron->progress,
                     err) < 0) {
         drop_folder(err, spec->workspace);
-        return COMMIT_BAD_INPUT;
+        return find_fault(run, cron, request, err);
     }
     if (!spec->plan.jobs.count && !may_be_empty) {
         fail(err,

@@ -9,6 +9,8 @@ enum run_commit_outcome {
     COMMIT_STARTED,
     COMMIT_TRY_LATER,   /* it may work another time */
     COMMIT_BAD_INPUT,   /* the commit's job file is at fault */
+    COMMIT_BAD_NAME,    /* the commit lacks a job, mode or job file that the request names */
+    COMMIT_BAD_SETUP,   /* the crontab or the site file is at fault */
     COMMIT_NO_JOBS,     /* no job applies */
     COMMIT_OVER_BUDGET, /* the day's budget is spent; the run's spec still has the plan */
 };

@@ -68,6 +68,16 @@ static bool applies(const struct limits *limits, const struct plan *plan)
     return !isnan(limits->gpu_hours_per_day) && plan_gpu_hours(plan) > 0;
 }
 
+int budget_could_fit(const struct limits *limits, const struct plan *plan, struct error *err)
+{
+    if (plan_gpu_hours(plan) > limits->gpu_hours_per_day)
+        return fail_as(err, ERROR_INPUT,
+                       "the run could cost %.3g GPU-hours, and the site's gpu-hours-per-day is "
+                       "%.3g; ask for less time or fewer GPUs",
+                       plan_gpu_hours(plan), limits->gpu_hours_per_day);
+    return 0;
+}
+
 int budget_check(const struct store *store, const struct limits *limits, const struct plan *plan,
                  struct error *err)
 {
@@ -78,11 +88,8 @@ int budget_check(const struct store *store, const struct limits *limits, const s
 
     if (!applies(limits, plan))
         return 0;
-    if (cost > limit)
-        return fail_as(err, ERROR_INPUT,
-                       "the run could cost %.3g GPU-hours, and the site's gpu-hours-per-day is "
-                       "%.3g; ask for less time or fewer GPUs",
-                       cost, limit);
+    if (budget_could_fit(limits, plan, err) < 0)
+        return -1;
     /* A run enters the history before it counts as finished, so in this order none is missed. */
     if (add_reserved(&tally, store, err) < 0 ||
         history_each_head(store, clock_wall() - LONGEST_RUN, add_spent, &tally, err) < 0)

@@ -13,7 +13,8 @@ static int fail_unknown(const char *name, const struct partitions *partitions, s
     return fail(err, "there is no partition '%s'; this cluster has: %s", name, list);
 }
 
-static int check_job(const struct job *job, const struct partitions *partitions, struct error *err)
+int preflight_check_job(const struct job *job, const struct partitions *partitions,
+                        struct error *err)
 {
     AUTO(strv) struct strv wanted = {0};
 
@@ -45,7 +46,7 @@ int preflight_check(struct cluster *cluster, const struct plan *plan, struct err
     if (!named || cluster_partitions(cluster, false, &partitions, NULL) < 0 || !partitions.count)
         return 0;
     VEC_EACH (job, &plan->jobs)
-        if (check_job(job, &partitions, err) < 0)
+        if (preflight_check_job(job, &partitions, err) < 0)
             return plan->jobs.count > 1 ? fail_context(err, "job '%s'", job->name) : -1;
     return 0;
 }

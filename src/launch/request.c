@@ -136,11 +136,11 @@ int request_variables(const struct request *request, struct strmap *variables, s
         const char *value = equals ? equals + 1 : getenv(name);
 
         if (!text_is_identifier(name))
-            return fail_as(err, ERROR_INPUT,
+            return fail_as(err, ERROR_SETUP,
                            "--env: '%s' is not the name of a variable; write NAME or NAME=VALUE",
                            name);
         if (!value)
-            return fail_as(err, ERROR_INPUT,
+            return fail_as(err, ERROR_SETUP,
                            "--env: '%s' is not set here; set it, or write --env %s=VALUE", name,
                            name);
         strmap_set(variables, name, value);

@@ -132,7 +132,7 @@ int job_file_choose(struct job_file *file, const struct plan_request *request, s
 {
     VEC_EACH (name, &request->jobs)
         if (choose_named(file, *name, err) < 0)
-            return name == request->jobs.items ? fail_kind(err, ERROR_MISSING) : -1;
+            return fail_kind(err, name == request->jobs.items ? ERROR_MISSING : ERROR_NO_SUCH_NAME);
     if (!request->jobs.count) {
         const struct yaml_node *last_on = NULL;
         bool applies = true;

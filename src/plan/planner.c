@@ -73,6 +73,9 @@ static int add_site(const struct planner *planner, struct stack *stack, struct j
     if (stack->layers[LAYER_TARGET] || site->in_sandbox || !known.count)
         return 0;
     fail_unknown(err, "target", job->target, &known);
+    if (planner->request->target ||
+        stack_get(stack, "target") == yaml_node_get(stack->layers[LAYER_DEFAULTS], "target"))
+        fail_kind(err, ERROR_SETUP);
     return fail_context(err, "in '%s'", planner->site->path);
 }
 
@@ -118,7 +121,8 @@ static int expect_tests(const struct plan_request *request, struct job *job, str
 
     replace_list(&step->junit, &request->junit);
     if (bound_wants_tests(request->min_tests) && !step->junit.count)
-        return fail(err, "--min-tests counts the tests in JUnit files: give --junit too");
+        return fail_as(err, ERROR_SETUP,
+                       "--min-tests counts the tests in JUnit files: give --junit too");
     if (request->min_tests)
         replace(&step->min_tests, xstrdup(request->min_tests));
     return 0;
@@ -255,6 +259,7 @@ static int plan_file(struct planner *planner, struct error *err)
     job_file_modes(&file, &modes);
     if (!request->mode_optional && !strv_has(&modes, mode)) {
         fail_unknown(err, "mode", mode, &modes);
+        fail_kind(err, ERROR_NO_SUCH_NAME);
         return fail_context(err, "in '%s'", request->file);
     }
     if (job_file_expand(&file, mode, err) < 0)
@@ -279,8 +284,9 @@ int plan_make(struct plan *plan, const struct plan_request *request, const struc
 
     plan->mode = xstrdup(text_or(request->mode, DEFAULT_MODE));
     plan->container_runtime = site->layers->container_runtime;
-    if (read_command_line(&planner, err) < 0 ||
-        (has_command ? plan_command(&planner, err) : plan_file(&planner, err)) < 0)
+    if (read_command_line(&planner, err) < 0)
+        return fail_kind(err, ERROR_SETUP);
+    if ((has_command ? plan_command(&planner, err) : plan_file(&planner, err)) < 0)
         return -1;
     return request->every_job ? 0 : limits_check_plan(site, plan, err);
 }

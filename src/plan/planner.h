@@ -38,7 +38,8 @@ struct plan_request {
 };
 
 /* Fills `plan`, which is all zeros, and enforces the site's limits on one run.
- * The kind is ERROR_MISSING where the first of `jobs` is not in the file: it may be a command. */
+ * The kind is ERROR_MISSING where the first of `jobs` is not in the file: it may be a command.
+ * For another of them, or the mode, it is ERROR_NO_SUCH_NAME. See also ERROR_SETUP. */
 int plan_make(struct plan *plan, const struct plan_request *request, const struct site *site,
               struct error *err);
 /* Appends the modes of a job file, starting with "smoke". */

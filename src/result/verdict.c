@@ -22,6 +22,11 @@ bool verdict_is_bad(enum verdict verdict)
     return verdict >= VERDICT_REFUSED && verdict <= VERDICT_INFRASTRUCTURE;
 }
 
+bool verdict_blames_code(enum verdict verdict)
+{
+    return verdict >= VERDICT_FAILED && verdict <= VERDICT_TIMEOUT;
+}
+
 int verdict_exit_code(enum verdict verdict)
 {
     static const int codes[VERDICT_COUNT] = {

@@ -33,5 +33,7 @@ extern const char *const verdict_names[VERDICT_COUNT];
 const char *verdict_word(enum verdict verdict);
 /* Whether it is finished, and neither passed nor skipped. */
 bool verdict_is_bad(enum verdict verdict);
+/* Failed, out of memory or timed out. */
+bool verdict_blames_code(enum verdict verdict);
 /* Its exit status; for FAILED, that of a failed expectation. */
 int verdict_exit_code(enum verdict verdict);
