@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "plan/option_table.h"
 #include "plan/resources.h"
+#include "plan/shared_paths.h"
 #include "slurm/fit.h"
 #include "slurm/sbatch.h"
 
@@ -79,6 +80,7 @@ static int review_mode(struct check_review *review, const struct plan_request *r
     VEC_EACH (job, &plan.jobs)
         if (job->shard <= 0)
             add_job(review, job, plan.mode);
+    plan_warn_of_shared_paths(&plan, &request->notifier);
     if (plan_gpu_hours(&plan) > site->limits.gpu_hours_per_run)
         notify(&request->notifier,
                "in mode '%s', a run of all jobs would be refused: it could cost %g GPU-hours, over "

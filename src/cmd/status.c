@@ -43,8 +43,8 @@ static int describe(struct run *run, struct context *context, bool ask, struct r
 
     if (found)
         return found;
-    struct engine *engine =
-        engine_create(run, &context->site, &context->cluster, &(struct engine_hooks){0});
+    struct engine *engine = engine_create(run, &context->site, &context->cluster,
+                                          &(struct engine_hooks){.read_only = true});
     context->cluster.timeout = 3;
     if (ask)
         engine_ask(engine);

@@ -1,6 +1,7 @@
 /* What a job expects of its steps, checked against the files that its attempt left. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/dir.h"
@@ -12,14 +13,73 @@
 #include "engine/internal.h"
 #include "plan/resources.h"
 
-static void list_copies(const struct attempt *attempt, size_t number, const char *kind,
+/* The copies of that kind which count for the step; with `possible`, also those that might. */
+static void list_copies(const struct task *task, size_t index, const char *kind, bool possible,
                         struct strv *paths)
 {
-    AUTO_FREE char *prefix = xasprintf("%zu%s", number, kind);
+    const struct finder *found = shared_reports_of(task, index);
+    AUTO_FREE char *prefix = xasprintf("%zu%s", index + 1, kind);
+    size_t next = 0;
 
-    VEC_EACH (file, &attempt->records.files)
-        if (text_starts(file->name, prefix))
-            strv_push_owned(paths, attempt_announced_path(attempt->folder, file->name));
+    VEC_EACH (file, &task->attempt.records.files) {
+        enum ownership ownership = FILE_OWN;
+
+        /* Both lists are in the order of copying. Format 1 has only the first. */
+        if (found && next < found->files.count &&
+            text_same(found->files.items[next].copy, file->name))
+            ownership = found->files.items[next++].ownership;
+        if (text_starts(file->name, prefix) &&
+            (ownership == FILE_OWN || ownership == FILE_COUNTED_HERE ||
+             (possible && ownership == FILE_COUNTED_ELSEWHERE)))
+            strv_push_owned(paths, attempt_announced_path(task->attempt.folder, file->name));
+    }
+}
+
+static const struct found_file *find_file(const struct task *task, size_t index,
+                                          enum ownership ownership)
+{
+    const struct finder *found = shared_reports_of(task, index);
+
+    for (size_t i = 0; found && i < found->files.count; i++)
+        if (found->files.items[i].ownership == ownership)
+            return &found->files.items[i];
+    return NULL;
+}
+
+/* Whether a test has failed in any file that the step may have written. */
+static bool may_have_failed(const struct task *task, size_t index, const struct evidence *own)
+{
+    struct evidence evidence = *own;
+    AUTO(job_result) struct job_result job;
+
+    shape_init(&job_result_shape, &job);
+    struct step_result *outcome = shape_push(&step_result_shape, &job.steps);
+    evidence.junit = (struct strv){0};
+    list_copies(task, index, STEP_JUNIT, true, &evidence.junit);
+    free(step_check(&task->job->steps.items[index], &evidence, outcome, &job, NULL));
+    strv_clear(&evidence.junit);
+    return outcome->tests.failed > 0;
+}
+
+static void explain_sharing(const struct task *task, size_t index, const struct evidence *evidence,
+                            char **unmet)
+{
+    const char *advice = "write reports below $SLURM_CI_OUT";
+    const struct found_file *doubtful = find_file(task, index, FILE_IN_DOUBT);
+    const struct found_file *anothers = find_file(task, index, FILE_ANOTHERS);
+
+    if (doubtful)
+        replace(unmet, xasprintf("'%s' may have been written by another job that ran at the same "
+                                 "time; %s",
+                                 basename(doubtful->path), advice));
+    else if (*unmet && anothers && !find_file(task, index, FILE_OWN))
+        replace(unmet, xasprintf("%s ('%s' is another job's)", *unmet, basename(anothers->path)));
+    else if (!*unmet && find_file(task, index, FILE_COUNTED_ELSEWHERE) &&
+             may_have_failed(task, index, evidence))
+        *unmet = xasprintf("a test has failed in a file that either this job or another wrote; %s",
+                           advice);
+    if (*unmet && (doubtful || anothers))
+        replace(unmet, text_line(*unmet, 2000));
 }
 
 /* Returns what did not hold, or NULL. */
@@ -39,15 +99,16 @@ static char *check_step(const struct engine *engine, const struct task *task, si
 
     shape_init(&job_result_shape, &scratch);
     records_variables(kept, &variables);
-    list_copies(attempt, index + 1, STEP_JUNIT, &evidence.junit);
+    list_copies(task, index, STEP_JUNIT, false, &evidence.junit);
     for (size_t i = 0; i < step->metrics.count; i++) {
         AUTO_FREE char *kind = xasprintf(STEP_METRIC "%zu.", i);
 
-        list_copies(attempt, index + 1, kind, &files[i]);
+        list_copies(task, index, kind, false, &files[i]);
     }
     /* A further round must hold too, but its tests are counted once. */
     char *unmet = step_check(step, &evidence, &job->steps.items[index],
                              step->repeat ? &scratch : job, step->repeat ? NULL : tests);
+    explain_sharing(task, index, &evidence, &unmet);
     strv_clear(&evidence.junit);
     for (size_t i = 0; i < step->metrics.count; i++)
         strv_clear(&files[i]);

@@ -216,6 +216,9 @@ void conclude_if_over(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
 
+    if (task->reports.judged == attempt->number && attempt_phase(attempt) != PHASE_STOPPING &&
+        !shared_reports_are_decided(engine, task))
+        return;
     /* The script sets that mark itself when a step has damaged its files. */
     if (attempt_phase(attempt) == PHASE_ENDING && attempt_has_left_slurm(attempt))
         task_read_stop(task);
@@ -226,5 +229,8 @@ void conclude_if_over(struct engine *engine, struct task *task)
     /* Slurm's answer is newer than our last look, and another process may have ended the job. */
     task_look(engine, task, true);
     task_read_stop(task);
-    conclude(engine, task);
+    bool ran_through = attempt_phase(attempt) != PHASE_STOPPING && attempt_has_ended(attempt) &&
+                       !attempt->records.signal && !attempt->records.fault;
+    if (shared_reports_are_decided(engine, task) || !ran_through)
+        conclude(engine, task);
 }

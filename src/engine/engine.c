@@ -10,7 +10,6 @@
 
 /* How long a job that has recorded its end may keep its own verdict once the run is cancelled. */
 static const double CANCEL_GRACE = 1.5;
-static const double REFRESH_PAUSE = 1;
 
 static void start_result(struct engine *engine)
 {
@@ -33,7 +32,7 @@ struct engine *engine_create(const struct run *run, const struct site *site,
 {
     struct engine *engine = xcalloc(1, sizeof(*engine));
     AUTO_FREE char *spec = run_path(run, RUN_SPEC);
-    double age = file_age(spec);
+    double age = hooks->read_only ? NAN : file_age(spec);
 
     *engine = (struct engine){run, site, cluster, *hooks, .count = run->spec.plan.jobs.count};
     engine->created = file_time(spec);
@@ -146,18 +145,13 @@ static bool lacks_id(const struct task *task)
 /* Returns whether there is more to do at once. */
 static bool move_tasks(struct engine *engine)
 {
-    bool refresh = clock_now() - engine->refreshed_at > REFRESH_PAUSE;
     bool waiting = false;
     int signals = signals_count();
 
-    if (refresh)
-        engine->refreshed_at = clock_now();
-    EACH_TASK (task, engine) {
-        if (attempt_is_live(&task->attempt) && (refresh || !attempt_has_ended(&task->attempt)))
-            task_look(engine, task, refresh);
+    look_at_tasks(engine);
+    EACH_TASK (task, engine)
         if (lacks_id(task))
             submit_look(engine, task);
-    }
     notice_cancel(engine);
     if (engine->cancelled_at) {
         cancel_tasks(engine, VERDICT_CANCELLED, engine->cancel_reason);
@@ -226,7 +220,7 @@ double engine_step(struct engine *engine)
         return INFINITY;
     if (!engine_can_step(engine->run)) {
         engine_look(engine);
-        return REFRESH_PAUSE;
+        return 1;
     }
     if (text_same(engine->run->spec.sandbox, current_sandbox()))
         more = move_tasks(engine);

@@ -13,6 +13,7 @@ struct engine_hooks {
     /* Writes the page that the archive holds as report.html. */
     int (*page)(void *context, const struct result *result, int fd);
     void *context;
+    bool read_only; /* it will only be asked to look and to ask, and must leave no trace */
 };
 
 /* Borrows its arguments, and reads what the run's folder says so far. */

@@ -4,6 +4,22 @@
 
 #include "engine/attempt.h"
 #include "engine/engine.h"
+#include "engine/report_owners.h"
+
+/* A step that has JUnit or metric files. */
+struct step_reports {
+    long attempt;
+    size_t index;
+    struct strv patterns;
+    struct finder finder; /* its `ended` is NAN while it runs */
+    bool undecided;       /* a step that still runs could change whose its files are */
+};
+
+struct shared_reports {
+    VEC(struct step_reports) steps;
+    long attempts_read; /* of those that are over */
+    long judged;        /* the attempt that is only waiting for its verdict */
+};
 
 /* What is done for a job on the submitting host. */
 struct preparation {
@@ -32,6 +48,7 @@ struct task {
     struct strv avoid;
     double waiting_since;
     struct preparation preparation;
+    struct shared_reports reports;
 };
 
 struct engine {
@@ -50,6 +67,9 @@ struct engine {
     double file_clock;   /* clock_now() minus the file server's clock */
     double created;      /* the run's, by the file server's clock */
     double refreshed_at; /* when we last made NFS look again */
+    size_t next_look;    /* the queued task whose turn it is */
+    double reports_looked_at;
+    bool reports_changed;
     double cancelled_at;
     char *cancel_reason;
 
@@ -123,6 +143,15 @@ bool query_wants_answer(const struct attempt *attempt);
 void query_slurm(struct engine *engine);
 /* Cancels the jobs of stopped attempts, and any that outlive their attempt. */
 void query_cancel(struct engine *engine);
+
+/* look_schedule.c: reads the records that are due. */
+void look_at_tasks(struct engine *engine);
+
+/* shared_reports.c: for an attempt that is over, whether it is known which files are its own. */
+bool shared_reports_are_decided(struct engine *engine, struct task *task);
+/* The files that the step of the live attempt found, or NULL. */
+const struct finder *shared_reports_of(const struct task *task, size_t index);
+void shared_reports_clear(struct shared_reports *reports);
 
 /* check_steps.c: fills in tests and metrics. Returns the first thing that did not hold, or NULL. */
 char *check_steps(const struct engine *engine, const struct task *task, struct job_result *job);

@@ -32,7 +32,8 @@ static void take_record(struct engine *engine, struct task *task, const struct s
 
     if (job && !attempt->id) {
         attempt_set_id(attempt, xstrdup(job->id));
-        mark_set(attempt->folder, ATTEMPT_QUEUED, job->id);
+        if (!engine->hooks.read_only)
+            mark_set(attempt->folder, ATTEMPT_QUEUED, job->id);
     }
     slurm_job_clear(&attempt->slurm);
     attempt->answered_at = engine->asked_at;
@@ -45,7 +46,7 @@ static void take_record(struct engine *engine, struct task *task, const struct s
 
 static void note_silence(struct engine *engine, const struct error *err)
 {
-    if (engine->unreachable_since)
+    if (engine->unreachable_since || engine->hooks.read_only)
         return;
     engine->unreachable_since =
         fmin(engine_since(engine, engine->run->folder, RUN_UNREACHABLE), clock_now());
@@ -56,7 +57,8 @@ static void note_answer(struct engine *engine)
 {
     AUTO_FREE char *mark = run_path(engine->run, RUN_UNREACHABLE);
 
-    unlink(mark);
+    if (!engine->hooks.read_only)
+        unlink(mark);
     if (engine->unreachable_since)
         notify(&engine->hooks.notifier, "Slurm answers again");
     engine->unreachable_since = 0;

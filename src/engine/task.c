@@ -34,6 +34,7 @@ void task_clear(struct task *task)
     attempt_clear(&task->attempt);
     strv_clear(&task->avoid);
     free(task->preparation.reason);
+    shared_reports_clear(&task->reports);
 }
 
 static void begin_attempt(const struct engine *engine, struct task *task, long number)

@@ -53,3 +53,16 @@ load ../support/common
     assert_status 130
     wait_for 60 test -e ended
 }
+
+@test "status changes nothing, whether the controller answers or not" {
+    sandbox_start
+    state() { find "$SLURM_CI_HOME" -printf '%p %s %T@ %C@\n' | sort; }
+    slurm-ci submit --detach --sbatch=--begin=now+1hour -- true
+    before=$(state)
+    slurm-ci status last
+    controller_stop
+    slurm-ci status last
+    slurm-ci status
+    controller_start
+    assert_equal "$(state)" "$before"
+}

@@ -60,7 +60,7 @@ END
 slurm-ci submit -- bash -c 'trap "" TERM; seq 100; sleep 3; touch written; sleep 600' >out &
 await eval 'ls >/dev/null; test -e written'
 kill $! && wait $!
-echo "$? $(wc -l <out) $(tar -xzOf "$(ls -t ~/.local/state/slurm-ci/runs/*/logs.tar.gz | head -n 1)" \
+echo "$? $(grep -cx "[0-9]*" out) $(tar -xzOf "$(ls -t ~/.local/state/slurm-ci/runs/*/logs.tar.gz | head -n 1)" \
     --wildcards '*/steps/01-*.log' | wc -l)"
 END
     assert_equal "${output##*$'\n'}" '130 100 100'
@@ -68,7 +68,7 @@ END
 
 @test "a job's records are there before it starts, so no client remembers them as missing" {
     in_lab <<'END'
-run=$(slurm-ci submit --detach --sbatch=--hold -- true)
+run=$(slurm-ci submit --detach --sbatch=--begin=now+1hour -- true)
 test -f ~/.local/state/slurm-ci/runs/$run/jobs/0/1/records && slurm-ci cancel "$run"
 END
     assert_status 0
