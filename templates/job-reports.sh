@@ -48,7 +48,8 @@ ci_copy_if_new() {
     ci_copy=$ci_number.$1.$((++ci_count))
     # `read` succeeds only on a NUL, which a variable cannot hold.
     if ((${3%% *} > 65536)) || IFS= read -r -d '' ci_text <"$2"; then
-        ci_save "$ci_copy" <"$2" && ci_size=$(wc -c <"$ci_dir/steps/$ci_copy") || ci_unsaved
+        ci_save "$ci_copy" <"$2" || ci_unsaved
+        ci_size=$(wc -c <"$ci_dir/steps/$ci_copy")
     else
         printf %s "$ci_text" >"$ci_dir/steps/$ci_copy" || ci_unsaved
         ci_size=${#ci_text}

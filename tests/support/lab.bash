@@ -48,6 +48,7 @@ in_lab() {
 }
 
 # lab_result FILTER: of the lab's latest run.
+# shellcheck disable=SC2034
 lab_result() {
     local status output
     in_lab <<<'slurm-ci status --json last'
