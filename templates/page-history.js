@@ -223,7 +223,7 @@ function flakySection() {
   const seen = (test) => [
     el(
       'p.aside',
-      `On ${shortCommit(test.commit)} it failed in ${test.failures} of ${test.failures + test.passes} runs: ` +
+      `On ${shortCommit(test.commit)} it failed ${test.failures} of ${test.failures + test.passes} times: ` +
         `failed in ${test.failed_run}, passed in ${test.passed_run}.`,
     ),
     test.message && el('pre.wrap', test.message),

@@ -29,29 +29,62 @@ static char *source_file(const char *workspace, const char *name)
     return xstrdup(path_below(real, root));
 }
 
-/* Finds the first line of `text` that starts with FILE:LINE, and returns what follows. */
+/* How a line names a place: `before`, the file, `between` and the number. */
+static const struct place_form {
+    const char *before;
+    const char *between;
+} place_forms[] = {
+    {"at ", ":"},                     /* Catch2 */
+    {"Test failed at ", ":"},         /* ReTestItems */
+    {"Error during test at ", ":"},   /* the same */
+    {"(in test file ", ", line "},    /* bats */
+    {"- file   : ", "\n- line   : "}, /* Boost.Test */
+    {"", ":"},
+};
+
+/* Returns what follows the place that `line` starts with, or NULL. Sets `name` and `number`. */
+static const char *read_place(const char *line, char **name, long *number)
+{
+    const struct place_form *form = place_forms;
+
+    while (!text_starts(line, form->before))
+        form++;
+    line += strlen(form->before);
+
+    size_t length = strcspn(line, (const char[]){form->between[0], '\n', '\0'});
+    if (length >= PATH_MAX || !memchr(line, '.', length) ||
+        !text_starts(line + length, form->between))
+        return NULL;
+
+    const char *digits = line + length + strlen(form->between);
+    const char *rest = digits + strspn(digits, "0123456789");
+    if (rest == digits || rest - digits > 9 || !strchr(":)\n", *rest))
+        return NULL;
+    *name = xstrndup(line, length);
+    *number = strtol(digits, NULL, 10);
+    return rest + strspn(rest, ":) \n");
+}
+
+/* Finds the first line of `text` that starts with a place in the workspace, and returns what
+ * follows. */
 static const char *find_place(struct test_case *test, const char *text, const char *workspace)
 {
     int tried = 0;
 
     for (; workspace && text && *text && tried < PLACES_TRIED; text = strchrnul(text, '\n')) {
+        AUTO_FREE char *name = NULL;
+        long line;
+
         text += strspn(text, "\n");
-
-        size_t length = strcspn(text, ":\n");
-        size_t digits = text[length] == ':' ? strspn(text + length + 1, "0123456789") : 0;
-        if (!digits || digits > 9 || length >= PATH_MAX || !memchr(text, '.', length))
+        const char *rest = read_place(text, &name, &line);
+        if (!rest)
             continue;
 
-        const char *rest = text + length + 1 + digits;
-        if (*rest && *rest != ':' && *rest != '\n')
-            continue;
-
-        AUTO_FREE char *name = xstrndup(text, length);
         char *file = source_file(workspace, name);
         if (file) {
             replace(&test->file, file);
-            test->line = strtol(text + length + 1, NULL, 10);
-            return rest + strspn(rest, ": \n");
+            test->line = line;
+            return rest;
         }
         tried++;
     }
@@ -94,6 +127,10 @@ void failure_describe(struct test_case *test, const char *details, const char *o
         if (!said)
             said = find_place(test, output, workspace);
     }
+    /* ReFrame's message is only the stage, with which its text starts. */
+    if (test->message && text_starts(details, test->message) &&
+        text_starts(details + strlen(test->message), ": "))
+        replace(&test->message, head(details, LAST_WORDS));
     /* ctest gives no message at all. */
     if (!test->message && said)
         test->message = head(said, LAST_WORDS);

@@ -1,21 +1,23 @@
-/* JUnit XML as ctest, GoogleTest, pytest and their like write it, read as a stream. */
+/* A report of tests, read as a stream: JUnit XML as test tools write it, or CTest's Test.xml. */
 #pragma once
 
 #include "result/result.h"
 
 enum {
-    JUNIT_FILE_MAX = 256 * 1024 * 1024,
-    JUNIT_TESTS_MAX = 1000 * 1000,
-    /* For expat, which holds a whole tag, the open elements and every different name. */
-    JUNIT_MEMORY_MAX = 32 * 1024 * 1024,
+    JUNIT_TESTS_MAX = 1000 * 1000
 };
 
 struct junit_reader {
     const char *workspace; /* where to look for the files that failures name; may be NULL */
-    /* Called for each test, in the file's order. It may change the test, but not keep it. */
+    /* Called once for each test. It may change the test, but not keep it. */
     void (*found)(void *context, struct test_case *test);
     void *context;
+    bool exited_0; /* the step did; only then does a pass make up for an earlier try */
+
+    /* Added to by each file. ReFrame's reports show a skip only if the test never started. */
+    bool saw_reframe;
+    long reframe_skips; /* those in a first round, whatever came of the test later */
 };
 
 /* When this fails, the tests before the fault have been reported. */
-int junit_read(const struct junit_reader *reader, int fd, struct error *err);
+int junit_read(struct junit_reader *reader, int fd, struct error *err);

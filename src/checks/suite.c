@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "checks/junit.h"
 #include "checks/number.h"
 #include "checks/search.h"
+
+#define REFRAME_TOTALS "Ran [0-9]+/[0-9]+ test case\\(s\\) from .*, ([0-9]{1,9}) "
 
 enum {
     LOG_TAIL = 64 * 1024,
@@ -20,11 +23,26 @@ struct suite {
     FILE *tests;
     struct test_totals totals;
     struct buf failed_names;
+    long flaky;
+    struct buf flaky_names;
 };
+
+/* `count` includes this test. */
+static void add_name(struct buf *names, long count, const struct test_case *test)
+{
+    if (count == NAMES_SHOWN + 1)
+        buf_puts(names, ", ...");
+    if (count > NAMES_SHOWN)
+        return;
+
+    AUTO_FREE char *name = text_line(test->name, 100);
+    buf_printf(names, "%s%s", count > 1 ? ", " : "", name);
+}
 
 static void found_test(void *context, struct test_case *test)
 {
     struct suite *suite = context;
+    struct job_result *job = suite->job;
 
     replace(&test->step, xstrdup(suite->step->name));
     if (suite->tests) {
@@ -32,26 +50,24 @@ static void found_test(void *context, struct test_case *test)
 
         fputs(line, suite->tests);
     }
+    replace(&test->output, NULL);
     suite->totals.total++;
     suite->totals.skipped += test->status == TEST_SKIPPED;
-    if (test->status != TEST_FAILED)
-        return;
-    if (++suite->totals.failed <= NAMES_SHOWN) {
-        AUTO_FREE char *name = text_line(test->name, 100);
-
-        buf_printf(&suite->failed_names, "%s%s", suite->totals.failed > 1 ? ", " : "", name);
-    }
-    if (suite->job->failed_tests.count < FAILED_TESTS_MAX) {
-        replace(&test->output, NULL);
-        shape_copy(&test_case_shape, VEC_PUSH(&suite->job->failed_tests), test);
+    if (test->status == TEST_FAILED) {
+        add_name(&suite->failed_names, ++suite->totals.failed, test);
+        if (job->failed_tests.count < FAILED_TESTS_MAX)
+            shape_copy(&test_case_shape, VEC_PUSH(&job->failed_tests), test);
+    } else if (test->flaky) {
+        add_name(&suite->flaky_names, ++suite->flaky, test);
+        if (job->flaky_tests.count < FAILED_TESTS_MAX)
+            shape_copy(&test_case_shape, VEC_PUSH(&job->flaky_tests), test);
     }
 }
 
 /* Returns whether every file could be read. */
-static bool read_files(struct suite *suite, const struct evidence *evidence, const char *patterns,
-                       struct strv *problems)
+static bool read_files(struct junit_reader *reader, const struct evidence *evidence,
+                       const char *patterns, struct strv *problems)
 {
-    const struct junit_reader reader = {evidence->workspace, found_test, suite};
     bool whole = true;
 
     VEC_EACH (path, &evidence->junit) {
@@ -60,13 +76,40 @@ static bool read_files(struct suite *suite, const struct evidence *evidence, con
 
         if (fd < 0)
             fail(&err, "%s", strerror(errno));
-        else if (junit_read(&reader, fd, &err) == 0)
+        else if (junit_read(reader, fd, &err) == 0)
             continue;
         strv_pushf(problems, "cannot read the JUnit file '%s' (kept as '%s'): %s", patterns,
                    basename(*path), err.text);
         whole = false;
     }
     return whole;
+}
+
+static void add_count(void *context, const struct match *match)
+{
+    long *sum = context;
+
+    *sum = MAX(*sum, 0) + text_count(match->value);
+}
+
+/* ReFrame's report lists skipped tests and expected failures as passed; its last line counts them.
+ */
+static void count_reframe_skips(struct suite *suite, long shown, const char *log)
+{
+    AUTO(searches) struct searches searches = {0};
+    struct test_totals *totals = &suite->totals;
+    long skipped = UNKNOWN;
+
+    searches_add(&searches, REFRAME_TOTALS "skipped", add_count, &skipped, NULL);
+    searches_add(&searches, REFRAME_TOTALS "expected", add_count, &skipped, NULL);
+    searches_run(&searches, log, 0, NULL);
+    if (skipped == UNKNOWN)
+        strv_pushf(&suite->job->notes,
+                   "step '%s': skipped tests count as passed, since ReFrame's totals are not in "
+                   "the output",
+                   suite->step->name);
+    else if (skipped > shown)
+        totals->skipped = MIN(totals->skipped + skipped - shown, totals->total - totals->failed);
 }
 
 static void check_counts(const struct test_totals *totals, long min_tests, long max_skipped,
@@ -125,14 +168,21 @@ void suite_check(const struct step *step, const struct evidence *evidence,
 
     struct suite suite = {step, job, tests};
     AUTO_FREE char *patterns = strv_join(&step->junit, "', '");
-    bool whole = read_files(&suite, evidence, patterns, problems);
-    AUTO_FREE char *names = buf_take(&suite.failed_names);
+    struct junit_reader reader = {evidence->workspace, found_test, &suite, outcome->exit_code == 0};
+    bool whole = read_files(&reader, evidence, patterns, problems);
+    AUTO_FREE char *failed = buf_take(&suite.failed_names);
+    AUTO_FREE char *flaky = buf_take(&suite.flaky_names);
 
+    if (reader.saw_reframe)
+        count_reframe_skips(&suite, reader.reframe_skips, evidence->log);
+    if (suite.flaky)
+        strv_pushf(&job->notes, "step '%s': %ld flaky test%s passed only on a retry: %s",
+                   step->name, suite.flaky, suite.flaky == 1 ? "" : "s", flaky);
     outcome->tests = suite.totals;
     test_totals_add(&job->tests, &suite.totals);
     if (suite.totals.failed)
-        strv_pushf(problems, "%ld of %ld tests failed: %s%s", suite.totals.failed,
-                   suite.totals.total, names, suite.totals.failed > NAMES_SHOWN ? ", ..." : "");
+        strv_pushf(problems, "%ld of %ld tests failed: %s", suite.totals.failed, suite.totals.total,
+                   failed);
     if (!evidence->junit.count) {
         strv_pushf(problems, "it wrote no JUnit file '%s' (one from before it does not count)",
                    patterns);

@@ -72,12 +72,22 @@ static void note_failure(struct flaky_tests *candidates, const struct result *re
 void flaky_note_failures(struct flaky_search *search, const struct result *result)
 {
     VEC_EACH (job, &result->jobs) {
-        struct flaky_tests *candidates =
-            job->failed_tests.count ? candidates_of(search, result, job, true) : NULL;
+        bool any = job->failed_tests.count || job->flaky_tests.count;
+        struct flaky_tests *candidates = any ? candidates_of(search, result, job, true) : NULL;
 
-        for (size_t i = 0; candidates && i < job->failed_tests.count; i++)
-            note_failure(candidates, result, job, &job->failed_tests.items[i]);
+        if (!candidates)
+            continue;
+        VEC_EACH (test, &job->failed_tests)
+            note_failure(candidates, result, job, test);
+        VEC_EACH (test, &job->flaky_tests)
+            note_failure(candidates, result, job, test);
     }
+}
+
+static void count_pass(struct flaky_test *candidate, const char *run)
+{
+    if (!candidate->passes++)
+        candidate->passed_run = xstrdup(run);
 }
 
 static void count_outcome(struct flaky_test *candidate, const char *run,
@@ -91,12 +101,18 @@ static void count_outcome(struct flaky_test *candidate, const char *run,
             return;
         }
     }
+    VEC_EACH (test, &job->flaky_tests) {
+        if (is_about(candidate, test)) {
+            candidate->failures++;
+            count_pass(candidate, run);
+            return;
+        }
+    }
     if (!step || job->tests.failed > (long)job->failed_tests.count ||
         step->tests.total != candidate->totals.total ||
         step->tests.skipped != candidate->totals.skipped)
         return;
-    if (!candidate->passes++)
-        candidate->passed_run = xstrdup(run);
+    count_pass(candidate, run);
 }
 
 void flaky_note_passes(struct flaky_search *search, const struct result *result)

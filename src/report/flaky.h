@@ -1,4 +1,5 @@
-/* Tests that failed in one run and passed in another, in the same job on one commit.
+/* Tests that failed in one run and passed in another, in the same job on one commit, and those
+ * that passed on a retry within a run.
  *
  * The history names only the tests that failed. A test counts as passed in a run that does not name
  * it, names all its failures, and whose step ran and skipped as many tests as where it failed. */

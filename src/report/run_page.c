@@ -192,6 +192,7 @@ static void put_job(struct page *page, const struct job_result *job)
     struct job_result brief = *job;
 
     brief.failed_tests.count = 0;
+    brief.flaky_tests.count = 0;
     html_record(&page->html, "job", &job_result_shape, &brief);
     if (job->tests.total > 0)
         put_tests(page, position);

@@ -42,7 +42,7 @@ static const struct shape totals_shape = SHAPE(totals_fields);
 static const struct field test_case_fields[] = {
     FIELD(TEXT, name),    FIELD(TEXT, step),    FIELD(ENUM, status, NAMES(test_status_names)),
     FIELD(REAL, seconds), FIELD(TEXT, message), FIELD(TEXT, file),
-    FIELD(LONG, line),    FIELD(TEXT, output),
+    FIELD(LONG, line),    FIELD(TEXT, output),  FIELD(BOOL, flaky),
 };
 const struct shape test_case_shape = SHAPE(test_case_fields);
 #undef SHAPE_OF
@@ -123,6 +123,7 @@ static const struct field job_fields[] = {
     FIELD(VEC, steps, .shape = &step_result_shape),
     FIELD(STRUCT, tests, .shape = &totals_shape),
     FIELD(VEC, failed_tests, .shape = &test_case_shape),
+    FIELD(VEC, flaky_tests, .shape = &test_case_shape),
     FIELD(NUMBERS, metrics),
     FIELD(VEC, metric_details, .shape = &metric_result_shape),
     FIELD(STRUCT, gpu, .shape = &gpu_shape),

@@ -62,6 +62,7 @@ struct test_case {
     char *file; /* relative to the workspace where it lies inside */
     long line;
     char *output; /* of a failed test: its last few KiB */
+    bool flaky;   /* it passed on a retry; the four above are of its last failure */
 };
 
 struct step_result {
@@ -135,6 +136,7 @@ struct job_result {
     VEC(struct step_result) steps;
     struct test_totals tests;
     VEC(struct test_case) failed_tests; /* the first FAILED_TESTS_MAX */
+    VEC(struct test_case) flaky_tests;  /* as many of those that passed on a retry */
     struct numbers metrics;
     VEC(struct metric_result) metric_details;
     struct gpu_result gpu;

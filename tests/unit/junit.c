@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "checks/failure.h"
 #include "checks/junit.h"
+#include "checks/xml.h"
 
 struct reading {
     VEC(struct test_case) tests;
@@ -209,7 +210,7 @@ TEST(files_past_the_limits_are_refused)
     repeat(&xml, "<a>", 400000);
     assert_refused(xml.data, "too long or too deep");
 
-    assert_int_equal(truncate("report.xml", JUNIT_FILE_MAX + 1L), 0);
+    assert_int_equal(truncate("report.xml", XML_FILE_MAX + 1L), 0);
     read_path(&reading, "report.xml", NULL);
     assert_contains(reading.err.text, "larger than 256 MiB");
 

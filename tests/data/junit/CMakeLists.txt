@@ -1,6 +1,4 @@
-# ctest.xml, gtest.xml and pytest.xml were written from these sources by CMake 3.25, GoogleTest 1.12
-# and pytest 7.2.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.10)
 project(every_outcome NONE)
 enable_testing()
 add_test(NAME passes COMMAND true)

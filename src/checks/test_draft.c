@@ -1,0 +1,88 @@
+#include "checks/test_draft.h"
+
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "checks/failure.h"
+#include "checks/xml_input.h"
+
+enum {
+    TEXT_KEPT = 32 * 1024
+};
+
+void test_draft_set_status(struct test_draft *draft, enum test_status status, const char *message)
+{
+    struct test_case *test = &draft->test;
+
+    if (test->status == TEST_FAILED && (status != TEST_FAILED || test->message))
+        return;
+    test->status = status;
+    replace(&test->message,
+            *message ? text_utf8(message, strnlen(message, FAILURE_MESSAGE_MAX)) : NULL);
+}
+
+void test_draft_append(struct buf *text, const char *bytes, size_t length)
+{
+    buf_add(text, bytes, length);
+    if (text->length > 2 * TEXT_KEPT) {
+        memmove(text->data, text->data + text->length - TEXT_KEPT, TEXT_KEPT);
+        buf_truncate(text, TEXT_KEPT);
+    }
+}
+
+/* XML cannot hold ESC. Returns the length of what stands for it here: ours, ctest's or pytest's. */
+static size_t escape_length(const char *text)
+{
+    static const char *const spellings[] = {XML_ESCAPE_SYMBOL, "[NON-XML-CHAR-0x1B]", "#x1B"};
+
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (*text == *spellings[i] && text_starts(text, spellings[i]))
+            return strlen(spellings[i]);
+    return 0;
+}
+
+/* In place; `text` may be NULL. Returns its new length. */
+static size_t remove_escapes(char *text)
+{
+    enum escape_part part = ESCAPE_TEXT;
+    size_t kept = 0;
+
+    if (!text)
+        return 0;
+    for (const char *at = text; *at;) {
+        size_t length = escape_length(at);
+
+        part = escape_next(part, length ? ESCAPE_BYTE : (unsigned char)*at);
+        if (part == ESCAPE_TEXT)
+            text[kept++] = *at;
+        at += length ? length : 1;
+    }
+    text[kept] = '\0';
+    return kept;
+}
+
+void test_draft_finish(struct test_draft *draft, const char *workspace)
+{
+    struct test_case *test = &draft->test;
+
+    if (!remove_escapes(test->name))
+        replace(&test->name, xstrdup("(unnamed)"));
+    if (!remove_escapes(test->message))
+        replace(&test->message, NULL);
+    if (test->status == TEST_FAILED) {
+        buf_truncate(&draft->details, remove_escapes(draft->details.data));
+        buf_truncate(&draft->output, remove_escapes(draft->output.data));
+        failure_describe(test, buf_text(&draft->details), buf_text(&draft->output), workspace);
+    }
+    if (test->file)
+        failure_relative_file(test, workspace);
+}
+
+void test_draft_clear(struct test_draft *draft)
+{
+    test_case_clear(&draft->test);
+    buf_clear(&draft->details);
+    buf_clear(&draft->output);
+    *draft = (struct test_draft){0};
+}

@@ -1,0 +1,5 @@
+project('kernels')
+sh = find_program('sh')
+test('adds', sh, args: ['-c', 'printf "\\033[32mok\\033[0m \\377 \\001 \\000\\n"'])
+test('scales', sh, args: ['-c', 'printf "\\033[31mwrong\\033[0m sum\\n"; exit 1'])
+test('gpu', sh, args: ['-c', 'exit 77'])
