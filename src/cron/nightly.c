@@ -52,7 +52,11 @@ static bool is_red(struct nightly_state *series, const struct run *run, const st
     if (blame == BLAME_COMMIT)
         return true;
     fail(&why, "Slurm refused run %s, which does not count against the commit", run->id);
-    blame_owner(&why);
+    if (blame == BLAME_SETUP)
+        blame_owner(&why);
+    else
+        fail_context(&why,
+                     "cannot tell whether the job file, the site file or the crontab is wrong");
     notify(&series->cron->warnings, "%s", why.text);
     return false;
 }
