@@ -31,7 +31,9 @@ deps_for_check=(
 # For tests/support/nfs-lab.
 [[ ! ${TEST_LABS-} ]] || deps_for_check+=(user-mode-linux nfs-kernel-server kmod e2fsprogs)
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
-deps_from_conda=(act=0.2 actionlint=1.7 apptainer=1.4 gitea=1.25)
+# PACKAGE=VERSION, and :PROGRAM where that has another name. Debian's Environment Modules cannot be
+# installed beside Lmod.
+deps_from_conda=(act=0.2 actionlint=1.7 apptainer=1.4 gitea=1.25 environment-modules=5:modulecmd)
 
 deps_say() {
     echo "deps: $*" >&2
@@ -115,10 +117,11 @@ deps_use_cache() {
 }
 
 deps_conda() {
-    local spec missing=() verb=create
+    local spec program missing=() programs=() verb=create
 
     for spec in "${deps_from_conda[@]}"; do
-        deps_have "${spec%=*}" || missing+=("$spec")
+        program=${spec#*:}
+        deps_have "${program%=*}" || missing+=("${spec%:*}") programs+=("${program%=*}")
     done
     ((${#missing[@]})) || return 0
     if ! deps_have micromamba; then
@@ -131,8 +134,8 @@ deps_conda() {
         --override-channels --channel conda-forge "${missing[@]}" >/dev/null || return
     # Only these, not the programs of their dependencies.
     mkdir -p "$deps_cache/bin"
-    for spec in "${missing[@]}"; do
-        ln -sf "$deps_cache/conda/bin/${spec%=*}" "$deps_cache/bin/"
+    for program in "${programs[@]}"; do
+        ln -sf "$deps_cache/conda/bin/$program" "$deps_cache/bin/"
     done
 }
 

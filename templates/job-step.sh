@@ -29,27 +29,6 @@ ci_named_variables() {
     source "$ci_run_dir/env" || ci_fault 'the node cannot read the values of --env'
 }
 
-ci_find_module() {
-    local ci_file ci_path=${MODULEPATH-}
-    for ci_file in /etc/profile.d/{modules,lmod,z00_lmod}.sh \
-        /usr/share/{lmod/lmod,modules,Modules}/init/bash /etc/profile; do
-        type module &>/dev/null && break
-        # shellcheck source=/dev/null
-        [[ ! -r $ci_file ]] || source "$ci_file"
-    done
-    [[ ! $ci_path || ${MODULEPATH-} == "$ci_path" ]] || export MODULEPATH=$ci_path:${MODULEPATH-}
-    type module &>/dev/null
-}
-
-ci_modules() {
-    local ci_module ci_here=$PWD
-    ci_find_module || ci_give_up 127 "the node has no 'module' command; define it in 'setup'"
-    for ci_module; do
-        module load "$ci_module" || ci_give_up $? "module '$ci_module' did not load"
-    done
-    cd "$ci_here" || exit
-}
-
 ci_check_gpus() {
     local finding
     finding=$(gpu_inventory "$ci_dir/nodes" "$ci_gpus_per_node") && return

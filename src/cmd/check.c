@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cmd/check_review.h"
+#include "launch/environment.h"
 
 enum {
     FORMAT = 1,
@@ -27,6 +28,7 @@ static const struct option_spec options[] = {
 static int check(struct check_review *review, const struct args *args, struct error *err)
 {
     AUTO(site) struct site site = {0};
+    AUTO(strmap) struct strmap from_variables = {0};
     struct cluster cluster = {.timeout = ASK_SECONDS};
     struct plan_request request = {
         .file = text_or(args_text(args, "file"), ".slurm-ci.yml"),
@@ -41,6 +43,9 @@ static int check(struct check_review *review, const struct args *args, struct er
     if (args_has(args, "site-only"))
         return site.path ? 0
                          : fail(err, "there is no site file, as in ~/.config/slurm-ci/config.yml");
+    if (environment_sbatch_options(&from_variables, &site, err) < 0)
+        return -1;
+    request.from_variables = from_variables;
     if (check_review_file(review, &request, &site, err) < 0)
         return -1;
     return args_has(args, "offline") ? 0 : check_review_ask(review, &cluster, err);

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cmd/doctor_environment.h"
 #include "cmd/doctor_job.h"
 #include "cmd/options.h"
 #include "cron/last_seen.h"
@@ -202,6 +203,7 @@ static int run(const struct args *args, struct error *err)
     } else {
         findings_add(&findings, "site", HEALTH_OK, NULL, "%s",
                      text_or(context.site.path, "no site file, so Slurm's defaults apply"));
+        doctor_environment(&context.site, &findings);
         check_cluster(&context, args, &findings);
         if (!signals_count())
             check_tokens(&context.site, args, &findings);

@@ -116,6 +116,7 @@ static void take_trigger(struct request *request, const struct trigger *trigger)
     strv_extend(&request->jobs, &trigger->jobs);
     shape_copy(&event_shape, &request->event, &trigger->event);
     shape_copy(&origin_shape, &request->origin, &trigger->origin);
+    request->base_commit = xstrdup(trigger->base);
     request->report = trigger->report;
     request->skip_reason = xstrdup(trigger->skipped);
 }

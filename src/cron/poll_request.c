@@ -73,14 +73,16 @@ static int reply(struct poll_state *poll, struct poll_request *item, const char 
 
 /* Where they cannot be known, every job runs. */
 static void find_paths(struct poll_state *poll, const struct poll_request *item, const char *mirror,
-                       struct event *event)
+                       struct request *request)
 {
+    struct event *event = &request->event;
     AUTO_FREE char *base = xstrdup(item->before);
 
     if (item->base) {
         AUTO_FREE char *tip = remote_head(&poll->remote, item->base, NULL);
 
         replace(&base, tip ? git_merge_base(mirror, tip, item->commit, NULL) : NULL);
+        request->base_commit = xstrdup(base);
     }
     event->paths_known =
         base && git_changed_paths(mirror, base, item->commit, &event->paths, NULL) == 0;
@@ -105,7 +107,7 @@ static enum run_commit_outcome launch(struct poll_state *poll, struct poll_reque
     request.origin.default_branch = usual && text_same(usual, item->branch);
     request.origin.pull_request = item->pull;
     request.event.branch = xstrdup(is_push ? item->branch : item->base);
-    find_paths(poll, item, mirror, &request.event);
+    find_paths(poll, item, mirror, &request);
     item->run = xstrdup(run->id);
     if (poll_state_save(poll, err) < 0 || (!item->jobs.count && run_report_overall(run, err) < 0))
         return COMMIT_TRY_LATER;

@@ -9,6 +9,7 @@
 #include "engine/run_archive.h"
 #include "store/history.h"
 #include "store/reserve.h"
+#include "store/run_environment.h"
 
 bool finish_load(struct engine *engine)
 {
@@ -57,13 +58,12 @@ void finish_run(struct engine *engine)
     const struct run *run = engine->run;
     struct result *result = &engine->result;
     AUTO_FREE char *path = run_path(run, RUN_RESULT);
-    AUTO_FREE char *secrets = run_path(run, RUN_VARIABLES);
     AUTO_FREE char *archive = run_archive_path(run);
     struct error err;
 
     if (finish_load(engine))
         return;
-    unlink(secrets);
+    run_environment_remove(run);
     if (!file_exists(archive) && awaits_artifacts(engine))
         return;
     result_conclude(result);

@@ -29,6 +29,8 @@ char *engine_script(const struct run *run, const struct job *job, const char *fo
         .folder = folder,
         .workspace = workspace,
         .images = images,
+        .origin = &run->spec.origin,
+        .base_commit = text_or(run->spec.plan.base_commit, run->spec.base_commit),
         .inherited = &run->spec.inherited,
         .named_variables = run->spec.named_variables,
         .lease = run->spec.lease,

@@ -23,6 +23,7 @@
 #include "engine/names.h"
 #include "script/script.h"
 #include "store/nodes.h"
+#include "store/run_environment.h"
 
 enum {
     UNCLEAR_MAX = 3,
@@ -205,10 +206,15 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     AUTO_FREE char *name = names_slurm_job(task->job, run->id);
     AUTO_FREE char *identity = process_identity();
     AUTO(strv) struct strv avoid = {0};
+    AUTO(strmap) struct strmap env = {0};
     struct error err = {0};
 
     if (has_lost_workspace(engine, task))
         return;
+    if (run_environment_load(run, &env, &err) < 0) {
+        task_abandon(engine, task, VERDICT_INFRASTRUCTURE, EXIT_INFRASTRUCTURE, err.text, NULL);
+        return;
+    }
     if (!task->takes_any_node) {
         strv_extend(&avoid, &task->avoid);
         nodes_avoided(run, task->job, engine->site->avoid_failed_nodes, &avoid);
@@ -226,7 +232,8 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     AUTO_FREE char *workspace = run_workspace(run, task->job);
     AUTO_FREE char *pair = second ? script_pair(script, second) : NULL;
     AUTO_FREE char *id = NULL;
-    struct sbatch_request request = {name, path, log, workspace, &task->job->slurm, &avoid};
+    struct sbatch_request request = {name,   path,       log, workspace, &task->job->slurm,
+                                     &avoid, .env = &env};
     enum sbatch_answer answer = SBATCH_UNCLEAR;
 
     if (second)

@@ -49,9 +49,11 @@ int dry_run(struct run *run, const struct request *request, const struct site *s
 {
     const struct plan *plan = &run->spec.plan;
     AUTO(strmap) struct strmap variables = {0};
+    AUTO(strmap) struct strmap env = {0};
     double hours = plan_gpu_hours(plan);
 
-    if (request_variables(request, &variables, err) < 0)
+    if (request_variables(request, &variables, err) < 0 ||
+        launch_environment(&env, plan, &variables, site, err) < 0)
         return -1;
     launch_describe(&run->spec, request, site);
     for (size_t i = 0; i < plan->jobs.count; i++)

@@ -3,10 +3,14 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/say.h"
 #include "launch/budget.h"
+#include "launch/environment.h"
 #include "launch/preflight.h"
+#include "launch/variables_used.h"
 #include "script/script.h"
 #include "slurm/sbatch.h"
+#include "store/run_environment.h"
 
 int launch_plan(struct plan *plan, const struct request *request, const char *folder,
                 const struct site *site, const struct notifier *notifier, struct error *err)
@@ -31,7 +35,11 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
         .event = request->event.name ? &request->event : NULL,
         .notifier = *notifier,
     };
+    AUTO(strmap) struct strmap from_variables = {0};
 
+    if (environment_sbatch_options(&from_variables, site, err) < 0)
+        return -1;
+    wanted.from_variables = from_variables;
     return plan_make(plan, &wanted, site, err);
 }
 
@@ -45,6 +53,7 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
     spec->origin.accepts_metrics = request->accept_metrics;
     spec->origin.sandbox = current_sandbox();
     spec->named_variables = request->env.count;
+    replace(&spec->base_commit, xstrdup(request->base_commit));
     spec->lease = request->lease;
     spec->queue_timeout = request->queue_timeout;
     spec->file_delay = site->file_delay;
@@ -55,14 +64,28 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
     sbatch_inherited(&spec->inherited);
 }
 
+int launch_environment(struct strmap *env, const struct plan *plan, const struct strmap *named,
+                       const struct site *site, struct error *err)
+{
+    if (environment_build(env, site, err) < 0)
+        return -1;
+    variables_used_check(env, plan, named, &say_notifier);
+    return 0;
+}
+
 int launch_publish(struct run *run, struct context *context, const struct request *request,
                    struct error *err)
 {
     const struct plan *plan = &run->spec.plan;
     AUTO(strmap) struct strmap variables = {0};
+    AUTO(strmap) struct strmap env = {0};
 
     launch_describe(&run->spec, request, &context->site);
     if (request_variables(request, &variables, err) < 0)
+        return -1;
+    run->spec.has_environment = plan->jobs.count;
+    if (plan->jobs.count && (launch_environment(&env, plan, &variables, &context->site, err) < 0 ||
+                             run_environment_save(run, &env, err) < 0))
         return -1;
     if (plan->jobs.count && preflight_check(&context->cluster, plan, err) < 0)
         return fail_kind(err, ERROR_INPUT);

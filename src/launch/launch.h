@@ -9,6 +9,10 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
                 const struct site *site, const struct notifier *notifier, struct error *err);
 /* Fills all of a spec but its plan and workspace. launch_publish() does this itself. */
 void launch_describe(struct run_spec *spec, const struct request *request, const struct site *site);
+/* Fills `env` with what the plan's jobs are submitted with, and says what they will miss. `named`
+ * has the variables of --env. launch_publish() does this itself. */
+int launch_environment(struct strmap *env, const struct plan *plan, const struct strmap *named,
+                       const struct site *site, struct error *err);
 /* Publishes a run from run_begin() whose spec has its plan and workspace, if the plan fits the
  * partitions (else ERROR_INPUT) and the day's budget. Submits nothing. On failure the caller
  * removes the run. */

@@ -33,6 +33,7 @@ static const struct field request_fields[] = {
     FIELD(BOOL, dry_run),
     FIELD(STRUCT, event, .shape = &event_shape),
     FIELD(STRUCT, origin, .shape = &origin_shape),
+    FIELD(TEXT, base_commit),
     FIELD(BOOL, report),
     FIELD(TEXT, skip_reason),
     FIELD(STRV, settings),

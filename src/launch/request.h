@@ -36,6 +36,7 @@ struct request {
     /* Why. */
     struct event event;   /* its name is NULL for a run by hand */
     struct origin origin; /* but for what the above and the sandbox say */
+    char *base_commit;    /* of a pull request */
     bool report;
     char *skip_reason;
 

@@ -83,6 +83,7 @@ static int add_site(const struct planner *planner, struct stack *stack, struct j
 static int apply_layers(const struct planner *planner, const struct stack *stack, long gpus,
                         struct job *job, struct error *err)
 {
+    options_overlay(&job->slurm, &planner->request->from_variables);
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
         const struct yaml_node *map = stack->layers[layer];
 

@@ -28,6 +28,8 @@ struct plan_request {
     bool mode_optional;  /* a mode that no job has is no error */
     struct strmap slurm; /* by sbatch's long names */
     struct strv sbatch;  /* raw arguments of sbatch, as in --exclusive or -w gpu1 */
+    struct strmap
+        from_variables; /* options that SBATCH_ACCOUNT and its like give: the lowest layer */
     struct strv modules;
     struct strv artifacts;
     struct strv junit;

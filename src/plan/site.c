@@ -1,5 +1,6 @@
 #include "plan/site.h"
 
+#include <errno.h>
 #include <math.h>
 #include <pwd.h>
 #include <string.h>
@@ -112,6 +113,42 @@ static int read_path(const struct site *site, const struct yaml_node *node, char
     return 0;
 }
 
+static int read_login_files(struct site *site, const struct yaml_node *list, struct error *err)
+{
+    struct yaml_node_span items = yaml_node_items(list);
+
+    if (list && list->kind != NODE_NULL)
+        strv_clear(&site->login_files);
+    VEC_EACH (item, &items) {
+        AUTO_FREE char *path = NULL;
+
+        if (yaml_node_scalar(item, err) < 0 || read_path(site, item, &path, err) < 0)
+            return -1;
+        if (access(path, R_OK) < 0)
+            return yaml_node_fail(item, err, "cannot read '%s': %s", path, strerror(errno));
+        strv_push(&site->login_files, path);
+    }
+    return 0;
+}
+
+static int read_pass_env(struct site *site, const struct yaml_node *list, struct error *err)
+{
+    if (yaml_node_list(list, &site->pass_env, err) < 0)
+        return -1;
+    VEC_EACH (name, &site->pass_env) {
+        AUTO_FREE char *plain = xstrdup(*name);
+
+        for (char *wild = plain; (wild = strpbrk(wild, "*?"));)
+            *wild = '_';
+        if (!text_is_identifier(plain))
+            return yaml_node_fail(list, err,
+                                  "'%s' is not a variable's name, or a pattern such as "
+                                  "PE_*",
+                                  *name);
+    }
+    return 0;
+}
+
 static int read_github(struct site *site, const struct yaml_node *map, struct error *err)
 {
     struct github_settings *github = &site->github;
@@ -168,7 +205,7 @@ static int read_site(struct site *site, const struct yaml_node *root, struct err
 {
     static const char keys[] = "defaults targets limits min-query-interval poll-interval "
                                "file-delay avoid-failed-nodes container-runtime keep github "
-                               "repositories controller-timeout";
+                               "repositories controller-timeout login-files pass-env";
     long runtime = UNKNOWN;
 
     if (yaml_node_map(root, keys, err) < 0 ||
@@ -186,6 +223,8 @@ static int read_site(struct site *site, const struct yaml_node *root, struct err
         read_duration(yaml_node_get(root, "keep"), &site->keep, err) < 0 ||
         yaml_node_choice(yaml_node_get(root, "container-runtime"), "apptainer pyxis", &runtime,
                          err) < 0 ||
+        read_login_files(site, yaml_node_get(root, "login-files"), err) < 0 ||
+        read_pass_env(site, yaml_node_get(root, "pass-env"), err) < 0 ||
         read_github(site, yaml_node_get(root, "github"), err) < 0)
         return -1;
     if (site->poll_interval < 0.01)
@@ -212,6 +251,7 @@ int site_load_file(struct site *site, const char *path, struct error *err)
         .keep = 30 * 86400,
         .layers = xcalloc(1, sizeof(*site->layers)),
     };
+    strv_push(&site->login_files, "/etc/profile");
     site->layers->in_sandbox = in_sandbox();
     if (!path)
         return 0;
@@ -253,6 +293,8 @@ void site_clear(struct site *site)
         strv_clear(&repository->branches);
     }
     free(site->repositories.items);
+    strv_clear(&site->login_files);
+    strv_clear(&site->pass_env);
     free(site->github.api_url);
     free(site->github.server_url);
     free(site->github.token_file);

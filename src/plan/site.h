@@ -45,6 +45,8 @@ struct site {
     long avoid_failed_nodes;   /* default 1 hour */
     long controller_timeout;   /* how long a run bears a silent controller; default 5 minutes */
     long keep;                 /* default 30 days */
+    struct strv login_files;   /* default /etc/profile */
+    struct strv pass_env;      /* names and patterns */
     struct github_settings github;
     VEC(struct repository) repositories;
     struct site_layers *layers; /* defaults and targets, for the planner */

@@ -11,6 +11,7 @@
 #include "plan/resources.h"
 #include "plan/variable.h"
 #include "script/pattern.h"
+#include "slurm/sbatch.h"
 
 /* Appends `COMMAND || OTHERWISE`, with the text as the command's standard input. */
 static void put_with_input(struct buf *out, const char *command, const char *otherwise,
@@ -70,6 +71,34 @@ static void put_call(struct buf *out, const char *function, const struct strv *w
     buf_putc(out, '\n');
 }
 
+static void add_origin(struct strmap *own, const struct job *job, const struct script_place *place)
+{
+    const struct origin *origin = place->origin;
+    const char *commit = job->side == SIDE_BEFORE ? place->base_commit : origin->commit;
+    AUTO_FREE char *pull = origin->pull_request > 0 ? xasprintf("%ld", origin->pull_request) : NULL;
+
+    strmap_set(own, "SLURM_CI_REPOSITORY", text_or(origin->repository, ""));
+    strmap_set(own, "SLURM_CI_COMMIT", text_or(commit, ""));
+    strmap_set(own, "SLURM_CI_BRANCH", text_or(origin->branch, ""));
+    strmap_set(own, "SLURM_CI_BASE", text_or(place->base_commit, ""));
+    strmap_set(own, "SLURM_CI_PR", text_or(pull, ""));
+    strmap_set(own, "SLURM_CI_EVENT", text_or(origin->event, ""));
+}
+
+/* What came through sbatch stays as it is, since Slurm or a plugin may have added to it. */
+static void put_inherited(struct buf *out, const struct script_place *place)
+{
+    buf_puts(out, "if [[ ${1-} != step && ! ${" SBATCH_EXPORTED_MARK "-} ]]; then\n");
+    VEC_EACH (pair, place->inherited) {
+        buf_puts(out, "    ");
+        if (text_starts(pair->key, "SLURM_CONF"))
+            buf_printf(out, "[[ ${%s-} ]] || ", pair->key);
+        buf_puts(out, "export ");
+        put_setting(out, pair->key, pair->value);
+    }
+    buf_puts(out, "    ci_read_environment\nfi\nunset " SBATCH_EXPORTED_MARK "\n");
+}
+
 static void put_own_variables(struct buf *out, const struct plan *plan, const struct job *job,
                               const struct script_place *place)
 {
@@ -78,7 +107,7 @@ static void put_own_variables(struct buf *out, const struct plan *plan, const st
     AUTO_FREE char *shards = xasprintf("%ld", MAX(job->shards, 1));
     size_t side = job->side ? strlen(side_names[job->side]) + 1 : 0;
 
-    strmap_merge(&own, place->inherited);
+    add_origin(&own, job, place);
     strmap_set(&own, "CI", "true");
     strmap_set(&own, "SLURM_CI_RUN", place->run);
     strmap_set(&own, "SLURM_CI_JOB", job->name + side);
@@ -111,6 +140,7 @@ static void put_settings(struct buf *out, const struct plan *plan, const struct 
         put_setting(out, "ci_images", place->images);
         put_setting(out, "ci_runtime", runtime_names[plan->container_runtime]);
     }
+    put_inherited(out, place);
     put_own_variables(out, plan, job, place);
 }
 
@@ -257,6 +287,7 @@ char *script_render(const struct plan *plan, const struct job *job,
 
     buf_printf(&library, "%s\n%s\n%s", template_text("job-output.sh"), template_text("job-nfs.sh"),
                template_text("job-step.sh"));
+    buf_printf(&library, "\n%s", template_text("job-environment.sh"));
     if (job_has_reports(job))
         buf_printf(&library, "\n%s", template_text("job-reports.sh"));
     if (job_gpus(job) > 0)

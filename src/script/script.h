@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "plan/plan.h"
+#include "result/result.h"
 
 /* Where a job's script will run. Borrows everything; all paths are absolute. */
 struct script_place {
@@ -11,6 +12,8 @@ struct script_place {
     const char *folder; /* the attempt's */
     const char *workspace;
     const char *images; /* the folder of pulled container images */
+    const struct origin *origin;
+    const char *base_commit; /* or NULL */
     const struct strmap *inherited;
     bool named_variables; /* the run's folder has a file `env` */
     long lease;           /* seconds, or UNKNOWN */

@@ -170,7 +170,11 @@ enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id
     if (slurm_command_check_configuration(err) < 0)
         return SBATCH_REFUSED;
     sbatch_command(request, &sbatch.argv);
-    sbatch_inherited(&env);
+    if (request->env)
+        strmap_merge(&env, request->env);
+    else
+        sbatch_inherited(&env);
+    strmap_set(&env, SBATCH_EXPORTED_MARK, "1");
     VEC_EACH (pair, &env)
         strv_pushf(&sbatch.env, "%s=%s", pair->key, pair->value);
     if (process_run(&sbatch, &why) == 0)

@@ -5,6 +5,9 @@
 #include "base/strmap.h"
 #include "base/strv.h"
 
+/* A variable by which a job can tell that sbatch has passed its environment on. */
+#define SBATCH_EXPORTED_MARK "ci_exported"
+
 /* Borrows everything. */
 struct sbatch_request {
     const char *name;
@@ -13,6 +16,7 @@ struct sbatch_request {
     const char *folder; /* where sbatch runs, and the job starts */
     const struct strmap *options;
     const struct strv *avoid; /* host lists to exclude, beside the options' own; may be NULL */
+    const struct strmap *env; /* NULL for the short list of our own */
     bool test_only;           /* only ask whether Slurm would take it */
 };
 

@@ -19,6 +19,7 @@
 /* In a run's folder. */
 #define RUN_SPEC "run.json"
 #define RUN_VARIABLES "env"
+#define RUN_ENVIRONMENT "environment"
 #define RUN_LEASE "lease"
 #define RUN_WORKSPACE "workspace"
 #define RUN_COPIES "copies"

@@ -21,6 +21,8 @@ static const struct field spec_fields[] = {
     FIELD(TEXT, workspace),
     FIELD(STRMAP, inherited),
     FIELD(BOOL, named_variables),
+    FIELD(BOOL, has_environment),
+    FIELD(TEXT, base_commit),
     FIELD(TEXT, sandbox),
     FIELD(LONG, lease),
     FIELD(LONG, queue_timeout),

@@ -17,6 +17,8 @@ struct run_spec {
     char *workspace;         /* absolute: where jobs without a copy of their own work */
     struct strmap inherited; /* PATH and the like, as the submitter had them */
     bool named_variables;    /* the folder has a file `env` with the values of --env */
+    bool has_environment;    /* see run_environment.h */
+    char *base_commit;       /* of a pull request, or NULL */
     char *sandbox;           /* the folder of the sandbox that it was created in, or NULL */
     long lease;              /* seconds; UNKNOWN for a run that outlives its watchers */
     long queue_timeout;      /* seconds, or UNKNOWN */

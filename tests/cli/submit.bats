@@ -54,7 +54,7 @@ setup_file() {
 }
 
 @test "no variable reaches the job, the script or the controller unless it is named" {
-    export GITHUB_TOKEN=secret-one NAMED=secret-two SBATCH_PARTITION=nowhere TMPDIR=$PWD
+    export GITHUB_TOKEN=secret-one NAMED=secret-two SBATCH_CONSTRAINT=nowhere TMPDIR=$PWD
     start_watcher submit --env NAMED --env SET=secret-three -- bash -c "env >seen; $GATED"
     await_start
     assert_not_in_files secret- "$SLURM_CI_SANDBOX/state"

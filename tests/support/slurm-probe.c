@@ -41,8 +41,8 @@ static int submit(char **words, bool test_only, struct error *err)
     AUTO(strmap) struct strmap options = {0};
     AUTO_FREE char *folder = path_absolute(".");
     AUTO_FREE char *id = NULL;
-    struct sbatch_request request = {words[0], words[1], words[2], folder,
-                                     &options, NULL,     test_only};
+    struct sbatch_request request = {words[0], words[1], words[2],
+                                     folder,   &options, .test_only = test_only};
 
     for (char **word = words + 3; *word; word++) {
         char *value = *word;

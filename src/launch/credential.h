@@ -1,0 +1,7 @@
+/* Telling a credential from other variables. */
+#pragma once
+
+#include <stdbool.h>
+
+/* By its name, as in HF_TOKEN, or by a value that is an address with a password. */
+bool is_credential(const char *name, const char *value);

@@ -1,0 +1,16 @@
+/* What a fresh login on this host sets, and what the modules of our own environment have set. */
+#pragma once
+
+#include "base/strmap.h"
+#include "plan/site.h"
+
+struct shell_state {
+    struct strmap whole;
+    struct strmap without_modules;
+};
+
+/* After the site's login files. Read once for each process; a failure is ERROR_SETUP. */
+const struct shell_state *login_state(const struct site *site, struct error *err);
+/* Of our own environment, whose `whole` then also has the function `module`. */
+int login_own_state(struct shell_state *state, struct error *err);
+void shell_state_clear(struct shell_state *state);

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Run on the submitting host as `bash -c THIS - FILE...`. Reads those login files, and prints the
+# environment twice: as it is then, and with every module unloaded. A NUL follows each variable, and
+# another each of the two lists.
+
+ci_print() {
+    /usr/bin/env -0 >&"$ci_out" && printf '\0' >&"$ci_out"
+}
+
+# A trap, since a login file may end with `exit`.
+ci_finish() {
+    set +eu
+    # From zsh or tcsh only the module system's variables arrive.
+    # shellcheck source=/dev/null
+    declare -F module || [[ ! ${MODULESHOME-} ]] || source "$MODULESHOME/init/bash"
+    export -f module ml _module_raw _moduleraw
+    ci_print
+    [[ ! ${LOADEDMODULES-} ]] || module --force purge
+    [[ ! ${LOADEDMODULES-} ]] || module purge # releases that have no --force
+    ci_print
+}
+
+exec {ci_out}>&1 &>/dev/null
+trap ci_finish EXIT
+ci_files=("$@")
+set --
+for ci_file in "${ci_files[@]}"; do
+    # shellcheck source=/dev/null
+    [[ ! -e $ci_file ]] || source "$ci_file"
+done
