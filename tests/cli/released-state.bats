@@ -71,7 +71,13 @@ record_finished() {
 @test "the history outlives its runs" {
     open_recording finished
     rm -r "$SLURM_CI_HOME/runs"
-    slurm-ci report --json --since 36000d | json_facts report 'since|until' >"$HOME/facts"
+    slurm-ci report --json --since 36000d >"$HOME/report"
+    # The release drew runs of every --name as one trend. Each name has its own, and no point is lost.
+    [[ ${SLURM_CI_TEST_RECORD-} ]] ||
+        assert_equal "$(jq -c '[.trends[] | [.run_name, .points[].value]]' "$HOME/report")" \
+            '[[null,50],["green",100]]'
+    jq '.trends |= [.[0] + {points: map(.points[])}]' "$HOME/report" |
+        json_facts report 'since|until' >"$HOME/facts"
     assert_recorded_facts history
 }
 
