@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,7 +34,8 @@ int extract_check(const struct extraction *extraction, long bytes, struct error 
         return fail_as(err, ERROR_TOO_LARGE, "it unpacks to more than the limit of %ld bytes",
                        extraction->limits.bytes);
     if (extraction->entries > extraction->limits.entries)
-        return fail(err, "it has more than the limit of %ld files", extraction->limits.entries);
+        return fail_as(err, ERROR_TOO_LARGE, "it has more than the limit of %ld files",
+                       extraction->limits.entries);
     return 0;
 }
 
@@ -108,6 +110,7 @@ static int make_file(struct extraction *extraction, const struct place *place,
         return fail_to_write(place, err);
     if (take_content(extraction, place, content, fd, err) < 0) {
         close_indirect(&fd);
+        unlinkat(place->parent, place->leaf, 0);
         return -1;
     }
     if (archive_entry_mtime_is_set(entry))
@@ -184,6 +187,8 @@ int extract_entry(struct extraction *extraction, struct archive_entry *entry,
     int made = 0;
 
     extraction->entries++;
+    snprintf(extraction->totals.last, sizeof(extraction->totals.last), "%s",
+             text_or(archive_entry_pathname(entry), ""));
     if (place_find(extraction, archive_entry_pathname(entry), &place, err) < 0 ||
         extract_check(extraction, archive_entry_size(entry), err) < 0)
         return -1;

@@ -31,13 +31,11 @@ struct pack {
     int fd;
     int write_errno;
     struct lookup_table names;     /* so far, as keys */
-    struct lookup_table folders;   /* above them, which unpacking makes too */
     struct lookup_table kinds;     /* the same for the "SIZE MODE" of each match */
     struct lookup_table originals; /* from "SIZE MODE DIGEST" to the name that has the content */
     struct lookup_table links;     /* from that name to the number of links to it */
     struct pack_totals totals;
-    long max_bytes;
-    long max_entries;
+    long room; /* bytes of content */
     char chunk[CHUNK_SIZE];
 };
 
@@ -84,7 +82,7 @@ struct pack *pack_open(int fd, struct error *err)
 
     pack->archive = archive;
     pack->fd = fd;
-    pack_limit(pack, LONG_MAX, LONG_MAX);
+    pack->room = LONG_MAX;
     /* GNU's format takes names as bytes; pax would convert them by the locale. */
     if (check(pack, archive_write_set_format_gnutar(archive), err) < 0 ||
         check(pack, archive_write_add_filter_gzip(archive), err) < 0 ||
@@ -97,29 +95,14 @@ struct pack *pack_open(int fd, struct error *err)
     return pack;
 }
 
-void pack_limit(struct pack *pack, long bytes, long entries)
+void pack_limit(struct pack *pack, long room)
 {
-    pack->max_bytes = bytes;
-    pack->max_entries = entries;
+    pack->room = room;
 }
 
 const struct pack_totals *pack_totals(const struct pack *pack)
 {
     return &pack->totals;
-}
-
-static void count_entry(struct pack *pack, const char *name, off_t size)
-{
-    AUTO_FREE char *folder = path_folder(name);
-
-    lookup_set(&pack->names, name, "");
-    pack->totals.bytes += size;
-    pack->totals.entries++;
-    for (; strchr(folder, '/') && !lookup_get(&pack->folders, folder);
-         replace(&folder, path_folder(folder))) {
-        lookup_set(&pack->folders, folder, "");
-        pack->totals.entries += !lookup_get(&pack->names, folder);
-    }
 }
 
 /* `link` is a symbolic link's text, or for a regular file the name that has its content. */
@@ -129,7 +112,8 @@ static int put_header(struct pack *pack, const char *name, const struct stat *st
     struct archive_entry *entry = must(archive_entry_new());
     off_t size = S_ISREG(status->st_mode) && !link ? status->st_size : 0;
 
-    count_entry(pack, name, size);
+    lookup_set(&pack->names, name, "");
+    pack->room -= size;
     archive_entry_copy_pathname(entry, name);
     archive_entry_set_mode(entry, status->st_mode & (S_IFMT | ACCESSPERMS));
     archive_entry_set_mtime(entry, status->st_mtime < 0 ? 0 : status->st_mtime, 0);
@@ -156,7 +140,7 @@ int pack_text(struct pack *pack, const char *name, const char *text, struct erro
 
 static bool has_room(const struct pack *pack, off_t size)
 {
-    return pack->totals.entries < pack->max_entries && size <= pack->max_bytes - pack->totals.bytes;
+    return size < pack->room;
 }
 
 /* Whether a file is new and fits. One that does not fit is noted. */
@@ -408,7 +392,6 @@ void pack_destroy(struct pack *pack)
     pack->write_errno = ECANCELED;
     archive_write_free(pack->archive);
     lookup_table_clear(&pack->names);
-    lookup_table_clear(&pack->folders);
     lookup_table_clear(&pack->kinds);
     lookup_table_clear(&pack->originals);
     lookup_table_clear(&pack->links);

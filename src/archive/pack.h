@@ -7,10 +7,7 @@
 
 struct pack;
 
-/* What an archive holds so far, counted as unpacking counts it. */
 struct pack_totals {
-    long bytes;
-    long entries;
     long packed_bytes;          /* that have been written */
     long left_out;              /* files, for the limit's sake */
     struct strv left_out_names; /* of the first of them */
@@ -31,8 +28,8 @@ long pack_tree(struct pack *pack, const char *name, const char *root, const char
  * A file with the content and mode of an earlier match becomes a hard link to that. */
 long pack_matching(struct pack *pack, const char *name, int top, const char *pattern,
                    const char *except, struct error *err);
-/* From now on, both leave out each file that would take the totals past one of these. */
-void pack_limit(struct pack *pack, long bytes, long entries);
+/* From now on, both store less than `room` more bytes, and leave out the files that do not fit. */
+void pack_limit(struct pack *pack, long room);
 const struct pack_totals *pack_totals(const struct pack *pack);
 int pack_finish(struct pack *pack, struct error *err);
 /* Accepts NULL. */

@@ -17,14 +17,15 @@ struct unpack_limits {
 struct unpack_totals {
     long files;
     long bytes;
-    long left_out; /* devices, FIFOs, and links that lead out of the folder */
+    long left_out;  /* devices, FIFOs, and links that lead out of the folder */
+    char last[200]; /* the start of the last name that was read */
 };
 
 /* Reads a .tar.gz or a zip from `fd`, which may be a pipe, into the empty `folder`. Where a zip's
  * first entry is a .tar.gz at its top, that is unpacked in its place.
  *
  * Nothing is written outside the folder, through a link or twice: such an archive is refused, as is
- * a corrupt one. ERROR_TOO_LARGE means `bytes` alone, and ERROR_STOPPED a request to stop. On
- * failure the caller removes the folder. */
+ * a corrupt one. ERROR_TOO_LARGE means one of `limits`, and ERROR_STOPPED a request to stop. On
+ * failure the folder has the files that came whole, and the caller removes it. */
 int unpack(int fd, const char *folder, const struct unpack_limits *limits,
            struct unpack_totals *totals, struct error *err);

@@ -186,6 +186,19 @@ static int check_digest(struct receiver *receiver, struct error *err)
     return fail(err, "it is corrupt: its digest is %s, and GitHub has %.80s", actual, expected);
 }
 
+/* What came before the limit starts with the logs. It goes to a folder of its own: it has met no
+ * checksum, and must not be in the way of a download with a higher limit. */
+static void keep_partial(struct receiver *receiver)
+{
+    struct download *download = receiver->download;
+
+    receiver_finish(receiver, NULL);
+    if (!download->totals.files)
+        return;
+    replace(&receiver->staging.target, path_join(download->folder, DOWNLOAD_PARTIAL));
+    download->partial = staging_commit(&receiver->staging, NULL) == 0;
+}
+
 int artifact_download(struct client *client, const struct artifact *artifact,
                       struct download *download, struct error *err)
 {
@@ -193,10 +206,12 @@ int artifact_download(struct client *client, const struct artifact *artifact,
     struct receiver receiver = {
         .artifact = artifact, .download = download, .out = -1, .unpacker_in = -1};
 
-    if (artifact->path ? receive_local(&receiver, err) : receive_github(&receiver, client, err))
+    if ((artifact->path ? receive_local(&receiver, err) : receive_github(&receiver, client, err)) ||
+        check_digest(&receiver, err) < 0 || receiver_finish(&receiver, err) < 0) {
+        if (err->kind == ERROR_TOO_LARGE)
+            keep_partial(&receiver);
         return -1;
-    if (check_digest(&receiver, err) < 0 || receiver_finish(&receiver, err) < 0)
-        return -1;
+    }
     if (download->packed)
         download->totals = (struct unpack_totals){.files = 1, .bytes = receiver.received};
     return staging_commit(&receiver.staging, err);

@@ -247,7 +247,11 @@ static int fetch(struct lookup *lookup, const struct args *args, long max_gib, s
 
     progress_line_erase(&progress_line);
     if (outcome < 0 && err->kind == ERROR_TOO_LARGE)
-        fail(err, "%s; see --max-gib", err->text);
+        fail(err, "%s; see --max-gib and --packed", err->text);
+    if (download.partial)
+        say("the first %ld file%s in '%s/" DOWNLOAD_PARTIAL "'; '%s' and all after it are left out",
+            download.totals.files, download.totals.files == 1 ? " is" : "s are", download.folder,
+            download.totals.last);
     if (outcome < 0)
         return fail_context(err, "cannot download '%s'", artifact->name);
     if (download.totals.left_out)
@@ -289,7 +293,8 @@ const struct command artifacts_download_command = {
         "Unpacks the newest archive that 'artifacts list' would show. One from a fork counts only "
         "with --pr, --sha or --workflow-run.\n"
         "The files appear only when all of them are whole and checked, and replace nothing. The "
-        "exit status is 1 for an artifact that is missing, expired or corrupt.",
+        "exit status is 1 for an artifact that is missing, expired or corrupt, and for one past "
+        "--max-gib, whose logs are then in DIR/partial.",
     .examples = "slurm-ci artifacts download -o logs\n"
                 "slurm-ci artifacts download --repo cp2k/dbcsr dbcsr-v100-after",
     .groups = {{"Which", query_options},
@@ -298,7 +303,7 @@ const struct command artifacts_download_command = {
                     {"output", 'o', OPTION_PATH, "DIR",
                      "the folder (default: the artifact's name)"},
                     {"packed", 0, OPTION_FLAG, NULL, "keep it as one file, in DIR or here"},
-                    {"max-gib", 0, OPTION_COUNT, "N", "refuse more than N GiB (default 32)"},
+                    {"max-gib", 0, OPTION_COUNT, "N", "stop at N GiB (default 32)"},
                     {"json", 0, OPTION_FLAG, NULL, "print the artifact as JSON"},
                     {0},
                 }}},

@@ -1,10 +1,9 @@
 #include "engine/run_archive.h"
 
+#include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "archive/pack.h"
-#include "archive/unpack.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -12,10 +11,6 @@
 #include "engine/names.h"
 #include "store/attempt.h"
 
-/* What `artifacts download` takes unasked, less a margin: its limit on bytes also applies to the
- * packed ones, which can be more. */
-static const long BYTES_MAX = (UNPACK_GIB_DEFAULT - 1L) << 30;
-static const long ENTRIES_MAX = UNPACK_ENTRIES_DEFAULT - 10000;
 #define LEFT_OUT "left-out.txt"
 
 struct writer {
@@ -167,10 +162,8 @@ static int write_to(struct writer *writer, int fd)
         add_attempts(writer, i, add_logs);
     }
 
-    const struct pack_totals *logs = pack_totals(writer->pack);
-    writer->logs_packed = logs->packed_bytes;
-    pack_limit(writer->pack, MIN(logs->bytes + writer->room, BYTES_MAX),
-               writer->room ? ENTRIES_MAX : 0);
+    writer->logs_packed = pack_totals(writer->pack)->packed_bytes;
+    pack_limit(writer->pack, writer->room);
     for (size_t i = 0; i < jobs; i++)
         add_attempts(writer, i, add_own_files);
     if (writer->failed || add_left_out(writer) < 0)
@@ -206,8 +199,8 @@ static int write_archive(struct writer *writer, const struct notifier *notifier)
 int run_archive_write(const struct run *run, const struct result *result,
                       const struct engine_hooks *hooks, struct error *err)
 {
-    const char *why = "it would be too large to download";
-    long room = BYTES_MAX;
+    const char *why = "the state folder has no room";
+    long room = LONG_MAX;
 
     write_page(run, result, hooks);
     for (bool first = true;; first = false) {
@@ -221,7 +214,6 @@ int run_archive_write(const struct run *run, const struct result *result,
             return -1;
         long got = writer.pack ? pack_totals(writer.pack)->packed_bytes - writer.logs_packed : 0;
         room = first ? got / 2 : 0;
-        why = "the state folder has no room";
     }
 }
 

@@ -138,14 +138,18 @@ END
     [[ -e ../private/a.txt ]]
 }
 
-@test "a file that is too large to download is left out, and named" {
-    run -0 slurm-ci submit --artifact 'core.*' -- \
-        bash -c 'truncate -s 33G core.1 "$SLURM_CI_OUT/dump"; echo small >core.2; echo said'
-    assert_contains "$output" "the archive lacks 2 files, since it would be too large to download"
-    slurm-ci artifacts download -o logs
-    assert_equal "$(cat logs/jobs/*/steps/*.log logs/jobs/*/artifacts/*)" $'said\nsmall'
-    assert_contains "$(<logs/left-out.txt)" /artifacts/core.1
-    assert_contains "$(<logs/left-out.txt)" /out/dump
+@test "a download that meets its limit keeps the logs, and a higher limit gives the rest" {
+    run -0 slurm-ci submit --artifact 'core.*' -- bash -c 'truncate -s 1025M core.1; echo small >core.2; echo said'
+    run -1 slurm-ci artifacts download -o logs --max-gib 1
+    assert_contains "$output" "/artifacts/core.1' and all after it are left out"
+    assert_contains "$output" "--max-gib"
+    assert_equal "$(ls -A logs) $(cat logs/partial/jobs/*/steps/*.log)" 'partial said'
+    assert_prints_nothing find logs -name 'core.*'
+
+    slurm-ci artifacts download -o logs --max-gib 2
+    cmp core.1 logs/jobs/*/artifacts/core.1
+    cmp core.2 logs/jobs/*/artifacts/core.2
+    rm -r logs
 }
 
 @test "jobs that take turns both keep their artifacts, also when one fails early" {

@@ -119,17 +119,17 @@ TEST(only_equal_content_with_an_equal_mode_is_linked)
     assert_tar_says("-xzOf", stored);
 }
 
-TEST(a_limit_on_entries_counts_the_folders_that_unpacking_makes)
+TEST(a_file_past_the_limit_is_left_out_and_a_smaller_one_still_fits)
 {
     struct pack *pack = begin();
 
-    unit_write("w/a/log", "");
-    unit_write("w/b/log", "");
-    unit_write("w/c/log", "");
-    pack_limit(pack, 100, 4);
+    unit_write("w/a/log", "123");
+    unit_write("w/b/log", "123");
+    unit_write("w/c/log", "1");
+    pack_limit(pack, 5);
     assert_int_equal(match(pack, "x", "w", "*/log", NULL), 3);
     assert_int_equal(pack_totals(pack)->left_out, 1);
-    finish(pack, "x/a/log\nx/b/log\n");
+    finish(pack, "x/a/log\nx/c/log\n");
 }
 
 TEST(a_full_disk_is_an_error)
@@ -149,5 +149,5 @@ UNIT_TESTS(pack, cmocka_unit_test(tar_reads_back_names_of_any_bytes_and_length),
            cmocka_unit_test(what_two_patterns_match_is_stored_once),
            cmocka_unit_test(patterns_leave_out_git_and_the_state_folder_but_work_inside_it),
            cmocka_unit_test(only_equal_content_with_an_equal_mode_is_linked),
-           cmocka_unit_test(a_limit_on_entries_counts_the_folders_that_unpacking_makes),
+           cmocka_unit_test(a_file_past_the_limit_is_left_out_and_a_smaller_one_still_fits),
            cmocka_unit_test(a_full_disk_is_an_error))

@@ -130,7 +130,9 @@ TEST(limits_hold_to_the_byte_and_count_implied_folders)
     assert_contains(err.text, "limit of 9 bytes");
     assert_int_equal(unpack_file("in", &(struct unpack_limits){10, 3}), -1);
     assert_contains(err.text, "limit of 3 files");
-    assert_int_equal(err.kind, ERROR_OTHER);
+    assert_int_equal(err.kind, ERROR_TOO_LARGE);
+    assert_string_equal(totals.last, "b/c/d");
+    assert_true(file_exists("box/out/a") && !file_exists("box/out/b/c/d"));
 
     for (int i = 0; i <= UNPACK_DEPTH_MAX; i++)
         buf_puts(&deep, "d/");
