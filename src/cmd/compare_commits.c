@@ -1,5 +1,6 @@
 #include "cmd/compare_commits.h"
 
+#include "cli/say.h"
 #include "git/checkout.h"
 #include "git/commits.h"
 #include "git/tree.h"
@@ -37,7 +38,7 @@ int commit_check_out(const struct context *context, const struct origin *origin,
     AUTO_FREE char *mirrors = store_path(&context->store, STORE_MIRRORS);
     AUTO(client) struct client client = {0};
     AUTO(git_tree) struct git_tree tree = {0};
-    struct git_access access = {mirrors};
+    struct git_access access = {.mirrors = mirrors, .notifier = say_notifier};
 
     if (repository_is_valid(origin->repository) &&
         client_open(&client, &context->site, origin->repository, NULL) == 0 &&

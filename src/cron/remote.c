@@ -22,6 +22,7 @@ int remote_open(struct remote *remote, const struct cron *cron, const char *repo
         remote->url = xstrdup(url);
     remote->name = repository ? xstrdup(repository) : git_url_public(remote->url);
     remote->mirrors = store_path(&cron->context.store, STORE_MIRRORS);
+    remote->notifier = cron->warnings;
     remote->reports = remote->client.credentials.kind != CREDENTIALS_NONE;
     return 0;
 }
@@ -39,7 +40,8 @@ int remote_access(struct remote *remote, struct git_access *access, struct error
 {
     *access = (struct git_access){.mirrors = remote->mirrors,
                                   .server = remote->client.server_url,
-                                  .ca_file = remote->client.http.ca_file};
+                                  .ca_file = remote->client.http.ca_file,
+                                  .notifier = remote->notifier};
     return client_token(&remote->client, &access->token, err);
 }
 

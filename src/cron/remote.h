@@ -8,6 +8,7 @@
 struct remote {
     char *name; /* OWNER/NAME, or else the address without credentials */
     char *url;
+    struct notifier notifier;
     char *mirrors;
     bool reports;         /* it is on GitHub, and there is a token */
     struct client client; /* all zeros without GitHub */

@@ -19,8 +19,38 @@
 #define FETCHED "refs/fetched"
 
 enum {
-    REFS_KEPT = 7 * 24 * 60 * 60
+    REFS_KEPT = 7 * 24 * 60 * 60,
+    GIT_FATAL = 128 /* git's exit status */
 };
+
+/* What makes a folder a repository. Git looks for one further up until HEAD is there. */
+static const char *const frame[] = {"objects", "refs", "config", "HEAD"};
+
+static bool has_frame(const char *mirror)
+{
+    for (size_t i = 0; i < COUNT_OF(frame); i++) {
+        AUTO_FREE char *path = path_join(mirror, frame[i]);
+
+        if (!file_exists(path))
+            return false;
+    }
+    return true;
+}
+
+/* A mirror that is there already takes only the parts that it lacks. */
+static int move_in(const char *fresh, const char *mirror, struct error *err)
+{
+    if (rename(fresh, mirror) == 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(frame); i++) {
+        AUTO_FREE char *from = path_join(fresh, frame[i]);
+        AUTO_FREE char *to = path_join(mirror, frame[i]);
+
+        if (!file_exists(to) && rename(from, to) < 0 && !file_exists(to))
+            return fail_errno(err, "cannot write '%s'", to);
+    }
+    return 0;
+}
 
 static int create(const char *path, const char *url, struct error *err)
 {
@@ -30,10 +60,9 @@ static int create(const char *path, const char *url, struct error *err)
 
     if (dir_make(fresh, 0700, err) < 0 ||
         git_do(fresh, err, "init", "--quiet", "--bare", "--template=", NULL) < 0 ||
-        git_do(fresh, err, "config", "--", "remote.origin.url", url, NULL) < 0)
+        git_do(fresh, err, "config", "--", "remote.origin.url", url, NULL) < 0 ||
+        move_in(fresh, path, err) < 0)
         status = -1;
-    else if (rename(fresh, path) < 0 && !file_exists(path))
-        status = fail_errno(err, "cannot write '%s'", path);
     dir_remove(fresh, NULL);
     return status;
 }
@@ -50,6 +79,63 @@ char *git_mirror(const struct git_access *access, const char *url, struct error 
         return NULL;
     }
     return STEAL(path);
+}
+
+/* Returns 1 if a ref leads to an object that is gone, else 0. It asks no remote. */
+static int lacks_objects(const char *mirror, struct error *err)
+{
+    AUTO(process) struct process git = {0};
+
+    git_begin(&git, mirror);
+    git_set(&git, "core.commitGraph=false"); /* which would stand in for lost commits */
+    strv_push_all(&git.argv, "--git-dir=.", "rev-list", "--quiet", "--objects", "--all", NULL);
+    return process_run(&git, err) < 0 ? -1 : git.status == GIT_FATAL;
+}
+
+/* Git believes that it has all that its refs lead to, so it never fetches a purged object again.
+ * Without those refs it does. No object goes, nor a ref that is newer than the check, so this needs
+ * no lock: another process may be reading the mirror, or mending it too. Returns 1 if it had to. */
+static int drop_broken_refs(const char *mirror, struct error *err)
+{
+    AUTO_FREE char *folder = path_join(mirror, FETCHED);
+    AUTO(strv) struct strv names = {0};
+
+    dir_list(folder, &names, NULL);
+    int broken = lacks_objects(mirror, err);
+    if (broken <= 0)
+        return broken;
+    VEC_EACH (name, &names)
+        replace(name, path_join(FETCHED, *name));
+    strv_push_all(&names, "packed-refs", "objects/info/commit-graph", "objects/info/commit-graphs",
+                  NULL);
+    VEC_EACH (name, &names) {
+        AUTO_FREE char *path = path_join(mirror, *name);
+
+        if (dir_remove(path, err) < 0)
+            return -1;
+    }
+    return 1;
+}
+
+/* As git_mirror(), and fit to fetch into whatever a purge of old files has taken. */
+static char *open_mirror(const struct git_access *access, const char *url, struct error *err)
+{
+    AUTO_FREE char *address = git_url_public(url);
+    AUTO_FREE char *mirror = git_mirror(access, url, err);
+
+    if (!mirror)
+        return NULL;
+    bool framed = has_frame(mirror);
+    int dropped = framed || create(mirror, address, err) == 0 ? drop_broken_refs(mirror, err) : -1;
+    if (dropped < 0) {
+        fail_context(err, "cannot check the mirror of '%s'", address);
+        return NULL;
+    }
+    if (dropped || !framed)
+        notify(&access->notifier,
+               "the mirror of '%s' has lost files, as in a purge of scratch, and is made again",
+               address);
+    return STEAL(mirror);
 }
 
 /* Lets git's own housekeeping drop what only old fetches led to. */
@@ -101,7 +187,7 @@ char *git_fetch(const struct git_access *access, const char *url, const char *re
         fail(err, "'%s' is no name of a ref", ref);
         return NULL;
     }
-    AUTO_FREE char *mirror = git_mirror(access, url, err);
+    AUTO_FREE char *mirror = open_mirror(access, url, err);
     AUTO_FREE char *fetched = mirror ? fetch(access, mirror, url, ref, err) : NULL;
 
     return fetched ? git_resolve(mirror, fetched, err) : NULL;
@@ -115,7 +201,7 @@ int git_fetch_commit(const struct git_access *access, const char *url, const cha
 
     if (!git_is_commit_id(commit))
         return fail(err, "'%s' is no commit id", commit);
-    AUTO_FREE char *mirror = git_mirror(access, url, err);
+    AUTO_FREE char *mirror = open_mirror(access, url, err);
     if (!mirror)
         return -1;
     if (git_has_commit(mirror, commit))

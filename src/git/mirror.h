@@ -1,6 +1,6 @@
 /* Mirrors: a bare repository for each remote, which any number of processes may fetch into at once
  * and be killed in. A mirror's folder has the time of its last use. The address of a local remote
- * must be absolute. */
+ * must be absolute. Each fetch first mends what a purge of old files has done to the mirror. */
 #pragma once
 
 #include "base/error.h"
@@ -11,6 +11,7 @@ struct git_access {
     const char *server;  /* the one host that gets the token, as in https://github.com; or NULL */
     const char *token;   /* or NULL */
     const char *ca_file; /* that vouches for that server, or NULL */
+    struct notifier notifier; /* hears that a mirror is made again */
 };
 
 /* The path of the remote's mirror, which is made, empty, if there is none. */
