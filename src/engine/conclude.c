@@ -1,17 +1,23 @@
 /* When an attempt is over, and what its evidence says. */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/mark.h"
 #include "base/text.h"
+#include "engine/fault_signs.h"
 #include "engine/internal.h"
 #include "engine/slurm_messages.h"
 #include "plan/resources.h"
 #include "slurm/reason.h"
 #include "store/nodes.h"
+
+enum {
+    DEFAULT_PREEMPT_RETRIES = 10
+};
 
 static void stop_pending(struct engine *engine, struct task *task)
 {
@@ -85,19 +91,12 @@ static const char *missing_file(const struct attempt *attempt)
     return NULL;
 }
 
-/* That is all that a job's record shows of a failed prolog; the node says the rest. */
-static bool was_cancelled_at_launch(const struct attempt *attempt)
-{
-    return !attempt_has_started(attempt) && attempt_phase(attempt) != PHASE_STOPPING &&
-           attempt->slurm.nodes && text_same(attempt->slurm.state, "CANCELLED");
-}
-
 static bool is_complete(const struct attempt *attempt)
 {
     if (attempt_has_ended(attempt))
         return !missing_file(attempt);
     return !attempt_has_started(attempt) && attempt_forbid_start(attempt->folder) &&
-           !was_cancelled_at_launch(attempt);
+           !launch_was_cancelled(attempt);
 }
 
 static bool is_over(const struct engine *engine, const struct attempt *attempt)
@@ -128,27 +127,36 @@ static void clear_interrupted_step(struct job_result *job)
     }
 }
 
+/* Whoever has set only `infra-retries`, to none or to many, has meant preemption too. */
+static long preempt_retries(const struct job *job)
+{
+    if (job->preempt_retries != UNKNOWN)
+        return job->preempt_retries;
+    return job->infra_retries ? MAX(job->infra_retries, DEFAULT_PREEMPT_RETRIES) : 0;
+}
+
 static void choose_next(struct engine *engine, struct task *task, const struct decision *decision,
                         struct outcome *outcome)
 {
     const struct attempt *attempt = &task->attempt;
+    long used = decision->preempted ? task->preemptions : task->retries;
+    long allowed = decision->preempted ? preempt_retries(task->job) : task->job->infra_retries;
 
+    outcome->preempted = decision->preempted;
     if (decision->node_at_fault) {
         outcome->bad_nodes =
             xstrdup(text_or(attempt->records.faulty_node,
                             text_or(attempt->slurm.failed_node, outcome->job.slurm.nodes)));
-        if (outcome->bad_nodes && (attempt_has_started(attempt) || !slurm_ran_out(&attempt->slurm)))
+        if (outcome->bad_nodes && !decision->only_suspect)
             nodes_note_failure(engine->run, task->job, outcome->bad_nodes);
     }
     if (decision->verdict == VERDICT_REFUSED && attempt->intent.avoids) {
         outcome->next = NEXT_ANY_NODE;
-    } else if (decision->retry && task->retries < task->job->infra_retries &&
-               !engine->cancelled_at) {
+    } else if (decision->retry && used < allowed && !engine->cancelled_at) {
         outcome->next = NEXT_RETRY;
         notify(&engine->hooks.notifier, "job '%s': %s%s%s%s; trying again (%ld of %ld)",
                task->job->name, decision->reason, outcome->bad_nodes ? " (on " : "",
-               text_or(outcome->bad_nodes, ""), outcome->bad_nodes ? ")" : "", task->retries + 1,
-               task->job->infra_retries);
+               text_or(outcome->bad_nodes, ""), outcome->bad_nodes ? ")" : "", used + 1, allowed);
     }
 }
 
@@ -177,6 +185,7 @@ static void conclude(struct engine *engine, struct task *task)
 {
     struct attempt *attempt = &task->attempt;
     AUTO(outcome) struct outcome outcome = {0};
+    AUTO(found_sign) struct found_sign sign = {0};
     struct job_result *job = &outcome.job;
     AUTO_FREE char *folder = xstrdup(attempt->folder);
     bool may_still_run = attempt_has_started(attempt) && !attempt_has_ended(attempt);
@@ -184,6 +193,8 @@ static void conclude(struct engine *engine, struct task *task)
     explain_failed_steps(task);
     task_fill_result(engine, task, job);
     AUTO_FREE char *unmet = attempt_has_started(attempt) ? check_steps(engine, task, job) : NULL;
+    AUTO_FREE char *unlaunched = launch_fault(engine, attempt);
+    fault_signs_find(&sign, task->job, folder, job);
     struct decision decision = verdict_decide(&(struct verdict_facts){
         .job = task->job,
         .stop = attempt->stop,
@@ -191,16 +202,19 @@ static void conclude(struct engine *engine, struct task *task)
         .logged_state = attempt->slurm.state ? NULL : logged_state(engine, attempt),
         .records = &attempt->records,
         .signalled_before = task->signalled_in,
-        .prolog_failed = was_cancelled_at_launch(attempt) &&
-                         cluster_prolog_failed(engine->cluster, attempt->slurm.nodes),
+        .launch_fault = unlaunched,
         .missing_file = missing_file(attempt),
         .unmet = unmet,
+        .sign = sign.reason,
     });
     outcome.signalled_in = decision.signalled_in;
     job->verdict = decision.verdict;
     job->exit_code = decision.exit_code;
     job->reason = decision.reason;
-    clear_interrupted_step(job);
+    if (decision.by_sign)
+        sign.step->verdict = VERDICT_INFRASTRUCTURE;
+    else
+        clear_interrupted_step(job);
     VEC_EACH (entry, &job->attempts) {
         entry->verdict = job->verdict;
         entry->reason = xstrdup(job->reason);

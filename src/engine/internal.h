@@ -42,6 +42,7 @@ struct task {
     size_t past_attempts; /* the entries of result->attempts that are over */
     double past_gpu_seconds;
     long retries;
+    long preemptions;    /* retries after those, which `retries` leaves out */
     long signalled_in;   /* of the last outcome */
     long unclear;        /* submissions in a row that came to nothing */
     bool takes_any_node; /* no node is avoided any more */
@@ -155,6 +156,11 @@ void shared_reports_clear(struct shared_reports *reports);
 
 /* check_steps.c: fills in tests and metrics. Returns the first thing that did not hold, or NULL. */
 char *check_steps(const struct engine *engine, const struct task *task, struct job_result *job);
+
+/* launch_fault.c: whether Slurm calls the job cancelled between getting nodes and starting. */
+bool launch_was_cancelled(const struct attempt *attempt);
+/* Why that was the cluster's doing, or NULL. Asks Slurm. */
+char *launch_fault(const struct engine *engine, const struct attempt *attempt);
 
 /* conclude.c: stops a live attempt that has no future, and concludes one that is over. */
 void conclude_if_over(struct engine *engine, struct task *task);

@@ -59,6 +59,14 @@ const char *slurm_messages_state(const char *log)
     return tells_of_memory(&messages) ? "OUT_OF_MEMORY" : NULL;
 }
 
+bool slurm_messages_prolog_failed(const char *log)
+{
+    AUTO(strv) struct strv messages = {0};
+
+    find_messages(log, "Error running slurm prolog", &messages);
+    return messages.count;
+}
+
 /* Of "HOST: task 1: Exited with exit code 3" or "HOST: tasks 0-3: Segmentation fault". */
 static long task_status(const char *message)
 {

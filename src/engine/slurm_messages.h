@@ -6,6 +6,8 @@
 
 /* The state that the job's own log tells of, such as TIMEOUT, or NULL. */
 const char *slurm_messages_state(const char *log);
+/* Whether the job's own log says that its node's prolog failed. */
+bool slurm_messages_prolog_failed(const char *log);
 /* Corrects the record of a failed step by what srun has said in its log. `launched` is whether the
  * step's status is that of one srun of ours. */
 void slurm_messages_explain_step(const char *log, bool launched, struct step_record *step);

@@ -101,7 +101,8 @@ static void apply_outcome(struct engine *engine, struct task *task, struct outco
         return;
     }
     if (outcome->next == NEXT_RETRY) {
-        task->retries++;
+        task->preemptions += outcome->preempted;
+        task->retries += !outcome->preempted;
         task->signalled_in = outcome->signalled_in;
         task->waiting_since = 0;
         VEC_EACH (entry, &outcome->job.attempts)

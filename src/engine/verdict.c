@@ -58,6 +58,22 @@ static struct decision fault(bool node_at_fault, char *reason)
                              node_at_fault};
 }
 
+static struct decision suspicion(char *reason)
+{
+    struct decision decision = fault(true, reason);
+
+    decision.only_suspect = true;
+    return decision;
+}
+
+static struct decision preemption(const char *reason)
+{
+    struct decision decision = fault(false, xstrdup(reason));
+
+    decision.preempted = true;
+    return decision;
+}
+
 char *step_failure(const struct step *step, const struct step_record *record)
 {
     long signal = record->exit_code - 128;
@@ -107,9 +123,9 @@ static struct decision decide_unstarted(const struct slurm_job *slurm)
         return fault(false, xasprintf("Slurm ended the job before its start: %s", why));
     }
     if (slurm->signal == SIGNAL_NO_LOG)
-        return fault(true, xasprintf("the node could not open the job's log; %s", advice));
-    return fault(true,
-                 xasprintf("the job ended before its script could record anything; %s", advice));
+        return suspicion(xasprintf("the node could not open the job's log; %s", advice));
+    return suspicion(
+        xasprintf("the job ended before its script could record anything; %s", advice));
 }
 
 static struct decision decide_by_steps(const struct verdict_facts *facts)
@@ -154,6 +170,18 @@ static struct decision decide_by_steps(const struct verdict_facts *facts)
     return decided(VERDICT_PASSED, xasprintf("all %zu steps exited with 0", records->steps.count));
 }
 
+static struct decision decide_by_steps_and_sign(const struct verdict_facts *facts)
+{
+    struct decision decision = decide_by_steps(facts);
+
+    if (decision.verdict != VERDICT_FAILED || !facts->sign)
+        return decision;
+    free(decision.reason);
+    decision = fault(true, xstrdup(facts->sign));
+    decision.by_sign = true;
+    return decision;
+}
+
 /* The step, from 1, during which the script got a signal that Slurm did not send; else 0. */
 static long step_of_signal(const struct verdict_facts *facts)
 {
@@ -190,6 +218,9 @@ struct decision verdict_decide(const struct verdict_facts *facts)
     const struct ending *ending =
         ending_of(facts->slurm ? facts->slurm->state : facts->logged_state);
 
+    /* We replace a job that has started only because Slurm has requeued it. */
+    if (facts->stop.retry && !isnan(records->started))
+        return preemption(facts->stop.reason);
     if (facts->stop.verdict)
         return (struct decision){facts->stop.verdict, verdict_exit_code(facts->stop.verdict),
                                  xstrdup(facts->stop.reason), facts->stop.retry};
@@ -197,14 +228,18 @@ struct decision verdict_decide(const struct verdict_facts *facts)
         return decided(VERDICT_CANCELLED,
                        xstrdup("the lease expired: nobody was watching the job any more"));
     if (records->requeued)
-        return fault(false, xstrdup("Slurm interrupted the job and requeued it"));
-    if (facts->prolog_failed)
-        return fault(true, xstrdup("the node's prolog failed"));
+        return preemption("Slurm interrupted the job and requeued it");
+    if (facts->launch_fault)
+        return fault(true, xstrdup(facts->launch_fault));
+    if (ending == ending_of("PREEMPTED"))
+        return preemption(ending->reason);
     if (ending)
         return (struct decision){ending->verdict, verdict_exit_code(ending->verdict),
                                  xstrdup(ending->reason), ending->retry, ending->node_at_fault};
+    if (records->fault && records->faulty_node)
+        return fault(true, xstrdup(records->fault));
     if (records->fault)
-        return fault(records->faulty_node, xstrdup(records->fault));
+        return suspicion(xstrdup(records->fault));
     if (isnan(records->started))
         return decide_unstarted(facts->slurm);
     if (!facts->slurm && (isnan(records->ended) || records->signal))
@@ -212,5 +247,5 @@ struct decision verdict_decide(const struct verdict_facts *facts)
                                     "to its end"));
     if (records->signal || step_of_signal(facts))
         return decide_signalled(facts, step_of_signal(facts));
-    return decide_by_steps(facts);
+    return decide_by_steps_and_sign(facts);
 }

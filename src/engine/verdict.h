@@ -20,9 +20,10 @@ struct verdict_facts {
     const char *logged_state;      /* then: the state that Slurm wrote into its log, or NULL */
     const struct records *records;
     long signalled_before;    /* as in struct outcome, of the job's last attempt */
-    bool prolog_failed;       /* although Slurm calls the job cancelled */
+    const char *launch_fault; /* why it never started, although Slurm calls it cancelled */
     const char *missing_file; /* announced by the script, but never seen whole */
     const char *unmet;        /* the first expectation that did not hold */
+    const char *sign;         /* why the first failure is the cluster's; see fault_signs.h */
 };
 
 struct decision {
@@ -31,6 +32,9 @@ struct decision {
     char *reason;
     bool retry;         /* another attempt could go better */
     bool node_at_fault; /* and it should be elsewhere */
+    bool only_suspect;  /* but the cause may be the job's own, so other runs keep the node */
+    bool preempted;     /* or requeued */
+    bool by_sign;       /* `sign` has decided */
     long signalled_in;  /* as in struct outcome */
 };
 

@@ -5,12 +5,15 @@
 
 #include "base/text.h"
 #include "plan/amounts.h"
+#include "plan/infrastructure.h"
 #include "plan/names.h"
 #include "plan/on.h"
 #include "plan/options.h"
 #include "plan/steps.h"
 
-#define SHARED_KEYS "slurm modules env setup container infra-retries prepare-timeout "
+#define SHARED_KEYS                                                                                \
+    "slurm modules env setup container infra-retries preempt-retries infrastructure "              \
+    "prepare-timeout "
 #define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option slurm-by-gpus "
 #define VARIANT_KEYS SHARED_KEYS "target steps on prepare artifacts needs shards allow-failure "
 #define MODE_KEYS VARIANT_KEYS "variants max-parallel "
@@ -104,6 +107,8 @@ int layer_apply(const struct yaml_node *map, struct job *job, long gpus, struct 
         yaml_node_list(yaml_node_get(map, "artifacts"), &job->artifacts, err) < 0 ||
         yaml_node_list(yaml_node_get(map, "needs"), &job->needs, err) < 0 ||
         yaml_node_bool(yaml_node_get(map, "allow-failure"), &job->allow_failure, err) < 0 ||
+        infrastructure_read(yaml_node_get(map, "infrastructure"), &job->infrastructure, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "preempt-retries"), 0, &job->preempt_retries, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "infra-retries"), 0, &job->infra_retries, err) < 0)
         return -1;
     return yaml_node_count(yaml_node_get(map, "max-parallel"), 1, &job->max_parallel, err);

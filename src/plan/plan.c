@@ -21,6 +21,14 @@ static const struct field metric_fields[] = {
 const struct shape metric_shape = SHAPE(metric_fields);
 #undef SHAPE_OF
 
+#define SHAPE_OF struct fault_signs
+static const struct field fault_signs_fields[] = {
+    FIELD(STRV, exit_codes),
+    FIELD(STRV, match),
+};
+const struct shape fault_signs_shape = SHAPE(fault_signs_fields);
+#undef SHAPE_OF
+
 #define SHAPE_OF struct step
 static const struct field step_fields[] = {
     FIELD(TEXT, name),
@@ -38,6 +46,7 @@ static const struct field step_fields[] = {
     FIELD(BOOL, gpu_used),
     FIELD(VEC, values, .shape = &value_check_shape),
     FIELD(VEC, metrics, .shape = &metric_shape),
+    FIELD(STRUCT, infrastructure, .shape = &fault_signs_shape),
     FIELD(BOOL, repeat),
 };
 const struct shape step_shape = SHAPE(step_fields);
@@ -45,18 +54,32 @@ const struct shape step_shape = SHAPE(step_fields);
 
 #define SHAPE_OF struct job
 static const struct field job_fields[] = {
-    FIELD(TEXT, name),          FIELD(TEXT, base),
-    FIELD(TEXT, group),         FIELD(TEXT, variant),
-    FIELD(LONG, shard),         FIELD(TEXT, shard_name),
-    FIELD(LONG, shards),        FIELD(TEXT, target),
-    FIELD(TEXT, workspace),     FIELD(STRMAP, slurm),
-    FIELD(STRV, modules),       FIELD(STRMAP, env),
-    FIELD(TEXT, setup),         FIELD(TEXT, prepare),
-    FIELD(TEXT, container),     FIELD(VEC, steps, .shape = &step_shape),
-    FIELD(STRV, artifacts),     FIELD(STRV, needs),
-    FIELD(BOOL, allow_failure), FIELD(LONG, infra_retries),
-    FIELD(LONG, max_parallel),  FIELD(ENUM, side, NAMES(side_names)),
-    FIELD(TEXT, partner),       FIELD(LONG, prepare_timeout),
+    FIELD(TEXT, name),
+    FIELD(TEXT, base),
+    FIELD(TEXT, group),
+    FIELD(TEXT, variant),
+    FIELD(LONG, shard),
+    FIELD(TEXT, shard_name),
+    FIELD(LONG, shards),
+    FIELD(TEXT, target),
+    FIELD(TEXT, workspace),
+    FIELD(STRMAP, slurm),
+    FIELD(STRV, modules),
+    FIELD(STRMAP, env),
+    FIELD(TEXT, setup),
+    FIELD(TEXT, prepare),
+    FIELD(TEXT, container),
+    FIELD(VEC, steps, .shape = &step_shape),
+    FIELD(STRV, artifacts),
+    FIELD(STRV, needs),
+    FIELD(BOOL, allow_failure),
+    FIELD(LONG, infra_retries),
+    FIELD(LONG, max_parallel),
+    FIELD(ENUM, side, NAMES(side_names)),
+    FIELD(TEXT, partner),
+    FIELD(LONG, prepare_timeout),
+    FIELD(LONG, preempt_retries),
+    FIELD(STRUCT, infrastructure, .shape = &fault_signs_shape),
 };
 const struct shape job_shape = SHAPE(job_fields);
 #undef SHAPE_OF

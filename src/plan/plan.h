@@ -35,6 +35,12 @@ struct metric {
     char *max;
 };
 
+/* A failed step that shows one of these is the cluster's fault. */
+struct fault_signs {
+    struct strv exit_codes; /* in decimal */
+    struct strv match;
+};
+
 /* A step runs `run`, or else `argv`. With `script`, it runs `interpreter FILE argv`. */
 struct step {
     char *name;
@@ -52,7 +58,8 @@ struct step {
     bool gpu_used;
     VEC(struct value_check) values;
     VEC(struct metric) metrics;
-    bool repeat; /* a further round of an earlier step, in a comparison */
+    struct fault_signs infrastructure; /* beside those of its job */
+    bool repeat;                       /* a further round of an earlier step, in a comparison */
 };
 
 /* In a comparison each job exists twice, and its name, base and group start with its side's. */
@@ -85,6 +92,8 @@ struct job {
     struct strv needs; /* the `base` of other jobs: all jobs with that base must pass */
     bool allow_failure;
     long infra_retries;
+    long preempt_retries; /* or UNKNOWN; see engine/conclude.c */
+    struct fault_signs infrastructure;
     long max_parallel; /* among the jobs with this base; UNKNOWN for no limit */
     enum side side;
     char *partner; /* the job of the other side that it takes turns with in one allocation */
@@ -105,6 +114,7 @@ struct plan {
     VEC(struct job) jobs; /* in the file's order; empty when no job applies */
 };
 
+extern const struct shape fault_signs_shape;
 extern const struct shape value_check_shape, metric_shape, step_shape, job_shape, plan_shape;
 
 void job_clear(struct job *job);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/infrastructure.h"
 #include "plan/names.h"
 #include "plan/regex_check.h"
 #include "plan/variable.h"
@@ -198,7 +199,8 @@ static int read_step(const struct yaml_node *map, struct step *step, struct erro
 
     if (map->kind == NODE_TEXT)
         return yaml_node_text(map, &step->run, err);
-    if (yaml_node_map(map, "name run launch timeout always env junit expect metrics", err) < 0 ||
+    if (yaml_node_map(map, "name run launch timeout always env junit expect metrics infrastructure",
+                      err) < 0 ||
         yaml_node_text(yaml_node_get(map, "name"), &step->name, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "run"), &step->run, err) < 0 ||
         yaml_node_choice(yaml_node_get(map, "launch"), "srun", &launch, err) < 0 ||
@@ -206,6 +208,7 @@ static int read_step(const struct yaml_node *map, struct step *step, struct erro
         yaml_node_bool(yaml_node_get(map, "always"), &step->always, err) < 0 ||
         env_read(yaml_node_get(map, "env"), &step->env, err) < 0 ||
         yaml_node_list(yaml_node_get(map, "junit"), &step->junit, err) < 0 ||
+        infrastructure_read(yaml_node_get(map, "infrastructure"), &step->infrastructure, err) < 0 ||
         read_expect(yaml_node_get(map, "expect"), step, err) < 0 ||
         read_metrics(yaml_node_get(map, "metrics"), step, err) < 0)
         return -1;

@@ -125,6 +125,8 @@ static int read_row(char **row, const char *part, struct slurm_jobs *jobs, struc
     if (!strstr(row[NAME], part))
         return 0;
     /* As in "CANCELLED by 1001". */
+    const char *by = strstr(row[STATE], " by ");
+    long cancelled_by = by ? text_count(by + strlen(" by ")) : UNKNOWN;
     *strchrnul(row[STATE], ' ') = '\0';
     if (text_count(id) == UNKNOWN || !*row[STATE])
         return fail(err, "a job has no id or no state");
@@ -133,6 +135,7 @@ static int read_row(char **row, const char *part, struct slurm_jobs *jobs, struc
     job->id = xstrdup(id);
     job->name = xstrdup(row[NAME]);
     job->state = xstrdup(base_state(row[STATE]));
+    job->cancelled_by = cancelled_by;
     job->reason = slurm_job_text(row[REASON]);
     job->nodes = slurm_job_text(row[NODES]);
     job->partition = slurm_job_text(row[PARTITION]);

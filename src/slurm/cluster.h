@@ -50,5 +50,5 @@ int cluster_cancel(struct cluster *cluster, const struct strv *names, struct err
 /* `with_gpus` costs two more requests. */
 int cluster_partitions(struct cluster *cluster, bool with_gpus, struct partitions *partitions,
                        struct error *err);
-/* Whether Slurm has drained one of these nodes because its prolog failed. Two requests. */
-bool cluster_prolog_failed(struct cluster *cluster, const char *nodes);
+/* Why some of these nodes are drained or down; NULL if none is known to be. Two requests. */
+char *cluster_drain_reason(struct cluster *cluster, const char *nodes);

@@ -8,10 +8,11 @@
 
 #define SHAPE_OF struct slurm_job
 static const struct field job_fields[] = {
-    FIELD(TEXT, id),          FIELD(TEXT, name),      FIELD(TEXT, state),  FIELD(BOOL, completing),
-    FIELD(LONG, exit_code),   FIELD(LONG, signal),    FIELD(TEXT, reason), FIELD(TEXT, nodes),
-    FIELD(TEXT, failed_node), FIELD(TEXT, partition), FIELD(LONG, gpus),   FIELD(LONG, submit_time),
-    FIELD(LONG, start_time),  FIELD(LONG, end_time),
+    FIELD(TEXT, id),         FIELD(TEXT, name),      FIELD(TEXT, state),
+    FIELD(BOOL, completing), FIELD(LONG, exit_code), FIELD(LONG, signal),
+    FIELD(TEXT, reason),     FIELD(TEXT, nodes),     FIELD(TEXT, failed_node),
+    FIELD(TEXT, partition),  FIELD(LONG, gpus),      FIELD(LONG, submit_time),
+    FIELD(LONG, start_time), FIELD(LONG, end_time),  FIELD(LONG, cancelled_by),
 };
 const struct shape slurm_job_shape = SHAPE(job_fields);
 

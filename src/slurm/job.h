@@ -13,6 +13,7 @@ struct slurm_job {
     char *reason;    /* Slurm's own word, as in Priority; NULL for none */
     char *nodes;     /* a host list as Slurm writes it; NULL before the start */
     char *failed_node; /* where Slurm says which; else NULL */
+    long cancelled_by; /* a user id, which only accounting knows; else UNKNOWN */
     char *partition;
     long gpus; /* granted, on all nodes; UNKNOWN if Slurm does not say */
     /* Since the epoch by the controller's clock, or UNKNOWN. While pending, `start_time` is the

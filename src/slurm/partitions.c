@@ -103,12 +103,14 @@ int cluster_partitions(struct cluster *cluster, bool with_gpus, struct partition
     return with_gpus ? add_gpus(cluster, partitions, err) : 0;
 }
 
-bool cluster_prolog_failed(struct cluster *cluster, const char *nodes)
+char *cluster_drain_reason(struct cluster *cluster, const char *nodes)
 {
     AUTO(process) struct process sinfo = {0};
 
     strv_push_all(&sinfo.argv, "sinfo", "--all", "--local", "--noheader", "--format=%E", NULL);
+    strv_push(&sinfo.argv, "--states=DOWN,DRAIN,FAIL");
     strv_pushf(&sinfo.argv, "--nodes=%s", nodes);
-    return slurm_command_check(&sinfo, cluster->timeout, NULL) == 0 &&
-           strstr(buf_text(&sinfo.output), "Prolog error");
+    if (slurm_command_check(&sinfo, cluster->timeout, NULL) < 0 || !sinfo.output.length)
+        return NULL;
+    return text_trim(text_line(buf_text(&sinfo.output), 200));
 }

@@ -21,6 +21,7 @@ static const struct field outcome_fields[] = {
     FIELD_AS("sequel", ENUM, next, NAMES(next_names)),
     FIELD(TEXT, bad_nodes),
     FIELD(LONG, signalled_in),
+    FIELD(BOOL, preempted),
     FIELD(STRUCT, job, .shape = &job_result_shape),
 };
 const struct shape outcome_shape = SHAPE(outcome_fields);

@@ -24,6 +24,7 @@ struct outcome {
     enum next next;
     char *bad_nodes;   /* a host list, or NULL */
     long signalled_in; /* the step, from 1, during which its script got a stray signal */
+    bool preempted;    /* a retry then has a count of its own */
     struct job_result job;
 };
 

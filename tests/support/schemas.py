@@ -93,12 +93,14 @@ def keys():
 def agree():
     good = [in_job(keys) for keys in [
         'shards: [a, 2], modules: m, on: manual, allow-failure: yes, env: {A: 1, B: null}',
+        'infrastructure: {exit-codes: [77], match: Xid}, preempt-retries: 0',
         'variants: {1: , b: {shards: 2}}, modes: {full: {slurm: null}}, on: {push: {tags: v}}',
     ]] + [in_step('name: a b, timeout: 1h30m, junit: j, expect: {min-tests: $N}'),
           in_step('metrics: {m: {file: f, benchmark: b, better: lower, tolerance: 5%}}')]
     bad = ['jobs: {}', 'jobs: {a b: {steps: x}}', 'jobs: {a: {steps: [{name: b}]}}']
     bad += [in_job(keys) for keys in [
         'prepare-timeout: 30',
+        'infrastructure: {exit-codes: [0]}', 'infrastructure: [77]', 'preempt-retries: many',
         'shards: 0', 'max-parallel: 0', 'env: {A-B: c}', 'env: [A]', 'slurm: {array: 1}',
         'on: {schedule: {tags: v}}', 'on: {push: {paths: a, paths-ignore: b}}', 'on: [pull]',
         'allow-failure: 2', 'setup: [a]']]

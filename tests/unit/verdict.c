@@ -75,7 +75,13 @@ static const struct row table[] = {
      "SIGINT",
      {.stop = {VERDICT_CANCELLED, false, "SIGINT"}}},
     {"FAILED", START "lease\n" TERM STEP(1, 143) END, VERDICT_CANCELLED, 130, "lease"},
-    {"CANCELLED", "", VERDICT_INFRASTRUCTURE, 125, "prolog", {.prolog_failed = true}},
+    {"CANCELLED", "", VERDICT_INFRASTRUCTURE, 125, "prolog", {.launch_fault = "prolog"}},
+
+    /* A sign of `infrastructure` changes a failure, and nothing else. */
+    {"FAILED", START STEP(1, 77) END, VERDICT_INFRASTRUCTURE, 125, "Xid", {.sign = "Xid"}},
+    {"COMPLETED", GREEN, VERDICT_INFRASTRUCTURE, 125, "Xid", {.unmet = "x", .sign = "Xid"}},
+    {"CANCELLED", START STEP(1, 77) END, VERDICT_CANCELLED, 130, "cancelled", {.sign = "Xid"}},
+    {"TIMEOUT", START STEP(1, 77) END, VERDICT_TIMEOUT, 124, "time limit", {.sign = "Xid"}},
 
     /* Doubt. */
     {"COMPLETED", "", VERDICT_INFRASTRUCTURE, 125, "SLURM_CI_HOME"},
