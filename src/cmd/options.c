@@ -1,7 +1,9 @@
 #include "cmd/options.h"
 
+#include "base/text.h"
 #include "cli/say.h"
 #include "launch/command_text.h"
+#include "plan/names.h"
 
 enum {
     LEASE_DEFAULT = 300
@@ -48,6 +50,7 @@ const struct option_spec run_options[] = {
     {"dry-run", 0, OPTION_FLAG, NULL, "print the scripts and the sbatch commands, and stop"},
     {"pr", 0, OPTION_COUNT, "N", "report on this pull request"},
     {"sha", 0, OPTION_TEXT, "SHA", "report on this commit; naming a fork's commit approves it"},
+    {"ignore-inputs", 0, OPTION_FLAG, NULL, "take neither jobs nor mode from a dispatch's inputs"},
     {0},
 };
 
@@ -109,8 +112,26 @@ static char *typed_command(const char *verb, const struct args *args)
     return command_text(verb, &options, &args->operands, &args->command);
 }
 
-static void take_trigger(struct request *request, const struct trigger *trigger)
+static char *inputs_hint(const struct trigger *trigger)
 {
+    const char *source = "the mode comes from the dispatch's input 'mode'";
+
+    if (!text_same(trigger->event.name, "workflow_dispatch") ||
+        (!trigger->mode && !trigger->jobs.count))
+        return NULL;
+    if (trigger->jobs.count)
+        source = trigger->mode ? "jobs and mode come from the dispatch's inputs 'jobs' and 'mode'"
+                               : "the jobs come from the dispatch's input 'jobs'";
+    return xasprintf("%s; if the workflow means something else by that, add --ignore-inputs (to "
+                     "the action's 'args')",
+                     source);
+}
+
+static int take_trigger(struct request *request, const struct trigger *trigger, struct error *err)
+{
+    request->names_hint = inputs_hint(trigger);
+    if (request->names_hint && trigger->mode && name_check(trigger->mode, err) < 0)
+        return fail(err, "%s; %s", err->text, request->names_hint);
     if (trigger->mode)
         replace(&request->mode, xstrdup(trigger->mode));
     strv_extend(&request->jobs, &trigger->jobs);
@@ -119,13 +140,18 @@ static void take_trigger(struct request *request, const struct trigger *trigger)
     request->base_commit = xstrdup(trigger->base);
     request->report = trigger->report;
     request->skip_reason = xstrdup(trigger->skipped);
+    return 0;
 }
 
 int options_request(struct request *request, struct trigger *trigger, const char *verb,
                     const struct args *args, const struct site *site, struct error *err)
 {
-    struct trigger_request wanted = {".", args_number(args, "pr", UNKNOWN), args_text(args, "sha"),
-                                     args_has(args, "dry-run"), say_notifier};
+    struct trigger_request wanted = {".",
+                                     args_number(args, "pr", UNKNOWN),
+                                     args_text(args, "sha"),
+                                     args_has(args, "ignore-inputs"),
+                                     args_has(args, "dry-run"),
+                                     say_notifier};
     struct outputs outputs = options_outputs(args);
     AUTO(strv) struct strv settings = {0};
 
@@ -133,9 +159,8 @@ int options_request(struct request *request, struct trigger *trigger, const char
     options_settings(args, &settings);
     if (request_apply(request, &settings, err) < 0 ||
         options_lease(args, &request->lease, err) < 0 || outputs_check(&outputs, err) < 0 ||
-        trigger_resolve(trigger, &wanted, site, err) < 0)
+        trigger_resolve(trigger, &wanted, site, err) < 0 || take_trigger(request, trigger, err) < 0)
         return -1;
-    take_trigger(request, trigger);
     request->origin.command = typed_command(verb, args);
     request->detach = args_has(args, "detach");
     request->dry_run = wanted.dry_run;

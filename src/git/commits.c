@@ -81,6 +81,25 @@ int git_changed_paths(const char *repository, const char *base, const char *head
     return 0;
 }
 
+char *git_message(const char *repository, const char *commit, struct error *err)
+{
+    if (check_id(commit, err) < 0)
+        return NULL;
+    AUTO_FREE char *object = git_ask(repository, err, "cat-file", "commit", commit, NULL);
+    if (!object)
+        return NULL;
+    const char *gap = strstr(object, "\n\n");
+    return xstrdup(gap ? gap + 2 : "");
+}
+
+char *git_file_text(const char *repository, const char *commit, const char *path, struct error *err)
+{
+    if (check_id(commit, err) < 0)
+        return NULL;
+    AUTO_FREE char *object = xasprintf("%s:%s", commit, path);
+    return git_ask(repository, err, "cat-file", "blob", object, NULL);
+}
+
 int git_log(const char *repository, const char *base, const char *head, struct git_log *log,
             struct error *err)
 {

@@ -33,6 +33,11 @@ char *git_merge_base(const char *repository, const char *a, const char *b, struc
 /* Appends the paths that differ between the two; a renamed file counts under both names. */
 int git_changed_paths(const char *repository, const char *base, const char *head,
                       struct strv *paths, struct error *err);
+/* The commit's whole message. */
+char *git_message(const char *repository, const char *commit, struct error *err);
+/* The text of a file in the commit, by its path from the top. */
+char *git_file_text(const char *repository, const char *commit, const char *path,
+                    struct error *err);
 /* Appends the commits of `head` that `base` lacks, newest first; with a NULL base, `head` alone. */
 int git_log(const char *repository, const char *base, const char *head, struct git_log *log,
             struct error *err);

@@ -35,10 +35,13 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
 {
     long head_repository = json_count_at(json, "head.repo.id");
     const char *base = json_text_at(json, "base.sha");
+    json_t *label;
+    size_t i;
 
     *pull = (struct pull_request){
         .number = json_count_at(json, "number"),
         .open = text_same(json_text_at(json, "state"), "open"),
+        .draft = json_is_true(json_at(json, "draft")),
         .fork =
             head_repository == UNKNOWN || head_repository != json_count_at(json, "base.repo.id"),
         .head = xstrdup(json_text_at(json, "head.sha")),
@@ -48,6 +51,8 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
         .base_branch = xstrdup(json_text_at(json, "base.ref")),
         .changed_files = json_count_at(json, "changed_files"),
     };
+    json_array_foreach (json_at(json, "labels"), i, label)
+        strv_push(&pull->labels, text_or(json_text_at(label, "name"), ""));
     if (pull->number <= 0 || !commit_is_valid(pull->head) || !pull->base_branch)
         return fail(err, "a pull request from GitHub lacks its number, head or base");
     return 0;
@@ -55,6 +60,7 @@ int pull_request_read(struct pull_request *pull, const json_t *json, struct erro
 
 void pull_request_clear(struct pull_request *pull)
 {
+    strv_clear(&pull->labels);
     free(pull->head);
     free(pull->merge);
     free(pull->head_branch);

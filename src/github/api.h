@@ -17,6 +17,8 @@ char *commit_prefix(const char *text);
 struct pull_request {
     long number;
     bool open;
+    bool draft;
+    struct strv labels;
     bool fork; /* its head is in another repository, or in one that is gone */
     char *head;
     char *merge; /* GitHub's test merge, which may be of an older head; or NULL */

@@ -98,6 +98,10 @@ void check_text_make(struct check_text *text, const struct view *view, const str
         text->phase = view->allowed ? "neutral" : outcomes[verdict].conclusion;
         text->state = view->allowed ? "success" : commit_state_of(verdict);
     }
+    if (!is_check && plan->awaits && text_same(text->state, "success")) {
+        text->state = "pending";
+        replace(&text->title, xstrdup(plan->awaits));
+    }
 }
 
 void check_text_clear(struct check_text *text)

@@ -6,6 +6,7 @@
 #include "git/tree.h"
 #include "github/comment.h"
 #include "github/event.h"
+#include "github/workflow_file.h"
 #include "http/json.h"
 #include "http/url.h"
 #include "report/workflow.h"
@@ -102,6 +103,8 @@ static int read_event(struct resolver *resolver, struct error *err)
     origin->workflow_attempt = text_count(variable("GITHUB_RUN_ATTEMPT"));
     resolver->trigger->event.name = xstrdup(source.name);
     resolver->trigger->skipped = STEAL(resolver->event.skipped);
+    if (resolver->request->ignore_inputs)
+        return 0;
     resolver->trigger->mode = STEAL(resolver->event.mode);
     strv_extend(&resolver->trigger->jobs, &resolver->event.jobs);
     return 0;
@@ -340,6 +343,28 @@ static bool find_paths(struct resolver *resolver, struct strv *paths)
     return api_push_paths(client, event->before, event->commit, paths, NULL) == 1;
 }
 
+/* The payload has the pull request as it was at the event, and a re-run may come days later. So
+ * what either it or GitHub now says may select a job. */
+static void find_draft_and_labels(struct resolver *resolver, struct event *event)
+{
+    const struct pull_request *then = &resolver->event.pull;
+    AUTO(pull_request) struct pull_request now = {0};
+    struct client *client = github(resolver, OPTIONAL_BUDGET, NULL);
+    bool by_comment = resolver->event.comment != UNKNOWN;
+    bool answered = !by_comment && client &&
+                    (has_credentials(resolver) || variable("GITHUB_API_URL")) &&
+                    api_pull_request(client, then->number, &now, NULL) == 0;
+
+    if (!by_comment && !answered && resolver->trigger->origin.workflow_attempt > 1)
+        return;
+    event->draft = !by_comment && then->draft && (now.draft || !answered);
+    event->labels_known = true;
+    strv_extend(&event->labels, &then->labels);
+    strv_extend(&event->labels, &now.labels);
+    event->labels_unwatched =
+        !workflow_file_watches_labels(resolver->request->folder, resolver->tree.commit);
+}
+
 static void describe(struct resolver *resolver)
 {
     const struct workflow_event *event = &resolver->event;
@@ -363,6 +388,9 @@ static void describe(struct resolver *resolver)
     trigger->event.tag = xstrdup(event->pull.head ? NULL : event->tag);
     if (!trigger->skipped && event->commit)
         trigger->event.paths_known = find_paths(resolver, &trigger->event.paths);
+    /* A fork gets no run but the approved one, so that one cannot leave a job for later. */
+    if (!trigger->skipped && event->pull.head && !event->fork)
+        find_draft_and_labels(resolver, &trigger->event);
 }
 
 static void choose_report(struct resolver *resolver)

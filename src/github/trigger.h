@@ -19,6 +19,7 @@ struct trigger_request {
     const char *folder; /* in the checkout */
     long pull_request;  /* --pr; 0 or UNKNOWN without it */
     const char *sha;    /* --sha, or NULL */
+    bool ignore_inputs; /* a dispatch's `jobs` and `mode` are the workflow's own */
     bool dry_run;       /* post nothing */
     struct notifier notifier;
 };

@@ -36,11 +36,16 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
         .notifier = *notifier,
     };
     AUTO(strmap) struct strmap from_variables = {0};
+    struct error why;
 
     if (environment_sbatch_options(&from_variables, site, err) < 0)
         return -1;
     wanted.from_variables = from_variables;
-    return plan_make(plan, &wanted, site, err);
+    if (plan_make(plan, &wanted, site, &why) == 0)
+        return 0;
+    if (request->names_hint && (why.kind == ERROR_MISSING || why.kind == ERROR_NO_SUCH_NAME))
+        return fail_as(err, ERROR_NO_SUCH_NAME, "%.1500s; %s", why.text, request->names_hint);
+    return fail_from(err, &why);
 }
 
 void launch_describe(struct run_spec *spec, const struct request *request, const struct site *site)

@@ -36,6 +36,7 @@ static const struct field request_fields[] = {
     FIELD(TEXT, base_commit),
     FIELD(BOOL, report),
     FIELD(TEXT, skip_reason),
+    FIELD(TEXT, names_hint),
     FIELD(STRV, settings),
 };
 const struct shape request_shape = SHAPE(request_fields);

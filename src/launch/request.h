@@ -39,6 +39,7 @@ struct request {
     char *base_commit;    /* of a pull request */
     bool report;
     char *skip_reason;
+    char *names_hint; /* for a refusal of `jobs` or `mode` that nobody typed: where they are from */
 
     struct strv settings; /* those that request_apply() was given */
 };

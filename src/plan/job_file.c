@@ -151,6 +151,22 @@ int job_file_choose(struct job_file *file, const struct plan_request *request, s
     return 0;
 }
 
+const char *job_file_awaits(const struct job_file *file, const struct event *event)
+{
+    const struct yaml_node *last_on = NULL;
+    const char *why = NULL;
+
+    VEC_EACH (group, &file->groups) {
+        const struct yaml_node *on = stack_get(&group->stack, "on");
+
+        if (why || group->chosen || on == last_on)
+            continue;
+        why = on_awaits(on, event);
+        last_on = on;
+    }
+    return why;
+}
+
 void job_file_clear(struct job_file *file)
 {
     VEC_EACH (group, &file->groups) {

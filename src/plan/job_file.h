@@ -32,4 +32,6 @@ void job_file_modes(const struct job_file *file, struct strv *modes);
 int job_file_expand(struct job_file *file, const char *mode, struct error *err);
 /* Marks the groups that the request's jobs or its event call for, with all that those need. */
 int job_file_choose(struct job_file *file, const struct plan_request *request, struct error *err);
+/* on_awaits() of the first group that has an answer and is not chosen. */
+const char *job_file_awaits(const struct job_file *file, const struct event *event);
 void job_file_clear(struct job_file *file);

@@ -1,6 +1,7 @@
 #include "plan/on.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "plan/event_glob.h"
@@ -12,10 +13,18 @@ static const char events[] =
     "issue_comment pull_request_review pull_request_review_comment release create deployment "
     "repository_dispatch workflow_run";
 
+/* The rest of GitHub's syntax of `on`, which people copy from their workflow. */
+static const char workflow_events[] =
+    "branch_protection_rule check_run check_suite delete deployment_status discussion "
+    "discussion_comment fork gollum image_version issues label milestone page_build project "
+    "project_card project_column public pull_request_comment registry_package status watch";
+static const char workflow_keys[] = "types inputs outputs secrets workflows names versions";
+
 #define SHAPE_OF struct event
 static const struct field event_fields[] = {
-    FIELD(TEXT, name),        FIELD(TEXT, branch), FIELD(TEXT, tag),
-    FIELD(BOOL, paths_known), FIELD(STRV, paths),
+    FIELD(TEXT, name),         FIELD(TEXT, branch), FIELD(TEXT, tag),
+    FIELD(BOOL, paths_known),  FIELD(STRV, paths),  FIELD(BOOL, draft),
+    FIELD(BOOL, labels_known), FIELD(STRV, labels), FIELD(BOOL, labels_unwatched),
 };
 const struct shape event_shape = SHAPE(event_fields);
 #undef SHAPE_OF
@@ -82,17 +91,80 @@ static bool filter_passes(const struct filter *filter, const char *name)
     return !filter->given || filter->ignore;
 }
 
+static bool is_among(const char *word, const char *words)
+{
+    AUTO(strv) struct strv list = {0};
+
+    strv_split(&list, words, " ");
+    return strv_has(&list, word);
+}
+
+static bool is_of_pull_request(const char *event)
+{
+    return text_starts(event, "pull_request") || text_same(event, "issue_comment");
+}
+
+static int refuse_workflow_event(const struct yaml_node *node, const char *name, struct error *err)
+{
+    if (text_same(name, "workflow_call"))
+        return yaml_node_fail(node, err,
+                              "workflow_call belongs in the workflow; a called workflow has its "
+                              "caller's event, so name that here");
+    if (is_among(name, workflow_events))
+        return yaml_node_fail(node, err,
+                              "the event %s belongs in the workflow; a job runs for it if it has "
+                              "no 'on', or if the workflow names the job",
+                              name);
+    return 0;
+}
+
+static int refuse_workflow_keys(const struct yaml_node *filters, struct error *err)
+{
+    struct yaml_node_span items = yaml_node_items(filters);
+
+    VEC_EACH (item, &items)
+        if (yaml_node_get(item, "cron") || yaml_node_get(item, "timezone"))
+            return yaml_node_fail(filters, err, "the time belongs in the workflow or the crontab");
+    if (filters->kind != NODE_MAP)
+        return 0;
+    VEC_EACH (child, &filters->children)
+        if (is_among(child->key, workflow_keys))
+            return yaml_node_fail(
+                child, err, "belongs in the workflow's own 'on', so leave it out here%s",
+                text_starts(filters->key, "pull_request") ? "; a job has 'drafts' and 'labels'"
+                                                          : "");
+    return 0;
+}
+
+static const char *filter_keys(const char *event)
+{
+    if (text_same(event, "push"))
+        return BRANCH_AND_PATH_FILTERS " tags tags-ignore";
+    return is_of_pull_request(event) ? BRANCH_AND_PATH_FILTERS " drafts labels"
+                                     : BRANCH_AND_PATH_FILTERS;
+}
+
+static int check_drafts_and_labels(const struct yaml_node *filters, struct error *err)
+{
+    const struct yaml_node *labels = yaml_node_get(filters, "labels");
+    struct yaml_node_span names = yaml_node_items(labels);
+    bool drafts;
+
+    if (labels && labels->kind != NODE_NULL && !names.count)
+        return yaml_node_fail(labels, err, "name a label, or leave this out");
+    VEC_EACH (name, &names)
+        if (yaml_node_scalar(name, err) < 0)
+            return -1;
+    return yaml_node_bool(yaml_node_get(filters, "drafts"), &drafts, err);
+}
+
 static int check_filters(const struct yaml_node *filters, struct error *err)
 {
     static const char *const keys[] = {"branches", "tags", "paths"};
-    bool push = strcmp(filters->key, "push") == 0;
-    struct yaml_node_span items = yaml_node_items(filters);
 
-    if (items.count && yaml_node_get(items.items, "cron"))
-        return yaml_node_fail(filters, err, "the time belongs in the workflow or the crontab");
-    if (yaml_node_map(filters,
-                      push ? BRANCH_AND_PATH_FILTERS " tags tags-ignore" : BRANCH_AND_PATH_FILTERS,
-                      err) < 0)
+    if (refuse_workflow_keys(filters, err) < 0 ||
+        yaml_node_map(filters, filter_keys(filters->key), err) < 0 ||
+        check_drafts_and_labels(filters, err) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (filter_check(filters, keys[i], err) < 0)
@@ -111,10 +183,15 @@ int on_check(const struct yaml_node *on, struct error *err)
         return yaml_node_fail(on, err, "name an event, or 'manual'");
     if (on->kind != NODE_MAP) {
         VEC_EACH (name, &names)
-            if (yaml_node_scalar(name, err) < 0 || yaml_node_choice(name, events, &index, err) < 0)
+            if (yaml_node_scalar(name, err) < 0 ||
+                refuse_workflow_event(name, name->text, err) < 0 ||
+                yaml_node_choice(name, events, &index, err) < 0)
                 return -1;
         return 0;
     }
+    VEC_EACH (filters, &on->children)
+        if (refuse_workflow_event(filters, filters->key, err) < 0)
+            return -1;
     if (yaml_node_map(on, events, err) < 0)
         return -1;
     VEC_EACH (filters, &on->children)
@@ -133,12 +210,33 @@ static const struct yaml_node *find_event(const struct yaml_node *on, const char
     return yaml_node_get(on, name);
 }
 
+/* As on GitHub, case does not tell two labels apart. */
+static bool labels_pass(const struct yaml_node *filters, const struct event *event)
+{
+    struct yaml_node_span wanted = yaml_node_items(yaml_node_get(filters, "labels"));
+
+    VEC_EACH (name, &wanted)
+        VEC_EACH (label, &event->labels)
+            if (strcasecmp(name->text, *label) == 0)
+                return true;
+    return !wanted.count || !event->labels_known;
+}
+
+static bool draft_passes(const struct yaml_node *filters, const struct event *event)
+{
+    const struct yaml_node *drafts = yaml_node_get(filters, "drafts");
+
+    return !event->draft || yaml_node_is_empty(drafts) || yaml_node_truth(drafts) == 1;
+}
+
 static bool passes(const struct yaml_node *filters, const struct event *event)
 {
     struct filter branches = filter_of(filters, "branches");
     struct filter tags = filter_of(filters, "tags");
     struct filter paths = filter_of(filters, "paths");
 
+    if (!draft_passes(filters, event) || !labels_pass(filters, event))
+        return false;
     /* A filter on one kind of ref shuts out the other kind, and paths do not count for a tag. */
     if (event->tag)
         return tags.given ? filter_passes(&tags, event->tag) : !branches.given;
@@ -164,4 +262,18 @@ bool on_applies(const struct yaml_node *on, const struct event *event)
                      strcmp(event->name, "issue_comment") == 0))
         filters = find_event(on, "pull_request");
     return filters && passes(filters, event);
+}
+
+const char *on_awaits(const struct yaml_node *on, const struct event *event)
+{
+    if (!event || !(event->draft || event->labels_unwatched) || on_applies(on, event))
+        return NULL;
+    struct event later = *event;
+    later.draft = false;
+    if (on_applies(on, &later))
+        return "Not tested while the pull request is a draft";
+    later.labels_known = false;
+    if (event->labels_unwatched && on_applies(on, &later))
+        return "A label would start no test: add 'labeled' to the workflow's types of pull_request";
+    return NULL;
 }

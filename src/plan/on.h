@@ -8,3 +8,6 @@ int on_check(const struct yaml_node *on, struct error *err);
 /* Whether a job with this `on`, which has been checked or is NULL, runs without being named.
  * `event` is NULL for a run by hand. */
 bool on_applies(const struct yaml_node *on, const struct event *event);
+/* Why the commit must not count as tested although the job is left out, or NULL: the pull request
+ * can come to select it with no new commit, and a green status would outlast that. */
+const char *on_awaits(const struct yaml_node *on, const struct event *event);

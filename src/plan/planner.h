@@ -11,6 +11,11 @@ struct event {
     char *tag;    /* the pushed tag, or NULL */
     bool paths_known;
     struct strv paths;
+    /* Of a pull request. With all zeros, `drafts` and `labels` leave no job out. */
+    bool draft;
+    bool labels_known;
+    struct strv labels;
+    bool labels_unwatched; /* a new label would start no run */
 };
 
 extern const struct shape event_shape;

@@ -274,6 +274,23 @@ assert_skipped() {
     refute_contains "$output" manuals
 }
 
+@test "a dispatch's input that is the workflow's own is refused with its source, and can be ignored" {
+    checkout main
+    for input in 'jobs: "8"' 'mode: "Debug"' 'mode: "with MPI"'; do
+        in_workflow workflow_dispatch "$MAIN" refs/heads/main "{inputs: {$input}}"
+        run slurm-ci submit --dry-run --mode full kernels
+        assert_status 64
+        assert_contains "$output" "the dispatch's input '${input%%:*}'"
+        assert_contains "$output" "add --ignore-inputs"
+        run slurm-ci submit --dry-run --mode full kernels --ignore-inputs
+        assert_status 0
+        assert_contains "$output" "SLURM_CI_MODE=full"
+    done
+    run slurm-ci submit --dry-run --ignore-inputs misspelt
+    assert_status 64
+    refute_contains "$output" dispatch
+}
+
 @test "a schedule runs its own jobs, as the default branch" {
     checkout main
     echo '  nights: {on: [schedule], steps: [{name: test, run: "true"}]}' >>.slurm-ci.yml

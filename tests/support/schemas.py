@@ -78,7 +78,8 @@ def keys():
         (of('expect'), in_step('expect: {%s}' % odd)),
         (of('value'), in_step('expect: {values: {%s}}' % odd)),
         (of('metric'), in_step('metrics: {m: {%s}}' % odd)),
-        (of('filters'), in_job('on: {push: {%s}}' % odd)),
+        (of('filters') - {'drafts', 'labels'}, in_job('on: {push: {%s}}' % odd)),
+        (of('filters') - {'tags', 'tags-ignore'}, in_job('on: {pull_request: {%s}}' % odd)),
         (set(DEFINITIONS['event']['enum']), in_job('on: {%s}' % odd)),
     ]:
         yield from ('schema and program differ on ' + key for key in expected ^ known(text))
@@ -95,6 +96,7 @@ def agree():
         'shards: [a, 2], modules: m, on: manual, allow-failure: yes, env: {A: 1, B: null}',
         'infrastructure: {exit-codes: [77], match: Xid}, preempt-retries: 0',
         'variants: {1: , b: {shards: 2}}, modes: {full: {slurm: null}}, on: {push: {tags: v}}',
+        'on: {pull_request: {drafts: no, labels: [gpu, 2]}, issue_comment: {labels: gpu}}',
     ]] + [in_step('name: a b, timeout: 1h30m, junit: j, expect: {min-tests: $N}'),
           in_step('metrics: {m: {file: f, benchmark: b, better: lower, tolerance: 5%}}')]
     bad = ['jobs: {}', 'jobs: {a b: {steps: x}}', 'jobs: {a: {steps: [{name: b}]}}']
@@ -103,6 +105,8 @@ def agree():
         'infrastructure: {exit-codes: [0]}', 'infrastructure: [77]', 'preempt-retries: many',
         'shards: 0', 'max-parallel: 0', 'env: {A-B: c}', 'env: [A]', 'slurm: {array: 1}',
         'on: {schedule: {tags: v}}', 'on: {push: {paths: a, paths-ignore: b}}', 'on: [pull]',
+        'on: {push: {drafts: no}}', 'on: {merge_group: {labels: a}}',
+        'on: {pull_request: {labels: []}}', 'on: {pull_request: {drafts: never}}',
         'allow-failure: 2', 'setup: [a]']]
     bad += [in_step(keys) for keys in [
         'timeout: 5', 'launch: mpirun', 'expect: {values: [{min: 1}]}',

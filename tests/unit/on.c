@@ -148,11 +148,53 @@ TEST(a_filter_that_would_silently_skip_is_an_error)
         {"{push: {paths: '**.c++'}}", "write '\\+' for itself"},
         {"{push: {tags: 'v[9-0]'}}", "not in order"},
         {"{push: {tags: 'v[0'}}", "takes letters, digits and ranges"},
-        {"{schedule: [{cron: '0 2 * * *'}]}", "belongs in the workflow"},
+        {"{push: {labels: a}}", "unknown key 'labels'"},
+        {"{pull_request: {draft: false}}", "did you mean 'drafts'"},
+        {"{pull_request: {drafts: never}}", "expected true or false"},
+        {"{pull_request: {labels: []}}", "name a label"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_contains(planned_on(cases[i][0], NULL), cases[i][1]);
+}
+
+TEST(the_rest_of_githubs_syntax_is_sent_back_to_the_workflow)
+{
+    static const char *const cases[] = {
+        "{pull_request: {branches: main, types: [opened, synchronize]}}",
+        "{issue_comment: {types: created}}",
+        "{merge_group: {types: [checks_requested]}}",
+        "{workflow_dispatch: {inputs: {mode: {type: string}}}}",
+        "{workflow_run: {workflows: [Build]}}",
+        "{workflow_call: {secrets: {a: }, outputs: {b: }}}",
+        "{image_version: {names: a, versions: b}}",
+        "{schedule: [{cron: '0 2 * * *'}]}",
+        "{schedule: {timezone: UTC, cron: '0 2 * * *'}}",
+        "[push, workflow_call]",
+        "issues",
+        "{push: , check_suite: {types: completed}}",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(planned_on(cases[i], NULL), "belongs in the workflow");
+}
+
+#define LABELLED(...) .labels_known = true, .labels = WORDS(__VA_ARGS__)
+
+TEST(drafts_and_labels_must_both_pass)
+{
+    const char *both = "{pull_request: {drafts: false, labels: [gpu, 'c++ code']}}";
+
+    assert_runs(both, .name = "pull_request", LABELLED("docs", "GPU"));
+    assert_runs(both, .name = "pull_request_target", LABELLED("c++ code"));
+    assert_runs(both, .name = "pull_request", .labels_known = false);
+    assert_skips(both, .name = "pull_request", LABELLED("gpus"));
+    assert_skips(both, .name = "issue_comment", .labels_known = true);
+    assert_skips(both, .name = "pull_request", .draft = true, LABELLED("gpu"));
+    assert_runs("pull_request", .name = "pull_request", .draft = true, .labels_known = true);
+    assert_runs("{pull_request: {drafts: true}}", .name = "pull_request", .draft = true);
+    assert_runs("{pull_request: {drafts: null, labels: null}}", .name = "pull_request", .draft = true,
+                .labels_known = true);
 }
 
 UNIT_TESTS(on, cmocka_unit_test(patterns_mean_what_they_mean_to_github),
@@ -161,4 +203,6 @@ UNIT_TESTS(on, cmocka_unit_test(patterns_mean_what_they_mean_to_github),
            cmocka_unit_test(other_events_of_a_pull_request_follow_its_filters),
            cmocka_unit_test(a_filter_on_branches_or_tags_shuts_out_the_other_kind),
            cmocka_unit_test(one_changed_path_that_passes_is_enough),
-           cmocka_unit_test(a_filter_that_would_silently_skip_is_an_error))
+           cmocka_unit_test(a_filter_that_would_silently_skip_is_an_error),
+           cmocka_unit_test(the_rest_of_githubs_syntax_is_sent_back_to_the_workflow),
+           cmocka_unit_test(drafts_and_labels_must_both_pass))
