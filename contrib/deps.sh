@@ -33,7 +33,9 @@ deps_for_check=(
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
 # PACKAGE=VERSION, and :PROGRAM where that has another name. Debian's Environment Modules cannot be
 # installed beside Lmod.
-deps_from_conda=(act=0.2 actionlint=1.7 apptainer=1.4 gitea=1.25 environment-modules=5:modulecmd)
+deps_from_conda=(actionlint=1.7 apptainer=1.4 gitea=1.25 environment-modules=5:modulecmd)
+# For tests/support/runner.bash. The runner's old dependencies need a prefix of their own.
+deps_from_conda_for_labs=(actions-runner=2.324 gh=2)
 
 deps_say() {
     echo "deps: $*" >&2
@@ -113,13 +115,15 @@ deps_apt() {
 deps_use_cache() {
     [[ :$PATH: == *:"$deps_cache/bin":* ]] || export PATH=$PATH:$deps_cache/bin
     export SLURM_CI_NODE_MODULES=${SLURM_CI_NODE_MODULES:-$deps_cache/npm/node_modules}
+    export SLURM_CI_TEST_LAB_MODULES=$deps_cache/npm-labs/node_modules
     export SLURM_CI_TEST_RELEASES=$deps_cache/releases
 }
 
+# deps_conda PREFIX SPEC...
 deps_conda() {
-    local spec program missing=() programs=() verb=create
+    local prefix=$deps_cache/$1 spec program missing=() programs=() verb=create
 
-    for spec in "${deps_from_conda[@]}"; do
+    for spec in "${@:2}"; do
         program=${spec#*:}
         deps_have "${program%=*}" || missing+=("${spec%:*}") programs+=("${program%=*}")
     done
@@ -129,22 +133,22 @@ deps_conda() {
         return
     fi
     deps_say "installing from conda-forge into $deps_cache: ${missing[*]}"
-    [[ ! -d $deps_cache/conda/conda-meta ]] || verb=install
-    micromamba "$verb" --yes --quiet --root-prefix "$deps_cache/mamba" --prefix "$deps_cache/conda" \
+    [[ ! -d $prefix/conda-meta ]] || verb=install
+    micromamba "$verb" --yes --quiet --root-prefix "$deps_cache/mamba" --prefix "$prefix" \
         --override-channels --channel conda-forge "${missing[@]}" >/dev/null || return
     # Only these, not the programs of their dependencies.
     mkdir -p "$deps_cache/bin"
     for program in "${programs[@]}"; do
-        ln -sf "$deps_cache/conda/bin/$program" "$deps_cache/bin/"
+        ln -sf "$prefix/bin/$program" "$deps_cache/bin/"
     done
 }
 
+# deps_npm FOLDER PACKAGE-FILE
 deps_npm() {
-    local wanted=$deps_source/tests/package.json folder=$deps_cache/npm
+    local folder=$deps_cache/$1 wanted=$deps_source/$2
 
-    [[ $SLURM_CI_NODE_MODULES == "$folder/node_modules" ]] || return 0
     ! cmp -s "$wanted" "$folder/installed.json" || return 0
-    deps_say "installing the npm packages of tests/package.json into $folder"
+    deps_say "installing the npm packages of $2 into $folder"
     mkdir -p "$folder" && cp -f "$wanted" "$folder/" &&
         (cd "$folder" && npm install --ignore-scripts --no-audit --no-fund --loglevel=error) \
             >/dev/null &&
@@ -153,6 +157,7 @@ deps_npm() {
 
 deps_install() {
     local packages=("${deps_for_build[@]}")
+    local skipped="that failed, so the tests that need them are skipped"
 
     [[ $1 == build ]] || packages+=("${deps_for_demo[@]}")
     [[ $1 == build || $1 == demo ]] || packages+=("${deps_for_check[@]}")
@@ -161,8 +166,12 @@ deps_install() {
     [[ $1 == check || $1 == lint ]] || return 0
 
     deps_use_cache
-    deps_conda || deps_say "that failed, so the tests that need them are skipped"
-    deps_npm || deps_say "that failed, so the tests that need them are skipped"
+    deps_conda conda "${deps_from_conda[@]}" || deps_say "$skipped"
+    [[ $SLURM_CI_NODE_MODULES != "$deps_cache/npm/node_modules" ]] ||
+        deps_npm npm tests/package.json || deps_say "$skipped"
+    [[ ${TEST_LABS-} ]] || return 0
+    deps_conda conda-labs "${deps_from_conda_for_labs[@]}" || deps_say "$skipped"
+    deps_npm npm-labs tests/support/actions/package.json || deps_say "$skipped"
 }
 
 deps_configure() {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The action on a real Slurm and Gitea, with the runner's signals, which act does not send.
+# The action on a real Slurm and Gitea, without a runner; runner*.bats have GitHub's own.
 
 load ../support/common
 load ../support/github

@@ -63,11 +63,12 @@ common_teardown() {
     sandbox_reset
 }
 
-# have TOOL: a program, or one of the two npm packages that tests use.
+# have TOOL: a program, or one of the npm packages that tests use.
 have() {
     local modules=${SLURM_CI_NODE_MODULES:-/nonexistent}
     case $1 in
     prism) [[ -x $modules/.bin/prism && -d $modules/@octokit/openapi ]] && have node ;;
+    actions-artifact) [[ -d ${SLURM_CI_TEST_LAB_MODULES-}/@actions/artifact ]] ;;
     webhooks-examples) [[ -d $modules/@octokit/webhooks-examples ]] ;;
     *) PATH=$PATH:/usr/sbin type -P "$1" >/dev/null ;;
     esac
