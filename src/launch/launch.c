@@ -53,6 +53,7 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
     shape_clear(&origin_shape, &spec->origin);
     shape_copy(&origin_shape, &spec->origin, &request->origin);
     replace(&spec->origin.name, xstrdup(request->name));
+    replace(&spec->origin.site, xstrdup(site->name));
     if (!spec->origin.repository)
         replace(&spec->origin.folder, path_absolute("."));
     spec->origin.accepts_metrics = request->accept_metrics;

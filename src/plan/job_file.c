@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/job_sites.h"
 #include "plan/names.h"
 #include "plan/needs.h"
 #include "plan/on.h"
@@ -128,7 +129,8 @@ static int choose_named(struct job_file *file, const char *name, struct error *e
     return fail_unknown(err, "job", name, &known);
 }
 
-int job_file_choose(struct job_file *file, const struct plan_request *request, struct error *err)
+int job_file_choose(struct job_file *file, const struct plan_request *request, const char *site,
+                    struct error *err)
 {
     VEC_EACH (name, &request->jobs)
         if (choose_named(file, *name, err) < 0)
@@ -147,8 +149,9 @@ int job_file_choose(struct job_file *file, const struct plan_request *request, s
             group->chosen = applies || request->every_job;
         }
     }
+    job_sites_apply(file, site, &request->notifier);
     needs_choose(file, request->jobs.count > 0, &request->notifier);
-    return 0;
+    return job_sites_check_needs(file, err);
 }
 
 const char *job_file_awaits(const struct job_file *file, const struct event *event)
@@ -159,7 +162,7 @@ const char *job_file_awaits(const struct job_file *file, const struct event *eve
     VEC_EACH (group, &file->groups) {
         const struct yaml_node *on = stack_get(&group->stack, "on");
 
-        if (why || group->chosen || on == last_on)
+        if (why || group->chosen || group->elsewhere || on == last_on)
             continue;
         why = on_awaits(on, event);
         last_on = on;

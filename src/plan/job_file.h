@@ -16,6 +16,7 @@ struct group {
     char *workspace;
     bool chosen;        /* for the run, as a whole */
     struct strv picked; /* shards that were named */
+    bool elsewhere;     /* its `sites` leaves this one out */
     bool only_needed;   /* another job of the run needs it, and it was not named */
 };
 
@@ -30,8 +31,10 @@ int job_file_parse(struct job_file *file, const char *bytes, size_t length, stru
 void job_file_modes(const struct job_file *file, struct strv *modes);
 /* Makes the groups of a mode, and checks their `needs`. Once for each file. */
 int job_file_expand(struct job_file *file, const char *mode, struct error *err);
-/* Marks the groups that the request's jobs or its event call for, with all that those need. */
-int job_file_choose(struct job_file *file, const struct plan_request *request, struct error *err);
 /* on_awaits() of the first group that has an answer and is not chosen. */
 const char *job_file_awaits(const struct job_file *file, const struct event *event);
+/* Marks the groups that the request's jobs or its event call for, with all that those need.
+ * `site` is the site's name, or NULL. */
+int job_file_choose(struct job_file *file, const struct plan_request *request, const char *site,
+                    struct error *err);
 void job_file_clear(struct job_file *file);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "plan/amounts.h"
 #include "plan/infrastructure.h"
+#include "plan/job_sites.h"
 #include "plan/names.h"
 #include "plan/on.h"
 #include "plan/options.h"
@@ -15,7 +16,8 @@
     "slurm modules env setup container infra-retries preempt-retries infrastructure "              \
     "prepare-timeout "
 #define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option slurm-by-gpus "
-#define VARIANT_KEYS SHARED_KEYS "target steps on prepare artifacts needs shards allow-failure "
+#define VARIANT_KEYS                                                                               \
+    SHARED_KEYS "target steps on sites prepare artifacts needs shards allow-failure "
 #define MODE_KEYS VARIANT_KEYS "variants max-parallel "
 
 static const char *const layer_keys[LAYER_COUNT] = {
@@ -178,6 +180,7 @@ int layer_check(const struct yaml_node *map, enum layer layer, struct error *err
         yaml_node_choice(yaml_node_get(map, "gpu-option"), "gres gpus-per-node", &choice, err) <
             0 ||
         shards_read(yaml_node_get(map, "shards"), &shards, err) < 0 ||
+        job_sites_check(yaml_node_get(map, "sites"), err) < 0 ||
         on_check(yaml_node_get(map, "on"), err) < 0 ||
         layers_check(yaml_node_get(map, "variants"), LAYER_VARIANT, err) < 0)
         return -1;

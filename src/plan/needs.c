@@ -160,6 +160,8 @@ static void choose_needs(struct graph *graph, const struct group *group, bool na
             continue;
         needed->visit = DONE;
         VEC_EACH (other, needed) {
+            if (other->elsewhere)
+                continue;
             other->only_needed = !named || (!other->chosen && !other->picked.count);
             other->chosen = true;
             choose_needs(graph, other, named);

@@ -265,7 +265,7 @@ static int plan_file(struct planner *planner, struct error *err)
     }
     if (job_file_expand(&file, mode, err) < 0)
         return fail_context(err, "cannot read '%s'", request->file);
-    if (job_file_choose(&file, request, err) < 0)
+    if (job_file_choose(&file, request, planner->site->name, err) < 0)
         return fail_context(err, "in '%s'", request->file);
     planner->plan->awaits = xstrdup(job_file_awaits(&file, request->event));
     VEC_EACH (group, &file.groups) {

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "plan/amounts.h"
 #include "plan/layer.h"
+#include "plan/names.h"
 #include "plan/site_layers.h"
 #include "plan/yaml_read.h"
 
@@ -201,14 +202,22 @@ static int read_repositories(struct site *site, const struct yaml_node *map, str
     return 0;
 }
 
+static int read_name(struct site *site, const struct yaml_node *node, struct error *err)
+{
+    if (yaml_node_text(node, &site->name, err) < 0)
+        return -1;
+    return site->name && name_check(site->name, err) < 0 ? yaml_node_locate_error(node, err) : 0;
+}
+
 static int read_site(struct site *site, const struct yaml_node *root, struct error *err)
 {
-    static const char keys[] = "defaults targets limits min-query-interval poll-interval "
+    static const char keys[] = "name defaults targets limits min-query-interval poll-interval "
                                "file-delay avoid-failed-nodes container-runtime keep github "
                                "repositories controller-timeout login-files pass-env";
     long runtime = UNKNOWN;
 
     if (yaml_node_map(root, keys, err) < 0 ||
+        read_name(site, yaml_node_get(root, "name"), err) < 0 ||
         layer_check(yaml_node_get(root, "defaults"), LAYER_DEFAULTS, err) < 0 ||
         layers_check(yaml_node_get(root, "targets"), LAYER_TARGET, err) < 0 ||
         read_limits(yaml_node_get(root, "limits"), &site->limits, err) < 0 ||
@@ -305,5 +314,6 @@ void site_clear(struct site *site)
         yaml_node_clear(&site->layers->root);
     free(site->layers);
     free(site->path);
+    free(site->name);
     *site = (struct site){0};
 }

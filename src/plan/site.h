@@ -38,6 +38,7 @@ struct repository {
 /* Durations are seconds, with their defaults filled in. */
 struct site {
     char *path; /* NULL without a file */
+    char *name; /* or NULL */
     struct limits limits;
     double min_query_interval; /* default 0 */
     double poll_interval;      /* between looks at a job's files; default 0.05 */

@@ -347,6 +347,7 @@ static void add_origin(struct table *table, const struct result *result)
 
     add_part(&run, "", result->run);
     add_part(&run, "named ", origin->name);
+    add_part(&run, "at ", origin->site);
     add_part(&run, "mode ", result->mode);
     add_part(&run, "", origin->sandbox ? "on the sandbox" : NULL);
     add_fact(table, "run", run.data);

@@ -34,7 +34,7 @@ char *job_key_label(const struct result *result, const char *name, const char *t
                     const char *shards)
 {
     const char *mode = text_same(result->mode, DEFAULT_MODE) ? NULL : result->mode;
-    const char *parts[] = {result->origin.name, target, mode, shards};
+    const char *parts[] = {result->origin.site, result->origin.name, target, mode, shards};
     AUTO(strv) struct strv given = {0};
 
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -11,6 +11,7 @@ static const char *const test_status_names[] = {"passed", "failed", "skipped"};
 #define SHAPE_OF struct origin
 static const struct field origin_fields[] = {
     FIELD(TEXT, name),
+    FIELD(TEXT, site),
     FIELD(TEXT, trigger),
     FIELD(TEXT, event),
     FIELD(TEXT, repository),

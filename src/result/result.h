@@ -23,6 +23,7 @@ extern const char *const state_names[4];
 /* Where a run comes from. Whatever is not known is NULL or UNKNOWN. */
 struct origin {
     char *name;    /* --name */
+    char *site;    /* the site file's `name` */
     char *trigger; /* manual, workflow, nightly, poll, bisect or doctor */
     char *event;
     char *repository; /* OWNER/NAME, or a remote's address without credentials */

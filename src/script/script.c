@@ -83,6 +83,7 @@ static void add_origin(struct strmap *own, const struct job *job, const struct s
     strmap_set(own, "SLURM_CI_BASE", text_or(place->base_commit, ""));
     strmap_set(own, "SLURM_CI_PR", text_or(pull, ""));
     strmap_set(own, "SLURM_CI_EVENT", text_or(origin->event, ""));
+    strmap_set(own, "SLURM_CI_SITE", text_or(origin->site, ""));
 }
 
 /* What came through sbatch stays as it is, since Slurm or a plugin may have added to it. */

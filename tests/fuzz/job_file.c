@@ -1,6 +1,7 @@
 /* The job file: one that loads can be expanded and laid over a job in each mode. */
 #include <assert.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "plan/job_file.h"
 
@@ -15,7 +16,8 @@ static void try_mode(const char *bytes, size_t size, const char *mode)
     assert(job_file_parse(&file, bytes, size, &err) == 0);
     if (job_file_expand(&file, mode, &err) < 0)
         return;
-    assert(job_file_choose(&file, &(struct plan_request){.event = &event}, &err) == 0);
+    if (job_file_choose(&file, &(struct plan_request){.event = &event}, "site", &err) < 0)
+        assert(strstr(err.text, "'sites'"));
     VEC_EACH (group, &file.groups) {
         AUTO(job) struct job job = {0};
 
