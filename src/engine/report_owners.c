@@ -44,6 +44,16 @@ static int by_path_and_start(const void *left, const void *right, void *finders)
                        (all[a->step]->started < all[b->step]->started);
 }
 
+static int by_version(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    int order = strcmp(a->file->path, b->file->path);
+
+    if (!order)
+        order = strcmp(a->file->stamp, b->file->stamp);
+    return order ? order : (a->step > b->step) - (a->step < b->step);
+}
+
 static int by_group_and_version(const void *left, const void *right, void *finders)
 {
     const struct entry *a = left, *b = right;
@@ -51,11 +61,7 @@ static int by_group_and_version(const void *left, const void *right, void *finde
     int order =
         (all[a->step]->group > all[b->step]->group) - (all[a->step]->group < all[b->step]->group);
 
-    if (!order)
-        order = strcmp(a->file->path, b->file->path);
-    if (!order)
-        order = strcmp(a->file->stamp, b->file->stamp);
-    return order ? order : (a->step > b->step) - (a->step < b->step);
+    return order ? order : by_version(a, b);
 }
 
 static size_t group_of(struct finder *const *finders, size_t step)
@@ -65,10 +71,28 @@ static size_t group_of(struct finder *const *finders, size_t step)
     return step;
 }
 
-/* Links the steps that ran at the same time and found the same path. */
+static bool is_same_version(const struct entry *a, const struct entry *b)
+{
+    return text_same(a->file->path, b->file->path) && text_same(a->file->stamp, b->file->stamp);
+}
+
+static void link_steps(struct finder *const *finders, size_t a, size_t b)
+{
+    size_t group = group_of(finders, b);
+
+    finders[group_of(finders, a)]->group = group;
+}
+
+/* Links the steps that found the same version of a file, or ran at the same time and found the same
+ * path. A job can start a moment after the one that it needs, so the times get no slack. */
 static void link_groups(const struct group *all, size_t steps)
 {
     double ended = -INFINITY;
+
+    qsort(all->entries, all->count, sizeof(*all->entries), by_version);
+    for (const struct entry *entry = all->entries + 1; entry < all->entries + all->count; entry++)
+        if (is_same_version(entry - 1, entry))
+            link_steps(all->finders, entry->step, entry[-1].step);
 
     qsort_r(all->entries, all->count, sizeof(*all->entries), by_path_and_start,
             (void *)all->finders);
@@ -76,10 +100,8 @@ static void link_groups(const struct group *all, size_t steps)
         const struct entry *entry = &all->entries[i];
         const struct finder *finder = all->finders[entry->step];
 
-        if (i && text_same(entry[-1].file->path, entry->file->path) &&
-            finder->started <= ended + CLOCK_SLACK)
-            all->finders[group_of(all->finders, entry->step)]->group =
-                group_of(all->finders, entry[-1].step);
+        if (i && text_same(entry[-1].file->path, entry->file->path) && finder->started <= ended)
+            link_steps(all->finders, entry->step, entry[-1].step);
         else
             ended = -INFINITY;
         ended = fmax(ended, finder->ended);
@@ -145,9 +167,7 @@ static bool follows_rule(const struct group *group, enum job_word word)
 static void find_versions(const struct group *group)
 {
     for (struct entry *entry = group->entries; entry < group->entries + group->count; entry++) {
-        bool first = entry == group->entries ||
-                     !text_same(entry[-1].file->path, entry->file->path) ||
-                     !text_same(entry[-1].file->stamp, entry->file->stamp);
+        bool first = entry == group->entries || !is_same_version(entry - 1, entry);
 
         entry->version = first ? entry : entry[-1].version;
         entry->version->finders += first || entry[-1].step != entry->step;

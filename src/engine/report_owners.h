@@ -37,15 +37,10 @@ struct found_file {
 struct finder {
     size_t job;
     char *words[WORD_COUNT]; /* what its job may be called in a file's name; each may be NULL */
-    double started; /* by the file server's clock */
+    double started;          /* by the file server's clock */
     double ended;
     VEC(struct found_file) files;
     size_t group; /* the same for steps that are linked by files */
-};
-
-/* Some file servers keep whole seconds. */
-enum {
-    CLOCK_SLACK = 1
 };
 
 /* Sets the group of each step, and the ownership of each file. */

@@ -13,7 +13,8 @@
 #include "script/pattern.h"
 
 enum {
-    SOURCES_MAX_BYTES = 64 * 1024 * 1024
+    SOURCES_MAX_BYTES = 64 * 1024 * 1024,
+    CLOCK_SLACK = 1 /* seconds; some file systems take the time from their clients */
 };
 
 static void step_reports_clear(struct step_reports *step)
