@@ -22,7 +22,7 @@ deps_for_check=(
     slurmdbd mariadb-server-core:mariadb-install-db mariadb-client-core:my_print_defaults
     # What the tests' jobs use
     g++:g++ gfortran:gfortran libgtest-dev python3-pytest:pytest openmpi-bin libopenmpi-dev
-    libpmix-dev lmod tcl squashfs-tools doctest-dev meson:meson
+    libpmix-dev lmod locales tcl squashfs-tools doctest-dev meson:meson
     # What reads our output
     cmark-gfm cron:cron man-db:man zsh:zsh
 )

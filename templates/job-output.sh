@@ -25,12 +25,41 @@ ci_flush_output() {
     done
 }
 
-# PIPE: whether a program such as tee still reads one pipe and writes to that one. A server that was
-# left in the background has no such input.
+# PROCESS NAME: lowers that variable to a number that grows with each new process.
+ci_keep_oldest() {
+    local line fields IFS=' '
+    read -r line 2>/dev/null <"$1/stat" || return
+    # shellcheck disable=SC2206 # a letter and numbers
+    fields=(${line##*) })
+    line=$((fields[19] << 22 | ${1##*/}))
+    [[ ${!2} && ${!2} -lt $line ]] || printf -v "$2" %s "$line"
+}
+
+# FILTER: whether it only waits for a server that was left in the background. In `server | sed &`
+# the writer is the older one. After `exec > >(sed); server &` it is not, and sed may hold lines of
+# the step; a sleeping tee holds none.
+ci_waits_for_server() {
+    local fd reader='' writer='' line passive='[(](tee|cat|bash)[)] S'
+    read -r line 2>/dev/null <"$1/stat" || return
+    for fd in /proc/[0-9]*/fd; do
+        if [[ $fd/0 -ef $1/fd/0 ]]; then
+            ci_keep_oldest "${fd%/fd}" reader
+        elif [[ $fd/1 -ef $1/fd/0 || $fd/2 -ef $1/fd/0 ]]; then
+            ci_keep_oldest "${fd%/fd}" writer
+        fi
+    done
+    # Pipes can form a ring.
+    [[ $writer && ($writer -lt $reader || $line =~ $passive) && ${#FUNCNAME[@]} -lt 30 ]] &&
+        ! ci_has_filter "$1/fd/0"
+}
+
+# PIPE: whether a program such as tee, which reads another pipe, may have more of the step's output
+# for that one.
 ci_has_filter() {
     local fd
     for fd in /proc/[0-9]*/fd; do
-        [[ -p $fd/0 && ! $fd/0 -ef /dev/fd/0 && ($fd/1 -ef $1 || $fd/2 -ef $1) ]] && return
+        [[ -p $fd/0 && ! $fd/0 -ef /dev/fd/0 && ($fd/1 -ef $1 || $fd/2 -ef $1) ]] &&
+            ! ci_waits_for_server "${fd%/fd}" && return 0
     done
     return 1
 }

@@ -2,11 +2,14 @@
 # The JUnit and metric files of a step. A file that is as it was before the step is no evidence, and
 # a copy is safe from later steps. There may be thousands, so no program is started for each.
 
-# ACTION: calls `ACTION KIND FILE STAMP` for the files that the step's patterns match now.
+# ACTION: calls `ACTION KIND FILE STAMP` for the files that the step's patterns match now. Before
+# the step this runs in its shell, where nothing that `setup` did may hide a file or change a stamp.
 ci_each_file() (
-    set +euf
+    set +euf +o posix
+    unset GLOBIGNORE
+    shopt -u failglob
     PATH=$ci_own_path LC_CTYPE=C
-    cd "$ci_workspace" || exit
+    builtin cd "$ci_workspace" || exit
     shopt -s globstar nullglob
     ci_action=$1
     declare -A ci_seen
@@ -25,7 +28,7 @@ ci_files() {
         ((${#ci_batch[@]} == 200)) || [[ ! $ci_file && ${ci_batch[0]-} ]] || continue
         while IFS= read -r -d '' -u 5 ci_stamp; do
             "$ci_action" "$1" "${ci_stamp#*/}" "${ci_stamp%%/*}"
-        done 5< <(stat --printf '%s %i %.9Y %.9Z/%n\0' -- "${ci_batch[@]}")
+        done 5< <(exec -c stat --printf '%s %i %.9Y %.9Z/%n\0' -- "${ci_batch[@]}")
         ci_batch=()
     done 2>/dev/null
 }

@@ -70,7 +70,8 @@ ci_launcher() {
 
 # PATIENCE: lets each task of srun wait for its filters.
 ci_await_tasks_output() {
-    ci_launch+=(bash -c "$(declare -f ci_has_filter ci_await_filters ci_run_task); ci_run_task \"\$@\""
+    local ci_needed=(ci_keep_oldest ci_waits_for_server ci_has_filter ci_await_filters ci_run_task)
+    ci_launch+=(bash -c "$(declare -f "${ci_needed[@]}"); ci_run_task \"\$@\""
         slurm-ci "$ci_dir/steps/$ci_number.unfinished" "$1")
 }
 

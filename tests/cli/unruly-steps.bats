@@ -45,6 +45,44 @@ NO_FALLBACK='expect: {values: [{match: falling back, count: 0}]}'
     assert_verdict passed 0
 }
 
+@test "nor does one whose own output is filtered, or that shares the step's tee" {
+    site_file 'file-delay: 1s'
+    for launch in '' 'launch: srun'; do
+        one_step "$NO_FALLBACK" "$launch" <<'END'
+sleep 600 2>&1 | sed s/^/server:/ | tee server.log &
+sleep 600 > >(grep -v debug) &
+exec > >(tee step.log) 2>&1
+sleep 600 &
+END
+        run slurm-ci submit
+        assert_verdict passed 0
+    done
+}
+
+@test "a server does not hide what another filter holds back" {
+    site_file 'file-delay: 1s'
+    for filter in 'exec > >(grep -v debug)' 'exec > >(tee log) 2>&1; exec > >(sleep 1; sleep 600; cat)'; do
+        one_step "$NO_FALLBACK" <<<"$filter; echo falling back; sleep 600 &"
+        run slurm-ci submit
+        assert_verdict failed 1
+        assert_contains "$(last_result .reason)" 'its output never ended'
+    done
+}
+
+@test "an old report stays old, whatever setup does to the step's shell" {
+    echo '<testsuite><testcase name="a"/></testsuite>' >old.xml
+    mkdir "$HOME/locales"
+    localedef -i de_DE -f UTF-8 "$HOME/locales/de_DE.UTF-8" || skip 'needs the sources of locales'
+    for setup in 'export LOCPATH=~/locales LC_NUMERIC=de_DE.UTF-8' 'shopt -s failglob' 'stat() { :; }' \
+        'cd() { builtin cd /; }' 'GLOBIGNORE=*.xml' 'set -euCf -o posix; IFS=,'; do
+        echo "jobs: {t: {setup: '$setup', steps: [{run: 'true', junit: [none/*.xml, '*.xml']}]}}" >.slurm-ci.yml
+        run slurm-ci submit
+        echo "$setup: $(last_result .reason)"
+        assert_verdict failed 1
+        assert_contains "$(last_result .reason)" JUnit
+    done
+}
+
 @test "the exit code is that of the rank that failed" {
     for case in 'exit 3:3' 'kill -SEGV $$:139' 'exit 200:200'; do
         one_step 'launch: srun' <<<"[ \$SLURM_PROCID = 0 ] || ${case%:*}; sleep 600"
