@@ -48,7 +48,7 @@ static int check(struct check_review *review, const struct args *args, struct er
     request.from_variables = from_variables;
     if (check_review_file(review, &request, &site, err) < 0)
         return -1;
-    return args_has(args, "offline") ? 0 : check_review_ask(review, &cluster, err);
+    return args_has(args, "offline") ? 0 : check_review_ask(review, &cluster, &site, err);
 }
 
 static void print_jobs(const struct check_review *review)

@@ -1,18 +1,13 @@
 #include "cmd/check_review.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/dir.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "launch/preflight.h"
 #include "plan/option_table.h"
 #include "plan/resources.h"
 #include "plan/shared_paths.h"
-#include "slurm/fit.h"
-#include "slurm/sbatch.h"
+#include "slurm/setup.h"
 
 const char *const review_answer_names[4] = {NULL, "accepted", "refused", "unclear"};
 
@@ -119,32 +114,25 @@ static bool same_options(const struct strmap *a, const struct strmap *b)
 }
 
 /* Returns false once the controller has stopped answering. */
-static bool ask(struct job_review *entry, const struct partitions *partitions, const char *script)
+static bool ask(struct check_review *review, struct job_review *entry, struct preflight *preflight,
+                const struct site *site)
 {
-    AUTO_FREE char *here = path_absolute(".");
-    AUTO_FREE char *id = NULL;
     struct error why;
-    struct sbatch_request request = {
-        .name = "slurm-ci-check",
-        .script = script,
-        .log = "/dev/null",
-        .folder = here,
-        .options = &entry->slurm,
-        .test_only = true,
-    };
-    enum sbatch_answer answer = job_fits(&(struct job){.slurm = entry->slurm}, partitions, &why) < 0
-                                    ? SBATCH_REFUSED
-                                    : sbatch_submit(&request, &id, &why);
+    enum sbatch_answer answer =
+        preflight_try(preflight, &(struct job){.slurm = entry->slurm}, site, &why);
 
     entry->cluster = answer == SBATCH_QUEUED    ? REVIEW_ACCEPTED
                      : answer == SBATCH_REFUSED ? REVIEW_REFUSED
                                                 : REVIEW_UNCLEAR;
-    entry->reason = answer == SBATCH_QUEUED ? NULL : xstrdup(why.text);
+    if (answer != SBATCH_QUEUED)
+        entry->reason = xstrdup(why.text);
+    else if (*why.text)
+        notify(&(struct notifier){note, review}, "job '%s': %s", entry->name, why.text);
     return answer != SBATCH_UNCLEAR;
 }
 
-static void ask_each(struct check_review *review, const struct partitions *partitions,
-                     const char *script)
+static void ask_each(struct check_review *review, struct preflight *preflight,
+                     const struct site *site)
 {
     VEC_EACH (entry, &review->jobs) {
         const struct job_review *first_alike = review->jobs.items;
@@ -154,34 +142,25 @@ static void ask_each(struct check_review *review, const struct partitions *parti
         if (first_alike != entry) {
             entry->cluster = first_alike->cluster;
             entry->reason = xstrdup(first_alike->reason);
-        } else if (!ask(entry, partitions, script)) {
+        } else if (!ask(review, entry, preflight, site)) {
             return;
         }
     }
 }
 
-int check_review_ask(struct check_review *review, struct cluster *cluster, struct error *err)
+int check_review_ask(struct check_review *review, struct cluster *cluster, const struct site *site,
+                     struct error *err)
 {
-    static const char text[] = "#!/bin/bash\n";
-    AUTO(partitions) struct partitions partitions = {0};
-    AUTO_FREE char *script = path_join(text_or(getenv("TMPDIR"), "/tmp"), "slurm-ci-XXXXXX");
+    AUTO(preflight) struct preflight preflight = {cluster};
 
-    if (cluster_present(err) < 0 || cluster_partitions(cluster, false, &partitions, err) < 0) {
+    if (cluster_present(err) < 0 || !setup_value(cluster, "ClusterName", err)) {
         strv_pushf(&review->notes, "no cluster was asked: %s", err->text);
         return 0;
     }
-    replace(&script, path_absolute(script));
-    AUTO_CLOSE int fd = mkstemp(script);
-    int status = fd < 0 || fd_write(fd, text, strlen(text)) < 0
-                     ? fail_errno(err, "cannot write '%s'", script)
-                     : 0;
-    if (status == 0)
-        ask_each(review, &partitions, script);
-    if (fd >= 0)
-        unlink(script);
+    ask_each(review, &preflight, site);
     VEC_EACH (entry, &review->jobs)
         if (entry->cluster == REVIEW_REFUSED)
             return fail(err, "the cluster would not run job '%s' in mode '%s': %s", entry->name,
                         entry->mode, entry->reason);
-    return status;
+    return 0;
 }

@@ -44,5 +44,6 @@ int check_review_file(struct check_review *review, const struct plan_request *re
                       const struct site *site, struct error *err);
 /* Asks once for each distinct request, and queues nothing. Fails if a job is refused; a cluster
  * that cannot be asked is only noted. */
-int check_review_ask(struct check_review *review, struct cluster *cluster, struct error *err);
+int check_review_ask(struct check_review *review, struct cluster *cluster, const struct site *site,
+                     struct error *err);
 void check_review_clear(struct check_review *review);

@@ -9,6 +9,7 @@
 #include "engine/verdict.h"
 #include "launch/launch.h"
 #include "plan/resources.h"
+#include "slurm/setup.h"
 #include "watch/watch.h"
 
 enum {
@@ -20,13 +21,15 @@ static const char *setting(const struct plan *plan, const char *name)
     return strmap_get(&plan->jobs.items[0].slurm, name);
 }
 
-/* Of a list of partitions, the first. */
+/* Of a list of partitions, the first. Only those of the local cluster are known. */
 static const struct partition *find_partition(const struct doctor_job *doctor,
                                               const struct plan *plan)
 {
     const char *names = setting(plan, "partition");
     AUTO_FREE char *name = names ? xstrndup(names, strcspn(names, ",")) : NULL;
 
+    if (setting(plan, "clusters"))
+        return NULL;
     VEC_EACH (partition, doctor->partitions)
         if (name ? text_same(partition->name, name) : partition->is_default)
             return partition;
@@ -81,6 +84,12 @@ static bool check_partition(const struct doctor_job *doctor, const struct plan *
         findings_add(findings, "partition", HEALTH_OK, NULL, "'%s' is up", partition->name);
         return true;
     }
+    if (setting(plan, "clusters") ||
+        (name && !partition && setup_may_rewrite(&doctor->context->cluster))) {
+        findings_add(findings, "partition", HEALTH_SKIPPED, NULL,
+                     "it is not one of this cluster's, so sbatch decides");
+        return true;
+    }
     if (partition)
         findings_add(findings, "partition", HEALTH_FAILED, cure, "'%s' is %s", partition->name,
                      partition->state);
@@ -103,8 +112,9 @@ static void report_refusal(const char *words, struct findings *findings)
                      "%s", words);
     else
         findings_add(findings, "job", HEALTH_FAILED,
-                     "change the options, or the defaults, target or limits in the site file", "%s",
-                     words);
+                     "change the options, or the defaults, target or limits in the site file; if "
+                     "sbatch only means \"try later\", put its words in 'submit-busy' there",
+                     "%s", words);
 }
 
 static void report_account(const struct plan *plan, struct findings *findings)

@@ -5,7 +5,6 @@
 #include "cron/blame.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/dir.h"
 #include "base/file.h"
@@ -15,7 +14,6 @@
 #include "launch/preflight.h"
 #include "plan/resources.h"
 #include "plan/site_limits.h"
-#include "slurm/sbatch.h"
 
 static const struct notifier silent;
 
@@ -67,13 +65,12 @@ static int plan_without_amounts(struct plan *plan, const struct cron *cron,
 }
 
 /* What would keep this job from being published, were it the only one. */
-static int check_alone(const struct site *site, const struct partitions *partitions,
-                       struct job *job, struct error *err)
+static int check_alone(const struct site *site, struct preflight *preflight, struct job *job,
+                       struct error *err)
 {
     const struct plan alone = {.jobs = {job, 1}};
 
-    if (limits_apply_to_job(site, job, err) < 0 ||
-        (partitions->count && preflight_check_job(job, partitions, err) < 0))
+    if (limits_apply_to_job(site, job, err) < 0 || preflight_check_job(preflight, job, err) < 0)
         return -1;
     return budget_could_fit(&site->limits, &alone, err);
 }
@@ -81,7 +78,7 @@ static int check_alone(const struct site *site, const struct partitions *partiti
 static bool fails_when_bare(struct cron *cron, const struct request *request, const char *folder)
 {
     const struct site *site = &cron->context.site;
-    AUTO(partitions) struct partitions partitions = {0};
+    AUTO(preflight) struct preflight preflight = {&cron->context.cluster};
     AUTO(plan) struct plan plan = {0};
     AUTO(plan) struct plan bare = {0};
     struct error of_job;
@@ -89,11 +86,10 @@ static bool fails_when_bare(struct cron *cron, const struct request *request, co
 
     if (plan_unlimited(&plan, cron, request, folder, NULL) < 0)
         return false;
-    cluster_partitions(&cron->context.cluster, false, &partitions, NULL);
     VEC_EACH (job, &plan.jobs)
-        if (check_alone(site, &partitions, job, &of_job) < 0)
+        if (check_alone(site, &preflight, job, &of_job) < 0)
             return plan_bare(&bare, cron, request, job, false) == 0 &&
-                   check_alone(site, &partitions, bare.jobs.items, &of_bare) < 0 &&
+                   check_alone(site, &preflight, bare.jobs.items, &of_bare) < 0 &&
                    text_same(of_job.text, of_bare.text);
     return false;
 }
@@ -123,23 +119,16 @@ enum blame blame_request(struct cron *cron, const struct request *request, const
                : BLAME_COMMIT;
 }
 
-static enum sbatch_answer ask_slurm(const struct run *run, const struct job *job, struct error *err)
+static enum sbatch_answer ask_slurm(struct cron *cron, const struct job *job, struct error *err)
 {
-    static const char text[] = "#!/bin/bash\n";
-    AUTO_FREE char *path = run_path(run, ATTEMPT_SCRIPT);
-    AUTO(draft) struct draft script = {0};
-    AUTO_FREE char *id = NULL;
+    AUTO(preflight) struct preflight preflight = {&cron->context.cluster};
 
-    if (draft_open(&script, path, 0600, err) < 0 || fd_write(script.fd, text, strlen(text)) < 0)
-        return SBATCH_UNCLEAR;
-    struct sbatch_request request = {"slurm-ci-check", script.temporary, "/dev/null",
-                                     run->folder,      &job->slurm,      .test_only = true};
-    return sbatch_submit(&request, &id, err);
+    return preflight_try(&preflight, job, &cron->context.site, err);
 }
 
 /* The bare job gets a GPU, to try the site's spelling of them, and a time, which sites demand. */
-static enum sbatch_answer ask_bare(const struct cron *cron, const struct request *request,
-                                   const struct run *run, const struct job *job, struct error *err)
+static enum sbatch_answer ask_bare(struct cron *cron, const struct request *request,
+                                   const struct job *job, struct error *err)
 {
     AUTO(plan) struct plan bare = {0};
 
@@ -150,7 +139,7 @@ static enum sbatch_answer ask_bare(const struct cron *cron, const struct request
     limits_apply_to_job(&cron->context.site, bare.jobs.items, NULL);
     if (!strmap_get(&bare.jobs.items->slurm, "time"))
         strmap_set(&bare.jobs.items->slurm, "time", "1");
-    return ask_slurm(run, bare.jobs.items, err);
+    return ask_slurm(cron, bare.jobs.items, err);
 }
 
 static const struct job *job_named(const struct plan *plan, const char *name)
@@ -161,7 +150,7 @@ static const struct job *job_named(const struct plan *plan, const char *name)
     return NULL;
 }
 
-static bool is_taken_without_amounts(const struct cron *cron, const struct request *request,
+static bool is_taken_without_amounts(struct cron *cron, const struct request *request,
                                      const struct run *run, const char *name)
 {
     AUTO(plan) struct plan plan = {0};
@@ -170,7 +159,7 @@ static bool is_taken_without_amounts(const struct cron *cron, const struct reque
     if (plan_without_amounts(&plan, cron, request, run->spec.workspace) < 0)
         return false;
     const struct job *job = job_named(&plan, name);
-    return job && ask_slurm(run, job, &why) == SBATCH_QUEUED;
+    return job && ask_slurm(cron, job, &why) == SBATCH_QUEUED;
 }
 
 enum blame blame_refusal(struct cron *cron, const struct request *request, const struct run *run,
@@ -181,9 +170,9 @@ enum blame blame_refusal(struct cron *cron, const struct request *request, const
     struct error of_job;
     struct error of_bare;
 
-    if (!job || ask_slurm(run, job, &of_job) != SBATCH_REFUSED)
+    if (!job || ask_slurm(cron, job, &of_job) != SBATCH_REFUSED)
         return BLAME_UNKNOWN;
-    enum sbatch_answer bare = ask_bare(cron, request, run, job, &of_bare);
+    enum sbatch_answer bare = ask_bare(cron, request, job, &of_bare);
     if (bare != SBATCH_QUEUED && bare != SBATCH_REFUSED)
         return BLAME_UNKNOWN;
     if (bare == SBATCH_REFUSED && text_same(of_job.text, of_bare.text))

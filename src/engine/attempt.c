@@ -13,6 +13,7 @@ void attempt_clear(struct attempt *attempt)
 {
     free(attempt->folder);
     free(attempt->id);
+    free(attempt->cluster);
     free(attempt->complaint);
     free(attempt->stop.reason);
     shape_clear(&intent_shape, &attempt->intent);

@@ -27,6 +27,7 @@ struct attempt {
     double since[PHASE_COUNT]; /* when we saw it enter each phase */
     struct intent intent;
     char *id;
+    char *cluster; /* that has the job, once sbatch has said so or it has been seen there */
     struct records records;
     size_t logs_opened;
     size_t logs_closed;
@@ -37,6 +38,7 @@ struct attempt {
 
     struct slurm_job slurm; /* `state` is NULL without a record */
     double answered_at;     /* when we asked the question that `slurm` answers */
+    int seen_spent; /* answers in a row in which it waited for an allocation that is spent */
 
     struct stop stop;
     bool cancel_sent;

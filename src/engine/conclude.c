@@ -12,6 +12,7 @@
 #include "engine/internal.h"
 #include "engine/slurm_messages.h"
 #include "plan/resources.h"
+#include "slurm/allocation.h"
 #include "slurm/reason.h"
 #include "store/nodes.h"
 
@@ -25,14 +26,17 @@ static void stop_pending(struct engine *engine, struct task *task)
     const char *word = text_same(attempt->slurm.state, "PENDING") ? attempt->slurm.reason : NULL;
     long limit = engine->run->spec.queue_timeout;
     /* With several partitions, the reason is that of one alone. */
-    bool hopeless =
-        word && reason_is_permanent(word) && !strchr(text_or(attempt->slurm.partition, ""), ',');
+    bool spent = attempt->seen_spent > 1;
+    bool hopeless = word && (spent || reason_is_permanent(word)) &&
+                    !strchr(text_or(attempt->slurm.partition, ""), ',');
     bool broken = word && reason_is_launch_failure(word);
     bool late = limit != UNKNOWN && clock_now() - task->waiting_since > (double)limit;
 
     if ((!hopeless && !broken && !late) || !attempt_forbid_start(attempt->folder))
         return;
     AUTO_FREE char *why = reason_explain(word);
+    if (spent)
+        replace(&why, allocation_explain(why));
     AUTO_FREE char *reason =
         hopeless ? xasprintf("Slurm could never start the job: %s", why)
         : broken ? xasprintf("Slurm could not launch the job: %s", why)
@@ -48,7 +52,7 @@ static bool has_lost_contact(const struct engine *engine, const struct task *tas
     double patience = (double)engine->site->controller_timeout;
 
     if (!engine->unreachable_since || clock_now() - engine->unreachable_since < patience ||
-        slurm_is_over(&attempt->slurm))
+        slurm_is_over(&attempt->slurm) || attempt->answered_at == engine->asked_at)
         return false;
     if (attempt_phase(attempt) != PHASE_RUNNING)
         return engine->asked_at > attempt->since[PHASE_ENDING];

@@ -63,6 +63,7 @@ void engine_destroy(struct engine *engine)
     result_clear(&engine->result);
     slurm_jobs_clear(&engine->listing);
     strv_clear(&engine->past_names);
+    strv_clear(&engine->job_limit.gone);
     free(engine);
 }
 

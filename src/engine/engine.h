@@ -44,5 +44,5 @@ unsigned engine_version(const struct engine *engine);
 char *engine_script(const struct run *run, const struct job *job, const char *folder);
 
 /* Cancels the caller's jobs that belong to finished or removed runs of this store. One request to
- * Slurm. Returns how many there were. */
+ * each cluster that it has used. Returns how many there were. */
 int engine_sweep(const struct store *store, struct cluster *cluster, struct error *err);

@@ -2,6 +2,7 @@
  * last said and when to ask again. Moments are by clock_now(), and 0 means "not yet". */
 #pragma once
 
+#include "base/lock.h"
 #include "engine/attempt.h"
 #include "engine/engine.h"
 #include "engine/report_owners.h"
@@ -52,6 +53,13 @@ struct task {
     struct shared_reports reports;
 };
 
+struct job_limit {
+    double count_at;    /* no room before then */
+    double alone_since; /* since when other runs have all the room */
+    double ask_at;
+    struct strv gone; /* the names of other runs' jobs that have left Slurm */
+};
+
 struct engine {
     const struct run *run;
     const struct site *site;
@@ -83,6 +91,7 @@ struct engine {
     double busy_until; /* no submission before then */
     double busy_pause;
     char *busy_reason;
+    struct job_limit job_limit;
 };
 
 #define EACH_TASK(each, engine)                                                                    \
@@ -135,6 +144,20 @@ bool submit_ready(struct engine *engine);
  * resolves it once Slurm has been asked. */
 void submit_look(struct engine *engine, struct task *task);
 void submit_resolve(struct engine *engine, struct task *task);
+
+/* job_limit.c: how many more jobs may be submitted now, for as long as `lock` is kept. */
+long job_limit_room(struct engine *engine, struct lock *lock);
+
+/* locate.c: notes the attempt's cluster, unless that is NULL or it has one. */
+void locate_set(struct engine *engine, struct attempt *attempt, const char *cluster);
+/* Takes over one that another process has noted. */
+void locate_read(struct attempt *attempt);
+/* Where the job should be, and where it could be, as lists for setup_find_clusters(). `cluster` is
+ * the attempt's. */
+const char *locate_expected(const struct job *job, const char *cluster);
+const char *locate_possible(const struct job *job, const char *cluster);
+/* For a question about the attempt's record in Slurm. */
+struct cluster locate_cluster(const struct engine *engine, const struct attempt *attempt);
 
 /* query_schedule.c: when Slurm should next be asked; INFINITY if there is nothing to ask. */
 double query_due(const struct engine *engine);

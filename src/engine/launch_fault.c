@@ -18,9 +18,10 @@ static long cancelled_by(const struct engine *engine, const struct attempt *atte
 {
     AUTO(slurm_jobs) struct slurm_jobs jobs = {0};
     AUTO(strv) struct strv ids = {0};
+    struct cluster cluster = locate_cluster(engine, attempt);
 
     strv_push(&ids, attempt->slurm.id);
-    cluster_accounting_jobs(engine->cluster, &ids, "", &jobs, NULL);
+    cluster_accounting_jobs(&cluster, &ids, "", &jobs, NULL);
     /* So short a job is at first stored without its name. */
     VEC_EACH (job, &jobs)
         if (job->submit_time == attempt->slurm.submit_time)
@@ -30,10 +31,12 @@ static long cancelled_by(const struct engine *engine, const struct attempt *atte
 
 char *launch_fault(const struct engine *engine, const struct attempt *attempt)
 {
+    struct cluster cluster = locate_cluster(engine, attempt);
+
     if (!launch_was_cancelled(attempt))
         return NULL;
     /* The node was in service when it got the job. A health check drains it in its own words. */
-    AUTO_FREE char *drained = cluster_drain_reason(engine->cluster, attempt->slurm.nodes);
+    AUTO_FREE char *drained = cluster_drain_reason(&cluster, attempt->slurm.nodes);
     if (drained)
         return xasprintf("the node's prolog or health check failed: %s", drained);
 

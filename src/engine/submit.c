@@ -22,6 +22,7 @@
 #include "engine/internal.h"
 #include "engine/names.h"
 #include "script/script.h"
+#include "slurm/allocation.h"
 #include "store/nodes.h"
 #include "store/run_environment.h"
 
@@ -116,10 +117,10 @@ static bool has_waited_too_long(struct engine *engine, struct task *task)
 
     if (limit == UNKNOWN || !task->waiting_since || clock_now() - task->waiting_since <= limit)
         return false;
+    const char *why = text_or(engine->busy_reason, task->result->reason);
     AUTO_FREE char *reason =
         xasprintf("Slurm did not take the job within the queue time-out of %s%s%s",
-                  duration_text((double)limit).text, engine->busy_reason ? ": " : "",
-                  text_or(engine->busy_reason, ""));
+                  duration_text((double)limit).text, why ? ": " : "", text_or(why, ""));
     task_abandon(engine, task, VERDICT_INFRASTRUCTURE, EXIT_INFRASTRUCTURE, reason, NULL);
     return true;
 }
@@ -176,13 +177,14 @@ static void take_complaint(struct attempt *attempt, enum sbatch_answer answer, c
 }
 
 static void take_answer(struct engine *engine, struct task *task, enum sbatch_answer answer,
-                        const char *id, const char *complaint)
+                        const struct sbatch_job *job, const char *complaint)
 {
     struct attempt *attempt = &task->attempt;
 
     if (answer == SBATCH_QUEUED) {
-        mark_set(attempt->folder, ATTEMPT_QUEUED, id);
-        attempt_set_id(attempt, xstrdup(id));
+        locate_set(engine, attempt, job->cluster);
+        mark_set(attempt->folder, ATTEMPT_QUEUED, job->id);
+        attempt_set_id(attempt, xstrdup(job->id));
         task_update_result(engine, task);
         return;
     }
@@ -219,7 +221,8 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
         strv_extend(&avoid, &task->avoid);
         nodes_avoided(run, task->job, engine->site->avoid_failed_nodes, &avoid);
     }
-    if (!is_anything_live(engine))
+    bool alone = !is_anything_live(engine);
+    if (alone)
         engine->backoff_start = clock_now();
     struct intent intent = {name, identity, avoid.count > 0};
     AUTO_FREE char *script = claim_attempt(engine, task, &intent);
@@ -231,19 +234,22 @@ static void submit(struct engine *engine, struct task *task, struct task *partne
     AUTO_FREE char *log = path_join(task->attempt.folder, ATTEMPT_SLURM_LOG);
     AUTO_FREE char *workspace = run_workspace(run, task->job);
     AUTO_FREE char *pair = second ? script_pair(script, second) : NULL;
-    AUTO_FREE char *id = NULL;
+    AUTO(sbatch_job) struct sbatch_job job = {0};
     struct sbatch_request request = {name,   path,       log, workspace, &task->job->slurm,
                                      &avoid, .env = &env};
     enum sbatch_answer answer = SBATCH_UNCLEAR;
 
+    request.busy_words = &engine->site->submit_busy;
     if (second)
         mark_set(partner->attempt.folder, ATTEMPT_PAIRED,
                  path_below(task->attempt.folder, run->folder));
+    /* While a job of our own is in Slurm, a limit may well clear. */
     if (!pair || file_replace(path, pair, &err) == 0)
-        answer = sbatch_submit(&request, &id, &err);
-    take_answer(engine, task, answer, id, err.text);
+        answer = alone ? allocation_submit(engine->cluster, &request, &job, &err)
+                       : sbatch_submit(&request, &job, &err);
+    take_answer(engine, task, answer, &job, err.text);
     if (second)
-        take_answer(engine, partner, answer, id, err.text);
+        take_answer(engine, partner, answer, &job, err.text);
     if (answer == SBATCH_QUEUED) {
         engine->busy_pause = 0;
         replace(&engine->busy_reason, NULL);
@@ -267,10 +273,25 @@ static struct task *partner_of(const struct engine *engine, const struct task *t
     return NULL;
 }
 
+/* The time spent behind other runs' jobs is time in a queue too. */
+static void wait_for_room(struct engine *engine, struct task *task)
+{
+    AUTO_FREE char *reason = xasprintf("your runs have as many jobs in Slurm as the site's "
+                                       "limits.jobs allows (%ld)",
+                                       engine->site->limits.jobs);
+
+    if (!task->waiting_since)
+        task->waiting_since = engine->job_limit.alone_since;
+    explain_wait(engine, task, reason);
+}
+
 bool submit_ready(struct engine *engine)
 {
     AUTO(job_sets) struct job_sets job_sets = {0};
     AUTO_FREE bool *ready = xcalloc(engine->count, sizeof(*ready));
+    AUTO(lock) struct lock lock = {0};
+    bool counted = false;
+    long room = 0;
     unsigned version = engine->version;
     int signals = signals_count();
 
@@ -297,8 +318,17 @@ bool submit_ready(struct engine *engine)
                    job_set->occupied >= task->job->max_parallel) {
             explain_wait(engine, task, "max-parallel jobs are queued or running");
         } else if ((!partner || ready[partner->index]) && !is_any_unsure(engine)) {
+            room = counted ? room : job_limit_room(engine, &lock);
+            counted = true;
+            if (!task_is_waiting(task))
+                continue;
+            if (room <= 0) {
+                wait_for_room(engine, task);
+                continue;
+            }
             submit(engine, task, partner);
             job_set->occupied++;
+            room--;
         }
     }
     return engine->version != version;
@@ -314,9 +344,11 @@ static bool is_submitter_done(const struct engine *engine, const struct attempt 
 
 static const char *advice(const char *complaint)
 {
-    return strstr(complaint, "node configuration is not available")
-               ? "; ask for less, or choose a partition that has it with -p"
-               : "";
+    if (strstr(complaint, "node configuration is not available"))
+        return "; ask for less, or choose a partition that has it with -p";
+    if (strstr(complaint, "Invalid account"))
+        return "; you have no allocation there: choose an account that has one with -A";
+    return "";
 }
 
 static void give_up(struct engine *engine, struct task *task)

@@ -83,6 +83,8 @@ void task_fill_result(const struct engine *engine, const struct task *task,
         return;
     result->state = isnan(attempt->records.started) ? STATE_QUEUED : STATE_RUNNING;
     result->slurm.id = xstrdup(attempt->id);
+    if (!text_same(attempt->cluster, CLUSTER_LOCAL))
+        result->slurm.cluster = xstrdup(attempt->cluster);
     result->slurm.state = xstrdup(slurm->state);
     result->slurm.nodes = xstrdup(text_or(attempt->records.nodes, slurm->nodes));
     result->slurm.partition =

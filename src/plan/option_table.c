@@ -9,7 +9,6 @@ static const char environment[] = "use 'env' or --env for the job's environment"
 static const char retries[] = "slurm-ci retries jobs itself; see 'infra-retries'";
 static const char answer[] = "slurm-ci must read sbatch's own answer";
 static const char no_job[] = "no job would run; see --dry-run and 'slurm-ci check'";
-static const char elsewhere[] = "slurm-ci follows jobs on this cluster alone";
 static const char identity[] = "jobs run as the user who submits them";
 
 static const struct sbatch_option options[] = {
@@ -23,9 +22,8 @@ static const struct sbatch_option options[] = {
     {"begin", VALUE_TEXT, 'b'},
     {"chdir", VALUE_TEXT, 'D', .everyday = true,
      .reserved = "a job works in the folder that it is submitted from"},
-    {"cluster", VALUE_TEXT, .reserved = elsewhere},
     {"cluster-constraint"},
-    {"clusters", VALUE_TEXT, 'M', .reserved = elsewhere},
+    {"clusters", VALUE_TEXT, 'M'},
     {"comment"},
     {"consolidate-segments", VALUE_NONE},
     {"constraint", VALUE_TEXT, 'C'},
@@ -156,6 +154,9 @@ static const char *const clashes[][2] = {
 
 const struct sbatch_option *sbatch_option_named(const char *name)
 {
+    /* sbatch has two names for this one. */
+    if (text_same(name, "cluster"))
+        name = "clusters";
     if (strcmp(name, "tasks-per-node") == 0)
         name = "ntasks-per-node";
     for (size_t i = 0; i < COUNT_OF(options); i++)

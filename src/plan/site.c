@@ -56,7 +56,7 @@ static int read_limits(const struct yaml_node *map, struct limits *limits, struc
     const struct yaml_node *time = yaml_node_get(map, "time");
     AUTO_FREE char *text = NULL;
 
-    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day log prepares",
+    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day log prepares jobs",
                       err) < 0 ||
         read_size(yaml_node_get(map, "log"), &limits->log, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "nodes"), 1, &limits->nodes, err) < 0 ||
@@ -64,6 +64,7 @@ static int read_limits(const struct yaml_node *map, struct limits *limits, struc
         read_hours(yaml_node_get(map, "gpu-hours-per-run"), &limits->gpu_hours_per_run, err) < 0 ||
         read_hours(yaml_node_get(map, "gpu-hours-per-day"), &limits->gpu_hours_per_day, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "prepares"), 1, &limits->prepares, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "jobs"), 1, &limits->jobs, err) < 0 ||
         yaml_node_text(time, &text, err) < 0)
         return -1;
     if (limits->prepares == UNKNOWN)
@@ -213,7 +214,7 @@ static int read_site(struct site *site, const struct yaml_node *root, struct err
 {
     static const char keys[] = "name defaults targets limits min-query-interval poll-interval "
                                "file-delay avoid-failed-nodes container-runtime keep github "
-                               "repositories controller-timeout login-files pass-env";
+                               "repositories submit-busy controller-timeout login-files pass-env";
     long runtime = UNKNOWN;
 
     if (yaml_node_map(root, keys, err) < 0 ||
@@ -234,6 +235,7 @@ static int read_site(struct site *site, const struct yaml_node *root, struct err
                          err) < 0 ||
         read_login_files(site, yaml_node_get(root, "login-files"), err) < 0 ||
         read_pass_env(site, yaml_node_get(root, "pass-env"), err) < 0 ||
+        yaml_node_list(yaml_node_get(root, "submit-busy"), &site->submit_busy, err) < 0 ||
         read_github(site, yaml_node_get(root, "github"), err) < 0)
         return -1;
     if (site->poll_interval < 0.01)
@@ -252,7 +254,8 @@ int site_load_file(struct site *site, const char *path, struct error *err)
     AUTO(buf) struct buf text = {0};
 
     *site = (struct site){
-        .limits = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, LOG_LIMIT_DEFAULT, DEFAULT_PREPARES},
+        .limits = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, LOG_LIMIT_DEFAULT, DEFAULT_PREPARES,
+                   .jobs = UNKNOWN},
         .poll_interval = 0.05,
         .file_delay = 90,
         .avoid_failed_nodes = 3600,
@@ -304,6 +307,7 @@ void site_clear(struct site *site)
     free(site->repositories.items);
     strv_clear(&site->login_files);
     strv_clear(&site->pass_env);
+    strv_clear(&site->submit_busy);
     free(site->github.api_url);
     free(site->github.server_url);
     free(site->github.token_file);

@@ -15,6 +15,7 @@ struct limits {
     double gpu_hours_per_day;
     long log;      /* bytes of one step's output; always set */
     long prepares; /* at once, for one repository; default 4 */
+    long jobs;     /* queued or running at once, over all runs */
 };
 
 /* Paths have ~ expanded. Each may be NULL. */
@@ -48,6 +49,7 @@ struct site {
     long keep;                 /* default 30 days */
     struct strv login_files;   /* default /etc/profile */
     struct strv pass_env;      /* names and patterns */
+    struct strv submit_busy;   /* sbatch's words for "try later" */
     struct github_settings github;
     VEC(struct repository) repositories;
     struct site_layers *layers; /* defaults and targets, for the planner */

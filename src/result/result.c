@@ -92,10 +92,8 @@ const struct shape attempt_result_shape = SHAPE(attempt_fields);
 
 #define SHAPE_OF struct slurm_result
 static const struct field slurm_fields[] = {
-    FIELD(TEXT, id),
-    FIELD(TEXT, state),
-    FIELD(TEXT, nodes),
-    FIELD(TEXT, partition),
+    FIELD(TEXT, id),        FIELD(TEXT, state),   FIELD(TEXT, nodes),
+    FIELD(TEXT, partition), FIELD(TEXT, cluster),
 };
 static const struct shape slurm_shape = SHAPE(slurm_fields);
 #undef SHAPE_OF

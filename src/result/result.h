@@ -111,6 +111,7 @@ struct slurm_result {
     char *state; /* NULL when Slurm has forgotten the job */
     char *nodes;
     char *partition;
+    char *cluster; /* NULL unless sbatch named it, or it is not the submitting host's own */
 };
 
 /* Of the latest attempt, except for `attempts` and `gpu_seconds`. */

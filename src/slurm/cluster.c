@@ -39,6 +39,26 @@ static int choose_backend(enum backend *backend, struct error *err)
     return 0;
 }
 
+static bool is_local(const struct cluster *cluster)
+{
+    return !cluster->name || text_same(cluster->name, CLUSTER_LOCAL);
+}
+
+struct cluster cluster_named(const struct cluster *cluster, const char *name)
+{
+    struct cluster named = *cluster;
+
+    named.name = name;
+    return named;
+}
+
+void cluster_command(const struct cluster *cluster, const char *program, struct strv *argv)
+{
+    strv_push(argv, program);
+    if (!is_local(cluster))
+        strv_pushf(argv, "--clusters=%s", cluster->name);
+}
+
 int cluster_present(struct error *err)
 {
     AUTO_FREE char *sbatch = process_find("sbatch");
@@ -74,7 +94,8 @@ static int ask_squeue(const struct cluster *cluster, const char *part, struct sl
     AUTO(process) struct process squeue = {0};
     AUTO_FREE char *separator = new_separator();
 
-    strv_push_all(&squeue.argv, "squeue", "--me", "--all", "--local", "--states=all", "--noheader",
+    cluster_command(cluster, "squeue", &squeue.argv);
+    strv_push_all(&squeue.argv, "--me", "--all", "--local", "--states=all", "--noheader",
                   "--sort=i", NULL);
     strv_push_owned(&squeue.argv, answer_format_option(FROM_SQUEUE, separator));
     if (slurm_command_check(&squeue, cluster->timeout, err) < 0)
@@ -113,7 +134,7 @@ int cluster_jobs(struct cluster *cluster, const char *part, struct slurm_jobs *j
     slurm_jobs_clear(jobs);
     if (choose_backend(&backend, err) < 0)
         return -1;
-    if (backend == BACKEND_COMMANDS || cluster->use_commands)
+    if (backend == BACKEND_COMMANDS || cluster->use_commands || !is_local(cluster))
         return ask_squeue(cluster, part, jobs, err);
     if (ask_helper(cluster, part, jobs, &broken, &problem) == 0)
         return 0;
@@ -130,6 +151,19 @@ int cluster_jobs(struct cluster *cluster, const char *part, struct slurm_jobs *j
     return 0;
 }
 
+int cluster_add_jobs(struct cluster *cluster, const char *name, const char *part,
+                     struct slurm_jobs *jobs, struct error *err)
+{
+    struct cluster named = cluster_named(cluster, name);
+    AUTO(slurm_jobs) struct slurm_jobs found = {0};
+
+    if (cluster_jobs(&named, part, &found, err) < 0)
+        return is_local(&named) ? -1 : fail_context(err, "cluster '%s'", name);
+    cluster->use_commands = named.use_commands;
+    slurm_jobs_move(jobs, &found, name);
+    return 0;
+}
+
 int cluster_accounting_jobs(struct cluster *cluster, const struct strv *ids, const char *part,
                             struct slurm_jobs *jobs, struct error *err)
 {
@@ -142,7 +176,8 @@ int cluster_accounting_jobs(struct cluster *cluster, const struct strv *ids, con
     if (!ids->count || !program)
         return 0;
     /* Without --duplicates, a newer job with the same id would hide ours. */
-    strv_push_all(&sacct.argv, "sacct", "--local", "--allocations", "--duplicates", "--noheader",
+    cluster_command(cluster, "sacct", &sacct.argv);
+    strv_push_all(&sacct.argv, "--local", "--allocations", "--duplicates", "--noheader",
                   "--parsable", NULL);
     strv_pushf(&sacct.argv, "--delimiter=%s", separator);
     strv_pushf(&sacct.argv, "--user=%u", getuid());
@@ -191,7 +226,8 @@ int cluster_cancel(struct cluster *cluster, const struct strv *names, struct err
         return 0;
     /* From Slurm 23.11, --ctld makes it one request. Pending jobs go first, or they would start
      * on the nodes that the others free. */
-    strv_push_all(&scancel.argv, "scancel", "--ctld", "--quiet", NULL);
+    cluster_command(cluster, "scancel", &scancel.argv);
+    strv_push_all(&scancel.argv, "--ctld", "--quiet", NULL);
     strv_extend(&scancel.argv, &pending);
     strv_extend(&scancel.argv, &started);
     return slurm_command_check(&scancel, cluster->timeout, err);

@@ -1,5 +1,6 @@
 #include "slurm/command.h"
 
+#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -60,6 +61,13 @@ int slurm_command_check_configuration(struct error *err)
         return 0;
     return fail_errno(
         err, "set SLURM_CONF to the cluster's slurm.conf, or unset it: cannot read '%s'", path);
+}
+
+char *slurm_command_user(void)
+{
+    const struct passwd *user = getpwuid(getuid());
+
+    return user ? xasprintf("users=%s", user->pw_name) : xasprintf("users=%u", getuid());
 }
 
 int slurm_command_run(struct process *process, double timeout, struct error *err)

@@ -9,6 +9,9 @@ void slurm_command_environment(struct strmap *env);
 /* Fails, with the cure, where SLURM_CONF names no file: Slurm would wait a minute for it. */
 int slurm_command_check_configuration(struct error *err);
 
+/* The word that selects this user for sacctmgr, which takes no number. */
+char *slurm_command_user(void);
+
 /* process_run() for a question: nothing that the user has set changes the answer, and times are
  * seconds since the epoch. A `timeout` of 0 is the default one. */
 int slurm_command_run(struct process *process, double timeout, struct error *err);

@@ -13,6 +13,7 @@ static const struct field job_fields[] = {
     FIELD(TEXT, reason),     FIELD(TEXT, nodes),     FIELD(TEXT, failed_node),
     FIELD(TEXT, partition),  FIELD(LONG, gpus),      FIELD(LONG, submit_time),
     FIELD(LONG, start_time), FIELD(LONG, end_time),  FIELD(LONG, cancelled_by),
+    FIELD(TEXT, cluster),
 };
 const struct shape slurm_job_shape = SHAPE(job_fields);
 
@@ -27,6 +28,15 @@ void slurm_jobs_clear(struct slurm_jobs *jobs)
         slurm_job_clear(job);
     free(jobs->items);
     *jobs = (struct slurm_jobs){0};
+}
+
+void slurm_jobs_move(struct slurm_jobs *to, struct slurm_jobs *from, const char *cluster)
+{
+    VEC_EACH (job, from) {
+        replace(&job->cluster, xstrdup(cluster));
+        *VEC_PUSH(to) = *job;
+    }
+    from->count = 0;
 }
 
 bool slurm_job_is_live(const struct slurm_job *job)

@@ -15,7 +15,8 @@ struct slurm_job {
     char *failed_node; /* where Slurm says which; else NULL */
     long cancelled_by; /* a user id, which only accounting knows; else UNKNOWN */
     char *partition;
-    long gpus; /* granted, on all nodes; UNKNOWN if Slurm does not say */
+    char *cluster; /* as `struct cluster` names it; set by slurm_jobs_move() */
+    long gpus;     /* granted, on all nodes; UNKNOWN if Slurm does not say */
     /* Since the epoch by the controller's clock, or UNKNOWN. While pending, `start_time` is the
      * estimate; `end_time` is known only after the end. */
     long submit_time;
@@ -31,6 +32,8 @@ struct slurm_jobs {
 extern const struct shape slurm_job_shape;
 void slurm_job_clear(struct slurm_job *job);
 void slurm_jobs_clear(struct slurm_jobs *jobs);
+/* Appends them all to `to`, as jobs of that cluster. */
+void slurm_jobs_move(struct slurm_jobs *to, struct slurm_jobs *from, const char *cluster);
 
 /* Whether it is pending, running or suspended. */
 bool slurm_job_is_live(const struct slurm_job *job);

@@ -71,7 +71,8 @@ static int add_gpus(const struct cluster *cluster, struct partitions *partitions
     AUTO(process) struct process sinfo = {0};
     AUTO(strv) struct strv lines = {0};
 
-    strv_push_all(&sinfo.argv, "sinfo", "--all", "--local", "--noheader", "--format=%R %G", NULL);
+    cluster_command(cluster, "sinfo", &sinfo.argv);
+    strv_push_all(&sinfo.argv, "--all", "--local", "--noheader", "--format=%R %G", NULL);
     if (slurm_command_check(&sinfo, cluster->timeout, err) < 0)
         return -1;
     strv_split(&lines, buf_text(&sinfo.output), "\n");
@@ -86,6 +87,29 @@ static int add_gpus(const struct cluster *cluster, struct partitions *partitions
     return 0;
 }
 
+bool cluster_lacks_nodes(const struct cluster *cluster, const char *partitions, long nodes)
+{
+    AUTO(process) struct process sinfo = {0};
+    AUTO(strv) struct strv lines = {0};
+
+    cluster_command(cluster, "sinfo", &sinfo.argv);
+    strv_push_all(&sinfo.argv, "--local", "--noheader", "--format=%F/%R", NULL);
+    strv_push_owned(&sinfo.argv,
+                    partitions ? xasprintf("--partition=%s", partitions) : xstrdup("--all"));
+    if (slurm_command_check(&sinfo, cluster->timeout, NULL) < 0)
+        return false;
+    strv_split(&lines, buf_text(&sinfo.output), "\n");
+    VEC_EACH (line, &lines) {
+        AUTO(strv) struct strv counts = {0}; /* allocated, idle, other, total */
+
+        strv_split(&counts, *line, "/");
+        long out = counts.count > 4 ? text_count(counts.items[2]) : 0;
+        if (out > 0 && text_count(counts.items[3]) - out < nodes)
+            return true;
+    }
+    return false;
+}
+
 int cluster_partitions(struct cluster *cluster, bool with_gpus, struct partitions *partitions,
                        struct error *err)
 {
@@ -93,8 +117,8 @@ int cluster_partitions(struct cluster *cluster, bool with_gpus, struct partition
     AUTO(strv) struct strv lines = {0};
 
     partitions_clear(partitions);
-    strv_push_all(&scontrol.argv, "scontrol", "--all", "--local", "--oneliner", "show",
-                  "partitions", NULL);
+    cluster_command(cluster, "scontrol", &scontrol.argv);
+    strv_push_all(&scontrol.argv, "--all", "--local", "--oneliner", "show", "partitions", NULL);
     if (slurm_command_check(&scontrol, cluster->timeout, err) < 0)
         return -1;
     strv_split(&lines, buf_text(&scontrol.output), "\n");
@@ -107,7 +131,8 @@ char *cluster_drain_reason(struct cluster *cluster, const char *nodes)
 {
     AUTO(process) struct process sinfo = {0};
 
-    strv_push_all(&sinfo.argv, "sinfo", "--all", "--local", "--noheader", "--format=%E", NULL);
+    cluster_command(cluster, "sinfo", &sinfo.argv);
+    strv_push_all(&sinfo.argv, "--all", "--local", "--noheader", "--format=%E", NULL);
     strv_push(&sinfo.argv, "--states=DOWN,DRAIN,FAIL");
     strv_pushf(&sinfo.argv, "--nodes=%s", nodes);
     if (slurm_command_check(&sinfo, cluster->timeout, NULL) < 0 || !sinfo.output.length)

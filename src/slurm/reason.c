@@ -7,6 +7,7 @@
 enum reason_kind {
     TEMPORARY,
     PERMANENT,
+    BUDGET, /* temporary only while running jobs may use less than they have booked */
     LAUNCH_FAILED
 };
 
@@ -70,9 +71,8 @@ static const struct reason {
     /* Limits that jobs share. Slurm says the same when one job alone is above them. */
     {"*Grp*RunMinutes*", TEMPORARY,
      "running jobs have booked all the time that is allowed at once"},
-    {"*Grp*Minutes*", TEMPORARY,
-     "the budget of its account or QOS is too low, until it is renewed"},
-    {"*GrpWall*", TEMPORARY, "the budget of its account or QOS is too low, until it is renewed"},
+    {"*Grp*Minutes*", BUDGET, "the budget of its account or QOS is too low, until it is renewed"},
+    {"*GrpWall*", BUDGET, "the budget of its account or QOS is too low, until it is renewed"},
     {"*Max*PerUser*", TEMPORARY, "with it, your jobs would be above the limit for one user"},
     {"Max*PerAccount", TEMPORARY, "with it, the account's jobs would be above their limit"},
     {"Assoc*", TEMPORARY, "with it, the account's jobs would be above their limit"},
@@ -103,6 +103,11 @@ char *reason_explain(const char *reason)
 bool reason_is_permanent(const char *reason)
 {
     return look_up(reason)->kind == PERMANENT;
+}
+
+bool reason_is_budget(const char *reason)
+{
+    return look_up(reason)->kind == BUDGET;
 }
 
 bool reason_is_launch_failure(const char *reason)

@@ -52,8 +52,15 @@ void sbatch_command(const struct sbatch_request *request, struct strv *argv)
                   request->test_only ? "--test-only" : "--parsable", request->script, NULL);
 }
 
-/* The id in a whole line such as "4711", "4711;cluster" or "Submitted batch job 4711", or NULL. */
-static char *id_in_line(const char *line)
+void sbatch_job_clear(struct sbatch_job *job)
+{
+    free(job->id);
+    free(job->cluster);
+    *job = (struct sbatch_job){0};
+}
+
+/* Reads a whole line such as "4711", "4711;cluster" or "Submitted batch job 4711". */
+static bool read_job(const char *line, struct sbatch_job *job)
 {
     static const char sentence[] = "Submitted batch job ";
     bool worded = text_starts(line, sentence);
@@ -62,25 +69,49 @@ static char *id_in_line(const char *line)
     size_t digits = strspn(id, "0123456789");
     const char *rest = id + digits;
 
-    if (!digits || digits > 10 || *id == '0')
-        return NULL;
-    if (*rest && (!text_starts(rest, before_cluster) || strchr(rest + strlen(before_cluster), ' ')))
-        return NULL;
-    return xstrndup(id, digits);
+    if (!digits || digits > 10 || *id == '0' || (*rest && !text_starts(rest, before_cluster)))
+        return false;
+    const char *cluster = *rest ? rest + strlen(before_cluster) : "";
+    if (strchr(cluster, ' '))
+        return false;
+    AUTO_FREE char *slug = text_slug(cluster);
+    job->id = xstrndup(id, digits);
+    job->cluster = text_same(slug, cluster) ? STEAL(slug) : NULL;
+    return true;
 }
 
-/* A banner may have a line that looks like an id too. */
-static void find_ids(const char *output, struct strv *ids)
+/* Returns how many ids there are, up to 2: a banner may have a line that looks like one too. */
+static int find_job(const char *output, struct sbatch_job *job)
 {
     AUTO(strv) struct strv lines = {0};
 
     strv_split(&lines, output, "\n");
     VEC_EACH (line, &lines) {
-        AUTO_FREE char *id = id_in_line(text_trim(*line));
+        AUTO(sbatch_job) struct sbatch_job found = {0};
 
-        if (id && ids->count < 2 && !strv_has(ids, id))
-            strv_push(ids, id);
+        if (!read_job(text_trim(*line), &found))
+            continue;
+        if (job->id && !text_same(job->id, found.id))
+            return 2;
+        replace(&job->id, STEAL(found.id));
+        if (found.cluster)
+            replace(&job->cluster, STEAL(found.cluster));
     }
+    return job->id != NULL;
+}
+
+/* A wrapper may have merged the two streams. */
+static bool has_said(const struct process *sbatch, const char *words)
+{
+    return strstr(buf_text(&sbatch->errors), words) || strstr(buf_text(&sbatch->output), words);
+}
+
+static bool has_said_any(const struct process *sbatch, const struct strv *list)
+{
+    for (size_t i = 0; list && i < list->count; i++)
+        if (has_said(sbatch, list->items[i]))
+            return true;
+    return false;
 }
 
 static enum sbatch_answer classify(const struct process *sbatch)
@@ -127,35 +158,36 @@ static enum sbatch_answer classify(const struct process *sbatch)
 
     if (sbatch->status > 128)
         return SBATCH_UNCLEAR;
-    /* A wrapper may have merged the two streams. */
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strstr(buf_text(&sbatch->errors), known[i].words) ||
-            strstr(buf_text(&sbatch->output), known[i].words))
+        if (has_said(sbatch, known[i].words))
             return known[i].answer;
     return SBATCH_REFUSED;
 }
 
-enum sbatch_answer sbatch_interpret(const struct process *sbatch, bool test_only, char **id,
+enum sbatch_answer sbatch_interpret(const struct process *sbatch,
+                                    const struct sbatch_request *request, struct sbatch_job *job,
                                     struct error *err)
 {
-    AUTO(strv) struct strv ids = {0};
+    int ids = sbatch->status == 0 ? find_job(buf_text(&sbatch->output), job) : 0;
+    bool busy = !ids && has_said_any(sbatch, request->busy_words);
 
-    if (sbatch->status != 0) {
-        slurm_command_fail(sbatch, err);
-        return classify(sbatch);
-    }
-    if (test_only)
+    if (ids == 1)
         return SBATCH_QUEUED;
-    find_ids(buf_text(&sbatch->output), &ids);
-    if (ids.count != 1) {
-        fail(err, "sbatch succeeded, but printed %s job id", ids.count ? "more than one" : "no");
-        return SBATCH_UNCLEAR;
+    sbatch_job_clear(job);
+    if (sbatch->status != 0 || busy) {
+        enum sbatch_answer answer = classify(sbatch);
+
+        slurm_command_fail(sbatch, err);
+        return busy && answer == SBATCH_REFUSED ? SBATCH_BUSY : answer;
     }
-    *id = xstrdup(ids.items[0]);
-    return SBATCH_QUEUED;
+    if (request->test_only)
+        return SBATCH_QUEUED;
+    fail(err, "sbatch succeeded, but printed %s job id", ids ? "more than one" : "no");
+    return SBATCH_UNCLEAR;
 }
 
-enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id, struct error *err)
+enum sbatch_answer sbatch_submit(const struct sbatch_request *request, struct sbatch_job *job,
+                                 struct error *err)
 {
     AUTO(strmap) struct strmap env = {0};
     AUTO(process)
@@ -178,7 +210,7 @@ enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id
     VEC_EACH (pair, &env)
         strv_pushf(&sbatch.env, "%s=%s", pair->key, pair->value);
     if (process_run(&sbatch, &why) == 0)
-        return sbatch_interpret(&sbatch, request->test_only, id, err);
+        return sbatch_interpret(&sbatch, request, job, err);
     fail_from(err, &why);
     return why.kind == ERROR_MISSING ? SBATCH_REFUSED : SBATCH_UNCLEAR;
 }

@@ -15,10 +15,18 @@ struct sbatch_request {
     const char *log;    /* any absolute path; escaped for Slurm here */
     const char *folder; /* where sbatch runs, and the job starts */
     const struct strmap *options;
-    const struct strv *avoid; /* host lists to exclude, beside the options' own; may be NULL */
-    const struct strmap *env; /* NULL for the short list of our own */
-    bool test_only;           /* only ask whether Slurm would take it */
+    const struct strv *avoid;      /* host lists to exclude, beside the options' own; may be NULL */
+    const struct strmap *env;      /* NULL for the short list of our own */
+    bool test_only;                /* only ask whether Slurm would take it */
+    const struct strv *busy_words; /* the site's own for "try later"; may be NULL */
 };
+
+struct sbatch_job {
+    char *id;
+    char *cluster; /* NULL unless sbatch names one */
+};
+
+void sbatch_job_clear(struct sbatch_job *job);
 
 enum sbatch_answer {
     SBATCH_QUEUED,  /* or, with test_only, would be */
@@ -29,12 +37,13 @@ enum sbatch_answer {
 
 /* The command, starting with "sbatch". */
 void sbatch_command(const struct sbatch_request *request, struct strv *argv);
-/* Runs it with a clean environment. QUEUED sets *id, unless with test_only; the others fill
+/* Runs it with a clean environment. QUEUED fills `job`, unless with test_only; the others fill
  * `err` with sbatch's own words. Gives up, as UNCLEAR, when a request to stop arrives. */
-enum sbatch_answer sbatch_submit(const struct sbatch_request *request, char **id,
+enum sbatch_answer sbatch_submit(const struct sbatch_request *request, struct sbatch_job *job,
                                  struct error *err);
 /* The second half of that: what an sbatch that has run meant. */
-enum sbatch_answer sbatch_interpret(const struct process *sbatch, bool test_only, char **id,
+enum sbatch_answer sbatch_interpret(const struct process *sbatch,
+                                    const struct sbatch_request *request, struct sbatch_job *job,
                                     struct error *err);
 
 /* Adds the few variables of our own environment that a job inherits. */

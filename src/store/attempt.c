@@ -34,7 +34,7 @@ void outcome_clear(struct outcome *outcome)
 
 char *attempt_folder(const struct run *run, size_t job, long attempt)
 {
-    return run_path(run, "jobs/%zu/%ld", job, attempt);
+    return run_path(run, RUN_JOBS "/%zu/%ld", job, attempt);
 }
 
 void attempt_numbers(const struct run *run, size_t job, struct strv *numbers)

@@ -10,10 +10,13 @@
 static char *folder_of(const struct run *run, const struct job *job)
 {
     AUTO_FREE char *partition = text_slug(strmap_get(&job->slurm, "partition"));
+    const char *named = strmap_get(&job->slurm, "clusters");
+    AUTO_FREE char *clusters = named ? text_slug(named) : NULL;
 
     /* A sandbox's nodes are no concern of the real cluster's runs, and go with it. */
-    return xasprintf("%s/" STORE_FAILED_NODES "/%s", text_or(run->spec.sandbox, run->store.home),
-                     partition);
+    return xasprintf("%s/" STORE_FAILED_NODES "/%s%s%s",
+                     text_or(run->spec.sandbox, run->store.home), partition, clusters ? "@" : "",
+                     text_or(clusters, ""));
 }
 
 void nodes_note_failure(const struct run *run, const struct job *job, const char *nodes)

@@ -44,8 +44,10 @@ static void show_job(struct progress *progress, const struct result *result, siz
 
     if (job->slurm.id && !text_same(job->slurm.id, shown->slurm_id)) {
         if (few)
-            say("job '%s' is queued as Slurm job %s%s%s (run %s)", job->name, job->slurm.id,
-                job->slurm.partition ? " on " : "", text_or(job->slurm.partition, ""), result->run);
+            say("job '%s' is queued as Slurm job %s%s%s%s%s (run %s)", job->name, job->slurm.id,
+                job->slurm.partition ? " on " : "", text_or(job->slurm.partition, ""),
+                job->slurm.cluster ? " of cluster " : "", text_or(job->slurm.cluster, ""),
+                result->run);
         replace(&shown->slurm_id, xstrdup(job->slurm.id));
     }
     if (job->state <= STATE_QUEUED && job->reason && !isatty(2))

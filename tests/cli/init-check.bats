@@ -70,7 +70,7 @@ END
     assert_equal "$(jq -r '[.jobs[] | select(.mode == "full").cluster] | join(" ")' <<<"$output")" \
         "accepted refused refused refused"
     assert_contains "$stderr" "the time limit of partition 'v100' is 10m"
-    assert_equal "$(($(controller_requests WILL_RUN) - asked))" 3
+    assert_equal "$(($(controller_requests WILL_RUN) - asked))" 2
     assert_equal "$(controller_requests SUBMIT)" "$submitted"
 }
 

@@ -65,7 +65,8 @@ setup_file() {
 }
 
 @test "a reason that never clears ends the run with an explanation" {
-    run slurm-ci submit -p short -q normal -t 11m -- true
+    stand_in sbatch <<<'exec "$real" "$@"'
+    run slurm-ci submit -p short -t 11m -- true
     assert_status 64
     assert_contains "$output" PartitionTimeLimit
     wait_for 60 queue_is_empty

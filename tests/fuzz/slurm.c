@@ -12,13 +12,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void read_as_sbatch(const char *text, int status)
 {
     AUTO(process) struct process sbatch = {.status = status};
-    AUTO_FREE char *id = NULL;
+    AUTO(sbatch_job) struct sbatch_job job = {0};
     struct error err = {0};
 
     strv_push(&sbatch.argv, "sbatch");
     buf_puts(status ? &sbatch.errors : &sbatch.output, text);
-    bool queued = sbatch_interpret(&sbatch, false, &id, &err) == SBATCH_QUEUED;
-    if (queued ? status || text_count(id) <= 0 : id || !*err.text || strchr(err.text, '\n'))
+    bool queued =
+        sbatch_interpret(&sbatch, &(struct sbatch_request){0}, &job, &err) == SBATCH_QUEUED;
+    if (queued ? status || text_count(job.id) <= 0 : job.id || !*err.text || strchr(err.text, '\n'))
         abort();
 }
 

@@ -40,7 +40,7 @@ static int submit(char **words, bool test_only, struct error *err)
     static const char *const answers[] = {"queued", "unclear", "busy", "refused"};
     AUTO(strmap) struct strmap options = {0};
     AUTO_FREE char *folder = path_absolute(".");
-    AUTO_FREE char *id = NULL;
+    AUTO(sbatch_job) struct sbatch_job job = {0};
     struct sbatch_request request = {words[0], words[1], words[2],
                                      folder,   &options, .test_only = test_only};
 
@@ -50,8 +50,8 @@ static int submit(char **words, bool test_only, struct error *err)
 
         strmap_set(&options, key, text_or(value, ""));
     }
-    enum sbatch_answer answer = sbatch_submit(&request, &id, err);
-    puts(id ? id : answers[answer]);
+    enum sbatch_answer answer = sbatch_submit(&request, &job, err);
+    puts(job.id ? job.id : answers[answer]);
     return answer == SBATCH_QUEUED ? 0 : -1;
 }
 

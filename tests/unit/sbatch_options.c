@@ -49,6 +49,7 @@ TEST(arguments_are_read_as_getopt_reads_them)
     assert_contains(from_words(NULL, "job.sh"), "'job.sh' is not an option");
     assert_contains(from_words(NULL, "-- job.sh"), "not an option");
     assert_contains(from_words(NULL, "-N1 : -N2"), "heterogeneous");
+    assert_contains(from_words(NULL, "-M a --cluster=b"), "test clusters=b");
     assert_contains(from_words(NULL, "-N 1k"), "a number of nodes");
     assert_contains(from_words(NULL, "--gpus-per-node=v100"), "a number of GPUs");
     assert_contains(from_words(NULL, "--comment=a\nb"), "one line");
@@ -57,10 +58,10 @@ TEST(arguments_are_read_as_getopt_reads_them)
 TEST(no_spelling_of_a_reserved_option_gets_through)
 {
     static const char *const lines[] = {
-        "--array=1-3", "--arr=1", "-a1",          "-d afterok:1", "--requeue",   "--hol",
-        "-OH",         "-W",      "--wait",       "--wra=x",      "--export=A",  "--get-user",
-        "-o x",        "-e x",    "-D /",         "-J x",         "--parsable",  "--test",
-        "-M other",    "-Q",      "--export-f=x", "--open=a",     "--cluster=c", "--uid=0",
+        "--array=1-3", "--arr=1",      "-a1",      "-d afterok:1", "--requeue",  "--hol",
+        "-OH",         "-W",           "--wait",   "--wra=x",      "--export=A", "--get-user",
+        "-o x",        "-e x",         "-D /",     "-J x",         "--parsable", "--test",
+        "-Q",          "--export-f=x", "--open=a", "--uid=0",
     };
 
     for (size_t i = 0; i < COUNT_OF(lines); i++)

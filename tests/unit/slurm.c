@@ -76,18 +76,52 @@ TEST(sbatch_is_understood)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO(process) struct process sbatch = {.status = cases[i].status};
-        AUTO_FREE char *id = NULL;
+        AUTO(sbatch_job) struct sbatch_job job = {0};
         struct error err = {0};
 
         strv_push(&sbatch.argv, "sbatch");
         buf_puts(&sbatch.output, cases[i].output);
         buf_puts(&sbatch.errors, cases[i].errors);
-        if (sbatch_interpret(&sbatch, false, &id, &err) != cases[i].answer)
+        if (sbatch_interpret(&sbatch, &(struct sbatch_request){0}, &job, &err) != cases[i].answer)
             fail_msg("case %zu: %s", i, err.text);
         if (cases[i].answer == SBATCH_QUEUED)
-            assert_string_equal(id, cases[i].text);
+            assert_string_equal(job.id, cases[i].text);
         else
             assert_contains(err.text, cases[i].text);
+    }
+}
+
+TEST(an_answer_may_name_a_cluster_or_use_the_sites_words_for_later)
+{
+    static const struct {
+        const char *output;
+        int status;
+        enum sbatch_answer answer;
+        const char *cluster;
+    } cases[] = {
+        {"7;alps\n", 0, SBATCH_QUEUED, "alps"},
+        {"7\nSubmitted batch job 7 on cluster alps\n7\n", 0, SBATCH_QUEUED, "alps"},
+        {"7;../alps\n", 0, SBATCH_QUEUED},
+        {"7;\n", 0, SBATCH_QUEUED},
+        {"the queue is full (20)\n7\n", 0, SBATCH_QUEUED},
+        {"the queue is full (20)\n", 1, SBATCH_BUSY},
+        {"the queue is full (20)\n", 0, SBATCH_BUSY},
+        {"the queue is full (20)\nSocket timed out\n", 1, SBATCH_UNCLEAR},
+        {"the queue is full\n", 1, SBATCH_REFUSED},
+    };
+    AUTO(strv) struct strv words = {0};
+
+    strv_push(&words, "is full (20)");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct sbatch_request request = {.busy_words = &words};
+        AUTO(process) struct process sbatch = {.status = cases[i].status};
+        AUTO(sbatch_job) struct sbatch_job job = {0};
+
+        strv_push(&sbatch.argv, "sbatch");
+        buf_puts(&sbatch.output, cases[i].output);
+        if (sbatch_interpret(&sbatch, &request, &job, NULL) != cases[i].answer ||
+            !text_same(job.cluster, cases[i].cluster))
+            fail_msg("case %zu", i);
     }
 }
 
@@ -100,7 +134,9 @@ TEST(a_long_banner_does_not_crowd_out_the_refusal)
     for (int i = 0; i < 500; i++)
         buf_puts(&sbatch.errors, "* \033[1mWelcome to the cluster *\n");
     buf_puts(&sbatch.errors, "sbatch: error: Invalid account\n");
-    assert_int_equal(sbatch_interpret(&sbatch, false, NULL, &err), SBATCH_REFUSED);
+    assert_int_equal(
+        sbatch_interpret(&sbatch, &(struct sbatch_request){0}, &(struct sbatch_job){0}, &err),
+        SBATCH_REFUSED);
     assert_true(text_ends(err.text, "; Invalid account"));
     assert_null(strchr(err.text, '\033'));
 }
@@ -228,6 +264,7 @@ TEST(a_reason_is_explained_with_slurms_word)
 UNIT_TESTS(slurm, cmocka_unit_test(every_option_is_on_the_command_line_and_exclusions_add_up),
            cmocka_unit_test(the_log_is_escaped_in_one_way_only),
            cmocka_unit_test(sbatch_is_understood),
+           cmocka_unit_test(an_answer_may_name_a_cluster_or_use_the_sites_words_for_later),
            cmocka_unit_test(a_long_banner_does_not_crowd_out_the_refusal),
            cmocka_unit_test(old_and_new_squeue_give_the_same_code),
            cmocka_unit_test(a_flag_is_never_taken_for_a_final_state),
