@@ -132,8 +132,12 @@ static bool has_word(const char *name, const char *word)
 
 static bool is_named(const struct group *group, const struct entry *entry, enum job_word word)
 {
-    return has_word(entry->file->path + entry->file->chosen_at,
-                    group->finders[entry->step]->words[word]);
+    const char *text = group->finders[entry->step]->words[word];
+
+    /* Many tools put this in the name of every report, whichever job runs them. */
+    if (text_same(text, "test") || text_same(text, "tests"))
+        return false;
+    return has_word(entry->file->path + entry->file->chosen_at, text);
 }
 
 static const struct entry *next_path(const struct group *group, const struct entry *first)

@@ -11,7 +11,7 @@ enum {
     STEPS_MAX = 3
 };
 
-/* Step N is shard N of the job `test`. */
+/* Step N is shard N, and also the job `test`, `gpu` or `mpi`. */
 struct row {
     const char *title;
     struct {
@@ -31,6 +31,10 @@ static const struct row rows[] = {
     {"one wrote none", {{0, 9, "0-a@1 0-b@2"}, {0, 9, "0-a@1 0-b@2"}}, "OO|AA"},
     {"a sibling's file, half written", {{0, 9, "0@2"}, {0, 5, "0@1"}}, "O|A"},
     {"10 is neither 1 nor 0", {{0, 9, "10@1"}, {0, 9, "10@1"}}, "D|D"},
+    {"named after jobs",
+     {{0, 9, ""}, {0, 9, "GPU-a@1 gpu-b@2"}, {0, 9, "GPU-a@1 gpu-b@2"}},
+     "|OO|AA"},
+    {"test is no name", {{0, 9, "TEST-a@1 b_test@2"}, {0, 9, "TEST-a@1 b_test@2"}}, "HE|EH"},
     {"a file for each", {{0, 9, "a@1 b@2"}, {0, 9, "a@1 b@2"}}, "HE|EH"},
     {"one must give way", {{0, 9, "a@1 b@2"}, {0, 5, "a@1"}, {6, 9, "b@2 c@3"}}, "EH|H|EO"},
     {"the later has its own", {{0, 5, "a@1"}, {0, 9, "a@1 b@2"}}, "H|EO"},
@@ -61,6 +65,7 @@ static void add_files(struct finder *finder, const char *found, struct strv *tex
 static char *decide(const struct row *row)
 {
     static char *const numbers[] = {"0", "1", "2", "3"};
+    static char *const jobs[] = {"test", "gpu", "mpi"};
     static const char letters[] = {[FILE_OWN] = 'O',
                                    [FILE_ANOTHERS] = 'A',
                                    [FILE_COUNTED_HERE] = 'H',
@@ -76,7 +81,7 @@ static char *decide(const struct row *row)
             .job = count,
             .words = {[WORD_SHARD] = numbers[count],
                       [WORD_SHARD_FROM_ONE] = numbers[count + 1],
-                      [WORD_JOB] = "test"},
+                      [WORD_JOB] = jobs[count]},
             .started = row->steps[count].started,
             .ended = row->steps[count].ended,
         };
