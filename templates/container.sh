@@ -174,9 +174,9 @@ container_run() {
     local status=0 container_stopped=''
 
     # Signals go to the whole process group. We stay until the container has ended.
+    trap : QUIT USR1 USR2 XCPU ${ci_warning:+"$ci_warning"}
     trap 'container_stopped=1' TERM INT HUP
-    trap : USR1 USR2
-    "${ci_launch[@]}" "${@:2}" </dev/null || status=$?
+    "${ci_launch[@]}" "${@:2}" <"${ci_input:-/dev/null}" || status=$?
     ((status == 0)) || [[ $container_stopped ]] || "${ci_launch[@]}" </dev/null &>/dev/null ||
         [[ $container_stopped ]] ||
         "$1" "the container does not start, or its image has no bash; the step's log says why"

@@ -4,7 +4,7 @@
 
 # STEP
 ci_copy_output() {
-    trap '' INT TERM HUP USR1 USR2 XFSZ
+    trap '' INT TERM HUP QUIT USR1 USR2 XCPU XFSZ
     until (ulimit -f "$ci_log_kib"; exec cat >&6); do
         (($? > 128)) && continue # the step has killed it
         if (($(wc -c <"$ci_dir/steps/$1.log") >= ci_log_kib * 1024)); then
@@ -90,7 +90,6 @@ ci_await_output() {
 # MARK PATIENCE COMMAND...: for a task of srun, whose filters Slurm would kill when it ends.
 ci_run_task() {
     local status
-    trap : USR1 USR2
     "${@:3}"
     status=$?
     ci_await_filters /dev/fd/1 "$2" || : >"$1"

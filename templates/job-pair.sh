@@ -13,8 +13,14 @@ set -m
     echo >&7
     exec 7>&- "$BASH" "$work/1.sh" turns
 } 8<"$work/first" 7>"$work/first" 9>"$work/second" &
+first=$!
 "$BASH" "$work/2.sh" turns 9>"$work/first" 8<"$work/second" &
 
-trap : TERM INT HUP
+# Slurm sends TERM to every process, but a warning (--signal=B:) to this one alone.
+trap : TERM
+for signal in HUP INT QUIT USR1 USR2 URG XCPU 64; do
+    # shellcheck disable=SC2064
+    trap "kill -$signal $first $! 2>/dev/null" "$signal"
+done
 until wait; do :; done
 rm -r "$work"

@@ -71,7 +71,8 @@ ci_launcher() {
 # PATIENCE: lets each task of srun wait for its filters.
 ci_await_tasks_output() {
     local ci_needed=(ci_keep_oldest ci_waits_for_server ci_has_filter ci_await_filters ci_run_task)
-    ci_launch+=(bash -c "$(declare -f "${ci_needed[@]}"); ci_run_task \"\$@\""
+    ci_launch+=(bash -c "$(declare -f "${ci_needed[@]}")
+        trap : USR1 USR2 $ci_warning; ci_run_task \"\$@\""
         slurm-ci "$ci_dir/steps/$ci_number.unfinished" "$1")
 }
 
@@ -79,7 +80,7 @@ ci_exec() {
     if [[ ! $ci_image ]]; then
         [[ -e $1 && $1 == */* ]] || type -P -- "$1" >/dev/null ||
             ci_give_up 127 "the node has no program '${1//[[:cntrl:]]/ }'"
-        exec -- "${ci_launch[@]}" "$@" </dev/null
+        exec -- "${ci_launch[@]}" "$@" <"${ci_input:-/dev/null}"
     fi
     container_run ci_fault "$@"
     exit

@@ -85,8 +85,18 @@ ci_forward() {
 
 # As sbatch's --signal=B: has it, for the shell alone: its programs would die of the signal.
 ci_warn() {
-    ci_woken=1
+    ci_woken=1 ci_warned=1
     [[ ! $ci_step ]] || kill "-$1" -- "${ci_image:+-}$ci_step" 2>/dev/null
+}
+
+# Slurm ends a job with TERM, so that is never a warning: see src/plan/warning_signal.h.
+# shellcheck disable=SC2064
+ci_pass_on_warnings() {
+    local signal
+    for signal in QUIT USR1 USR2 URG XCPU; do
+        trap "ci_warn $signal" "$signal"
+    done
+    ((!ci_warning_sent)) || trap "ci_warn $ci_warning" "$ci_warning_sent"
 }
 
 ci_stop() {
@@ -148,6 +158,10 @@ ci_record_exit() {
     elif ((status == 0)) && [[ -s $ci_dir/steps/setup.sh ]]; then
         ci_record unready "$1" "'setup' ended the shell, with exit or exec"
         status=1
+    elif ((status == 0 && ci_requeues_itself)) && [[ $ci_warned && ! $ci_stopped ]]; then
+        ln -sT "timeout final the script was warned of its time limit and may have left its work to \
+'scontrol requeue', which slurm-ci cannot follow; give it more time" "$ci_dir/stop"
+        status=124
     elif ((status)) && [[ -s $ci_dir/steps/$1.unlaunched && ! $ci_stopped ]]; then
         ci_record fault '' "srun could not start the tasks; the step's log says why"
     fi
@@ -203,14 +217,14 @@ ci_run() {
 }
 
 ci_begin() {
+    ci_status=0 ci_step='' ci_stopped='' ci_warned='' ci_groups=()
+    ci_pass_on_warnings
     ci_claim || exit 125
-    ci_status=0 ci_step='' ci_stopped='' ci_groups=()
     trap 'ci_stop TERM' TERM
     trap 'ci_stop INT' INT
     trap 'ci_stop HUP' HUP
     trap 'ci_forward KILL' ALRM
-    trap 'ci_warn USR1' USR1
-    trap 'ci_warn USR2' USR2
+    ci_pass_on_warnings # again, since INT or HUP may be one
     ci_now
     ci_start=(start "$ci_time" "${SLURM_JOB_NODELIST-}" "${SLURMD_NODENAME-}")
     ci_record "${ci_start[@]}"

@@ -11,6 +11,7 @@
 #include "engine/engine.h"
 #include "launch/launch.h"
 #include "plan/resources.h"
+#include "plan/script_options.h"
 #include "slurm/sbatch.h"
 #include "store/attempt.h"
 
@@ -52,8 +53,11 @@ int dry_run(struct run *run, const struct request *request, const struct site *s
     AUTO(strmap) struct strmap env = {0};
     double hours = plan_gpu_hours(plan);
 
-    if (request_variables(request, &variables, err) < 0 ||
-        launch_environment(&env, plan, &variables, site, err) < 0)
+    if (request_variables(request, &variables, err) < 0)
+        return -1;
+    script_options_variables(plan, &variables);
+    run->spec.named_variables = variables.count;
+    if (launch_environment(&env, plan, &variables, site, err) < 0)
         return -1;
     launch_describe(&run->spec, request, site);
     for (size_t i = 0; i < plan->jobs.count; i++)

@@ -7,14 +7,27 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "engine/lease.h"
+#include "plan/script_options.h"
 #include "script/script.h"
 #include "store/key.h"
 #include "watch/watch.h"
 
+/* A script's `batch` follows from its text. Without it, a run of the first release is found too. */
+static char *plan_text(const struct plan *plan)
+{
+    AUTO(plan) struct plan copy = {0};
+
+    shape_copy(&plan_shape, &copy, plan);
+    VEC_EACH (job, &copy.jobs)
+        VEC_EACH (step, &job->steps)
+            shape_clear(&batch_shape, &step->batch);
+    return shape_format(&plan_shape, &copy, SHAPE_PRIVATE);
+}
+
 static char *fingerprint(const struct request *request, const struct plan *plan,
                          const struct strmap *variables)
 {
-    AUTO_FREE char *jobs = shape_format(&plan_shape, plan, SHAPE_PRIVATE);
+    AUTO_FREE char *jobs = plan_text(plan);
     AUTO_FREE char *exports = script_exports(variables);
     const char *parts[] = {request->key,           jobs,          exports,
                            request->origin.commit, request->name, current_sandbox()};
@@ -52,6 +65,7 @@ int launch_with_key(struct run *run, struct context *context, const struct reque
 
     if (request_variables(request, &variables, err) < 0)
         return -1;
+    script_options_variables(plan, &variables);
     AUTO_FREE char *print = fingerprint(request, plan, &variables);
     for (;;) {
         AUTO(strv) struct strv ids = {0};

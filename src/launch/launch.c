@@ -8,6 +8,7 @@
 #include "launch/environment.h"
 #include "launch/preflight.h"
 #include "launch/variables_used.h"
+#include "plan/script_options.h"
 #include "script/script.h"
 #include "slurm/sbatch.h"
 #include "store/run_environment.h"
@@ -58,7 +59,6 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
         replace(&spec->origin.folder, path_absolute("."));
     spec->origin.accepts_metrics = request->accept_metrics;
     spec->origin.sandbox = current_sandbox();
-    spec->named_variables = request->env.count;
     replace(&spec->base_commit, xstrdup(request->base_commit));
     spec->lease = request->lease;
     spec->queue_timeout = request->queue_timeout;
@@ -89,6 +89,8 @@ int launch_publish(struct run *run, struct context *context, const struct reques
     launch_describe(&run->spec, request, &context->site);
     if (request_variables(request, &variables, err) < 0)
         return -1;
+    script_options_variables(plan, &variables);
+    run->spec.named_variables = variables.count;
     run->spec.has_environment = plan->jobs.count;
     if (plan->jobs.count && (launch_environment(&env, plan, &variables, &context->site, err) < 0 ||
                              run_environment_save(run, &env, err) < 0))

@@ -61,7 +61,8 @@ static void search_text(struct search *search, const struct job *job, const stru
         strv_push(&seen, name);
         if (arrives(search, job, step, name))
             continue;
-        bool passes = step && text == step->script && !is_credential(name, value);
+        bool passes = step && text == step->script && !step->batch.exports_only_list &&
+                      !is_credential(name, value);
         struct strv *list = passes ? &search->passed : &search->missing;
         if (!strv_has(list, name) && (passes || !is_assigned(text, name)))
             strv_push(list, name);

@@ -19,7 +19,7 @@ struct sbatch_option {
     const char *name;
     enum option_value value;
     char letter;
-    bool everyday;        /* reserved, but so common in scripts that it is overridden there */
+    bool in_scripts;      /* reserved, yet a script may have it: see plan/script_options.h */
     const char *reserved; /* why users cannot set it, or NULL */
 };
 

@@ -6,9 +6,11 @@
 #include "base/text.h"
 #include "plan/amounts.h"
 #include "plan/option_table.h"
+#include "plan/warning_signal.h"
 
 enum {
-    LAYER_OPTIONS_MAX = 200
+    LAYER_OPTIONS_MAX = 200,
+    MAIL_TYPES_BYTES_MAX = 1000,
 };
 
 /* Finds an option as getopt does: by its name, else by the start of one name alone. *option is
@@ -80,11 +82,41 @@ static int set(struct strmap *layer, const struct sbatch_option *option, const c
     return 0;
 }
 
+static int set_own(struct strmap *own, const struct sbatch_option *option, const char *value,
+                   struct error *err)
+{
+    AUTO_FREE char *normal = normal_value(option->value, value, err);
+
+    if (!normal)
+        return -1;
+    strmap_set(own, option->name, *normal || is_flag(option) ? normal : NULL);
+    return 0;
+}
+
+static bool is_set(const char *value)
+{
+    return value && strcmp(value, OPTION_UNSET) != 0;
+}
+
+/* Of an option that is given twice sbatch keeps the later value, with these exceptions. */
+static char *added_up(const char *name, const char *earlier, const char *value)
+{
+    if (!is_set(earlier) || !*value)
+        return xstrdup(value);
+    if (text_same(name, "signal"))
+        return warning_signal_repeated(earlier, value);
+    /* NONE would silence all that follows it in a list. */
+    if (text_same(name, "mail-type") && !strcasestr(earlier, "NONE") &&
+        strlen(earlier) < MAIL_TYPES_BYTES_MAX)
+        return xasprintf("%s,%s", earlier, value);
+    return xstrdup(value);
+}
+
 struct words {
     const struct strv *all;
     size_t at;
     struct strmap *layer;
-    struct strmap *overridden;
+    struct strmap *own;
 };
 
 /* Takes the next word where the option needs a value and has none attached. */
@@ -101,9 +133,10 @@ static int take(struct words *words, const struct sbatch_option *option, const c
     }
     if (!value && !is_flag(option))
         return fail(err, "'--%s': a value is missing", name);
-    if (option && option->everyday && words->overridden)
-        strmap_set(words->overridden, name, option->reserved);
-    else if (set(words->layer, option, name, value ? value : "", err) < 0)
+    AUTO_FREE char *sum = added_up(name, strmap_get(words->layer, name), text_or(value, ""));
+    bool own = option && option->in_scripts && words->own;
+    if ((own ? set_own(words->own, option, sum, err) : set(words->layer, option, name, sum, err)) <
+        0)
         return fail_context(err, "'--%s'", name);
     return 0;
 }
@@ -146,10 +179,10 @@ static int take_word(struct words *words, const char *word, struct error *err)
     return fail(err, "'%s' is not an option of sbatch", word);
 }
 
-int options_from_words(struct strmap *layer, const struct strv *words, struct strmap *overridden,
+int options_from_words(struct strmap *layer, const struct strv *words, struct strmap *own,
                        size_t *at, struct error *err)
 {
-    struct words state = {.all = words, .layer = layer, .overridden = overridden};
+    struct words state = {.all = words, .layer = layer, .own = own};
 
     for (; state.at < words->count; state.at++) {
         *at = state.at;
@@ -196,11 +229,6 @@ static int take_entry(struct strmap *layer, const struct yaml_node *entry, struc
     if (is_flag(option) && yaml_node_truth(entry) >= 0 && (option || !entry->quoted))
         value = yaml_node_truth(entry) ? "" : NULL;
     return set(layer, option, name, value, err) < 0 ? yaml_node_locate_error(entry, err) : 0;
-}
-
-static bool is_set(const char *value)
-{
-    return value && strcmp(value, OPTION_UNSET) != 0;
 }
 
 int options_from_node(struct strmap *layer, const struct yaml_node *map, struct error *err)

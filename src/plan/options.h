@@ -10,9 +10,9 @@
 /* No real value holds a control character. */
 #define OPTION_UNSET "\n"
 
-/* Adds sbatch's arguments to the layer. With `overridden`, the everyday reserved options are no
- * error, and are collected there with the reason. *at ends as the index of a bad word. */
-int options_from_words(struct strmap *layer, const struct strv *words, struct strmap *overridden,
+/* Adds sbatch's arguments to the layer. With `own`, they are a script's, and the reserved options
+ * that a script may have are collected there. *at ends as the index of a bad word. */
+int options_from_words(struct strmap *layer, const struct strv *words, struct strmap *own,
                        size_t *at, struct error *err);
 /* Adds the entries of a `slurm` map. */
 int options_from_node(struct strmap *layer, const struct yaml_node *map, struct error *err);

@@ -29,6 +29,18 @@ static const struct field fault_signs_fields[] = {
 const struct shape fault_signs_shape = SHAPE(fault_signs_fields);
 #undef SHAPE_OF
 
+#define SHAPE_OF struct batch
+static const struct field batch_fields[] = {
+    FIELD(TEXT, job_name),        FIELD(TEXT, folder),
+    FIELD(TEXT, input),           FIELD(TEXT, output),
+    FIELD(TEXT, error),           FIELD(BOOL, appends),
+    FIELD(TEXT, export_list),     FIELD(BOOL, exports_only_list),
+    FIELD(STRV, exported_names),  FIELD(STRMAP, variables),
+    FIELD(BOOL, requeues_itself),
+};
+const struct shape batch_shape = SHAPE(batch_fields);
+#undef SHAPE_OF
+
 #define SHAPE_OF struct step
 static const struct field step_fields[] = {
     FIELD(TEXT, name),
@@ -36,6 +48,7 @@ static const struct field step_fields[] = {
     FIELD(STRV, argv),
     FIELD(TEXT, script),
     FIELD(STRV, interpreter),
+    FIELD_AS(NULL, STRUCT, batch, .shape = &batch_shape),
     FIELD(BOOL, srun),
     FIELD(BOOL, always),
     FIELD(LONG, timeout),

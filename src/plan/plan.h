@@ -41,6 +41,21 @@ struct fault_signs {
     struct strv match;
 };
 
+/* What sbatch would have done for a user's script; see plan/script_options.h. */
+struct batch {
+    char *job_name;
+    char *folder;
+    char *input; /* these three are sbatch's filename patterns, or NULL */
+    char *output;
+    char *error;
+    bool appends;
+    char *export_list;          /* the value of --export, unless that is ALL */
+    bool exports_only_list;     /* it has no ALL */
+    struct strv exported_names; /* those that it gives without a value */
+    struct strmap variables;    /* its pairs, and those of an array */
+    bool requeues_itself;
+};
+
 /* A step runs `run`, or else `argv`. With `script`, it runs `interpreter FILE argv`. */
 struct step {
     char *name;
@@ -48,6 +63,7 @@ struct step {
     struct strv argv;
     char *script;
     struct strv interpreter;
+    struct batch batch;
     bool srun;
     bool always;
     long timeout; /* seconds, or UNKNOWN */
@@ -116,6 +132,7 @@ struct plan {
 };
 
 extern const struct shape fault_signs_shape;
+extern const struct shape batch_shape;
 extern const struct shape value_check_shape, metric_shape, step_shape, job_shape, plan_shape;
 
 void job_clear(struct job *job);

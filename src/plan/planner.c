@@ -144,6 +144,8 @@ static int build(const struct planner *planner, const struct group *group, struc
         gpu_spelling_apply(job, stack_text(&stack, "gpu-type"), stack_text(&stack, "gpu-option"),
                            err) < 0)
         return -1;
+    VEC_EACH (step, &job->steps)
+        strmap_merge(&job->env, &step->batch.variables);
     replace_list(&job->modules, &request->modules);
     replace_list(&job->artifacts, &request->artifacts);
     if (request->infra_retries)
@@ -191,6 +193,7 @@ static int plan_command(struct planner *planner, struct error *err)
     const struct plan_request *request = planner->request;
     char name[] = "test";
     AUTO(buf) struct buf text = {0};
+    AUTO(strv) struct strv tasks = {0};
     AUTO(job) struct job job;
 
     shape_init(&job_shape, &job);
@@ -203,11 +206,14 @@ static int plan_command(struct planner *planner, struct error *err)
     if (request->script) {
         if (file_read(request->script, USER_SCRIPT_BYTES_MAX, &text, err) < 0)
             return -1;
-        if (user_script_parse(buf_text(&text), text.length, step, &planner->script_options,
+        if (user_script_parse(buf_text(&text), text.length, &job, &planner->script_options, &tasks,
                               &request->notifier, err) < 0)
             return fail_context(err, "cannot read '%s'", request->script);
+        if (!step->batch.job_name)
+            step->batch.job_name = xstrdup(basename(request->script));
     }
-    return add_jobs(planner, &(struct group){.base = name, .name = name}, &job, err);
+    struct group group = {.base = name, .name = name, .shards = tasks, .chosen = true};
+    return add_jobs(planner, &group, &job, err);
 }
 
 static int load_file(struct job_file *file, const char *path, struct error *err)

@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "plan/options.h"
+#include "plan/script_options.h"
 
 #define BLANKS " \t\r\v\f"
 
@@ -120,11 +121,12 @@ static int read_directives(struct directives *directives, const char *text,
     return 0;
 }
 
-int user_script_parse(const char *bytes, size_t length, struct step *step, struct strmap *layer,
-                      const struct notifier *notifier, struct error *err)
+int user_script_parse(const char *bytes, size_t length, struct job *job, struct strmap *layer,
+                      struct strv *tasks, const struct notifier *notifier, struct error *err)
 {
     AUTO(directives) struct directives directives = {0};
-    AUTO(strmap) struct strmap overridden = {0};
+    AUTO(strmap) struct strmap own = {0};
+    struct step *step = job->steps.items;
     size_t at = 0;
 
     if (memchr(bytes, '\0', length))
@@ -134,10 +136,7 @@ int user_script_parse(const char *bytes, size_t length, struct step *step, struc
     if (read_interpreter(step->script, &step->interpreter, err) < 0 ||
         read_directives(&directives, step->script, notifier, err) < 0)
         return -1;
-    if (directives.lines.items &&
-        options_from_words(layer, &directives.words, &overridden, &at, err) < 0)
+    if (directives.lines.items && options_from_words(layer, &directives.words, &own, &at, err) < 0)
         return fail_context(err, "line %ld", directives.lines.items[at]);
-    VEC_EACH (option, &overridden)
-        notify(notifier, "the script's --%s is overridden: %s", option->key, option->value);
-    return 0;
+    return script_options_apply(&own, job, layer, tasks, notifier, err);
 }

@@ -7,7 +7,8 @@ enum {
     USER_SCRIPT_BYTES_MAX = 4 << 20 /* Slurm's own default */
 };
 
-/* Fills the script and the interpreter of `step`, and adds the #SBATCH lines to `layer` (see
- * options.h). A byte-order mark and the line ends of other systems are mended. */
-int user_script_parse(const char *bytes, size_t length, struct step *step, struct strmap *layer,
-                      const struct notifier *notifier, struct error *err);
+/* Makes the script the job's one step, which it has already. The #SBATCH lines that sbatch will get
+ * are added to `layer` (see options.h), and the indexes of an array to `tasks`. A byte-order mark
+ * and the line ends of other systems are mended. */
+int user_script_parse(const char *bytes, size_t length, struct job *job, struct strmap *layer,
+                      struct strv *tasks, const struct notifier *notifier, struct error *err);

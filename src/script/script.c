@@ -10,6 +10,8 @@
 #include "checks/checks.h"
 #include "plan/resources.h"
 #include "plan/variable.h"
+#include "plan/warning_signal.h"
+#include "script/batch.h"
 #include "script/pattern.h"
 #include "slurm/sbatch.h"
 
@@ -123,6 +125,17 @@ static void put_own_variables(struct buf *out, const struct plan *plan, const st
     buf_puts(out, "ci_own_path=$PATH\n");
 }
 
+static void put_warning(struct buf *out, const struct job *job)
+{
+    struct warning_signal warning = warning_signal_parse(strmap_get(&job->slurm, "signal"));
+
+    if (warning.wanted)
+        buf_printf(out, "ci_warning=%d ci_warning_sent=%d\n", warning.wanted, warning.sent);
+    else
+        buf_puts(out, "ci_warning='' ci_warning_sent=0\n");
+    buf_printf(out, "ci_requeues_itself=%d\n", job->steps.items->batch.requeues_itself);
+}
+
 static void put_settings(struct buf *out, const struct plan *plan, const struct job *job,
                          const struct script_place *place)
 {
@@ -136,6 +149,7 @@ static void put_settings(struct buf *out, const struct plan *plan, const struct 
                lease ? MAX(MIN(lease / 5, 10), 1) : 10, place->file_delay);
     buf_printf(out, "ci_log_kib=%ld\n", place->log_limit / 1024);
     buf_printf(out, "ci_gpus=%d ci_gpus_per_node=%ld\n", gpus > 0, job_gpus_per_node(job));
+    put_warning(out, job);
     put_setting(out, "ci_image", job->container);
     if (job->container) {
         put_setting(out, "ci_images", place->images);
@@ -253,10 +267,11 @@ static void put_step(struct buf *out, const struct job *job, size_t number,
         if (step->srun || job->container)
             buf_printf(out, "    ci_exec bash -eo pipefail \"$ci_dir/steps/%s\"\n", name);
     } else if (step->script) {
-        put_saved(out, "script", step->script);
+        put_saved(out, "slurm_script", step->script);
+        batch_put_setup(out, job, step, output_patience(step, place));
         buf_puts(out, "    ci_exec ");
         quote_words(out, &step->interpreter);
-        put_call(out, "\"$ci_dir/steps/script\"", &step->argv);
+        put_call(out, "\"$ci_dir/steps/slurm_script\"", &step->argv);
     } else {
         put_call(out, "ci_exec", &step->argv);
     }
@@ -289,6 +304,8 @@ char *script_render(const struct plan *plan, const struct job *job,
     buf_printf(&library, "%s\n%s\n%s", template_text("job-output.sh"), template_text("job-nfs.sh"),
                template_text("job-step.sh"));
     buf_printf(&library, "\n%s", template_text("job-environment.sh"));
+    if (job->steps.items->script)
+        buf_printf(&library, "\n%s", template_text("job-script.sh"));
     if (job_has_reports(job))
         buf_printf(&library, "\n%s", template_text("job-reports.sh"));
     if (job_gpus(job) > 0)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/warning_signal.h"
 #include "slurm/command.h"
 
 enum {
@@ -28,12 +29,15 @@ static char *escape_log(const char *path)
 void sbatch_command(const struct sbatch_request *request, struct strv *argv)
 {
     AUTO_FREE char *log = escape_log(request->log);
+    AUTO_FREE char *warning = warning_signal_for_sbatch(strmap_get(request->options, "signal"));
     AUTO(strv) struct strv excluded = {0};
 
     strv_push(argv, "sbatch");
     VEC_EACH (option, request->options) {
         if (text_same(option->key, "exclude") && *option->value)
             strv_push(&excluded, option->value);
+        else if (text_same(option->key, "signal"))
+            strv_pushf(argv, "--signal=%s", warning);
         else
             strv_pushf(argv, "--%s%s%s", option->key, *option->value ? "=" : "", option->value);
     }

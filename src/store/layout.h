@@ -39,6 +39,7 @@
 #define RUN_RESERVE_CANCEL "reserve-cancel"
 #define RUN_UNREACHABLE "unreachable"
 #define RUN_COLLECTED "collected"
+#define RUN_ARRAY "array" /* set by templates/job-script.sh */
 
 /* In an attempt's folder. */
 #define ATTEMPT_INTENT "intent.json"

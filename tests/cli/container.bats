@@ -164,3 +164,15 @@ EOF
     assert_equal "${lines[3]}" "all --container-workdir=$PWD"
     assert_equal "${#lines[@]}" 7
 }
+
+@test "a script in a container has its folder, its input and its log" {
+    site_file "defaults: {container: '$IMAGE'," \
+        "  setup: export APPTAINER_NOHTTPS=1 APPTAINER_NO_PRIVS=1 APPTAINER_UNSQUASH=$UNPACK}"
+    mkdir sub
+    echo fed >sub/in
+    printf '%s\n' '#!/bin/bash' '#SBATCH -D sub -i in -o log' 'test -x /opt/toolchain/toolchain &&' \
+        'read -r line && echo "$line in ${PWD##*/}"' >job.sh
+    run slurm-ci submit --script job.sh
+    assert_status 0
+    assert_contains "$(cat sub/log)" 'fed in sub'
+}

@@ -72,8 +72,7 @@ setup_file() {
     run --separate-stderr slurm-ci submit --script job.pl -- one two
     assert_verdict failed 3
     assert_equal "$output" 'v100 0,1 one two'
-    assert_contains "$stderr" output
-    [[ ! -e mine.log ]]
+    assert_equal "$(cat mine.log)" "$output"
 }
 
 @test "modules are loaded, and one that is missing fails the job" {

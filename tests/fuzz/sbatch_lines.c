@@ -15,10 +15,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO(job) struct job job = {0};
     AUTO(strmap) struct strmap layer = {0};
-    struct step *step = shape_push(&step_shape, &job.steps);
+    AUTO(strv) struct strv tasks = {0};
     struct error err;
 
-    if (user_script_parse((const char *)data, size, step, &layer, NULL, &err) < 0)
+    shape_push(&step_shape, &job.steps);
+    if (user_script_parse((const char *)data, size, &job, &layer, &tasks, NULL, &err) < 0)
         return 0;
     options_overlay(&job.slurm, &layer);
     VEC_EACH (pair, &job.slurm) {
@@ -26,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         AUTO(strv) struct strv longer = {0};
 
         sbatch_option_names(pair->key, &longer);
-        assert(option ? !option->reserved : !longer.count);
+        assert(option ? !option->reserved || !strcmp(option->name, "dependency") : !longer.count);
         assert(!strpbrk(pair->value, "\r\n"));
     }
     assert(job_nodes(&job) >= 1 && job_nodes(&job) <= job_most_nodes(&job));

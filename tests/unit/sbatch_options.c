@@ -1,7 +1,9 @@
 #include <math.h>
+#include <signal.h>
 
 #include "base/buf.h"
 #include "plan/resources.h"
+#include "plan/warning_signal.h"
 #include "planning.h"
 #include "unit.h"
 
@@ -70,7 +72,7 @@ TEST(no_spelling_of_a_reserved_option_gets_through)
     assert_contains(from_file("--arr: 1-3"), "reserved");
     assert_contains(from_file("arr: 1-3"), "unknown sbatch option");
     assert_contains(from_file("'--array=1': true"), "not an option");
-    assert_contains(from_script("#!/bin/sh\n\n#SBATCH -a 1-3\n"), "line 3: '--array'");
+    assert_contains(from_script("#!/bin/sh\n\n#SBATCH -H\n"), "line 3: '--hold'");
 }
 
 TEST(a_job_file_takes_exact_names_and_those_of_plugins)
@@ -150,7 +152,7 @@ TEST(sbatch_lines_are_read_as_sbatch_reads_them)
     assert_contains(from_script("echo\n"), "starts with its interpreter");
 }
 
-TEST(a_script_keeps_its_interpreter_and_hears_what_is_overridden)
+TEST(a_script_keeps_its_interpreter_and_hears_what_is_ignored)
 {
     AUTO(plan) struct plan plan = {0};
     AUTO(buf) struct buf heard = {0};
@@ -170,9 +172,78 @@ TEST(a_script_keeps_its_interpreter_and_hears_what_is_overridden)
     assert_string_equal(step->argv.items[0], "arg");
     assert_true(job->slurm.count == 2 && job_nodes(job) == 2);
     assert_string_equal(strmap_get(&job->slurm, "partition"), "b");
-    assert_contains(buf_text(&heard), "--output is overridden");
-    assert_contains(buf_text(&heard), "--job-name is overridden");
+    assert_string_equal(step->batch.output, "x");
+    assert_string_equal(step->batch.job_name, "y");
     assert_contains(buf_text(&heard), "line 4 of the script is ignored");
+}
+
+TEST(a_repeated_option_adds_up_where_it_does_in_sbatch)
+{
+    static const char *const cases[][2] = {
+        {"--mail-type=BEGIN --mail-type=FAIL,END", "test mail-type=BEGIN,FAIL,END"},
+        {"--mail-type=NONE --mail-type=FAIL", "test mail-type=FAIL"},
+        {"--signal=B:USR1@9 --signal=r:10", "test signal=RB:10"},
+        {"--signal=INT --signal=HUP", "test signal=HUP"},
+        {"--gres=gpu:1 --gres=nic", "test gres=nic"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(from_words(NULL, cases[i][0]), cases[i][1]);
+}
+
+TEST(a_warning_that_could_be_taken_for_a_cancel_is_sent_as_another_signal)
+{
+    static const struct {
+        const char *value, *for_sbatch;
+        int wanted, sent;
+    } cases[] = {
+        {"B:TERM@100", "B:64@100", SIGTERM, 64},
+        {"rb:sigkill", "rb:64", SIGKILL, 64},
+        {"B15@5", "B64@5", SIGTERM, 64},
+        {"B:40", "B:64", 40, 64},
+        {"B:SIGINT@100", "B:SIGINT@100", SIGINT, SIGINT},
+        {"R:TERM@60", "R:TERM@60", SIGTERM, 0},
+        {"ABRT", "ABRT", SIGABRT, 0},
+        {"B:NOSUCH", "B:NOSUCH", 0, 0},
+        {"B:", "B:", 0, 0},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct warning_signal warning = warning_signal_parse(cases[i].value);
+        AUTO_FREE char *given = warning_signal_for_sbatch(cases[i].value);
+
+        assert_string_equal(given, cases[i].for_sbatch);
+        assert_int_equal(warning.wanted, cases[i].wanted);
+        assert_int_equal(warning.sent, cases[i].sent);
+    }
+}
+
+TEST(what_a_script_asks_in_vain_is_refused_with_the_reason)
+{
+    static const char *const cases[][2] = {
+        {"-a 3-1", "expected indexes"},
+        {"-a 1,,2", "expected indexes"},
+        {"-a 1-9:0", "expected indexes"},
+        {"-a 4000001", "expected indexes"},
+        {"-a 1-3%x", "a number of tasks"},
+        {"-a 0-4000000", "at most 2000 jobs"},
+        {"-d afterok:1,singleton", "goes by the job's name"},
+        {"--export=A-B=1", "'A-B' is not the name of a variable"},
+        {"--export=A=\\'1", "not closed"},
+        {"--export=\\'", "not closed"},
+        {"--export-file=x", "--env"},
+        {"--open-mode=x", "append or truncate"},
+        {"--wait=1", "no value"},
+        {"--wrap=true", "after '--'"},
+        {"--test-only", "no job would run"},
+        {"--uid=0", "the user who submits"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_FREE char *text = xasprintf("#!/bin/sh\n#SBATCH %s\n", cases[i][0]);
+
+        assert_contains(from_script(text), cases[i][1]);
+    }
 }
 
 TEST(nodes_and_gpus_add_up_in_every_spelling)
@@ -214,5 +285,8 @@ UNIT_TESTS(sbatch_options, cmocka_unit_test(arguments_are_read_as_getopt_reads_t
            cmocka_unit_test(time_is_given_to_slurm_in_its_form_and_rounded_up),
            cmocka_unit_test(a_later_option_displaces_one_that_clashes_with_it),
            cmocka_unit_test(sbatch_lines_are_read_as_sbatch_reads_them),
-           cmocka_unit_test(a_script_keeps_its_interpreter_and_hears_what_is_overridden),
+           cmocka_unit_test(a_script_keeps_its_interpreter_and_hears_what_is_ignored),
+           cmocka_unit_test(a_repeated_option_adds_up_where_it_does_in_sbatch),
+           cmocka_unit_test(a_warning_that_could_be_taken_for_a_cancel_is_sent_as_another_signal),
+           cmocka_unit_test(what_a_script_asks_in_vain_is_refused_with_the_reason),
            cmocka_unit_test(nodes_and_gpus_add_up_in_every_spelling))
