@@ -11,6 +11,7 @@
 #include "launch/launch.h"
 #include "launch/submit.h"
 #include "report/markdown.h"
+#include "report/redact.h"
 
 enum {
     ROUNDS_DEFAULT = 3
@@ -105,7 +106,6 @@ static void leave_comment(const struct run *run, const struct site *site)
     AUTO_FREE char *name = text_slug(text_or(origin->name, "all"));
     AUTO_FREE char *marker = xasprintf("compare-%s", name);
     AUTO(result) struct result result = {0};
-    AUTO(excerpts) struct excerpts excerpts = {0};
     AUTO(client) struct client client = {0};
     AUTO(buf) struct buf text = {0};
     struct error err;
@@ -116,8 +116,7 @@ static void leave_comment(const struct run *run, const struct site *site)
         say("no comment was left: that needs a pull request, its head as HEAD, and a token");
         return;
     }
-    excerpts_read(&excerpts, run, &result);
-    markdown_report(&text, &excerpts, &result, NULL, MARKDOWN_CHECK_MAX - 200);
+    redact_report(&text, run, &result, MARKDOWN_CHECK_MAX - 200);
     int status = client_open(&client, site, origin->repository, &err);
     client.budget = 4;
     if (status < 0 || api_keep_comment(&client, origin->pull_request, marker, text.data, &err) < 0)

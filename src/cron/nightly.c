@@ -13,6 +13,7 @@
 #include "github/check_text.h"
 #include "launch/launch.h"
 #include "report/markdown.h"
+#include "report/redact.h"
 
 enum {
     REPORT_MAX = 20000 /* two of these and the commits fit in an issue */
@@ -74,14 +75,12 @@ static int remember(struct nightly_state *series, const struct run *run,
                     const struct result *result, struct error *err)
 {
     struct nightly_stored *state = &series->state;
-    AUTO(excerpts) struct excerpts excerpts = {0};
     AUTO(buf) struct buf report = {0};
     bool red = is_red(series, run, result);
 
     answer_notice(series, result, red);
-    excerpts_read(&excerpts, run, result);
     if (verdict_is_bad(result->verdict))
-        markdown_report(&report, &excerpts, result, NULL, REPORT_MAX);
+        redact_report(&report, run, result, REPORT_MAX);
     if (result->verdict == VERDICT_PASSED) {
         replace(&state->green, xstrdup(result->origin.commit));
         replace(&state->failure, NULL);
@@ -142,7 +141,8 @@ static int refuse(struct nightly_state *series, const char *commit, enum run_com
                   struct error *why)
 {
     bool broken = outcome == COMMIT_BAD_INPUT || outcome == COMMIT_NO_JOBS;
-    AUTO_FREE char *words = xasprintf("The nightly did not run: %s", why->text);
+    AUTO_FREE char *cause = redact_paths(why->text);
+    AUTO_FREE char *words = xasprintf("The nightly did not run: %s", cause);
     struct buf report = {0};
     struct error err;
 
@@ -156,7 +156,7 @@ static int refuse(struct nightly_state *series, const char *commit, enum run_com
     }
     if (broken) {
         buf_puts(&report, "The job file is at fault, so nothing ran.\n\n");
-        markdown_block(&report, why->text);
+        markdown_block(&report, cause);
         turn_red(&series->state, commit, buf_take(&report));
     }
     replace(&series->state.noticed, xstrdup(commit));

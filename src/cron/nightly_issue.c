@@ -7,6 +7,7 @@
 #include "git/commits.h"
 #include "github/api.h"
 #include "report/markdown.h"
+#include "report/redact.h"
 
 enum {
     COMMITS_SHOWN = 50,
@@ -50,10 +51,12 @@ static char *make_body(struct nightly_state *series)
     buf_printf(&out, "<!-- slurm-ci:%s -->\n", state->issue.marker);
     buf_puts(&out, "slurm-ci keeps this issue up to date, and closes it when a night is green.\n");
     if (state->bisect.conclusion) {
+        AUTO_FREE char *conclusion = redact_paths(state->bisect.conclusion);
+
         buf_puts(&out, "\n**Bisect of ");
         markdown_code(&out, state->bisect.job);
         buf_puts(&out, ":** ");
-        markdown_text(&out, state->bisect.conclusion);
+        markdown_text(&out, conclusion);
         buf_putc(&out, '\n');
     }
     if (state->fault)

@@ -11,6 +11,7 @@
 #include "git/commits.h"
 #include "github/comment.h"
 #include "github/reporter.h"
+#include "report/redact.h"
 #include "store/newest_run.h"
 #include "watch/run_reporter.h"
 
@@ -43,7 +44,8 @@ static int notice(struct poll_state *poll, const struct poll_request *item, cons
                   const char *lead, const char *text, struct error *err)
 {
     AUTO_FREE char *words = lead ? xasprintf("%s: %s", lead, text) : xstrdup(text);
-    struct commit_status status = {REPORTER_COMMIT_CONTEXT, state, words};
+    AUTO_FREE char *shown = redact_paths(words);
+    struct commit_status status = {REPORTER_COMMIT_CONTEXT, state, shown};
 
     notify(&poll->cron->progress, "%s %s: %s", poll->remote.name, git_short_id(item->commit).text,
            words);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "git/commits.h"
 #include "report/markdown.h"
+#include "report/redact.h"
 
 enum {
     LINE_MAX_BYTES = 4096
@@ -126,9 +127,10 @@ int comment_reply(struct client *client, long pull, long comment, const char *le
                   const char *text, struct error *err)
 {
     AUTO_FREE char *marker = xasprintf("reply-%ld", comment);
+    AUTO_FREE char *shown = redact_paths(text);
     AUTO(buf) struct buf markdown = {0};
 
     buf_printf(&markdown, "%s:\n\n", lead);
-    markdown_block(&markdown, text);
+    markdown_block(&markdown, shown);
     return api_keep_comment(client, pull, marker, markdown.data, err);
 }

@@ -279,6 +279,12 @@ static bool take_lock(struct reporter *reporter)
     return true;
 }
 
+bool reporter_is_due(const struct reporter *reporter, const struct result *result)
+{
+    return (result->state == STATE_FINISHED) != reporter->finishing ||
+           clock_now() >= reporter->next_pass;
+}
+
 void reporter_update(struct reporter *reporter, const struct result *result,
                      const struct excerpts *excerpts)
 {
@@ -287,7 +293,7 @@ void reporter_update(struct reporter *reporter, const struct result *result,
     struct error why;
     int status;
 
-    if (finished == reporter->finishing && clock_now() < reporter->next_pass)
+    if (!reporter_is_due(reporter, result))
         return;
     reporter->finishing = finished;
     if (finished)

@@ -31,6 +31,8 @@ struct report_subject {
 /* Borrows the site, and asks nothing. NULL where there are no credentials. */
 struct reporter *reporter_create(const struct report_subject *subject, const struct site *site,
                                  const struct notifier *notifier);
+/* Whether reporter_update() would look at the result now. */
+bool reporter_is_due(const struct reporter *reporter, const struct result *result);
 /* Sends what has changed. A change that comes too soon after the last is left for a later call, so
  * call it on every turn of a loop; most calls cost nothing. For a finished result it tries to send
  * all that is pending, also after a signal, and gives up after a few seconds without progress. */

@@ -91,6 +91,8 @@ int launch_publish(struct run *run, struct context *context, const struct reques
         return -1;
     script_options_variables(plan, &variables);
     run->spec.named_variables = variables.count;
+    VEC_EACH (variable, &variables)
+        secrets_add(&run->spec.secrets, variable->value);
     run->spec.has_environment = plan->jobs.count;
     if (plan->jobs.count && (launch_environment(&env, plan, &variables, &context->site, err) < 0 ||
                              run_environment_save(run, &env, err) < 0))

@@ -1,6 +1,7 @@
 /* A run's folder: the only state there is. docs/architecture.md has its layout. */
 #pragma once
 
+#include "base/secrets.h"
 #include "plan/plan.h"
 #include "result/result.h"
 #include "store/store.h"
@@ -17,6 +18,7 @@ struct run_spec {
     char *workspace;         /* absolute: where jobs without a copy of their own work */
     struct strmap inherited; /* PATH and the like, as the submitter had them */
     bool named_variables;    /* the folder has a file `env` with the values of --env */
+    struct secrets secrets;  /* of those values; format 1 may lack them */
     bool has_environment;    /* see run_environment.h */
     char *base_commit;       /* of a pull request, or NULL */
     char *sandbox;           /* the folder of the sandbox that it was created in, or NULL */

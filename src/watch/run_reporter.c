@@ -6,6 +6,7 @@
 #include "github/api.h"
 #include "github/reporter.h"
 #include "github/sent.h"
+#include "report/redact.h"
 #include "report/workflow.h"
 #include "store/layout.h"
 #include "store/newest_run.h"
@@ -65,13 +66,16 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
 
 void run_reporter_update(struct run_reporter *self, const struct result *result)
 {
-    if (!self || !result)
+    AUTO(redacted) struct redacted redacted = {0};
+
+    if (!self || !result || !reporter_is_due(self->reporter, result))
         return;
     /* Slurm may have added to a log since its job's verdict. */
     if (result->state == STATE_FINISHED)
         excerpts_clear(&self->excerpts);
     excerpts_read(&self->excerpts, self->run, result);
-    reporter_update(self->reporter, result, &self->excerpts);
+    redact_run(&redacted, self->run, result, &self->excerpts);
+    reporter_update(self->reporter, &redacted.result, &redacted.excerpts);
 }
 
 void run_reporter_destroy(struct run_reporter *self)

@@ -103,6 +103,31 @@ $MOCK_URL/owner/repo/actions/runs/77"
     assert_equal "$(mock_requests length)" "$before"
 }
 
+@test "no value of --env and no path is posted, also by a later process" {
+    cat >test.sh <<'SH'
+echo "key $KEY, in $PWD/src/a.cu and /lustre/proj42/lib/b.so; $SLURM_CI_OUT"
+echo "<testsuite><testcase name='t $KEY' file='a.cu' line='1'>
+    <failure message='bad $KEY in /lustre/proj42/c.h'/></testcase></testsuite>" >out.xml
+SH
+    unset GITHUB_ACTIONS GITHUB_EVENT_NAME
+    COMMIT=$(commit_all)
+    for GITHUB_TOKEN in ghs_any ghp_personal; do
+        mock_rule '{status: 429}'
+        KEY='s3cr*t_|pw' run -1 slurm-ci submit --sha "$COMMIT" --env KEY --junit out.xml -- sh test.sh
+        assert_prints_nothing find "$SLURM_CI_HOME" -name env
+        mock_forget_rules
+        run -1 slurm-ci wait last
+    done
+    posted=$(mock_requests '.[].json | .. | strings')
+    for text in s3cr proj42 "$BATS_TEST_TMPDIR"; do
+        refute_contains "$posted" "$text"
+    done
+    assert_contains "$(mock_state '.checks[0].output.summary')" "key ***, in src/a.cu and .../b.so"
+    assert_equal "$(mock_state '.checks[0].annotations[].message')" "bad *** in .../c.h"
+    assert_contains "$(mock_state '.statuses[-1].description')" "t ***"
+    assert_not_in_files s3cr "$SLURM_CI_HOME"/runs/*/run.json
+}
+
 @test "some of a job's shards do not pass for the whole job" {
     echo 'jobs: {unit: {shards: 3, steps: [{run: exit $((SLURM_CI_SHARD == 1))}]}}' >.slurm-ci.yml
     slurm-ci submit unit/0 unit/2
