@@ -82,6 +82,7 @@ ci_await_output() {
             sleep "$pause"
         elif [[ ! $ci_stopped ]]; then
             ci_await_filters "/proc/$2/fd/0" "$3" || : >"$ci_dir/steps/$1.unfinished"
+            ! declare -F ci_await_followers >/dev/null || ci_await_followers "$1" "$3"
         fi
     done
     [[ ! -e $ci_dir/steps/$1.unfinished ]] || ci_record unfinished "$1"

@@ -81,16 +81,29 @@ ci_make_log() {
         ci_give_up 1 "the node cannot write the file of the script's --output or --error"
 }
 
-# FILE MODE PATIENCE. The follower is no child of the script and outside its process group, where
-# neither `wait` nor `kill 0` finds it. The last cat has the job wait for it, as for any filter.
+# FILE MODE PATIENCE STREAM. The follower is no child of the script and outside its process group,
+# where neither `wait` nor `kill 0` finds it. Its mark has content for as long as it works.
 ci_start_follower() (
     [[ $2 == append ]] || : >|"$1"
-    local offset
+    local offset mark=$ci_dir/steps/$ci_number.following.$4
     offset=$(wc -c <"$1")
     trap '' INT TERM HUP QUIT USR1 USR2
+    echo >"$mark"
     set -m
-    ci_follow_log "$offset" "$3" <"$1" | cat &
+    {
+        ci_follow_log "$offset" "$3"
+        : >|"$mark"
+    } <"$1" &
 )
+
+# STEP PATIENCE: in the job's shell. A follower waits that long itself, and then has to copy.
+ci_await_followers() {
+    local mark=$ci_dir/steps/$1.following tenths=0
+    while [[ -s $mark.output || -s $mark.error ]]; do
+        ((tenths++ < $2 * 20)) || return
+        sleep 0.1
+    done
+}
 
 # OUTPUT ERROR MODE PATIENCE. The script writes to the files themselves, and not through tee, since
 # it may read a line back as soon as it has written it. An empty pattern leaves the stream ours.
@@ -100,8 +113,8 @@ ci_open_logs() {
     output=$ci_file
     ci_make_log "$2"
     error=$ci_file
-    [[ ! $output ]] || ci_start_follower "$output" "$3" "$4"
-    [[ ! $error || $error -ef $output ]] || ci_start_follower "$error" "$3" "$4"
+    [[ ! $output ]] || ci_start_follower "$output" "$3" "$4" output
+    [[ ! $error || $error -ef $output ]] || ci_start_follower "$error" "$3" "$4" error
     [[ ! $output ]] || exec >>"$output"
     [[ ! $error ]] || exec 2>>"$error"
 }

@@ -122,7 +122,7 @@ agree() {
     assert_verdict passed 0
     assert_equal "$(cksum <<<"$output")" "$({ seq 200000 && echo last; } | cksum)"
 
-    script '#SBATCH -o log' 'exec > >(sleep 4; cat)' 'echo late'
+    script '#SBATCH -o log' 'exec > >(sleep 7; cat)' 'echo late'
     run --separate-stderr slurm-ci submit --script job.sh
     assert_equal "$output" late
 
