@@ -33,7 +33,7 @@ deps_for_check=(
 deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
 # PACKAGE=VERSION, and :PROGRAM where that has another name. Debian's Environment Modules cannot be
 # installed beside Lmod.
-deps_from_conda=(actionlint=1.7 apptainer=1.4 gitea=1.25 environment-modules=5:modulecmd)
+deps_from_conda=(actionlint=1.7 apptainer=1.4 gitea=1.25 environment-modules=5:modulecmd rocm-smi=7.0)
 # For tests/support/runner.bash. The runner's old dependencies need a prefix of their own.
 deps_from_conda_for_labs=(actions-runner=2.324 gh=2)
 

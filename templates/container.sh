@@ -1,5 +1,13 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Containers. RUNTIME is apptainer or pyxis.
+
+container_mistake='' # set when a function fails through the job's fault, and not the cluster's
+container_mounts=()  # SOURCE DESTINATION ro|rw, for each of the job's own
+
+container_refuse() {
+    container_mistake=${1//[[:cntrl:]]/ }
+    return 1
+}
 
 container_fail() {
     printf 'slurm-ci: %s\n' "$1" >&2
@@ -46,7 +54,7 @@ container_check_paths() {
     fi
     for path; do
         [[ $path =~ $refused ]] || continue
-        container_fail "$runtime cannot mount $(printf %q "$path"); use a folder without $words"
+        container_refuse "$runtime cannot mount $(printf %q "$path"); use a folder without $words"
         return
     done
 }
@@ -79,65 +87,148 @@ and name the .sqsh file as the container" || return
     enroot import --output "$3" "$uri"
 }
 
-# container_pull RUNTIME IMAGE CACHE_DIR: on the submitting host, in the workspace, since compute
-# nodes may be offline.
-container_pull() (
-    container_check_paths "$1" "$PWD" "$3" && container_locate "$@" || exit
-    if [[ $1 == pyxis && -d $container_file ]]; then
-        container_fail "pyxis cannot run the folder '$2'; make a .sqsh file of it with mksquashfs"
-        exit
-    fi
-    if container_is_local "$2"; then
-        [[ -e $container_file ]] || container_fail "there is no container image at '$container_file'"
-        exit
-    elif [[ -e $container_file ]]; then
-        touch -c -- "$container_file" # gc goes by this
-        exit 0
-    fi
+# FILE OFFSET: prints the number in the eight bytes there.
+container_number() {
+    od --address-radix=n --endian=little --format=u8 --skip-bytes="$2" --read-bytes=8 -- "$1"
+}
 
-    printf 'slurm-ci: pulling %s\n' "$2" >&2
-    mkdir -p -- "$3" && draft=$(mktemp -d -- "$3/.pull.XXXXXX") || exit
+# Whether FILE starts as a SIF or squashfs image does, and is as long as it says. A purge of
+# scratch can take a file's data and leave its name.
+container_is_whole() {
+    local wanted
+
+    if [[ $(head -c 4 -- "$1") == hsqs ]]; then
+        wanted=$(container_number "$1" 40)
+    elif [[ $(head -c 41 -- "$1" | tail -c 9) == SIF_MAGIC ]]; then
+        wanted="$(container_number "$1" 112) + $(container_number "$1" 120)"
+    else
+        return 1
+    fi
+    ((wanted > 0 && $(stat -L -c %s -- "$1") >= wanted))
+} 2>/dev/null
+
+# container_download RUNTIME IMAGE CACHE_DIR: returns 2 if the registry has no such image for us.
+container_download() (
+    local unknown='(manifest|name)[ _]unknown|unauthorized|access to the resource is denied'
+    unknown+='|(status|error) ?code:? 40[14]'
+
+    mkdir -p -- "$3" && draft=$(mktemp -d -- "$3/.pull.XXXXXX") || exit 1
     trap 'rm -rf -- "$draft"' EXIT
-    container_fetch "$1" "$2" "$draft/image" >&2 </dev/null ||
-        container_fail "cannot pull the image '$2'" || exit
-    # A link never replaces a copy that another pull finished first, and that a job may be using.
-    ln -T -- "$draft/image" "$container_file" 2>/dev/null || [[ -e $container_file ]] ||
-        mv -T -- "$draft/image" "$container_file"
+    set -o pipefail
+    if ! container_fetch "$1" "$2" "$draft/image" </dev/null 2>&1 | tee -- "$draft/log" >&2; then
+        ! grep -Eiq "$unknown" -- "$draft/log" || exit 2
+        container_fail "cannot pull the image '$2'" || exit 1
+    fi
+    # Never replace a copy that another pull finished first, and that a job may be using.
+    ln -T -- "$draft/image" "$container_file" 2>/dev/null || container_is_whole "$container_file" ||
+        mv -fT -- "$draft/image" "$container_file"
 )
 
-# USE_SRUN HAS_GPUS MOUNT...
+# container_pull RUNTIME IMAGE CACHE_DIR: on the submitting host, in the workspace, since compute
+# nodes may be offline.
+container_pull() {
+    local container_file status=0
+
+    container_check_paths "$1" "$PWD" "$3" && container_locate "$@" || return
+    if container_is_local "$2"; then
+        if [[ ! -e $container_file ]]; then
+            container_refuse "there is no container image at '$container_file'"
+        elif [[ $1 == pyxis && -d $container_file ]]; then
+            container_refuse "pyxis cannot run the folder '$2'; make a .sqsh file with mksquashfs"
+        fi
+        return
+    elif container_is_whole "$container_file"; then
+        touch -c -- "$container_file" # gc and scratch purges go by this
+        return 0
+    elif [[ -e $container_file ]]; then
+        echo "slurm-ci: the copy of $2 is damaged, perhaps by a purge of scratch" >&2
+    fi
+    printf 'slurm-ci: pulling %s\n' "$2" >&2
+    container_download "$@" || status=$?
+    ((status != 2)) || container_refuse \
+        "cannot pull the image '$2': the registry has no such image, or wants a login"
+    return "$status"
+}
+
+# container_mount SOURCE DESTINATION ro|rw: adds one of the job's own mounts. A relative source
+# starts at the working folder, and an empty destination is the source's own path.
+container_mount() {
+    local source=$1
+
+    [[ $source == /* ]] || source=$PWD/$source
+    container_mounts+=("$source" "${2:-$source}" "$3")
+}
+
+# RUNTIME
+container_check_mounts() {
+    local runtime=$1
+
+    set -- "${container_mounts[@]}"
+    while (($#)); do
+        container_check_paths "$runtime" "$1" "$2" || return
+        [[ -e $1 ]] || container_refuse "there is no '$1' to mount in the container" || return
+        [[ $2 == /* ]] || container_refuse "the place '$2' of a mount must start with '/'" || return
+        shift 3
+    done
+}
+
+# USE_SRUN HAS_GPUS WORKING_FOLDER
 container_enter_apptainer() {
-    local program path
+    local program mount
 
     program=$(container_apptainer) || return
     ci_launch=("$program" --silent exec --pwd "$3")
     (($1 == 0)) || ci_launch=(srun --kill-on-bad-exit=1 "${ci_launch[@]}")
-    (($2 == 0)) || ci_launch+=(--nv)
+    if (($2)) && gpu_is_amd; then
+        ci_launch+=(--rocm)
+    elif (($2)); then
+        ci_launch+=(--nv)
+    fi
     # Unlike --bind, this is a line of CSV, in which any character can be quoted.
-    for path in "${@:3}"; do
-        path=${path//\"/\"\"}
-        ci_launch+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
+    set -- "${container_mounts[@]//\"/\"\"}"
+    while (($#)); do
+        mount="type=bind,\"source=$1\",\"destination=$2\""
+        [[ $3 == rw ]] || mount+=,ro
+        ci_launch+=(--mount "$mount")
+        shift 3
     done
     ci_launch+=("$container_file")
 }
 
-# USE_SRUN HAS_GPUS MOUNT...
-container_enter_pyxis() {
-    local path mounts=''
+# HAS_GPUS. Only srun starts a Pyxis container: one task then, with all that the job has
+# on one node.
+container_one_task() {
+    ci_launch+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none --mpi=none
+        ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"})
+    (($1)) && [[ ${SLURM_JOB_GPUS-} ]] || return 0
+    # Asking anew loses the job's other generic resources, so not without need.
+    if gpu_is_asked_by_node; then
+        unset SLURM_{GPU,TRES}_BIND
+    else
+        gpu_forget_request
+        ci_launch+=("--gpus=$(gpu_granted_count)")
+    fi
+}
 
-    # enroot brings the driver in when this is set. CUDA images set it, even on a node without one.
+# USE_SRUN HAS_GPUS WORKING_FOLDER
+container_enter_pyxis() {
+    local mounts='' folder=$3
+
+    # enroot brings NVIDIA's driver in when this is set, and fails without one. CUDA images set it.
+    # AMD's GPUs need only /dev, which is there anyway.
     ci_launch=(env NVIDIA_VISIBLE_DEVICES=void)
-    (($2 == 0)) || ci_launch=(env NVIDIA_VISIBLE_DEVICES=all
+    (($2 == 0)) || gpu_is_amd || ci_launch=(env NVIDIA_VISIBLE_DEVICES=all
         "NVIDIA_DRIVER_CAPABILITIES=${NVIDIA_DRIVER_CAPABILITIES:-compute,utility}")
     ci_launch+=(srun --kill-on-bad-exit=1)
-    # Only srun starts a Pyxis container: one task then, with all that the job has on one node.
-    (($1)) || ci_launch+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none
-        --mpi=none ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"})
-    for path in "${@:3}"; do
-        mounts+=${mounts:+,}$path:$path
+    (($1)) || container_one_task "$2"
+    set -- "${container_mounts[@]}"
+    while (($#)); do
+        mounts+=${mounts:+,}$1:$2
+        [[ $3 == rw ]] || mounts+=:ro
+        shift 3
     done
     ci_launch+=("--container-image=$container_file" "--container-mounts=$mounts"
-        "--container-workdir=$3")
+        "--container-workdir=$folder")
 }
 
 # Both runtimes let the image's ENV beat what is inherited, so the variables that the array
@@ -155,16 +246,17 @@ container_keep_variables() {
     ci_launch+=(bash -c 'eval "$SLURM_CI_EXPORTS" && exec -- "$@"' slurm-ci)
 }
 
-# container_command RUNTIME IMAGE CACHE_DIR USE_SRUN HAS_GPUS MOUNT...: sets the array `ci_launch`
-# to the words that run a command in the container. The first MOUNT is the workspace, and the
-# working folder of both the caller and the command.
+# container_command RUNTIME IMAGE CACHE_DIR USE_SRUN HAS_GPUS WORKSPACE OWN_FOLDER: sets the array
+# `ci_launch` to the words that run a command in the container, in the workspace.
 container_command() {
     local container_file
 
-    container_check_paths "$1" "${@:6}" && container_locate "$@" || return
+    # Ours come last, so that a read-only mount of a folder above them does not hide them.
+    container_mounts+=("$6" "$6" rw "$7" "$7" rw)
+    container_check_mounts "$1" && container_locate "$@" || return
     [[ -e $container_file ]] ||
         container_fail "$HOSTNAME cannot see the container image '$container_file'" || return
-    "container_enter_$1" "${@:4}" && container_keep_variables
+    "container_enter_$1" "$4" "$5" "$6" && container_keep_variables
 }
 
 # container_run ON_FAULT COMMAND...: runs the command after `ci_launch`, and returns its status. A

@@ -29,13 +29,6 @@ ci_named_variables() {
     source "$ci_run_dir/env" || ci_fault 'the node cannot read the values of --env'
 }
 
-ci_check_gpus() {
-    local finding
-    finding=$(gpu_inventory "$ci_dir/nodes" "$ci_gpus_per_node") && return
-    ci_record fault "$finding"
-    exit 125
-}
-
 # Keeps the values of the variables that the step's patterns and bounds refer to.
 ci_keep_variables() {
     local ci_name
@@ -47,7 +40,13 @@ ci_keep_variables() {
 
 ci_pull() {
     container_pull "$ci_runtime" "$ci_image" "$ci_images" ||
-        ci_fault 'the image could not be pulled'
+        ci_container_failed 'the image could not be pulled'
+}
+
+# REASON, for when the job is not at fault.
+ci_container_failed() {
+    [[ ! $container_mistake ]] || ci_give_up 1 "$container_mistake"
+    ci_fault "$1"
 }
 
 # Sets `ci_launch` to the words that start a step's program: USE_SRUN
@@ -59,7 +58,8 @@ ci_launcher() {
     fi
     if [[ $ci_image ]]; then
         container_command "$ci_runtime" "$ci_image" "$ci_images" "$1" "$ci_gpus" \
-            "$ci_workspace" "$ci_dir" || ci_fault 'the node could not start the container'
+            "$ci_workspace" "$ci_dir" ||
+            ci_container_failed 'the node could not start the container'
     else
         # An srun that fails exits just as a test does, so the tasks empty this file.
         echo >"$ci_dir/steps/$ci_number.unlaunched"

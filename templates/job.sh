@@ -130,7 +130,7 @@ ci_report_damage() {
 # STEP TIMEOUT: sets ci_step, ci_copier, ci_flusher and ci_timer_group.
 ci_start_step() {
     local output
-    ((!ci_gpus)) || gpu_sample_start "$ci_dir/steps/$1.gpu" 6>&- 8<&- 9>&-
+    ((!ci_gpus)) || ci_start_sampling "$1" 6>&- 8<&- 9>&-
     exec {output}> >(exec 8<&- 9>&- && ci_copy_output "$1")
     ci_copier=$!
     set -m # a process group for each, so that it can be ended whole
@@ -197,7 +197,7 @@ ci_run() {
     [[ ! $ci_timer_group ]] || kill -KILL -- "$ci_timer_group" 2>/dev/null
     ci_now
     ended=$ci_time
-    ((!ci_gpus)) || gpu_sample_stop
+    ((!ci_gpus)) || ci_stop_sampling "$status"
     if [[ -e $ci_dir/steps/$1.late ]]; then
         ci_await_output "$1" "$ci_copier" 0
         ci_forward KILL
@@ -243,6 +243,7 @@ ci_begin() {
 
 ci_end() {
     kill -KILL -- "${ci_groups[@]}" 2>/dev/null
+    ((!ci_gpus)) || gpu_unlink_others
     ! declare -F ci_keep_artifacts >/dev/null || ci_keep_artifacts
     ci_now
     ci_record end "$ci_time"

@@ -15,7 +15,7 @@ struct evidence {
     struct strv junit;
     const struct strv *metric_files;
     const struct strmap *variables; /* the values of step_variables() in the step's environment */
-    const char *gpu_samples;        /* written by templates/gpu.sh while the step ran */
+    const char *gpu_samples;        /* written by templates/gpu-sample.sh while the step ran */
     const char *workspace;
 };
 

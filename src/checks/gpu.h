@@ -1,4 +1,4 @@
-/* Reading what templates/gpu.sh recorded: each node's GPUs, and their use during a step. */
+/* Reading what templates/gpu*.sh recorded: each node's GPUs, and their use during a step. */
 #pragma once
 
 #include "result/result.h"

@@ -110,6 +110,11 @@ static void report_refusal(const char *words, struct findings *findings)
                      "set 'account' and 'qos' in the site file; 'sacctmgr show associations "
                      "user=$USER' lists yours",
                      "%s", words);
+    else if (strcasestr(words, "gres") || strcasestr(words, "gpus"))
+        findings_add(findings, "gpus", HEALTH_FAILED,
+                     "set 'gpu-option' or 'gpu-type' in the site file; where nodes are whole, "
+                     "'gpu-option: none' and 'node-gpus'",
+                     "%s", words);
     else
         findings_add(findings, "job", HEALTH_FAILED,
                      "change the options, or the defaults, target or limits in the site file; if "
@@ -179,9 +184,19 @@ static bool report_gpus(const struct doctor_job *doctor, const struct plan *plan
     }
     if (job->verdict != VERDICT_PASSED)
         return false;
-    if (wanted == 0)
+    if (job->gpu.found > wanted)
+        findings_add(findings, "gpus", HEALTH_WARNING,
+                     "set 'node-gpus' in the site file, so that the limits count them all",
+                     "the job counted on %ld, and got %ld: %s", wanted, job->gpu.found,
+                     text_or(job->gpu.model, "-"));
+    else if (wanted == 0 && !*others)
         findings_add(findings, "gpus", HEALTH_SKIPPED,
-                     *others && !doctor->request->target ? hint : NULL, "the partition has none");
+                     "if the nodes have GPUs all the same, set 'gpu-option: none' and 'node-gpus' "
+                     "in the site file",
+                     "Slurm knows of none");
+    else if (wanted == 0)
+        findings_add(findings, "gpus", HEALTH_SKIPPED, doctor->request->target ? NULL : hint,
+                     "the partition has none");
     else if (job->gpu.found >= wanted)
         findings_add(findings, "gpus", HEALTH_OK, NULL, "%ld working: %s, driver %s",
                      job->gpu.found, text_or(job->gpu.model, "-"), text_or(job->gpu.driver, "-"));

@@ -152,7 +152,7 @@ char *check_steps(const struct engine *engine, const struct task *task, struct j
     FILE *tests = NULL;
     char *first = NULL;
 
-    if (job_gpus(task->job) > 0)
+    if (job_may_have_gpus(task->job))
         gpu_inventory_read(nodes, job);
     if (has_junit(task->job) && draft_open(&draft, path, 0600, NULL) == 0)
         tests = fdopen(dup(draft.fd), "w");

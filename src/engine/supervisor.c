@@ -303,7 +303,10 @@ static int run_script(struct supervisor *supervisor, struct error *err)
     records_read(&records, path);
     if (records.fault)
         return fail(err, "%s", records.fault);
-    supervisor->done = xasprintf("%d 'prepare' exited with %d", status, status);
+    if (status && records.unprepared)
+        supervisor->done = xasprintf("%d %s", status, records.unprepared);
+    else
+        supervisor->done = xasprintf("%d 'prepare' exited with %d", status, status);
     return 0;
 }
 

@@ -1,5 +1,6 @@
 /* A job's entry in the result, from its attempts. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/dir.h"
@@ -76,7 +77,7 @@ void task_fill_result(const struct engine *engine, const struct task *task,
     result->target = xstrdup(job->target);
     result->side = job->side;
     result->allow_failure = job->allow_failure;
-    result->gpus = slurm->gpus > 0 ? slurm->gpus : job_gpus(job);
+    result->gpus = slurm->gpus > 0 ? slurm->gpus : MAX(job_gpus(job), attempt->records.gpus);
     result->gpu_seconds = 0;
     fill_steps(task, result);
     if (!attempt->id)

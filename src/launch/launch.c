@@ -8,6 +8,7 @@
 #include "launch/environment.h"
 #include "launch/preflight.h"
 #include "launch/variables_used.h"
+#include "launch/whole_nodes.h"
 #include "plan/script_options.h"
 #include "script/script.h"
 #include "slurm/sbatch.h"
@@ -97,6 +98,8 @@ int launch_publish(struct run *run, struct context *context, const struct reques
     if (plan->jobs.count && (launch_environment(&env, plan, &variables, &context->site, err) < 0 ||
                              run_environment_save(run, &env, err) < 0))
         return -1;
+    if (whole_nodes_check(&context->cluster, &context->site, &run->spec.plan, err) < 0)
+        return fail_kind(err, ERROR_INPUT);
     if (plan->jobs.count && preflight_check(&context->cluster, plan, err) < 0)
         return fail_kind(err, ERROR_INPUT);
     AUTO_FREE char *path = run_path(run, RUN_VARIABLES);

@@ -5,17 +5,19 @@
 
 #include "base/text.h"
 #include "plan/amounts.h"
+#include "plan/gpu_spelling.h"
 #include "plan/infrastructure.h"
 #include "plan/job_sites.h"
+#include "plan/mount.h"
 #include "plan/names.h"
 #include "plan/on.h"
 #include "plan/options.h"
 #include "plan/steps.h"
 
 #define SHARED_KEYS                                                                                \
-    "slurm modules env setup container infra-retries preempt-retries infrastructure "              \
+    "slurm modules env setup container mounts infra-retries preempt-retries infrastructure "       \
     "prepare-timeout "
-#define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option slurm-by-gpus "
+#define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option node-gpus slurm-by-gpus "
 #define VARIANT_KEYS                                                                               \
     SHARED_KEYS "target steps on sites prepare artifacts needs shards allow-failure "
 #define MODE_KEYS VARIANT_KEYS "variants max-parallel "
@@ -91,7 +93,8 @@ static int apply_modules(const struct yaml_node *list, struct strv *modules, str
 
 int layer_apply_options(const struct yaml_node *map, struct job *job, long gpus, struct error *err)
 {
-    if (apply_options(yaml_node_get(map, "slurm"), &job->slurm, err) < 0)
+    if (apply_options(yaml_node_get(map, "slurm"), &job->slurm, err) < 0 ||
+        node_gpus_read(yaml_node_get(map, "node-gpus"), job, err) < 0)
         return -1;
     return apply_by_gpus(yaml_node_get(map, "slurm-by-gpus"), job, gpus, err);
 }
@@ -105,6 +108,7 @@ int layer_apply(const struct yaml_node *map, struct job *job, long gpus, struct 
         yaml_node_text(yaml_node_get(map, "prepare"), &job->prepare, err) < 0 ||
         yaml_node_duration(yaml_node_get(map, "prepare-timeout"), &job->prepare_timeout, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "container"), &job->container, err) < 0 ||
+        mounts_read(yaml_node_get(map, "mounts"), &job->mounts, err) < 0 ||
         steps_read(yaml_node_get(map, "steps"), job, err) < 0 ||
         yaml_node_list(yaml_node_get(map, "artifacts"), &job->artifacts, err) < 0 ||
         yaml_node_list(yaml_node_get(map, "needs"), &job->needs, err) < 0 ||
@@ -177,8 +181,8 @@ int layer_check(const struct yaml_node *map, enum layer layer, struct error *err
         layer_apply(map, &job, UNKNOWN, err) < 0 ||
         check_name(yaml_node_get(map, "target"), err) < 0 ||
         check_name(yaml_node_get(map, "gpu-type"), err) < 0 ||
-        yaml_node_choice(yaml_node_get(map, "gpu-option"), "gres gpus-per-node", &choice, err) <
-            0 ||
+        yaml_node_choice(yaml_node_get(map, "gpu-option"), "gres gpus-per-node none", &choice,
+                         err) < 0 ||
         shards_read(yaml_node_get(map, "shards"), &shards, err) < 0 ||
         job_sites_check(yaml_node_get(map, "sites"), err) < 0 ||
         on_check(yaml_node_get(map, "on"), err) < 0 ||

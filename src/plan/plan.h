@@ -72,6 +72,7 @@ struct step {
     char *min_tests;
     char *max_skipped;
     bool gpu_used;
+    bool all_gpus_used; /* then `gpu_used` is set too */
     VEC(struct value_check) values;
     VEC(struct metric) metrics;
     struct fault_signs infrastructure; /* beside those of its job */
@@ -103,6 +104,9 @@ struct job {
     char *prepare;
     long prepare_timeout; /* seconds, or UNKNOWN */
     char *container;
+    struct strv mounts;  /* for the container; see plan/mount.h */
+    long node_gpus;      /* of each node, where the site gives out whole nodes; else UNKNOWN */
+    long most_node_gpus; /* of an exclusive job without that, if Slurm was asked; else UNKNOWN */
     VEC(struct step) steps;
     struct strv artifacts;
     struct strv needs; /* the `base` of other jobs: all jobs with that base must pass */

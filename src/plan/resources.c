@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "plan/amounts.h"
 
 /* Each of these gives 0 for an option that is not set. */
@@ -26,12 +27,48 @@ static long parts(long total, long each)
     return each ? howmany(total, each) : 0;
 }
 
-long job_gpus_per_node(const struct job *job)
+long job_gpus_per_task(const struct job *job)
+{
+    return MAX(gpus(job, "gpus-per-task"), gres(job, "tres-per-task"));
+}
+
+long job_asked_gpus_per_node(const struct job *job)
 {
     long by_socket = gpus(job, "gpus-per-socket") * MAX(amount(job, "sockets-per-node"), 1);
     long by_node = MAX(gpus(job, "gpus-per-node"), gres(job, "gres"));
 
     return MAX(by_node, by_socket);
+}
+
+long job_gpus_per_node(const struct job *job)
+{
+    return MAX(job_asked_gpus_per_node(job), job->node_gpus);
+}
+
+bool job_has_whole_nodes(const struct job *job)
+{
+    const char *exclusive = strmap_get(&job->slurm, "exclusive");
+
+    /* With "user" or "mcs" it gets only what it asks for. */
+    return job->node_gpus > 0 || text_same(exclusive, "") || text_same(exclusive, "topo");
+}
+
+bool job_may_have_gpus(const struct job *job)
+{
+    return job_gpus(job) > 0 || (job_has_whole_nodes(job) && job->node_gpus != 0);
+}
+
+static long asked_gpus_on(const struct job *job, long nodes)
+{
+    long tasks = amount(job, "ntasks");
+
+    if (!tasks)
+        tasks = nodes * MAX(amount(job, "ntasks-per-node"), 1);
+    long by_task = tasks * job_gpus_per_task(job);
+    long by_sharing = parts(amount(job, "ntasks"), amount(job, "ntasks-per-gpu"));
+    long by_node = nodes * job_asked_gpus_per_node(job);
+    long in_all = gpus(job, "gpus");
+    return MAX(MAX(by_task, by_sharing), MAX(by_node, in_all));
 }
 
 static void node_range(const struct job *job, long *fewest, long *most)
@@ -42,7 +79,9 @@ static void node_range(const struct job *job, long *fewest, long *most)
     if (nodes && node_range_parse(nodes, fewest, most))
         return;
     long for_tasks = parts(amount(job, "ntasks"), amount(job, "ntasks-per-node"));
-    long for_gpus = parts(gpus(job, "gpus"), job_gpus_per_node(job));
+    long by_node = job_asked_gpus_per_node(job);
+    long for_gpus = by_node ? parts(gpus(job, "gpus"), by_node)
+                            : parts(asked_gpus_on(job, 1), MAX(job->node_gpus, 0));
     long listed = list ? host_list_count(list) : 0;
     *fewest = *most = MAX(MAX(for_tasks, for_gpus), MAX(listed, 1));
 }
@@ -65,27 +104,21 @@ long job_most_nodes(const struct job *job)
     return most;
 }
 
-static long gpus_on(const struct job *job, long nodes)
+long job_asked_gpus(const struct job *job)
 {
-    long tasks = amount(job, "ntasks");
-
-    if (!tasks)
-        tasks = nodes * MAX(amount(job, "ntasks-per-node"), 1);
-    long by_task = tasks * MAX(gpus(job, "gpus-per-task"), gres(job, "tres-per-task"));
-    long by_sharing = parts(amount(job, "ntasks"), amount(job, "ntasks-per-gpu"));
-    long by_node = nodes * job_gpus_per_node(job);
-    long in_all = gpus(job, "gpus");
-    return MAX(MAX(by_task, by_sharing), MAX(by_node, in_all));
+    return asked_gpus_on(job, job_nodes(job));
 }
 
 long job_gpus(const struct job *job)
 {
-    return gpus_on(job, job_nodes(job));
+    return MAX(job_asked_gpus(job), job_nodes(job) * job->node_gpus);
 }
 
 long job_most_gpus(const struct job *job)
 {
-    return gpus_on(job, job_most_nodes(job));
+    long nodes = job_most_nodes(job);
+
+    return MAX(asked_gpus_on(job, nodes), nodes * MAX(job->node_gpus, job->most_node_gpus));
 }
 
 long job_time_limit(const struct job *job)

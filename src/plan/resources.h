@@ -5,14 +5,21 @@
 
 /* The fewest nodes that it can get. */
 long job_nodes(const struct job *job);
-/* GPUs on all its nodes together. */
+/* GPUs on all its nodes together, also those that come with whole nodes. */
 long job_gpus(const struct job *job);
 /* The same at the upper end of a range of nodes, as in --nodes=2-4. */
 long job_most_nodes(const struct job *job);
 long job_most_gpus(const struct job *job);
-/* The GPUs that each node is sure to have, by --gpus-per-node or --gres; 0 where Slurm may spread
- * them unevenly. */
+/* The GPUs that each node is sure to have; 0 where Slurm may spread them unevenly. */
 long job_gpus_per_node(const struct job *job);
+/* What its options alone ask for. */
+long job_asked_gpus(const struct job *job);
+long job_asked_gpus_per_node(const struct job *job);
+long job_gpus_per_task(const struct job *job);
+/* Whether it gets all that its nodes have, by `node-gpus` or --exclusive. */
+bool job_has_whole_nodes(const struct job *job);
+/* Also true where only its nodes can tell. */
+bool job_may_have_gpus(const struct job *job);
 /* Its time limit in seconds, or UNKNOWN where it sets none. */
 long job_time_limit(const struct job *job);
 /* The most that the jobs cost if none is retried; INFINITY when a GPU job has no time limit. */

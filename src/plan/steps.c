@@ -120,6 +120,14 @@ static int read_value(const struct yaml_node *map, struct value_check *check, st
     return check->match ? 0 : yaml_node_fail(map, err, "'match' is missing");
 }
 
+static int read_gpu_used(const struct yaml_node *node, struct step *step, struct error *err)
+{
+    step->gpu_used = step->all_gpus_used = node && text_same(node->text, "all");
+    if (step->all_gpus_used || yaml_node_bool(node, &step->gpu_used, err) == 0)
+        return 0;
+    return yaml_node_fail(node, err, "expected true, false or all");
+}
+
 static int read_expect(const struct yaml_node *map, struct step *step, struct error *err)
 {
     struct yaml_node_span values = yaml_node_items(yaml_node_get(map, "values"));
@@ -127,7 +135,7 @@ static int read_expect(const struct yaml_node *map, struct step *step, struct er
     if (yaml_node_map(map, "min-tests max-skipped values gpu-used", err) < 0 ||
         read_bound(map, "min-tests", true, &step->min_tests, err) < 0 ||
         read_bound(map, "max-skipped", true, &step->max_skipped, err) < 0 ||
-        yaml_node_bool(yaml_node_get(map, "gpu-used"), &step->gpu_used, err) < 0)
+        read_gpu_used(yaml_node_get(map, "gpu-used"), step, err) < 0)
         return -1;
     if ((bound_wants_tests(step->min_tests) || step->max_skipped) && !step->junit.count)
         return yaml_node_fail(yaml_node_get(map, step->max_skipped ? "max-skipped" : "min-tests"),

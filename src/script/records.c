@@ -1,6 +1,7 @@
 #include "script/records.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -81,6 +82,10 @@ static void take_line(struct records *records, char *line)
     } else if (text_same(field[0], "fault")) {
         keep_first(&records->faulty_node, field[1]);
         keep_first(&records->fault, text_or(field[2], "the node could not run the job"));
+    } else if (text_same(field[0], "unready") && text_same(field[1], "0")) {
+        keep_first(&records->unprepared, field[2]);
+    } else if (text_same(field[0], "gpus")) {
+        records->gpus = text_count(field[1]) <= INT32_MAX ? text_count(field[1]) : 0;
     } else if (text_same(field[0], "artifacts")) {
         records->artifacts =
             (struct announced_artifacts){true, text_count(field[1]), text_count(field[2])};
@@ -139,6 +144,7 @@ void records_clear(struct records *records)
     free(records->first_node);
     free(records->signal);
     free(records->fault);
+    free(records->unprepared);
     free(records->faulty_node);
     records_init(records, 0);
 }

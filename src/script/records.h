@@ -38,6 +38,8 @@ struct records {
     bool requeued;
     char *fault; /* the cluster is at fault, in plain words */
     char *faulty_node;
+    char *unprepared; /* why `prepare` could not start, or the image could not be had */
+    long gpus;        /* that came with whole nodes; 0 if it does not say */
     VEC(struct step_record) steps; /* one for each step of the job */
     VEC(struct announced_file) files;
     struct announced_artifacts artifacts;

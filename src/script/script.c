@@ -12,6 +12,7 @@
 #include "plan/variable.h"
 #include "plan/warning_signal.h"
 #include "script/batch.h"
+#include "script/devices.h"
 #include "script/pattern.h"
 #include "slurm/sbatch.h"
 
@@ -140,7 +141,6 @@ static void put_settings(struct buf *out, const struct plan *plan, const struct 
                          const struct script_place *place)
 {
     long lease = MAX(place->lease, 0);
-    long gpus = job_gpus(job);
 
     put_setting(out, "ci_run_dir", place->run_folder);
     put_setting(out, "ci_dir", place->folder);
@@ -148,8 +148,8 @@ static void put_settings(struct buf *out, const struct plan *plan, const struct 
     buf_printf(out, "ci_lease=%ld ci_guard_period=%ld ci_file_delay=%ld\n", lease,
                lease ? MAX(MIN(lease / 5, 10), 1) : 10, place->file_delay);
     buf_printf(out, "ci_log_kib=%ld\n", place->log_limit / 1024);
-    buf_printf(out, "ci_gpus=%d ci_gpus_per_node=%ld\n", gpus > 0, job_gpus_per_node(job));
     put_warning(out, job);
+    devices_put_gpus(out, job);
     put_setting(out, "ci_image", job->container);
     if (job->container) {
         put_setting(out, "ci_images", place->images);
@@ -245,7 +245,7 @@ static void put_step(struct buf *out, const struct job *job, size_t number,
         buf_printf(out, "ci_files_%zu() {\n    ci_refresh_paths \"$PWD/\"\n%s}\n", number,
                    files.data);
     buf_printf(out, "ci_step_%zu() {\n", number);
-    if (number == 1 && job_gpus(job) > 0)
+    if (number == 1 && job_may_have_gpus(job))
         buf_puts(out, "    ci_check_gpus\n");
     put_exports(out, "    ", &step->env);
     if (files.length || names.count)
@@ -255,6 +255,7 @@ static void put_step(struct buf *out, const struct job *job, size_t number,
     if (job->container) {
         put_container_variables(out, "    ", &job->env);
         put_container_variables(out, "    ", &step->env);
+        devices_put_mounts(out, job);
     }
     if (step->srun || job->container)
         buf_printf(out, "    ci_launcher %d\n", step->srun);
@@ -308,8 +309,7 @@ char *script_render(const struct plan *plan, const struct job *job,
         buf_printf(&library, "\n%s", template_text("job-script.sh"));
     if (job_has_reports(job))
         buf_printf(&library, "\n%s", template_text("job-reports.sh"));
-    if (job_gpus(job) > 0)
-        buf_printf(&library, "\n%s", template_text("gpu.sh"));
+    devices_put_library(&library, job);
     if (job->container)
         buf_printf(&library, "\n%s", template_text("container.sh"));
     if (job->artifacts.count)

@@ -4,6 +4,7 @@
 
 load ../support/common
 load ../support/image
+load ../support/gpu
 
 setup_file() {
     file_needs apptainer python3 || return 0
@@ -89,17 +90,73 @@ use_pyxis() {
     apptainer sif list cache/*.sif
 }
 
-@test "an image that is missing or cannot be pulled is named, and nothing is queued or kept" {
+@test "an image that does not exist is the job's fault, and nothing is queued or kept" {
     local before
     before=$(controller_requests SUBMIT)
     container_job_file missing.sif
-    run -125 slurm-ci submit
-    assert_contains "$output" "there is no container image at '$PWD/missing.sif'"
+    run -1 slurm-ci submit
+    assert_equal "$(job_result boxed .reason)" "there is no container image at '$PWD/missing.sif'"
     container_job_file "${IMAGE%:1}:2"
-    run -125 slurm-ci submit
-    assert_contains "$output" "cannot pull the image '${IMAGE%:1}:2'"
+    run -1 slurm-ci submit
+    assert_contains "$(job_result boxed .reason)" "'${IMAGE%:1}:2': the registry has no such image"
     assert_prints_nothing ls -A "$SLURM_CI_HOME/images"
     assert_equal "$(controller_requests SUBMIT)" "$before"
+}
+
+@test "a pull that fails in another way is the cluster's fault" {
+    stand_in apptainer <<<'echo "FATAL: dial tcp: connection refused" >&2; exit 255'
+    container_job_file "$IMAGE"
+    run -125 slurm-ci submit
+    assert_contains "$output" "cannot pull the image '$IMAGE'"
+}
+
+@test "an image that has lost its data is pulled again, with a notice" {
+    local pull='source "$1/templates/container.sh"; container_pull "$2" "$3" "$PWD/$2"' runtime size
+    export APPTAINER_NOHTTPS=1
+    stand_in enroot <<<"mksquashfs ${IMAGE_FOLDER@Q} \"\$3\" -quiet -no-progress -processors 1"
+    for runtime in apptainer pyxis; do
+        bash -c "$pull" - "$SOURCE_DIR" "$runtime" "$IMAGE"
+        assert_prints_nothing bash -c "$pull 2>&1" - "$SOURCE_DIR" "$runtime" "$IMAGE"
+        for size in 0 -8192; do
+            truncate -s "$size" "$runtime"/*
+            run -0 bash -c "$pull" - "$SOURCE_DIR" "$runtime" "$IMAGE"
+            assert_contains "$output" "is damaged, perhaps by a purge of scratch"
+        done
+    done
+    apptainer sif list apptainer/*.sif
+    unsquashfs -quiet -no-progress -dest unpacked pyxis/*.sqsh
+    cmp unpacked/bin/bash "$IMAGE_FOLDER/bin/bash"
+}
+
+# mounts_job_file IMAGE: the site mounts data read-only, and the job its own folder elsewhere.
+mounts_job_file() {
+    mkdir -p "$BATS_TEST_TMPDIR"/{data,results}
+    echo 'the data' >"$BATS_TEST_TMPDIR/data/set"
+    container_job_file "$1"
+    sed -i '/steps:/,$d; s/nodes: 2/nodes: 1/; s/env: {/&BASE: '"${BATS_TEST_TMPDIR//\//\\/}"', /' .slurm-ci.yml
+    cat >>.slurm-ci.yml <<'END'
+    mounts: ['$BASE/results:/results']
+    steps: |
+      echo "$(</data/set)" >/results/copy
+      if echo changed >/data/set; then exit 3; fi
+END
+    site_file "container-runtime: $2" "defaults: {mounts: '$BATS_TEST_TMPDIR/data:/data:ro'}"
+}
+
+@test "the site's mounts and the job's add up, and one that is missing is the job's fault" {
+    mounts_job_file "$IMAGE" apptainer
+    run -0 slurm-ci submit
+    assert_equal "$(<"$BATS_TEST_TMPDIR/results/copy")" 'the data'
+
+    rm -r "$BATS_TEST_TMPDIR/results"
+    run -1 slurm-ci submit
+    assert_contains "$(job_result boxed .reason)" "there is no '$BATS_TEST_TMPDIR/results' to mount"
+    sed -i 's/$BASE/$NO_SUCH/' .slurm-ci.yml
+    run -1 slurm-ci submit
+    assert_contains "$(job_result boxed .reason)" '$NO_SUCH, of a mount, is not set'
+    sed -i 's/mounts: .*/mounts: "a:b"/' .slurm-ci.yml
+    run -64 slurm-ci submit
+    assert_contains "$output" "expected a mount as in"
 }
 
 @test "a container that does not start is the cluster's fault, and a failure inside is the code's" {
@@ -120,8 +177,8 @@ use_pyxis() {
     mkdir a,b
     cd a,b
     container_job_file "$IMAGE"
-    run -125 slurm-ci submit
-    assert_contains "$output" "pyxis cannot mount"
+    run -1 slurm-ci submit
+    assert_contains "$(job_result boxed .reason)" "pyxis cannot mount"
 }
 
 run_with_real_pyxis() {
@@ -134,6 +191,14 @@ run_with_real_pyxis() {
     assert_ran_inside 2
     assert_contains "$output" 'PATH /opt/toolchain, compiler image'
     assert_contains "$(<"$HOME/asked")" '--device=all --compute --utility'
+
+    mounts_job_file "$IMAGE" pyxis
+    sed -i 's/ntasks-per-node: 2, gpus-per-node: 2/ntasks: 4, gpus-per-task: 1/' .slurm-ci.yml
+    echo '      echo "GPUs $CUDA_VISIBLE_DEVICES"' >>.slurm-ci.yml
+    run -0 slurm-ci sandbox --conf "PlugStackConfig=$PWD/plugstack.conf" --conf TaskProlog=/bin/true -- \
+        slurm-ci submit
+    assert_contains "$output" 'GPUs 0,1,2,3'
+    assert_equal "$(<"$BATS_TEST_TMPDIR/results/copy")" 'the data'
 }
 
 @test "with Pyxis the image is imported once, and srun starts every step in it" {
@@ -142,15 +207,7 @@ run_with_real_pyxis() {
         run_with_real_pyxis
         return
     fi
-    stand_in enroot <<<'echo "enroot $1 $2 $4" >>"$HOME/asked" && touch "$3"'
-    stand_in srun <<EOF
-for word; do
-    shift
-    [[ \$word == --container-* ]] && echo "\$NVIDIA_VISIBLE_DEVICES \$word" >>"\$HOME/asked" && continue
-    set -- "\$@" "\$word"
-done
-exec "\$real" "\$@"
-EOF
+    pyxis_stand_ins
     container_job_file registry.example/nvidia/nvhpc:25.11
     sed -i '/toolchain/d' .slurm-ci.yml
     run slurm-ci submit

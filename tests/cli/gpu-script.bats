@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# templates/gpu.sh by itself, with the variables that Slurm would set and a stand-in nvidia-smi.
+# templates/gpu*.sh by themselves, with the variables that Slurm would set and a stand-in nvidia-smi.
 
 load ../support/common
 
@@ -12,11 +12,11 @@ setup() {
 
 # with_gpus IDS SHELL_TEXT
 with_gpus() {
-    SLURM_JOB_GPUS=$1 bash -c "source '$SOURCE_DIR/templates/gpu.sh'; $2" 3>&-
+    SLURM_JOB_GPUS=$1 bash -c "$(cat "$SOURCE_DIR"/templates/gpu*.sh); $2" 3>&-
 }
 
 inventory() {
-    run with_gpus "$1" "gpu_inventory nodes ${2:-0}"
+    run with_gpus "$1" "ci_gpu_per_node=${2:-0}; gpu_inventory nodes"
 }
 
 gpus_found() {
@@ -68,8 +68,22 @@ assert_only_noted() {
         echo "$answer" >node1.answer
         inventory 0
         assert_status 1
-        assert_contains "$output" $'node1\t0 of 1 granted GPUs work on node1 (nvidia-smi: '
+        assert_contains "$output" $'node1\t0 of 1 granted GPUs work on node1 ('
+        assert_contains "$output" "$(tr -d '[]' <<<"${answer##*, }")"
     done
+}
+
+@test "uncorrectable ECC errors of the job's GPU are a fault, and another's or no ECC at all are not" {
+    echo 2 5 >node1.errors
+    inventory 1,2
+    assert_status 1
+    assert_equal "$output" $'node1\tGPU 2 of node1 has uncorrectable ECC errors (5)'
+    inventory 0,1
+    assert_status 0
+    echo "0, GPU-1, NVIDIA GeForce RTX 4090, 580.178.04, 24564, [N/A], 0, [N/A]" >node1.answer
+    inventory 0
+    assert_status 0
+    assert_equal "$(gpus_found)" 0
 }
 
 @test "an unclear answer is only noted" {
@@ -89,10 +103,10 @@ assert_only_noted() {
 
 @test "an nvidia-smi that hangs or is missing is only noted" {
     touch node1.hangs
-    run with_gpus 0 "gpu_patience=1; gpu_inventory nodes 1"
+    run with_gpus 0 "ci_gpu_patience=1; gpu_inventory nodes"
     rm node1.hangs
     assert_only_noted "nvidia-smi did not answer"
-    run with_gpus 0 "PATH=/nowhere; gpu_inventory nodes 1"
+    run with_gpus 0 "PATH=/nowhere; gpu_inventory nodes"
     assert_only_noted "there is no nvidia-smi"
     SLURM_CI_STAND_IN_GPUS=1 inventory 0
     assert_only_noted "the sandbox's GPUs are stand-ins"
@@ -100,18 +114,18 @@ assert_only_noted() {
 
 @test "the sampler writes a new peak at once, and little else" {
     with_gpus 1 "gpu_sample_start samples; for _ in 1 2 3 4 5; do use-gpu 1 busy; done"
-    assert_equal "$(sed -n 3p samples)" $'sample\t0.00\t1\t0\t0'
+    assert_equal "$(sed -n 4p samples)" $'sample\t0.00\t1\t0\t0\tnode1'
     assert_contains "$(cat samples)" $'\t1\t100\t527'
     # Of 150 samples: those of the first rise, and then five a second at most.
-    awk '{ lines++; end = $2 } END { exit !(lines <= 12 + 5 * end) }' samples
+    awk '{ lines++; end = $2 } END { exit !(lines <= 13 + 5 * end) }' samples
 }
 
 @test "the sampler ends when it is stopped, and when the script has gone" {
-    with_gpus 0 'gpu_sample_start first; gpu_sample_stop; wait
-        while kill -0 "$(cat samplers)" && ! grep -q " Z " "/proc/$(cat samplers)/stat"; do
+    with_gpus 0 'gpu_sample_start first; gpu_sample_stop 0; wait
+        while kill -0 "$(cat node1.samplers)" && ! grep -q " Z " "/proc/$(cat node1.samplers)/stat"; do
             ((SECONDS < 30)) || exit
             sleep 0.1
         done
         gpu_sample_start second'
-    wait_for 60 process_gone "$(sed -n 2p samplers)"
+    wait_for 60 process_gone "$(sed -n 2p node1.samplers)"
 }

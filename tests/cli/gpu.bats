@@ -2,6 +2,7 @@
 # Checking and watching GPUs through submit, with what a real nvidia-smi printed.
 
 load ../support/common
+load ../support/gpu
 
 setup_file() {
     sandbox_start
@@ -9,12 +10,7 @@ setup_file() {
 
 setup() {
     common_setup
-    [[ ! -e /dev/nvidiactl ]] || skip "needs a machine without NVIDIA's driver"
-    # Of our variables only PATH reaches the job's script, so a wrapper carries the other.
-    local program
-    for program in nvidia-smi use-gpu; do
-        stand_in "$program" <<<"GPU_STAND_IN=\$here exec ${SUPPORT_DIR@Q}/stand-in-gpu/$program \"\$@\""
-    done
+    nvidia_stand_ins
 }
 
 # expect_gpu_used SHELL_TEXT...: a job with a step for each

@@ -230,6 +230,32 @@ TEST(gpu_used_does_not_pass_on_doubt)
     judge((struct step){.gpu_used = true}, "", NULL, "does the job ask for a GPU?");
 }
 
+static void judge_all(const char *lines, const char *problem)
+{
+    write_samples(lines);
+    judge((struct step){.gpu_used = true, .all_gpus_used = true}, "", NULL, problem);
+}
+
+#define TWO_NODES "nodes 2\ngpus a 0\nsample 0 0 0 0 a\ngpus b 0\n"
+
+TEST(gpu_used_tells_the_nodes_apart)
+{
+    judge_samples(TWO_NODES "sample 0 0 0 900 b\n", "stayed idle");
+    judge_samples(TWO_NODES "sample 0 0 0 0 b\nsample 1 0 9 900 b\n", NULL);
+    judge_all(TWO_NODES "sample 0 0 0 0 b\nsample 1 0 9 900 b\n",
+              "1 of the job's 2 GPUs stayed idle (a:0)");
+    judge_all(TWO_NODES "sample 0 0 0 0 b\nsample 1 0 9 900 b\nqueue a 0\n", NULL);
+    assert_contains(job.notes.items[0], "on 1 of 2 no kernel");
+}
+
+TEST(all_gpus_are_not_used_while_one_is_unseen)
+{
+    judge_all(TWO_NODES "sample 1 0 9 900 a\n", "cannot see");
+    judge_all("nodes 2\ngpus a 0\nsample 0 0 0 0 a\nsample 1 0 9 900 a\n", "cannot see");
+    judge_all("gpus a 0,64\nsample 0 0 0 0 a\nsample 1 0 9 900 a\n", "too many GPUs");
+    judge_all("", "cannot see");
+}
+
 TEST(a_series_is_bounded_and_keeps_its_peaks)
 {
     AUTO(gpu_series) struct gpu_series series = {0};
@@ -274,5 +300,7 @@ UNIT_TESTS(checks, cmocka_unit_test(every_value_must_be_within_its_bounds),
            cmocka_unit_test(the_result_keeps_only_the_first_failures),
            cmocka_unit_test(gpu_used_needs_a_sign_from_this_step),
            cmocka_unit_test(gpu_used_does_not_pass_on_doubt),
+           cmocka_unit_test(gpu_used_tells_the_nodes_apart),
+           cmocka_unit_test(all_gpus_are_not_used_while_one_is_unseen),
            cmocka_unit_test(a_series_is_bounded_and_keeps_its_peaks),
            cmocka_unit_test(the_inventory_sums_the_nodes))
