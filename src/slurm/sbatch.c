@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/warning_signal.h"
 #include "slurm/command.h"
+#include "slurm/setup.h"
 
 enum {
     /* sbatch itself retries a busy controller for two minutes. */
@@ -190,6 +191,21 @@ enum sbatch_answer sbatch_interpret(const struct process *sbatch,
     return SBATCH_UNCLEAR;
 }
 
+/* sbatch has one sentence for a cluster that is down, a database that is down, and a wrong name. */
+static bool is_cluster_down(const struct process *sbatch)
+{
+    const char *said = text_or(buf_text(&sbatch->errors), buf_text(&sbatch->output));
+    const char *end = strstr(said, "' can't be reached now");
+    const char *quote = end ? memrchr(said, '\'', (size_t)(end - said)) : NULL;
+    AUTO(strv) struct strv names = {0};
+
+    if (!quote)
+        return false;
+    AUTO_FREE char *name = xstrndup(quote + 1, (size_t)(end - quote - 1));
+    return setup_find_clusters(&(struct cluster){0}, name, &names, NULL) < 0 ||
+           !strv_has(&names, CLUSTER_LOCAL);
+}
+
 enum sbatch_answer sbatch_submit(const struct sbatch_request *request, struct sbatch_job *job,
                                  struct error *err)
 {
@@ -213,8 +229,11 @@ enum sbatch_answer sbatch_submit(const struct sbatch_request *request, struct sb
     strmap_set(&env, SBATCH_EXPORTED_MARK, "1");
     VEC_EACH (pair, &env)
         strv_pushf(&sbatch.env, "%s=%s", pair->key, pair->value);
-    if (process_run(&sbatch, &why) == 0)
-        return sbatch_interpret(&sbatch, request, job, err);
+    if (process_run(&sbatch, &why) == 0) {
+        enum sbatch_answer answer = sbatch_interpret(&sbatch, request, job, err);
+
+        return answer == SBATCH_REFUSED && is_cluster_down(&sbatch) ? SBATCH_BUSY : answer;
+    }
     fail_from(err, &why);
     return why.kind == ERROR_MISSING ? SBATCH_REFUSED : SBATCH_UNCLEAR;
 }

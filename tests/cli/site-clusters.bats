@@ -154,6 +154,15 @@ END
     assert_ran_once_on_other
 }
 
+@test "a cluster that is down is waited for, not taken for a wrong name" {
+    on_other controller_stop
+    start_watcher submit --sbatch=-Mother -- bash -c "$WHERE"
+    wait_for 60 grep -q "sbatch: " err
+    on_other controller_start
+    wait_for_watcher 150
+    assert_ran_once_on_other
+}
+
 @test "gc sweeps the clusters that runs have used" {
     route
     slurm-ci submit -- true
