@@ -22,8 +22,11 @@ inputs:
   retention-days:
     description: How long GitHub keeps the artifact. By default, as the repository says.
   upload:
-    description: Whether to upload the logs when the workflow's job ends.
+    description: Whether to upload the logs.
     default: "true"
+  upload-report:
+    description: Whether to upload report.html too, as an artifact that opens in the browser.
+    default: "false"
   detach:
     description: Only queue the run, and leave it alone when the workflow's job ends.
     default: "false"
@@ -53,6 +56,12 @@ outputs:
     description: The path of result.json.
   archive:
     description: The path of the .tar.gz with the logs.
+  report:
+    description: The path of report.html.
+  artifact-url:
+    description: The address of the uploaded logs.
+  report-url:
+    description: The address of the uploaded report.html.
   artifact_name:
     description: The name for the artifact.
   job_id:

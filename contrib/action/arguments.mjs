@@ -55,15 +55,16 @@ export function commandLine() {
   ];
 }
 
-/** The options of `artifacts upload`, or null where nothing is to be uploaded. */
-export function uploadOptions() {
+/** What to upload, and the options of `artifacts upload`. */
+export function uploadSettings() {
   const days = input("retention-days");
 
   if (days && !/^[1-9][0-9]*$/.test(days)) {
     throw new Error(`the input 'retention-days' must be a number from 1 up, not '${days}'`);
   }
-  if (!flag("upload", true)) {
-    return null;
-  }
-  return days ? [`--retention=${days}d`] : [];
+  return {
+    logs: flag("upload", true),
+    report: flag("upload-report", false),
+    options: days ? [`--retention=${days}d`] : [],
+  };
 }

@@ -1,12 +1,13 @@
-// The step itself: runs slurm-ci and ends with its status.
+// The step itself: runs slurm-ci, uploads its logs and ends with its status.
 
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-import { commandLine, uploadOptions } from "./arguments.mjs";
+import { commandLine, uploadSettings } from "./arguments.mjs";
 import { slurmCi } from "./program.mjs";
-import { annotate, append, input } from "./runner.mjs";
+import { annotate, append, input, parseOutputs } from "./runner.mjs";
+import { upload } from "./upload.mjs";
 
 const USAGE_STATUS = 64;
 
@@ -14,7 +15,7 @@ async function main() {
   const args = commandLine();
   const folder = input("working-directory");
 
-  uploadOptions(); // a bad input fails now, and not after hours on the cluster
+  uploadSettings(); // a bad input fails now, and not after hours on the cluster
   if (folder && !existsSync(folder)) {
     throw new Error(`the input 'working-directory' names '${folder}', which does not exist`);
   }
@@ -25,8 +26,16 @@ async function main() {
   append("GITHUB_STATE", `outputs=${outputs}\n`);
 
   const env = { GITHUB_OUTPUT: outputs, ACTIONS_RUNTIME_TOKEN: undefined };
-  const { status } = await slurmCi(args, { env });
-  append("GITHUB_OUTPUT", readFileSync(outputs, "utf8"));
+  const { status, signalled } = await slurmCi(args, { env });
+  const text = readFileSync(outputs, "utf8");
+  const { run, verdict } = Object.fromEntries(parseOutputs(text));
+
+  append("GITHUB_OUTPUT", text);
+  // Later steps see only this step's outputs. After a signal it has seconds left, though, and the
+  // post step uploads.
+  if (run && verdict && !signalled && !args.includes("--detach") && (await upload(run))) {
+    append("GITHUB_STATE", "uploaded=true\n");
+  }
   return status;
 }
 

@@ -1,13 +1,14 @@
-// When the workflow's job ends, however it ends: frees the cluster and uploads the logs. Trouble
-// here is a warning, as it says nothing about the code under test.
+// When the workflow's job ends, however it ends: frees the cluster, and uploads the logs if the
+// step has not. Trouble here is a warning, as it says nothing about the code under test.
 
 import { randomUUID } from "node:crypto";
 import { readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 
-import { commandLine, uploadOptions } from "./arguments.mjs";
+import { commandLine } from "./arguments.mjs";
 import { slurmCi } from "./program.mjs";
-import { annotate, append, parseOutputs } from "./runner.mjs";
+import { annotate, parseOutputs } from "./runner.mjs";
+import { upload } from "./upload.mjs";
 
 /** @param {string} run */
 async function cancel(run) {
@@ -23,29 +24,11 @@ async function cancel(run) {
   }
 }
 
-/**
- * @param {string} run
- * @param {string[]} options
- */
-async function upload(run, options) {
-  const args = ["artifacts", "upload", "--json", ...options, run];
-  const { status, output } = await slurmCi(args, { capture: true });
-
-  if (status !== 0) {
-    throw new Error(`the logs were not uploaded; 'slurm-ci logs ${run}' shows them on the cluster`);
-  }
-  const { url } = JSON.parse(output);
-  if (url) {
-    append("GITHUB_STEP_SUMMARY", `[Logs of run ${run}](${encodeURI(url)})\n`);
-  }
-}
-
 /** @param {string} path The file with the outputs of the main step. */
 async function post(path) {
   const outputs = parseOutputs(readFileSync(path, "utf8"));
   const runs = outputs.filter(([name]) => name === "run").map(([, value]) => value);
   const last = runs.at(-1);
-  const options = uploadOptions();
 
   rmSync(dirname(path), { recursive: true });
   if (!last || commandLine().includes("--detach")) {
@@ -56,8 +39,8 @@ async function post(path) {
       await cancel(run);
     }
   }
-  if (options) {
-    await upload(last, options);
+  if (!process.env.STATE_uploaded) {
+    await upload(last);
   }
 }
 

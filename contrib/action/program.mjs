@@ -21,7 +21,8 @@ function environment(changes) {
  * Runs slurm-ci to its end. The runner signals this process alone, so signals are passed on.
  * @param {string[]} args
  * @param {{env?: NodeJS.ProcessEnv, capture?: boolean}} [options] An undefined variable is unset.
- * @returns {Promise<{status: number, output: string}>} The status is 128+N after signal N.
+ * @returns {Promise<{status: number, output: string, signalled: boolean}>} The status is 128+N
+ *   after signal N.
  */
 export function slurmCi(args, { env = {}, capture = false } = {}) {
   const program = input("program") || "slurm-ci";
@@ -31,10 +32,15 @@ export function slurmCi(args, { env = {}, capture = false } = {}) {
     const child = spawn(program, args, {
       cwd: existsSync(cwd) ? cwd : undefined, // by the post step it may be gone
       env: environment(env),
-      stdio: ["ignore", capture ? "pipe" : "inherit", "inherit"],
+      // The runner would show standard error ahead of a long log that it has yet to read.
+      stdio: capture ? ["ignore", "pipe", 1] : ["ignore", "inherit", "inherit"],
     });
-    const forward = (/** @type {NodeJS.Signals} */ signal) => child.kill(signal);
     let output = "";
+    let signalled = false;
+    const forward = (/** @type {NodeJS.Signals} */ signal) => {
+      signalled = true;
+      child.kill(signal);
+    };
 
     SIGNALS.forEach((signal) => process.on(signal, forward));
     child.stdout?.setEncoding("utf8").on("data", (text) => (output += text));
@@ -45,7 +51,7 @@ export function slurmCi(args, { env = {}, capture = false } = {}) {
     });
     child.on("close", (code, signal) => {
       SIGNALS.forEach((name) => process.off(name, forward));
-      resolve({ status: signal ? 128 + constants.signals[signal] : (code ?? 1), output });
+      resolve({ status: signal ? 128 + constants.signals[signal] : (code ?? 1), output, signalled });
     });
   });
 }

@@ -1,6 +1,10 @@
 // What the runner gives an action and takes from it.
 
-import { appendFileSync } from "node:fs";
+import { Buffer } from "node:buffer";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+
+// Past this many bytes the runner drops a step's whole summary.
+const SUMMARY_MAX = 1024 * 1024;
 
 /** @param {string} name */
 export function input(name) {
@@ -21,7 +25,7 @@ export function flag(name, fallback) {
 }
 
 /**
- * @param {"GITHUB_OUTPUT" | "GITHUB_STATE" | "GITHUB_STEP_SUMMARY"} variable
+ * @param {"GITHUB_OUTPUT" | "GITHUB_STATE"} variable
  * @param {string} text
  */
 export function append(variable, text) {
@@ -29,6 +33,19 @@ export function append(variable, text) {
 
   if (path) {
     appendFileSync(path, text);
+  }
+}
+
+/**
+ * Puts a paragraph at the top of the step's summary, if there is room.
+ * @param {string} markdown
+ */
+export function headSummary(markdown) {
+  const path = process.env.GITHUB_STEP_SUMMARY;
+  const text = `${markdown}\n\n${path ? readFileSync(path, "utf8") : ""}`;
+
+  if (path && Buffer.byteLength(text) <= SUMMARY_MAX) {
+    writeFileSync(path, text);
   }
 }
 

@@ -26,6 +26,7 @@ struct receiver {
     struct staging staging;
     struct digest digest;
     long received;
+    bool unpacks;
     int out;
     int unpacker_in; /* the thread's end of the pipe; -1 when there is no thread */
     pthread_t unpacker;
@@ -74,15 +75,22 @@ static void receiver_clear(struct receiver *receiver)
     receiver->unpack_failed = false;
 }
 
-static int open_packed(struct receiver *receiver, const struct http_reply *reply)
+/* An artifact that was uploaded unzipped has the name and the media type of its file. Clients have
+ * called a zip "application/zip", "application/x-zip-compressed" and just "zip". */
+static bool is_unzipped(const struct artifact *artifact, const struct http_reply *reply)
 {
-    /* An artifact that was uploaded unzipped is named after its file. */
-    const char *type = reply ? text_or(strmap_get(&reply->headers, "content-type"), "") : "";
-    bool zip = strstr(type, "/zip") || strstr(type, "/x-zip") ||
-               !text_ends(receiver->artifact->name, ".gz");
+    const char *type = text_or(strmap_get(&reply->headers, "content-type"), "zip");
+    const char *file = text_or(strmap_get(&reply->headers, "content-disposition"), "");
+
+    if (text_starts(type, "zip") || strstr(type, "/zip") || strstr(type, "/x-zip"))
+        return false;
+    return !strstr(file, ".zip") && (*file || strchr(artifact->name, '.'));
+}
+
+static int open_file(struct receiver *receiver, const char *extension)
+{
     AUTO_FREE char *name = text_slug(receiver->artifact->name);
-    AUTO_FREE char *path = xasprintf("%s/%s%s", receiver->staging.path, name,
-                                     !reply ? ".tar.gz" : (zip ? ".zip" : ""));
+    AUTO_FREE char *path = xasprintf("%s/%s%s", receiver->staging.path, name, extension);
 
     receiver->out = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return receiver->out;
@@ -101,6 +109,21 @@ static int open_unpacker(struct receiver *receiver)
     return 0;
 }
 
+/* `reply` is NULL for an archive of the local store. */
+static int open_destination(struct receiver *receiver, const struct http_reply *reply)
+{
+    const char *name = receiver->artifact->name;
+    bool unzipped = reply && is_unzipped(receiver->artifact, reply);
+    bool is_archive = !unzipped || text_ends(name, ".tar.gz") || text_ends(name, ".tgz");
+
+    receiver->unpacks = is_archive && !receiver->download->packed;
+    if (receiver->unpacks)
+        return open_unpacker(receiver);
+    if (!reply)
+        return open_file(receiver, ".tar.gz");
+    return open_file(receiver, unzipped ? "" : ".zip");
+}
+
 static int receiver_start(void *context, const struct http_reply *reply, struct error *err)
 {
     struct receiver *receiver = context;
@@ -109,7 +132,7 @@ static int receiver_start(void *context, const struct http_reply *reply, struct 
     receiver_clear(receiver);
     if (staging_open(&receiver->staging, download->folder, err) < 0)
         return -1;
-    if ((download->packed ? open_packed(receiver, reply) : open_unpacker(receiver)) < 0)
+    if (open_destination(receiver, reply) < 0)
         return fail_errno(err, "cannot write in '%s'", download->folder);
     return 0;
 }
@@ -212,7 +235,7 @@ int artifact_download(struct client *client, const struct artifact *artifact,
             keep_partial(&receiver);
         return -1;
     }
-    if (download->packed)
+    if (!receiver.unpacks)
         download->totals = (struct unpack_totals){.files = 1, .bytes = receiver.received};
     return staging_commit(&receiver.staging, err);
 }

@@ -32,7 +32,8 @@ static bool matches(const struct artifact_query *query, const struct artifact *a
     return (is_exact(query, artifact) || artifact_name_matches(artifact->name, query->name)) &&
            (!query->workflow_run || text_same(artifact->workflow_run, query->workflow_run)) &&
            (!query->commit || text_starts(text_or(artifact->commit, ""), query->commit)) &&
-           (query->forks || !artifact->fork);
+           (query->forks || !artifact->fork) &&
+           (query->pages || query->name || artifact->run || !artifact_name_is_page(artifact->name));
 }
 
 /* Keeps a copy if it matches. */

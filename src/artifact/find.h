@@ -13,6 +13,7 @@ struct artifact_query {
     const char *commit; /* or the start of one, in lower case */
     long pull_request;  /* on GitHub, this means its head commit */
     bool forks;         /* whether those of a fork's code count */
+    bool pages;         /* whether a run's page counts without being named */
     long limit;         /* from 1 up */
 };
 

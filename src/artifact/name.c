@@ -70,6 +70,16 @@ const char *artifact_tag(const struct run *run)
     return dash ? dash + 1 : run->id;
 }
 
+char *artifact_page_name(const char *name)
+{
+    return xasprintf("report-%s.html", name);
+}
+
+bool artifact_name_is_page(const char *name)
+{
+    return text_same(name, RUN_PAGE) || fnmatch("report-*.html", name, 0) == 0;
+}
+
 bool artifact_name_matches(const char *name, const char *wanted)
 {
     size_t length = strlen(wanted);

@@ -9,6 +9,11 @@
 char *artifact_name(const struct run *run);
 /* TAG: the end of the run's id. Matrix legs and re-runs may agree in all the rest. */
 const char *artifact_tag(const struct run *run);
+/* report-NAME.html, for the page beside the archive NAME. What picks archives by the first parts of
+ * their names, as a pattern of actions/download-artifact does, passes it over. */
+char *artifact_page_name(const char *name);
+/* Whether it is such a name, or report.html, as actions/upload-artifact calls the page. */
+bool artifact_name_is_page(const char *name);
 /* Whether `wanted` is that name, or its first parts. */
 bool artifact_name_matches(const char *name, const char *wanted);
 /* Whether `wanted` is that name, or all of it but a TAG. */

@@ -9,7 +9,8 @@
 #include "http/url.h"
 
 enum {
-    PROTOCOL_VERSION = 4,
+    VERSION_ZIPPED = 4,
+    VERSION_UNZIPPED = 7,
     BUDGET_SECONDS = 45,
     /* An upload can do without the list. */
     LIST_BUDGET_SECONDS = 5,
@@ -95,6 +96,12 @@ void artifact_service_clear(struct artifact_service *service)
     *service = (struct artifact_service){0};
 }
 
+void artifact_draft_clear(struct artifact_draft *draft)
+{
+    free(draft->name);
+    free(draft->url);
+}
+
 static json_t *request_with(const char *key, const char *name)
 {
     json_t *request = must(json_object());
@@ -175,17 +182,20 @@ static void set_expiry(json_t *request, long retention)
     json_set_text(request, "expires_at", expiry);
 }
 
-int artifact_service_create(struct artifact_service *service, const char *name, long retention,
-                            char **url, struct error *err)
+int artifact_service_create(struct artifact_service *service, struct artifact_draft *draft,
+                            long retention, struct error *err)
 {
-    AUTO(exchange) struct exchange exchange = {.request = request_with("name", name)};
+    AUTO(exchange) struct exchange exchange = {.request = request_with("name", draft->name)};
     struct error why = {0};
 
-    json_object_set_new(exchange.request, "version", json_integer(PROTOCOL_VERSION));
+    json_object_set_new(exchange.request, "version",
+                        json_integer(draft->type ? VERSION_UNZIPPED : VERSION_ZIPPED));
+    if (draft->type)
+        json_set_text(exchange.request, "mime_type", draft->type);
     if (retention != UNKNOWN)
         set_expiry(exchange.request, retention);
     /* GitHub refuses a name that is taken, but Gitea and act write over it. */
-    if (find(service, name, &why) != UNKNOWN)
+    if (find(service, draft->name, &why) != UNKNOWN)
         return 0;
     if (why.kind == ERROR_STOPPED)
         return fail_as(err, ERROR_STOPPED, "interrupted");
@@ -193,8 +203,9 @@ int artifact_service_create(struct artifact_service *service, const char *name, 
         return exchange.reply.status == 409 ? 0 : -1;
 
     const json_t *answer = exchange.answer;
-    *url = xstrdup(json_text_at(answer, key_in(answer, "signed_upload_url", "signedUploadUrl")));
-    if (!*url || !json_is_true(json_at(answer, "ok")))
+    draft->url =
+        xstrdup(json_text_at(answer, key_in(answer, "signed_upload_url", "signedUploadUrl")));
+    if (!draft->url || !json_is_true(json_at(answer, "ok")))
         return fail(err, "CreateArtifact: the answer has no address to upload to");
     return 1;
 }
@@ -228,45 +239,46 @@ static int put(struct artifact_service *service, const char *url, const char *qu
     return 0;
 }
 
-int artifact_service_put(struct artifact_service *service, const char *url, long index,
+int artifact_service_put(struct artifact_service *service, struct artifact_draft *draft,
                          struct http_request content, struct error *err)
 {
-    AUTO_FREE char *id = block_id(index);
+    AUTO_FREE char *id = block_id(draft->blocks++);
     AUTO_FREE char *escaped = url_escape(id);
     AUTO_FREE char *query = xasprintf("comp=block&blockid=%s", escaped);
 
     content.headers = (const char *[]){"Content-Type: application/octet-stream", NULL};
-    return put(service, url, query, content, err);
+    return put(service, draft->url, query, content, err);
 }
 
-static int put_block_list(struct artifact_service *service, const char *url, long blocks,
+static int put_block_list(struct artifact_service *service, const struct artifact_draft *draft,
                           struct error *err)
 {
-    const char *headers[] = {"Content-Type: application/xml",
-                             "x-ms-blob-content-type: application/zip", NULL};
+    AUTO_FREE char *type =
+        xasprintf("x-ms-blob-content-type: %s", text_or(draft->type, "application/zip"));
+    const char *headers[] = {"Content-Type: application/xml", type, NULL};
     AUTO(buf) struct buf xml = {0};
 
     buf_puts(&xml, "<?xml version=\"1.0\" encoding=\"utf-8\"?><BlockList>");
-    for (long i = 0; i < blocks; i++) {
+    for (long i = 0; i < draft->blocks; i++) {
         AUTO_FREE char *id = block_id(i);
 
         buf_printf(&xml, "<Latest>%s</Latest>", id);
     }
     buf_puts(&xml, "</BlockList>");
-    return put(service, url, "comp=blocklist",
+    return put(service, draft->url, "comp=blocklist",
                (struct http_request){.headers = headers, .body = xml.data}, err);
 }
 
-long artifact_service_finish(struct artifact_service *service, const char *name, const char *url,
-                             long blocks, long bytes, const char *digest, struct error *err)
+long artifact_service_finish(struct artifact_service *service, const struct artifact_draft *draft,
+                             long bytes, const char *digest, struct error *err)
 {
-    AUTO(exchange) struct exchange exchange = {.request = request_with("name", name)};
+    AUTO(exchange) struct exchange exchange = {.request = request_with("name", draft->name)};
     AUTO_FREE char *size = xasprintf("%ld", bytes);
     struct error why;
 
     json_set_text(exchange.request, "size", size);
     json_set_text(exchange.request, "hash", digest);
-    if (put_block_list(service, url, blocks, err) < 0)
+    if (put_block_list(service, draft, err) < 0)
         return -1;
     /* A repeated request is refused where the first took effect and only its answer was lost. */
     if (ask(service, "FinalizeArtifact", &exchange, &why) < 0) {
@@ -274,7 +286,7 @@ long artifact_service_finish(struct artifact_service *service, const char *name,
         if (why.kind == ERROR_STOPPED || !exchange.reply.maybe_applied ||
             exchange.reply.status / 100 != 4)
             return -1;
-        return find(service, name, NULL);
+        return find(service, draft->name, NULL);
     }
 
     long id = json_count_at(exchange.answer, key_in(exchange.answer, "artifact_id", "artifactId"));

@@ -1,4 +1,4 @@
-/* Making a run's archive an artifact of the workflow run that we are in. */
+/* Making a run's archive, or its page, an artifact of the workflow run that we are in. */
 #pragma once
 
 #include "artifact/artifact.h"
@@ -6,6 +6,7 @@
 #include "store/run.h"
 
 struct upload {
+    bool page;      /* report.html, unzipped, and not the archive */
     long retention; /* seconds; UNKNOWN for the repository's setting */
     struct byte_progress progress;
 };

@@ -195,6 +195,7 @@ static int run_list(const struct args *args, struct error *err)
     if (lookup_open(&lookup, args, err) < 0)
         return -1;
     lookup.query.forks = true;
+    lookup.query.pages = true;
     lookup.query.limit = args_number(args, "limit", LIMIT_DEFAULT);
     if (lookup.query.limit < 1)
         return fail(err, "--limit must be 1 or more");
@@ -291,7 +292,8 @@ const struct command artifacts_download_command = {
     .usage = "[OPTIONS] [NAME] [-o DIR]",
     .description =
         "Unpacks the newest archive that 'artifacts list' would show. One from a fork counts only "
-        "with --pr, --sha or --workflow-run.\n"
+        "with --pr, --sha or --workflow-run, and a run's page only with NAME. An artifact that is "
+        "one unzipped file is saved as it is.\n"
         "The files appear only when all of them are whole and checked, and replace nothing. The "
         "exit status is 1 for an artifact that is missing, expired or corrupt, and for one past "
         "--max-gib, whose logs are then in DIR/partial.",
@@ -326,7 +328,7 @@ static int run_upload(const struct args *args, struct error *err)
     AUTO(artifact_service) struct artifact_service service = {0};
     AUTO(artifact) struct artifact artifact = {0};
     struct progress_line progress_line = {0};
-    struct upload upload = {args_number(args, "retention", UNKNOWN),
+    struct upload upload = {args_has(args, "report"), args_number(args, "retention", UNKNOWN),
                             progress_line_hook(&progress_line)};
 
     if (upload.retention != UNKNOWN && upload.retention < DAY_SECONDS)
@@ -341,7 +343,7 @@ static int run_upload(const struct args *args, struct error *err)
     int fresh = artifact_upload(&service, &run, &upload, &artifact, err);
     progress_line_erase(&progress_line);
     if (fresh < 0) {
-        fail_context(err, "cannot upload run %s", run.id);
+        fail_context(err, "cannot upload %srun %s", upload.page ? "the page of " : "", run.id);
         return give_up(err);
     }
     say("%s '%s' (%s)%s%s", fresh ? "uploaded" : "already uploaded as", artifact.name,
@@ -363,6 +365,7 @@ const struct command artifacts_upload_command = {
                 (const struct option_spec[]){
                     {"name", 0, OPTION_TEXT, "NAME", "the artifact's name, in place of the run's"},
                     {"retention", 0, OPTION_DURATION, "DURATION", "how long GitHub keeps it"},
+                    {"report", 0, OPTION_FLAG, NULL, "upload report.html, unzipped, instead"},
                     {"json", 0, OPTION_FLAG, NULL, "print the artifact as JSON"},
                     {0},
                 }}},

@@ -3,9 +3,11 @@
 #include "base/dir.h"
 #include "base/process.h"
 #include "base/signals.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cmd/options.h"
+#include "git/tree.h"
 #include "launch/dry_run.h"
 #include "launch/key.h"
 #include "launch/launch.h"
@@ -32,6 +34,18 @@ static int check_form(const struct args *args, struct error *err)
     return 0;
 }
 
+/* The working folder's path in the repository, or NULL at its top. Without git, the checkout step
+ * unpacks the repository in the runner's workspace. */
+static char *find_subfolder(void)
+{
+    const char *workspace = text_or(getenv("GITHUB_WORKSPACE"), NULL);
+    AUTO_FREE char *known = git_subfolder(".");
+    AUTO_FREE char *top = !known && workspace ? realpath(workspace, NULL) : NULL;
+    AUTO_FREE char *here = top ? realpath(".", NULL) : NULL;
+
+    return xstrdup(text_or(here ? path_below(here, top) : known, NULL));
+}
+
 static int read_request(struct request *request, const struct args *args, const struct site *site,
                         struct error *err)
 {
@@ -39,6 +53,7 @@ static int read_request(struct request *request, const struct args *args, const 
 
     if (options_request(request, &trigger, "submit", args, site, err) < 0)
         return -1;
+    request->origin.subfolder = find_subfolder();
     request->script = xstrdup(args_text(args, "script"));
     strv_extend(&request->command, &args->command);
     if (request->script || request->command.count)

@@ -154,6 +154,15 @@ void git_describe(struct git_tree *tree, const char *folder)
     tree->clean = is_clean(folder, &config, clock_now() + STATUS_TIMEOUT);
 }
 
+char *git_subfolder(const char *folder)
+{
+    char *path = git_ask(folder, NULL, "rev-parse", "--show-prefix", NULL);
+
+    if (path && text_ends(path, "/"))
+        path[strlen(path) - 1] = '\0';
+    return path;
+}
+
 void git_tree_clear(struct git_tree *tree)
 {
     free(tree->commit);

@@ -18,3 +18,5 @@ struct git_tree {
 /* Fills `tree`, which is all zeros and stays so without git, a repository or a commit. */
 void git_describe(struct git_tree *tree, const char *folder);
 void git_tree_clear(struct git_tree *tree);
+/* The folder's path from the top of its working tree, "" at the top, or NULL outside any. */
+char *git_subfolder(const char *folder);

@@ -1,6 +1,5 @@
 #include "github/check_text.h"
 
-#include <stdint.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -10,6 +9,7 @@
 #include "http/json.h"
 #include "report/markdown.h"
 #include "result/job_key.h"
+#include "result/test_place.h"
 
 enum {
     NAME_MAX_BYTES = 200,
@@ -111,21 +111,13 @@ void check_text_clear(struct check_text *text)
     *text = (struct check_text){0};
 }
 
-static bool has_place(const struct test_case *test)
-{
-    const char *file = text_or(test->file, "/");
-
-    return file[0] != '/' && !text_starts(file, "../") && !strstr(file, "/../") && test->line > 0 &&
-           test->line <= INT32_MAX;
-}
-
-static json_t *annotation_of(const struct test_case *test, bool allowed)
+static json_t *annotation_of(const struct test_case *test, const char *path, bool allowed)
 {
     json_t *annotation = must(json_pack("{s:I,s:I,s:s}", "start_line", (json_int_t)test->line,
                                         "end_line", (json_int_t)test->line, "annotation_level",
                                         allowed ? "warning" : "failure"));
 
-    json_set_text(annotation, "path", test->file);
+    json_set_text(annotation, "path", path);
     json_set_cut(annotation, "title", test->name, TITLE_MAX);
     json_set_cut(annotation, "message", text_or(test->message, "failed"), MESSAGE_MAX);
     return annotation;
@@ -135,10 +127,13 @@ json_t *check_text_annotations(const struct view *view)
 {
     json_t *annotations = must(json_array());
 
-    VEC_EACH (job, view)
-        VEC_EACH (test, &job->failed_tests)
-            if (job->side != SIDE_BEFORE && has_place(test) &&
-                json_array_size(annotations) < ANNOTATIONS_MAX)
-                json_array_append_new(annotations, annotation_of(test, job_is_allowed(job)));
+    VEC_EACH (job, view) {
+        VEC_EACH (test, &job->failed_tests) {
+            AUTO_FREE char *path = test_place_path(view->result, test);
+
+            if (job->side != SIDE_BEFORE && path && json_array_size(annotations) < ANNOTATIONS_MAX)
+                json_array_append_new(annotations, annotation_of(test, path, job_is_allowed(job)));
+        }
+    }
     return annotations;
 }

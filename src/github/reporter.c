@@ -77,6 +77,14 @@ struct reporter *reporter_create(const struct report_subject *subject, const str
     return reporter;
 }
 
+bool reporter_has_check_runs(const struct reporter *reporter)
+{
+    VEC_EACH (entry, &reporter->sent.entries)
+        if (entry->check != UNKNOWN)
+            return true;
+    return false;
+}
+
 void reporter_destroy(struct reporter *reporter)
 {
     if (!reporter)

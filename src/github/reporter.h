@@ -38,5 +38,7 @@ bool reporter_is_due(const struct reporter *reporter, const struct result *resul
  * all that is pending, also after a signal, and gives up after a few seconds without progress. */
 void reporter_update(struct reporter *reporter, const struct result *result,
                      const struct excerpts *excerpts);
+/* Whether the run has got a check run so far. */
+bool reporter_has_check_runs(const struct reporter *reporter);
 /* Accepts NULL. */
 void reporter_destroy(struct reporter *reporter);

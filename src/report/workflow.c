@@ -12,6 +12,7 @@
 #include "report/markdown.h"
 #include "report/view.h"
 #include "report/words.h"
+#include "result/test_place.h"
 #include "store/run.h"
 
 /* The runner's limits. */
@@ -79,10 +80,12 @@ int workflow_outputs(const struct run *run, const struct result *result, const c
     put_output(&text, "run", run->id);
     if (result->state == STATE_FINISHED) {
         AUTO_FREE char *path = run_path(run, RUN_RESULT);
+        AUTO_FREE char *page = run_path(run, RUN_PAGE);
 
         put_output(&text, "verdict", verdict_names[result->verdict]);
         buf_printf(&text, "exit_code=%ld\n", result->exit_code);
         put_output(&text, "result", path);
+        put_output(&text, "report", file_exists(page) ? page : NULL);
     }
     put_output(&text, "archive", result->archive);
     put_output(&text, "artifact_name", artifact_name);
@@ -137,8 +140,8 @@ static void put_property(struct buf *out, const char *key, const char *value, si
     put_escaped(out, line, "%:,");
 }
 
-static void annotate(struct buf *out, const char *level, const char *title,
-                     const struct test_case *place, const char *message)
+static void annotate(struct buf *out, const char *level, const char *title, const char *file,
+                     long line, const char *message)
 {
     AUTO_FREE char *clean = excerpt_clean(message, strnlen(message, MESSAGE_MAX));
     AUTO(buf) struct buf name = {0};
@@ -146,9 +149,9 @@ static void annotate(struct buf *out, const char *level, const char *title,
     for (char *at = clean; (at = strstr(at, "##["));)
         at[1] = ' ';
     buf_printf(&name, "%s ", level);
-    if (place) {
-        put_property(&name, "file", place->file, MESSAGE_MAX);
-        buf_printf(&name, ",line=%ld,", place->line);
+    if (file) {
+        put_property(&name, "file", file, MESSAGE_MAX);
+        buf_printf(&name, ",line=%ld,", line);
     }
     put_property(&name, "title", title, TITLE_MAX);
     workflow_command(out, name.data, clean);
@@ -163,38 +166,42 @@ static void annotate_verdict(struct buf *out, const char *level, const struct vi
     AUTO_FREE char *message =
         xasprintf("%s%s%s", view->reason, caveat ? "\n" : "", text_or(caveat, ""));
 
-    annotate(out, level, title, NULL, message);
+    annotate(out, level, title, NULL, 0, message);
 }
 
-/* Of the jobs that count against the run, or of those that allow-failure forgives. */
-static void annotate_tests(struct buf *out, const struct result *result, bool allowed, size_t room)
+/* Of the jobs that count against the run, or of those that allow-failure forgives. A test that is
+ * in `seen` has its annotation already. */
+static void annotate_tests(struct buf *out, const struct result *result, bool allowed, size_t room,
+                           struct strv *seen)
 {
-    AUTO(strv) struct strv seen = {0};
+    size_t most = seen->count + room;
 
     VEC_EACH (job, &result->jobs) {
         if (job_is_allowed(job) != allowed || job->side == SIDE_BEFORE ||
             job->verdict == VERDICT_INFRASTRUCTURE)
             continue;
         VEC_EACH (test, &job->failed_tests) {
-            if (seen.count == room)
+            if (seen->count == most)
                 return;
-            if (!test->file || *test->file == '/' || test->line < 1)
+            AUTO_FREE char *file = test_place_path(result, test);
+            if (!file)
                 continue;
             const char *name = text_or(test->name, "a test");
-            AUTO_FREE char *key = xasprintf("%s:%ld:%s", test->file, test->line, name);
-            if (strv_has(&seen, key))
+            AUTO_FREE char *key = xasprintf("%s:%ld:%s", file, test->line, name);
+            if (strv_has(seen, key))
                 continue;
-            strv_push(&seen, key);
-            annotate(out, allowed ? "warning" : "error", name, test,
+            strv_push(seen, key);
+            annotate(out, allowed ? "warning" : "error", name, file, test->line,
                      text_or(test->message, "the test failed"));
         }
     }
 }
 
-void workflow_annotations(struct buf *out, const struct result *result)
+void workflow_annotations(struct buf *out, const struct result *result, bool tests)
 {
     AUTO(view) struct view view = {0};
     AUTO(view) struct view group = {0};
+    AUTO(strv) struct strv seen = {0};
     size_t warnings = 0;
 
     if (result->state != STATE_FINISHED)
@@ -202,13 +209,14 @@ void workflow_annotations(struct buf *out, const struct result *result)
     view_open(&view, result, NULL);
     if (view.verdict != VERDICT_PASSED)
         annotate_verdict(out, verdict_is_bad(view.verdict) ? "error" : "notice", &view);
-    if (verdict_is_bad(view.verdict))
-        annotate_tests(out, result, false, ANNOTATIONS_MAX - 1);
+    if (tests && verdict_is_bad(view.verdict))
+        annotate_tests(out, result, false, ANNOTATIONS_MAX - 1, &seen);
     while (warnings < ANNOTATIONS_MAX && view_next_group(&group, &view)) {
         if (group.allowed && view_includes(&view, group.items)) {
             annotate_verdict(out, "warning", &group);
             warnings++;
         }
     }
-    annotate_tests(out, result, true, ANNOTATIONS_MAX - warnings);
+    if (tests)
+        annotate_tests(out, result, true, ANNOTATIONS_MAX - warnings, &seen);
 }

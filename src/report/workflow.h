@@ -18,8 +18,8 @@ int workflow_outputs(const struct run *run, const struct result *result, const c
 int workflow_summary(const struct excerpts *excerpts, const struct result *result,
                      struct error *err);
 
-/* Appends the commands that annotate a finished run: its verdict, and the failed tests whose file
- * and line are known. */
-void workflow_annotations(struct buf *out, const struct result *result);
+/* Appends the commands that annotate a finished run: its verdict, and with `tests` the failed tests
+ * whose file and line are known. */
+void workflow_annotations(struct buf *out, const struct result *result, bool tests);
 /* Appends the line "::NAME::DATA". `data` is any text, or NULL; `name` goes in as it is. */
 void workflow_command(struct buf *out, const char *name, const char *data);

@@ -16,6 +16,7 @@ static const struct field origin_fields[] = {
     FIELD(TEXT, event),
     FIELD(TEXT, repository),
     FIELD(TEXT, folder),
+    FIELD(TEXT, subfolder),
     FIELD(TEXT, commit),
     FIELD(BOOL, uncommitted),
     FIELD(TEXT, branch),

@@ -28,6 +28,7 @@ struct origin {
     char *event;
     char *repository; /* OWNER/NAME, or a remote's address without credentials */
     char *folder;     /* where it was started, if there is no `repository` */
+    char *subfolder;  /* of the repository, where the workspace is not its top */
     char *commit;
     bool uncommitted; /* tracked files differed from the commit */
     char *branch;

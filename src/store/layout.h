@@ -32,7 +32,8 @@
 #define RUN_ARCHIVE "logs.tar.gz"
 #define RUN_RESULT "result.json"
 #define RUN_RESERVE "reserve"
-#define RUN_UPLOAD "artifact-%s.json" /* with the id of the workflow run */
+#define RUN_UPLOAD "artifact-%s.json"  /* with the id of the workflow run */
+#define RUN_PAGE_UPLOAD "page-%s.json" /* the same */
 /* Its marks. */
 #define RUN_CREATOR "creator"
 #define RUN_CANCEL "cancel"

@@ -22,9 +22,8 @@ struct item {
     char *path;
     char *prefix;
     char *title;
-    char *text; /* of a log, its heading */
-    int fd;
-    bool complete;
+    char *text;    /* of a log, its heading */
+    bool complete; /* of a text, that all logs are */
     off_t offset;
 };
 
@@ -68,7 +67,7 @@ static void copy_log(struct log_follower *follower, struct item *log)
 
     streams_begin_log(streams, log->title);
     if (log->text && !streams->workflow)
-        streams_text(streams, 2, log->text);
+        streams_text(streams, log->text);
     replace(&log->text, NULL);
     while (log->offset < end && !streams->broken) {
         ssize_t got = pread(fd, follower->chunk, CHUNK, log->offset);
@@ -87,7 +86,7 @@ static void copy_log(struct log_follower *follower, struct item *log)
 }
 
 /* A workflow's groups cannot interleave, so there each log waits for the one before it. */
-static void copy_logs(struct log_follower *follower)
+static void copy_logs(struct log_follower *follower, bool all_complete)
 {
     struct items *logs = &follower->logs;
     size_t kept = 0;
@@ -95,6 +94,7 @@ static void copy_logs(struct log_follower *follower)
     VEC_EACH (log, logs) {
         bool waits = kept && follower->streams.workflow;
 
+        log->complete |= all_complete;
         if (!waits)
             copy_log(follower, log);
         if (waits || !log->complete) {
@@ -110,8 +110,9 @@ static void copy_logs(struct log_follower *follower)
 static void take_item(struct log_follower *follower, struct item *item)
 {
     if (!item->path) {
-        copy_logs(follower);
-        streams_text(&follower->streams, item->fd, item->text);
+        copy_logs(follower, item->complete);
+        follower->streams.logs_over |= item->complete;
+        streams_text(&follower->streams, item->text);
         item_clear(item);
         return;
     }
@@ -147,9 +148,7 @@ static void *thread_main(void *context)
         VEC_EACH (item, &inbox)
             take_item(follower, item);
         free(inbox.items);
-        VEC_EACH (log, &follower->logs)
-            log->complete |= closing;
-        copy_logs(follower);
+        copy_logs(follower, closing);
         if (status)
             streams_status(&follower->streams, text_or(status, NULL));
     }
@@ -168,7 +167,7 @@ static void post(struct log_follower *follower, struct item item)
 
 static void post_said(void *follower, const char *line)
 {
-    log_follower_text(follower, 2, line);
+    log_follower_text(follower, line);
 }
 
 struct log_follower *log_follower_open(bool several, double pause)
@@ -200,9 +199,14 @@ void log_follower_log(struct log_follower *follower, const char *job, const char
                    });
 }
 
-void log_follower_text(struct log_follower *follower, int fd, const char *text)
+void log_follower_text(struct log_follower *follower, const char *text)
 {
-    post(follower, (struct item){.text = xstrdup(text), .fd = fd});
+    post(follower, (struct item){.text = xstrdup(text)});
+}
+
+void log_follower_conclude(struct log_follower *follower, const char *text)
+{
+    post(follower, (struct item){.text = xstrdup(text), .complete = true});
 }
 
 void log_follower_status(struct log_follower *follower, const char *line)

@@ -78,6 +78,11 @@ void run_reporter_update(struct run_reporter *self, const struct result *result)
     reporter_update(self->reporter, &redacted.result, &redacted.excerpts);
 }
 
+bool run_reporter_annotates(const struct run_reporter *self)
+{
+    return self && reporter_has_check_runs(self->reporter);
+}
+
 void run_reporter_destroy(struct run_reporter *self)
 {
     if (!self)

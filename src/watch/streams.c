@@ -157,10 +157,10 @@ void streams_end_log(struct streams *streams)
     replace(&streams->token, NULL);
 }
 
-void streams_text(struct streams *streams, int fd, const char *text)
+void streams_text(struct streams *streams, const char *text)
 {
     streams_status(streams, NULL);
-    if (fd == 1) {
+    if (streams->workflow && streams->logs_over) {
         streams_end_log(streams);
         put(streams, text, strlen(text));
         return;

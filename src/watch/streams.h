@@ -12,6 +12,7 @@ struct streams {
     bool broken;   /* standard output takes no more */
     bool mid_line; /* standard output has not ended its line */
     bool status_shown;
+    bool logs_over;               /* no more of a job's output follows */
     char *token;                  /* that ends the open group */
     struct buf escape;            /* the start of a sequence that the next bytes will complete */
     enum escape_part escape_part; /* what the last byte of that was */
@@ -25,7 +26,8 @@ void streams_begin_log(struct streams *streams, const char *title);
 /* Untrusted bytes. With a `prefix`, each line starts with it, and the last is ended. */
 void streams_output(struct streams *streams, const char *prefix, const char *bytes, size_t length);
 void streams_end_log(struct streams *streams);
-/* Our own text, as it is. On standard output it ends the log that is open. */
-void streams_text(struct streams *streams, int fd, const char *text);
+/* Our own text, as it is, on standard error. In a workflow, once the logs are over, on standard
+ * output: the runner reads standard error first, and would fold the text into a long log. */
+void streams_text(struct streams *streams, const char *text);
 /* Shows the line until anything else is written; NULL removes it. Only on a terminal. */
 void streams_status(struct streams *streams, const char *line);

@@ -155,17 +155,13 @@ static void present(struct watcher *watcher, const struct watch *how)
     }
     if (!watcher->display)
         return;
-    if (in_workflow() && !how->inner) {
-        workflow_annotations(&text, result);
-        log_follower_text(watcher->display, 1, buf_text(&text));
-        buf_truncate(&text, 0);
-    }
-    if (result->verdict == VERDICT_REFUSED) {
+    if (in_workflow() && !how->inner)
+        workflow_annotations(&text, result, !run_reporter_annotates(watcher->reporter));
+    if (result->verdict != VERDICT_REFUSED)
+        terminal_summary(&text, result, wants_colour(in_workflow() ? 1 : 2));
+    log_follower_conclude(watcher->display, buf_text(&text));
+    if (result->verdict == VERDICT_REFUSED)
         say("%s", result->reason);
-        return;
-    }
-    terminal_summary(&text, result, wants_colour(2));
-    log_follower_text(watcher->display, 2, buf_text(&text));
 }
 
 static const char *signal_name(void)

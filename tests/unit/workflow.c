@@ -29,7 +29,7 @@ static char *annotations_of(const char *json)
     struct buf text = {0};
 
     sample_result(&result, json);
-    workflow_annotations(&text, &result);
+    workflow_annotations(&text, &result, true);
     return buf_take(&text);
 }
 
@@ -101,13 +101,25 @@ TEST(annotations_escape_what_a_job_wrote)
                               "::f%0A::g::# [h]\n");
 }
 
+TEST(a_test_is_annotated_once_and_from_the_repositorys_top)
+{
+    AUTO_FREE char *text = annotations_of(
+        "{'subfolder':'gpu','jobs':[{'name':'j','verdict':'failed','failed_tests':["
+        "{'name':'t','file':'./a//b.cu','line':7},{'name':'up','file':'x/../../c','line':1}]},"
+        "{'name':'k','verdict':'failed','allow_failure':true,"
+        "'failed_tests':[{'name':'t','file':'a/b.cu','line':7}]}]}");
+
+    assert_contains(text, "::error file=gpu/a/b.cu,line=7,title=t::");
+    assert_int_equal(sample_count(text, "file="), 1);
+}
+
 TEST(annotations_stop_at_the_runners_ten)
 {
     AUTO(result) struct result result = {0};
     AUTO(buf) struct buf text = {0};
 
     sample_shards(&result, 4, 1);
-    workflow_annotations(&text, &result);
+    workflow_annotations(&text, &result, true);
     assert_int_equal(sample_count(text.data, "\n"), 10);
     assert_true(text_starts(text.data, "::error title="));
 }
@@ -141,5 +153,6 @@ UNIT_TESTS(workflow,
            cmocka_unit_test(a_value_with_a_newline_sets_no_other_output),
            cmocka_unit_test(the_summary_leaves_the_file_within_the_runners_limit),
            cmocka_unit_test(annotations_escape_what_a_job_wrote),
+           cmocka_unit_test(a_test_is_annotated_once_and_from_the_repositorys_top),
            cmocka_unit_test(annotations_stop_at_the_runners_ten),
            cmocka_unit_test(each_kind_of_ending_has_its_own_annotation))
