@@ -18,7 +18,8 @@ const struct command poll_command = {
     .description =
         "Makes one pass and exits. It moves on each run that nobody watches, and sends the reports "
         "that are pending. For the site file's repositories it starts a run for each new head of a "
-        "followed branch or pull request, and for each '/slurm-ci run' comment.\n"
+        "followed branch or pull request, for each entry of a merge queue, and for each "
+        "'/slurm-ci run' comment.\n"
         "It may overlap with itself and be killed at any moment. Off a terminal it prints only "
         "trouble. It exits with 125 if a part of the pass failed, whatever the runs' verdicts.",
     .examples = "slurm-ci poll --verbose\n"

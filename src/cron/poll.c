@@ -7,12 +7,12 @@
 #include "cron/gc.h"
 #include "cron/last_seen.h"
 #include "cron/nightly.h"
+#include "cron/poll_cancel.h"
 #include "cron/poll_request.h"
 #include "cron/poll_scan.h"
 #include "cron/state.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
-#include "git/commits.h"
 
 enum {
     STARTING_SECONDS = 60, /* for each repository; what is left waits for the next pass */
@@ -50,38 +50,6 @@ static bool move_runs_on(struct cron *cron, struct gc *gc)
     return busy;
 }
 
-/* Works from the runs themselves, so a pass that is killed on the way forgets none. */
-static void cancel_outdated(struct poll_state *poll)
-{
-    struct cron *cron = poll->cron;
-    AUTO(strv) struct strv ids = {0};
-    struct error err;
-
-    store_active_runs(&cron->context.store, &ids, NULL);
-    VEC_EACH (id, &ids) {
-        AUTO(run) struct run run = {0};
-        AUTO(result) struct result result = {0};
-        const struct origin *origin = &run.spec.origin;
-
-        if (run_open(&run, &cron->context.store, *id, NULL) < 0 ||
-            !text_same(origin->trigger, "poll") ||
-            !text_same(origin->repository, poll->remote.name) || origin->pull_request == UNKNOWN)
-            continue;
-        AUTO_FREE char *ref = poll_state_pull_ref(origin->pull_request);
-        AUTO_FREE char *asked = run_cancel_reason(&run);
-        const char *head = strmap_get(&poll->state.heads, ref);
-        if (asked || text_same(head, origin->commit) || run_result(&run, &result, NULL) != 0)
-            continue;
-        AUTO_FREE char *reason =
-            head ? xasprintf("the pull request has moved on to %s", git_short_id(head).text)
-                 : xstrdup("the pull request was closed");
-        if (cron_cancel(cron, &run, reason, &err) < 0)
-            cron_fail(cron, *id, &err);
-        else
-            notify(&cron->progress, "cancelled run %s: %s", *id, reason);
-    }
-}
-
 static int follow_repository(struct cron *cron, const struct repository *repository,
                              struct error *err)
 {
@@ -100,7 +68,7 @@ static int follow_repository(struct cron *cron, const struct repository *reposit
         return -1;
     if (is_down)
         return 0;
-    cancel_outdated(&poll);
+    poll_cancel_outdated(&poll);
 
     double deadline = clock_now() + STARTING_SECONDS;
     VEC_EACH (item, &poll.state.requests)

@@ -7,6 +7,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cron/blame.h"
+#include "cron/poll_cancel.h"
+#include "cron/poll_event.h"
 #include "cron/run_commit.h"
 #include "git/commits.h"
 #include "github/comment.h"
@@ -73,43 +75,24 @@ static int reply(struct poll_state *poll, struct poll_request *item, const char 
     return done_if(item, answer(poll, item, "Nothing was started", why, err));
 }
 
-/* Where they cannot be known, every job runs. */
-static void find_paths(struct poll_state *poll, const struct poll_request *item, const char *mirror,
-                       struct request *request)
-{
-    struct event *event = &request->event;
-    AUTO_FREE char *base = xstrdup(item->before);
-
-    if (item->base) {
-        AUTO_FREE char *tip = remote_head(&poll->remote, item->base, NULL);
-
-        replace(&base, tip ? git_merge_base(mirror, tip, item->commit, NULL) : NULL);
-        request->base_commit = xstrdup(base);
-    }
-    event->paths_known =
-        base && git_changed_paths(mirror, base, item->commit, &event->paths, NULL) == 0;
-}
-
 static enum run_commit_outcome launch(struct poll_state *poll, struct poll_request *item,
-                                      struct run *run, struct error *err)
+                                      const char *mirror, struct run *run, struct error *err)
 {
-    bool is_push = item->pull == UNKNOWN;
-    AUTO_FREE char *mirror = remote_mirror(&poll->remote, item->commit, item->ref, err);
-    AUTO_FREE char *usual = mirror && is_push ? remote_default_branch(&poll->remote, NULL) : NULL;
-    const char *of_pull = item->comment == UNKNOWN ? "pull_request" : "issue_comment";
+    const char *event = poll_event_name(item);
+    AUTO_FREE char *usual =
+        text_same(event, "push") ? remote_default_branch(&poll->remote, NULL) : NULL;
     AUTO(request) struct request request = {0};
 
-    if (!mirror || run_commit_begin(run, poll->cron, err) < 0)
+    if (run_commit_begin(run, poll->cron, err) < 0)
         return COMMIT_TRY_LATER;
-    run_commit_describe(&request, &poll->remote, "poll", is_push ? "push" : of_pull, item->commit);
+    run_commit_describe(&request, &poll->remote, "poll", event, item->commit);
     strv_extend(&request.jobs, &item->jobs);
     request.mode = xstrdup(item->mode);
     request.report = true;
     request.origin.branch = xstrdup(item->branch);
     request.origin.default_branch = usual && text_same(usual, item->branch);
     request.origin.pull_request = item->pull;
-    request.event.branch = xstrdup(is_push ? item->branch : item->base);
-    find_paths(poll, item, mirror, &request);
+    poll_event_describe(&request, poll, item, mirror);
     item->run = xstrdup(run->id);
     if (poll_state_save(poll, err) < 0 || (!item->jobs.count && run_report_overall(run, err) < 0))
         return COMMIT_TRY_LATER;
@@ -164,18 +147,61 @@ static int wait_for_owner(struct poll_state *poll, struct poll_request *item, st
     return 0;
 }
 
-static int start(struct poll_state *poll, struct poll_request *item, struct error *err)
+/* Anyone can open a pull request of a commit that has its verdict already. */
+static bool has_verdict(const struct poll_state *poll, const struct poll_request *item)
+{
+    return newest_run_has_status(&poll->cron->context.store, poll->remote.name, item->commit,
+                                 REPORTER_COMMIT_CONTEXT);
+}
+
+/* Whether notice() has put something on the commit that only a run or another notice replaces. */
+static bool was_noticed(const struct poll_request *item)
+{
+    return item->failures > 0 || item->postponed.jobs.count || !isnan(item->blocked_at);
+}
+
+/* Nothing was tested, so nothing turns green. */
+static int skip(struct poll_state *poll, struct poll_request *item, const char *marker,
+                struct error *err)
+{
+    bool is_push = item->pull == UNKNOWN;
+    AUTO_FREE char *text = xasprintf("Not tested, since the commit's message says %s%s", marker,
+                                     is_push ? "" : "; to test it, comment: /slurm-ci run");
+
+    if (is_push)
+        strmap_set(&poll->state.skipped, item->ref, text_or(item->before, ""));
+    if (was_noticed(item) || item->was.number != UNKNOWN || !(is_push || has_verdict(poll, item)))
+        return done_if(item, notice(poll, item, is_push ? "error" : "pending", NULL, text, err));
+    notify(&poll->cron->progress, "%s %s: %s", poll->remote.name, git_short_id(item->commit).text,
+           text);
+    return done_if(item, 0);
+}
+
+static int try_later(struct poll_state *poll, struct poll_request *item, const struct error *why,
+                     struct error *err)
+{
+    int status = 0;
+
+    if (signals_count())
+        return 0;
+    bool last = ++item->failures >= FAILURES_MAX;
+    cron_fail(poll->cron, poll->remote.name, why);
+    if (last || item->failures == 1)
+        status = notice(poll, item, "error", "Could not start", why->text, err);
+    return last ? done_if(item, status) : status;
+}
+
+static int start_run(struct poll_state *poll, struct poll_request *item, const char *mirror,
+                     struct error *err)
 {
     AUTO(run) struct run run = {0};
     bool was_postponed = item->postponed.jobs.count;
     struct error why;
 
-    if (is_still_blocked(poll, item) || run_commit_is_over_budget(poll->cron, &item->postponed))
-        return 0;
-    if (cron_needs_slurm(err) < 0)
-        return -1;
+    if (item->was.number != UNKNOWN)
+        poll_cancel_narrower(poll, item);
     shape_clear(&plan_shape, &item->postponed);
-    enum run_commit_outcome outcome = launch(poll, item, &run, &why);
+    enum run_commit_outcome outcome = launch(poll, item, mirror, &run, &why);
     if (outcome == COMMIT_STARTED)
         return confirm_start(poll, item, &run, err);
     replace(&item->run, NULL);
@@ -189,19 +215,37 @@ static int start(struct poll_state *poll, struct poll_request *item, struct erro
         shape_copy(&plan_shape, &item->postponed, &run.spec.plan);
         return 0;
     }
-    if (outcome == COMMIT_TRY_LATER) {
-        bool last = ++item->failures >= FAILURES_MAX;
-        int status = 0;
-
-        cron_fail(poll->cron, poll->remote.name, &why);
-        if (last || item->failures == 1)
-            status = notice(poll, item, "error", "Could not start", why.text, err);
-        return last ? done_if(item, status) : status;
-    }
+    if (outcome == COMMIT_TRY_LATER)
+        return try_later(poll, item, &why, err);
     /* A mistake in a comment is not the commit's. */
     if (item->comment != UNKNOWN)
         return reply(poll, item, why.text, err);
     return done_if(item, notice(poll, item, "failure", NULL, why.text, err));
+}
+
+static int start(struct poll_state *poll, struct poll_request *item, struct error *err)
+{
+    struct error why;
+
+    if (is_still_blocked(poll, item) || run_commit_is_over_budget(poll->cron, &item->postponed))
+        return 0;
+    if (cron_needs_slurm(err) < 0)
+        return -1;
+    AUTO_FREE char *mirror = remote_mirror(&poll->remote, item->commit, item->ref, &why);
+    if (!mirror)
+        return try_later(poll, item, &why, err);
+    if (item->was.number != UNKNOWN && !was_noticed(item) &&
+        !poll_event_selects_more(poll, item, mirror))
+        return done_if(item, 0);
+    const char *marker = poll_event_skip_marker(item, mirror);
+    return marker ? skip(poll, item, marker, err) : start_run(poll, item, mirror, err);
+}
+
+static const char *why_gone(const struct poll_request *item)
+{
+    if (item->pull != UNKNOWN)
+        return "the pull request was closed";
+    return item->base ? "the commit has left the merge queue" : "the branch is no longer followed";
 }
 
 static int advance(struct poll_state *poll, struct poll_request *item, struct error *err)
@@ -213,7 +257,7 @@ static int advance(struct poll_state *poll, struct poll_request *item, struct er
     if (item->kind == POLL_REPLY)
         return reply(poll, item, item->reply, err);
     if (!text_same(head, item->commit)) {
-        const char *why = head ? "a newer commit came first" : "the pull request was closed";
+        const char *why = head ? "a newer commit came first" : why_gone(item);
 
         if (!item->postponed.jobs.count && isnan(item->blocked_at))
             return done_if(item, 0);
@@ -221,9 +265,7 @@ static int advance(struct poll_state *poll, struct poll_request *item, struct er
     }
     if (item->kind == POLL_RUN)
         return start(poll, item, err);
-    /* Anyone can open a pull request of a commit that has its verdict already. */
-    if (newest_run_has_status(&poll->cron->context.store, poll->remote.name, item->commit,
-                              REPORTER_COMMIT_CONTEXT))
+    if (has_verdict(poll, item))
         return done_if(item, 0);
     AUTO_FREE char *hint = comment_approval_hint(item->commit);
     return done_if(item, notice(poll, item, "pending", NULL, hint, err));

@@ -4,42 +4,13 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cron/poll_branches.h"
 #include "github/comment.h"
 
 /* A comment may show in the list this many seconds after a later one. */
 enum {
     COMMENT_LAG = 10 * 60
 };
-
-static void note_push(struct poll_state *poll, const char *branch, const char *commit)
-{
-    AUTO_FREE char *ref = xasprintf("refs/heads/%s", branch);
-    const char *before = strmap_get(&poll->state.heads, ref);
-
-    if (text_same(before, commit))
-        return;
-    /* This run also stands for pushes that never got theirs. */
-    VEC_EACH (item, &poll->state.requests) {
-        if (item->kind == POLL_RUN && text_same(item->ref, ref)) {
-            before = item->before;
-            break;
-        }
-    }
-    struct poll_request *item = poll_state_add(poll, POLL_RUN, ref, commit);
-    item->branch = xstrdup(branch);
-    item->before = xstrdup(before);
-    strmap_set(&poll->state.heads, ref, commit);
-}
-
-static int scan_branch(struct poll_state *poll, const char *branch, struct error *err)
-{
-    AUTO_FREE char *commit = api_branch_head(&poll->remote.client, branch, poll->cache, err);
-
-    if (!commit)
-        return -1;
-    note_push(poll, branch, commit);
-    return 0;
-}
 
 static struct poll_request *add_for_pull(struct poll_state *poll, enum poll_request_kind kind,
                                          const struct pull_request *pull)
@@ -53,13 +24,54 @@ static struct poll_request *add_for_pull(struct poll_state *poll, enum poll_requ
     return item;
 }
 
+static bool has_waiting_run(const struct poll_state *poll, const struct pull_request *pull)
+{
+    VEC_EACH (item, &poll->state.requests)
+        if (item->kind == POLL_RUN && item->pull == pull->number && item->comment == UNKNOWN &&
+            text_same(item->commit, pull->head))
+            return true;
+    return false;
+}
+
+static bool is_news(const struct poll_pull *seen, const struct pull_request *pull)
+{
+    VEC_EACH (label, &pull->labels)
+        if (!strv_has(&seen->labels, *label))
+            return true;
+    return seen->draft && !pull->draft;
+}
+
+/* A request that still waits will go by what is noted here when its turn comes. */
+static void note_draft_and_labels(struct poll_state *poll, const struct pull_request *pull)
+{
+    struct poll_pull *seen = poll_state_pull(poll, pull->number);
+
+    if (!seen) {
+        seen = shape_push(&poll_pull_shape, &poll->state.pulls);
+        seen->number = pull->number;
+        seen->draft = pull->draft;
+    } else if (is_news(seen, pull) && !has_waiting_run(poll, pull)) {
+        shape_copy(&poll_pull_shape, &add_for_pull(poll, POLL_RUN, pull)->was, seen);
+    }
+    seen->draft &= pull->draft;
+    VEC_EACH (label, &pull->labels)
+        if (!strv_has(&seen->labels, *label))
+            strv_push(&seen->labels, *label);
+}
+
 static void note_pull(struct poll_state *poll, const struct pull_request *pull)
 {
     AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
     bool is_new = !text_same(strmap_get(&poll->state.heads, ref), pull->head);
+    bool followed = pull->open && poll->repository->pull_requests;
 
-    if (pull->open && is_new && poll->repository->pull_requests)
+    if (is_new || !followed)
+        poll_state_forget_pull(poll, pull->number);
+    if (followed && is_new)
         add_for_pull(poll, pull->fork ? POLL_ASK : POLL_RUN, pull);
+    /* A fork gets no run but the approved one, so that one cannot leave a job for later. */
+    if (followed && !pull->fork)
+        note_draft_and_labels(poll, pull);
     strmap_set(&poll->state.heads, ref, pull->open ? pull->head : NULL);
 }
 
@@ -68,6 +80,7 @@ static void forget_pull(struct poll_state *poll, long number)
     AUTO_FREE char *ref = poll_state_pull_ref(number);
 
     strmap_set(&poll->state.heads, ref, NULL);
+    poll_state_forget_pull(poll, number);
 }
 
 static int look_up_pull(struct poll_state *poll, long number, struct error *err)
@@ -98,10 +111,11 @@ static void take_pull(void *context, const struct pull_request *pull)
     struct open_pulls *pulls = context;
     AUTO_FREE char *ref = poll_state_pull_ref(pull->number);
     const char *known = strmap_get(&pulls->poll->state.heads, ref);
+    bool confirmed = text_same(known, pull->head);
 
-    if (text_same(known, pull->head))
+    if (confirmed)
         strmap_set(&pulls->doubtful, ref, NULL);
-    else if (!known && pulls->poll->repository->pull_requests)
+    if (confirmed || (!known && pulls->poll->repository->pull_requests))
         note_pull(pulls->poll, pull);
 }
 
@@ -207,12 +221,7 @@ static int scan_comments(struct poll_state *poll, struct error *err)
 
 int poll_scan(struct poll_state *poll, struct error *err)
 {
-    VEC_EACH (branch, &poll->repository->branches) {
-        if (scan_branch(poll, *branch, err) == 0)
-            continue;
-        if (err->kind != ERROR_MISSING)
-            return -1;
-        cron_fail(poll->cron, poll->remote.name, err);
-    }
+    if (poll_branches_scan(poll, err) < 0)
+        return -1;
     return scan_pulls(poll, err) < 0 ? -1 : scan_comments(poll, err);
 }

@@ -6,6 +6,15 @@
 
 static const char *const kind_names[] = {"run", "ask", "reply", "done"};
 
+#define SHAPE_OF struct poll_pull
+static const struct field poll_pull_fields[] = {
+    FIELD(LONG, number),
+    FIELD(BOOL, draft),
+    FIELD(STRV, labels),
+};
+const struct shape poll_pull_shape = SHAPE(poll_pull_fields);
+#undef SHAPE_OF
+
 #define SHAPE_OF struct poll_request
 static const struct field poll_request_fields[] = {
     FIELD(ENUM, kind, NAMES(kind_names)),
@@ -19,6 +28,7 @@ static const struct field poll_request_fields[] = {
     FIELD(STRV, jobs),
     FIELD(TEXT, mode),
     FIELD(TEXT, reply),
+    FIELD(STRUCT, was, .shape = &poll_pull_shape),
     FIELD(TEXT, run),
     FIELD(LONG, failures),
     FIELD_AS("held", STRUCT, postponed, .shape = &plan_shape),
@@ -32,6 +42,9 @@ static const struct shape poll_request_shape = SHAPE(poll_request_fields);
 static const struct field state_fields[] = {
     FIELD(LONG, format),
     FIELD(STRMAP, heads),
+    FIELD(STRV, branches),
+    FIELD(STRMAP, skipped),
+    FIELD(VEC, pulls, .shape = &poll_pull_shape),
     FIELD(REAL, since),
     FIELD(NUMBERS, comments),
     FIELD_AS("chores", VEC, requests, .shape = &poll_request_shape),
@@ -110,4 +123,22 @@ struct poll_request *poll_state_add(struct poll_state *poll, enum poll_request_k
 char *poll_state_pull_ref(long number)
 {
     return xasprintf("refs/pull/%ld/head", number);
+}
+
+struct poll_pull *poll_state_pull(const struct poll_state *poll, long number)
+{
+    VEC_EACH (pull, &poll->state.pulls)
+        if (pull->number == number)
+            return pull;
+    return NULL;
+}
+
+void poll_state_forget_pull(struct poll_state *poll, long number)
+{
+    struct poll_pull *pull = poll_state_pull(poll, number);
+
+    if (!pull)
+        return;
+    shape_clear(&poll_pull_shape, pull);
+    *pull = poll->state.pulls.items[--poll->state.pulls.count];
 }

@@ -4,6 +4,16 @@
 
 #include "cron/remote.h"
 
+/* What a pull request has been at any time since its head came. It only grows, so a stale list or
+ * a label that comes back repeats nothing. */
+struct poll_pull {
+    long number;
+    bool draft;
+    struct strv labels;
+};
+
+extern const struct shape poll_pull_shape;
+
 enum poll_request_kind {
     POLL_RUN,
     POLL_ASK,   /* say on a fork's commit how to approve it */
@@ -17,12 +27,14 @@ struct poll_request {
     char *commit;
     char *branch;
     char *before; /* of a push: the branch's earlier head, or NULL */
-    long pull;    /* UNKNOWN for a push */
-    char *base;   /* the pull request's base branch */
+    long pull;    /* UNKNOWN for a push and for an entry */
+    char *base;   /* the base branch of a pull request or of a merge queue's entry, else NULL */
     long comment; /* that asked for it, or UNKNOWN */
     struct strv jobs;
     char *mode;
     char *reply;
+    struct poll_pull
+        was; /* where a label or the end of a draft made it; else its number is UNKNOWN */
 
     char *run; /* the one that is being started, or NULL */
     long failures;
@@ -33,9 +45,12 @@ struct poll_request {
 
 struct poll_stored {
     long format;
-    struct strmap heads;     /* the commit of each followed branch and open pull request */
-    double since;            /* by GitHub's clock: older comments are dealt with */
-    struct numbers comments; /* so are these, by id, each with its time */
+    struct strmap heads;   /* the commit of each followed branch and open pull request */
+    struct strv branches;  /* the site file's, when its patterns were last listed */
+    struct strmap skipped; /* by ref, the `before` of a push with a skip marker; "" for none */
+    VEC(struct poll_pull) pulls;       /* those whose drafts and labels are followed */
+    double since;                      /* by GitHub's clock: older comments are dealt with */
+    struct numbers comments;           /* so are these, by id, each with its time */
     VEC(struct poll_request) requests; /* oldest first */
 };
 
@@ -62,3 +77,6 @@ void poll_state_clear(struct poll_state *poll);
 struct poll_request *poll_state_add(struct poll_state *poll, enum poll_request_kind kind,
                                     const char *ref, const char *commit);
 char *poll_state_pull_ref(long number);
+/* NULL where its drafts and labels are not followed. Good until one is added or forgotten. */
+struct poll_pull *poll_state_pull(const struct poll_state *poll, long number);
+void poll_state_forget_pull(struct poll_state *poll, long number);

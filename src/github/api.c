@@ -248,6 +248,32 @@ char *api_branch_head(struct client *client, const char *branch, const char *cac
     return NULL;
 }
 
+static int take_ref(void *heads, json_t *json, struct error *err)
+{
+    const char *ref = text_or(json_text_at(json, "ref"), "");
+    const char *commit = json_text_at(json, "object.sha");
+
+    (void)err;
+    if (text_starts(ref, "refs/heads/") && commit_is_valid(commit))
+        strmap_set(heads, ref + strlen("refs/heads/"), commit);
+    return 0;
+}
+
+int api_branches(struct client *client, const char *prefix, const char *cache, struct strmap *heads,
+                 struct error *err)
+{
+    struct listing listing = {.cache = cache, .each = take_ref, .context = heads};
+    struct error why;
+
+    /* The second is Gitea's address for it. */
+    if (client_list(client, &listing, &why, "git/matching-refs/heads%s%s", *prefix ? "/" : "",
+                    prefix) == 0 ||
+        (why.kind == ERROR_MISSING && client_list(client, &listing, &why, "git/refs/heads") == 0))
+        return 0;
+    fail_from(err, &why);
+    return fail_context(err, "cannot list the branches");
+}
+
 int api_server_time(struct client *client, double *now, struct error *err)
 {
     AUTO(call) struct call call = {0};

@@ -52,6 +52,10 @@ int api_may_write(struct client *client, const char *user, struct error *err);
 /* The commit at the head of a branch. */
 char *api_branch_head(struct client *client, const char *branch, const char *cache,
                       struct error *err);
+/* Sets the commit of each branch that starts with `prefix`, and maybe of others, by its name. The
+ * prefix needs no escaping. One request covers any number of branches. */
+int api_branches(struct client *client, const char *prefix, const char *cache, struct strmap *heads,
+                 struct error *err);
 /* GitHub's clock, in whole seconds since the epoch; ours where it names no time. */
 int api_server_time(struct client *client, double *now, struct error *err);
 

@@ -9,6 +9,7 @@
 #include "launch/preflight.h"
 #include "launch/variables_used.h"
 #include "launch/whole_nodes.h"
+#include "plan/job_file.h"
 #include "plan/script_options.h"
 #include "script/script.h"
 #include "slurm/sbatch.h"
@@ -17,7 +18,7 @@
 int launch_plan(struct plan *plan, const struct request *request, const char *folder,
                 const struct site *site, const struct notifier *notifier, struct error *err)
 {
-    const char *name = text_or(request->file, ".slurm-ci.yml");
+    const char *name = text_or(request->file, DEFAULT_JOB_FILE);
     AUTO_FREE char *file = folder ? path_join(folder, name) : xstrdup(name);
     struct plan_request wanted = {
         .file = file,

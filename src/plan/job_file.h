@@ -4,6 +4,7 @@
 #include "plan/layer.h"
 #include "plan/planner.h"
 
+#define DEFAULT_JOB_FILE ".slurm-ci.yml"
 #define DEFAULT_MODE "smoke"
 
 /* A job of the file in one mode, or one of its variants. The site's layers are not in its stack. */

@@ -277,3 +277,10 @@ const char *on_awaits(const struct yaml_node *on, const struct event *event)
         return "A label would start no test: add 'labeled' to the workflow's types of pull_request";
     return NULL;
 }
+
+bool on_gains(const struct yaml_node *on, const struct event *before, const struct event *now)
+{
+    if (on_applies(on, now))
+        return !on_applies(on, before);
+    return on_awaits(on, now) && !on_awaits(on, before);
+}

@@ -11,6 +11,7 @@
 #include "base/install.h"
 #include "base/text.h"
 #include "plan/amounts.h"
+#include "plan/branch_list.h"
 #include "plan/layer.h"
 #include "plan/names.h"
 #include "plan/site_layers.h"
@@ -193,7 +194,7 @@ static int read_repositories(struct site *site, const struct yaml_node *map, str
             return yaml_node_fail(entry, err, "a repository is named OWNER/NAME");
         if (yaml_node_map(entry, "url branches pull-requests tracking-issue", err) < 0 ||
             yaml_node_text(yaml_node_get(entry, "url"), &repository->url, err) < 0 ||
-            yaml_node_list(yaml_node_get(entry, "branches"), &repository->branches, err) < 0 ||
+            branch_list_read(yaml_node_get(entry, "branches"), &repository->branches, err) < 0 ||
             yaml_node_bool(yaml_node_get(entry, "pull-requests"), &repository->pull_requests, err) <
                 0 ||
             yaml_node_bool(yaml_node_get(entry, "tracking-issue"), &repository->nightly_issue,

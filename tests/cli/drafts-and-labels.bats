@@ -73,3 +73,20 @@ jobs_for() {
     slurm-ci submit
     assert_equal "$(last_result '[.jobs[].name] | join(" ")')" "lint ready"
 }
+
+# Why the last run keeps the overall status from being green.
+awaits() {
+    jq -r '.plan.awaits // "nothing"' "$SLURM_CI_HOME/runs/$(last_result .run)/run.json"
+}
+
+@test "a commit is not done with while it is a draft, or while a label would go unnoticed" {
+    jobs_for 'draft: true'
+    assert_contains "$(awaits)" "is a draft"
+    jobs_for ''
+    assert_equal "$(awaits)" nothing
+    listen_for "opened, unlabeled"
+    jobs_for ''
+    assert_contains "$(awaits)" "add 'labeled' to the workflow's types"
+    jobs_for 'labels: [{name: "gpu"}]'
+    assert_equal "$(awaits)" nothing
+}

@@ -153,7 +153,7 @@ head_statuses() {
     before=$(controller_requests)
     slurm-ci poll
     assert_equal "$(controller_requests)" "$before"
-    assert_equal "$(mock_requests ".[$asked:] | map(.status) | tojson")" "[304,304,304]"
+    assert_equal "$(mock_requests ".[$asked:] | map(.status) | tojson")" "[304,304,304,304]"
 
     # A list that has lost an item makes nothing happen twice.
     mock_forget_rules

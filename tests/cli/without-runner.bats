@@ -179,3 +179,26 @@ verdict_of() {
     assert_contains "$(gitea_api GET "/repos/owner/forked/issues/comments/$comment/reactions")" rocket
     assert_equal "$(gitea_api GET "/repos/owner/forked/issues/$pull/comments" | jq length)" 7
 }
+
+@test "a pattern follows Gitea's branches, and its labels start a run" {
+    gitea_repo patterns
+    site_file_for_poll "branches: ['release/*'], pull-requests: true"
+    echo 'jobs: {a: {steps: "true", on: {push: , pull_request: {labels: gpu}}}}' >.slurm-ci.yml
+    commit_all
+    gitea_push
+    gitea_push release/old
+    slurm-ci poll
+    new=$(commit_all)
+    gitea_push release/new
+    wait_for 60 poll_settles
+    assert_contains "$(count_runs) $(status_of "$new")" "1 success: "
+
+    touch more
+    pull_from topic
+    wait_for 60 poll_settles
+    assert_contains "$(verdict_of "$head")" skipped
+    gitea_api POST "/repos/$GITHUB_REPOSITORY/labels" '{"name": "gpu", "color": "#00ff00"}'
+    gitea_api POST "/repos/$GITHUB_REPOSITORY/issues/$pull/labels" '{"labels": ["gpu"]}'
+    wait_for 60 poll_settles
+    assert_contains "$(status_of "$head" slurm-ci/a)" "success: "
+}

@@ -185,6 +185,7 @@ class GitHub:
         (r"GET /commits/(\w+)/check-runs", list_checks),
         (r"POST /statuses/(\w+)", create_status),
         (r"GET /commits/(\w+)/statuses", list_statuses),
+        (r"GET /git/matching-refs/.*", lambda *_: {"json": []}),
         (r"GET /installation", find_installation),
         (r"POST /app/installations/7/access_tokens", make_token),
     ]

@@ -1,6 +1,7 @@
 #include <regex.h>
 
 #include "base/buf.h"
+#include "plan/branch_list.h"
 #include "plan/event_glob.h"
 #include "planning.h"
 #include "unit.h"
@@ -193,11 +194,26 @@ TEST(drafts_and_labels_must_both_pass)
     assert_skips(both, .name = "pull_request", .draft = true, LABELLED("gpu"));
     assert_runs("pull_request", .name = "pull_request", .draft = true, .labels_known = true);
     assert_runs("{pull_request: {drafts: true}}", .name = "pull_request", .draft = true);
-    assert_runs("{pull_request: {drafts: null, labels: null}}", .name = "pull_request", .draft = true,
-                .labels_known = true);
+    assert_runs("{pull_request: {drafts: null, labels: null}}", .name = "pull_request",
+                .draft = true, .labels_known = true);
 }
 
-UNIT_TESTS(on, cmocka_unit_test(patterns_mean_what_they_mean_to_github),
+TEST(a_branch_with_an_odd_name_is_no_pattern)
+{
+    struct strv list = WORDS("!x", "c++", "main", "rel/**", "!rel/old", "v1?[0-9]", "ma*");
+    AUTO(strv) struct strv words = {0};
+
+    assert_int_equal(branch_list_match(&list, "rel/a/b"), BRANCH_MATCHED);
+    assert_int_equal(branch_list_match(&list, "rel/old"), BRANCH_UNFOLLOWED);
+    assert_int_equal(branch_list_match(&list, "cc"), BRANCH_UNFOLLOWED);
+    branch_list_names(&list, &words);
+    branch_list_prefixes(&list, &words);
+    AUTO_FREE char *text = strv_join(&words, " ");
+    assert_string_equal(text, "!x c++ main rel v ma");
+}
+
+UNIT_TESTS(on, cmocka_unit_test(a_branch_with_an_odd_name_is_no_pattern),
+           cmocka_unit_test(patterns_mean_what_they_mean_to_github),
            cmocka_unit_test(random_patterns_agree_with_their_regular_expressions),
            cmocka_unit_test(events_are_named_alone_in_a_list_or_in_a_map),
            cmocka_unit_test(other_events_of_a_pull_request_follow_its_filters),
