@@ -154,7 +154,7 @@ gpu_link_others() {
     fi
     coproc ci_gpu_link { gpu_on_others gpu-sample 0 | gpu_collect "$1"; }
     # sbatch's --signal goes to every step.
-    gpu_tell_others "trap '' USR1 USR2; exec 4>&1; ci_gpu_is_other=1"
+    gpu_tell_others "trap '' HUP INT QUIT USR1 USR2 XCPU; exec 4>&1; ci_gpu_is_other=1"
 } 2>/dev/null
 
 # COMMAND

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "launch/preflight.h"
+#include "launch/whole_nodes.h"
 #include "plan/option_table.h"
 #include "plan/resources.h"
 #include "plan/shared_paths.h"
@@ -45,19 +46,26 @@ static void note(void *context, const char *text)
         strv_push(&review->notes, text);
 }
 
+static void set_cost(struct job_review *entry, const struct job *job)
+{
+    double hours = job_gpu_hours(job) * (entry->shards > 0 ? (double)entry->shards : 1);
+
+    entry->gpus = job_most_gpus(job);
+    entry->gpu_hours = isinf(hours) ? NAN : hours;
+}
+
 static void add_job(struct check_review *review, const struct job *job, const char *mode)
 {
     struct job_review *entry = shape_push(&job_review_shape, &review->jobs);
-    double hours = job_gpu_hours(job) * (job->shards > 0 ? (double)job->shards : 1);
 
     entry->name = xstrdup(job->group);
     entry->mode = xstrdup(mode);
     entry->target = xstrdup(job->target);
     entry->shards = job->shards;
     entry->nodes = job_most_nodes(job);
-    entry->gpus = job_most_gpus(job);
+    entry->node_gpus = job->node_gpus;
     entry->time_seconds = job_time_limit(job);
-    entry->gpu_hours = isinf(hours) ? NAN : hours;
+    set_cost(entry, job);
     strmap_merge(&entry->slurm, &job->slurm);
     VEC_EACH (option, &job->slurm)
         if (!sbatch_option_named(option->key))
@@ -148,6 +156,23 @@ static void ask_each(struct check_review *review, struct preflight *preflight,
     }
 }
 
+static int count_whole_nodes(struct check_review *review, struct cluster *cluster,
+                             const struct site *site, struct error *err)
+{
+    AUTO(whole_nodes) struct whole_nodes whole = {cluster, site};
+
+    VEC_EACH (entry, &review->jobs) {
+        AUTO(job) struct job job = {.node_gpus = entry->node_gpus};
+
+        strmap_merge(&job.slurm, &entry->slurm);
+        int status = whole_nodes_check_job(&whole, &job, err);
+        set_cost(entry, &job);
+        if (status < 0)
+            return fail_context(err, "job '%s' in mode '%s'", entry->name, entry->mode);
+    }
+    return 0;
+}
+
 int check_review_ask(struct check_review *review, struct cluster *cluster, const struct site *site,
                      struct error *err)
 {
@@ -157,6 +182,8 @@ int check_review_ask(struct check_review *review, struct cluster *cluster, const
         strv_pushf(&review->notes, "no cluster was asked: %s", err->text);
         return 0;
     }
+    if (count_whole_nodes(review, cluster, site, err) < 0)
+        return -1;
     ask_each(review, &preflight, site);
     VEC_EACH (entry, &review->jobs)
         if (entry->cluster == REVIEW_REFUSED)

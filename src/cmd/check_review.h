@@ -25,6 +25,7 @@ struct job_review {
     struct strmap slurm;
     enum review_answer cluster;
     char *reason;
+    long node_gpus; /* the job's; not shown */
 };
 
 struct check_review {

@@ -64,6 +64,9 @@ END
     site_file 'limits: {gpu-hours-per-run: 0.5}'
     run -64 slurm-ci submit -p v100 -N 2 -t 10h --sbatch=--exclusive -- true
     assert_contains "$output" "could cost 80 GPU-hours"
+    job_file 'partition: v100, nodes: 2, time: 10h, exclusive: true' 'exit 0'
+    run -64 slurm-ci check
+    assert_contains "$output" "could cost 80 GPU-hours"
     run -0 slurm-ci submit -p cpu -N 2 -t 10h --sbatch=--exclusive -- true
     assert_equal "$(job_result test '[.gpus, .gpu.found, .notes]')" '[0,null,[]]'
 }
@@ -124,6 +127,12 @@ END
     job_file 'partition: v100, nodes: 2, gpus-per-node: 1' 'exit 0, exit 0, exit 0, exit 0'
     run -0 slurm-ci submit
     assert_equal $(($(controller_requests STEP_CREATE) - before)) 2
+}
+
+@test "the other nodes' samplers outlast a warning signal to all steps" {
+    job_file 'partition: v100, nodes: 2, gpus-per-node: 1' "'scancel --signal=USR1 \$SLURM_JOB_ID',
+        {run: use-gpu 0 busy, launch: srun, expect: {gpu-used: all}}"
+    run -0 slurm-ci submit
 }
 
 @test "losing the other nodes' samplers fails only a step that needs them" {
