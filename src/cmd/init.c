@@ -124,8 +124,9 @@ const struct command init_command = {
     .usage = "[OPTIONS]",
     .description = "Writes " JOB_FILE " and " WORKFLOW " for the CMake, make or pytest project in "
                    "this folder. The job asks for one GPU, in a partition that has some.\n"
-                   "The workflow runs slurm-ci in a plain step and uploads the logs. With --action "
-                   "it uses the action from that place instead.",
+                   "The workflow covers pushes, pull requests, merge queues and comments. It runs "
+                   "slurm-ci in a plain step and uploads the logs. With --action it uses the "
+                   "action from that place instead.",
     .examples = "slurm-ci init\n"
                 "slurm-ci init --kind pytest --target v100",
     .groups = {{"Options", options}},

@@ -125,9 +125,11 @@ char *init_files_workflow(const struct init_files *settings)
 
     put_scalar(&branch, settings->branch, "+!");
     strmap_set(&values, "BRANCH", buf_text(&branch));
-    if (settings->action)
+    if (settings->action) {
         put_entry(&steps, "      - uses: ", settings->action);
-    else
+        buf_puts(&steps, "        with:\n          upload-report: true\n");
+    } else {
         buf_puts(&steps, template_text("init/plain-steps.yml"));
+    }
     return render("init/workflow.yml", &values, &steps);
 }

@@ -6,25 +6,34 @@ on:
   pull_request:
   push:
     branches: [@BRANCH@]
+  merge_group:
+  issue_comment: # "/slurm-ci run" on a pull request
+    types: [created]
   workflow_dispatch:
 
 permissions:
   contents: read
   checks: write
   statuses: write
-  pull-requests: read
+  pull-requests: write # to answer comments
 
-# A newer push to a pull request cancels the older run, which frees its GPUs.
+# A newer push to a pull request cancels the older run, which frees its GPUs. Any other run has a
+# group to itself, since GitHub drops all but one of the runs that wait in a group.
 concurrency:
-  group: slurm-ci-${{ github.event_name }}-${{ github.ref }}
-  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+  group: slurm-ci-${{ github.event_name == 'pull_request' && github.ref || github.run_id }}
+  cancel-in-progress: true
 
 jobs:
   slurm:
+    # This only spares the runner: slurm-ci itself checks who commented.
+    if: >-
+      github.event_name != 'issue_comment' ||
+      (github.event.issue.pull_request && startsWith(github.event.comment.body, '/slurm-ci'))
     runs-on: self-hosted
     timeout-minutes: 720 # time in Slurm's queue counts
     steps:
       - uses: actions/checkout@v5
         with:
+          ref: ${{ github.event.issue.number && format('refs/pull/{0}/head', github.event.issue.number) || '' }}
           persist-credentials: false
 @STEPS@

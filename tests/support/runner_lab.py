@@ -73,7 +73,8 @@ def step_message(number, step, job_condition):
     return {"type": "action", "id": str(uuid.uuid4()), "name": name, "contextName": name,
             "reference": reference, "condition": f"({job_condition}) && ({condition})",
             "inputs": template(inputs), "environment": template(step.get("env", {})),
-            "timeoutInMinutes": step.get("timeout-minutes")}
+            "timeoutInMinutes": step.get("timeout-minutes"),
+            "continueOnError": step.get("continue-on-error")}
 
 
 def runtime_token(run, job):

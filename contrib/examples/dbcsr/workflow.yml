@@ -15,10 +15,11 @@ permissions:
   statuses: write
   pull-requests: read
 
-# A newer push to a pull request cancels the older run, which frees its GPUs.
+# A newer push to a pull request cancels the older run, which frees its GPUs. Any other run has a
+# group to itself, since GitHub drops all but one of the runs that wait in a group.
 concurrency:
-  group: gpu-${{ github.event_name }}-${{ github.ref }}
-  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+  group: gpu-${{ github.event_name == 'pull_request' && github.ref || github.run_id }}
+  cancel-in-progress: true
 
 jobs:
   v100:
@@ -33,3 +34,4 @@ jobs:
         with:
           mode: ${{ github.event_name == 'schedule' && 'full' || 'smoke' }}
           key: dbcsr-${{ github.run_id }}
+          upload-report: true
