@@ -23,6 +23,8 @@ deps_for_check=(
     # What the tests' jobs use
     g++:g++ gfortran:gfortran libgtest-dev python3-pytest:pytest openmpi-bin libopenmpi-dev
     libpmix-dev lmod locales tcl squashfs-tools doctest-dev meson:meson
+    # Over ssh
+    openssh-client:ssh openssh-server:sshd tcsh:tcsh
     # What reads our output
     cmark-gfm cron:cron man-db:man zsh:zsh
 )
@@ -61,7 +63,7 @@ deps_apt_as_root() {
     local policy=/usr/sbin/policy-rc.d unit new_units=()
 
     set -e
-    for unit in cron munge slurmctld slurmd slurmdbd nfs-server rpcbind; do
+    for unit in cron munge slurmctld slurmd slurmdbd nfs-server rpcbind ssh; do
         [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
     done
     if [[ ! -e $policy ]]; then

@@ -28,6 +28,7 @@
     X(doctor) \
     X(gc) \
     X(sandbox) \
+    X(serve) \
     X(completion) \
     X(manual) \
     /* end */

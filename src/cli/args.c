@@ -164,6 +164,11 @@ long args_number(const struct args *args, const char *name, long fallback)
     return fallback;
 }
 
+char *args_spell(const struct given_option *given)
+{
+    return xasprintf("--%s%s%s", given->spec->name, *given->value ? "=" : "", given->value);
+}
+
 void args_list(const struct args *args, const char *name, struct strv *values)
 {
     VEC_EACH (given, &args->options)

@@ -27,7 +27,7 @@ struct option_group {
 };
 
 enum {
-    OPTION_GROUPS_MAX = 6
+    OPTION_GROUPS_MAX = 7
 };
 
 struct given_option {
@@ -54,5 +54,7 @@ bool args_has(const struct args *args, const char *name);
 const char *args_text(const struct args *args, const char *name);
 /* The last count, or duration in seconds. */
 long args_number(const struct args *args, const char *name, long fallback);
+/* As --NAME=VALUE, or --NAME. */
+char *args_spell(const struct given_option *given);
 /* Appends every value given. */
 void args_list(const struct args *args, const char *name, struct strv *values);

@@ -13,6 +13,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/say.h"
+#include "cmd/ssh_option.h"
+#include "remote/mirror.h"
+#include "remote/near.h"
 
 enum {
     EXIT_NOT_DONE = 1,
@@ -94,6 +97,7 @@ struct lookup {
     struct client client;
     bool on_github;
     char *commit;
+    char *copied; /* the run that has come over ssh */
     struct artifact_query query;
     struct artifacts found;
 };
@@ -102,6 +106,7 @@ static void lookup_clear(struct lookup *lookup)
 {
     artifacts_clear(&lookup->found);
     free(lookup->commit);
+    free(lookup->copied);
     client_clear(&lookup->client);
     store_clear(&lookup->store);
     site_clear(&lookup->site);
@@ -192,6 +197,8 @@ static int run_list(const struct args *args, struct error *err)
 {
     AUTO(lookup) struct lookup lookup = {0};
 
+    if (ssh_destination(args) && !args_has(args, "repo"))
+        return ssh_pass_on("artifacts list", args, err);
     if (lookup_open(&lookup, args, err) < 0)
         return -1;
     lookup.query.forks = true;
@@ -227,7 +234,8 @@ const struct command artifacts_list_command = {
                     {"limit", 0, OPTION_COUNT, "N", "list at most N (default 30)"},
                     {"json", 0, OPTION_FLAG, NULL, "print JSON"},
                     {0},
-                }}},
+                }},
+               {"Over ssh", ssh_options}},
     .max_operands = 1,
     .run = run_list,
 };
@@ -266,6 +274,35 @@ static int fetch(struct lookup *lookup, const struct args *args, long max_gib, s
     return 0;
 }
 
+/* Copies the run that the far side finds, and turns the lookup to that copy. */
+static int copy_over_ssh(struct lookup *lookup, const struct args *args, struct error *err)
+{
+    const char *destination = ssh_destination(args);
+    const struct watch how = {.quiet = true, .inner = true};
+    AUTO(context) struct context context = {0};
+    AUTO(artifacts) struct artifacts found = {0};
+    AUTO(result) struct result result = {0};
+    AUTO(strv) struct strv argv = {0};
+    AUTO(buf) struct buf json = {0};
+
+    ssh_arguments(&argv, "artifacts list --json --limit=1", args, "output packed max-gib");
+    if (near_command(destination, &argv, NULL, &json, err) != 0)
+        return *err->text ? -1 : fail(err, "%s could not list its archives", destination);
+    if (shape_parse(&artifacts_shape, &found, buf_text(&json), err) < 0 ||
+        ssh_load_context(&context, args, err) < 0)
+        return -1;
+    if (!found.artifacts.count || !found.artifacts.items->run)
+        return fail(err, "%s has no such archive", destination);
+    near_watch(&context, destination, found.artifacts.items->run, NULL, &how, &result, err);
+    if (result.state != STATE_FINISHED)
+        return fail(err, "the archive has not arrived from %s", destination);
+    mirror_store(&lookup->store, destination);
+    lookup->copied = xstrdup(result.run);
+    lookup->query =
+        (struct artifact_query){lookup->copied, .pull_request = UNKNOWN, .forks = true, .limit = 1};
+    return 0;
+}
+
 static int run_download(const struct args *args, struct error *err)
 {
     AUTO(lookup) struct lookup lookup = {0};
@@ -279,6 +316,8 @@ static int run_download(const struct args *args, struct error *err)
     query->forks = query->workflow_run || query->commit || query->pull_request != UNKNOWN;
     query->limit = 1;
     signals_catch();
+    if (ssh_destination(args) && !lookup.on_github && copy_over_ssh(&lookup, args, err) < 0)
+        return give_up(err);
     if (lookup_run(&lookup, err) < 0 ||
         (lookup.found.artifacts.count ? fetch(&lookup, args, max_gib, err)
                                       : fail_none(&lookup, err)) < 0)
@@ -308,22 +347,15 @@ const struct command artifacts_download_command = {
                     {"max-gib", 0, OPTION_COUNT, "N", "stop at N GiB (default 32)"},
                     {"json", 0, OPTION_FLAG, NULL, "print the artifact as JSON"},
                     {0},
-                }}},
+                }},
+               {"Over ssh", ssh_options}},
     .max_operands = 1,
     .run = run_download,
 };
 
-static int open_run(struct run *run, const char *name, struct error *err)
-{
-    AUTO(store) struct store store = {0};
-    AUTO_FREE char *id = store_open(&store, err) < 0 ? NULL : store_find_run(&store, name, err);
-
-    return id ? run_open(run, &store, id, err) : -1;
-}
-
 static int run_upload(const struct args *args, struct error *err)
 {
-    AUTO(site) struct site site = {0};
+    AUTO(context) struct context context = {0};
     AUTO(run) struct run run = {0};
     AUTO(artifact_service) struct artifact_service service = {0};
     AUTO(artifact) struct artifact artifact = {0};
@@ -333,8 +365,9 @@ static int run_upload(const struct args *args, struct error *err)
 
     if (upload.retention != UNKNOWN && upload.retention < DAY_SECONDS)
         return fail(err, "--retention must be 1d or more");
-    if (site_load(&site, err) < 0 || open_run(&run, args->operands.items[0], err) < 0 ||
-        artifact_service_open(&service, site.github.ca_file, err) < 0)
+    if (ssh_load_context(&context, args, err) < 0 ||
+        context_open_run(&context, args->operands.items[0], &run, err) < 0 ||
+        artifact_service_open(&service, context.site.github.ca_file, err) < 0)
         return -1;
     if (args_has(args, "name"))
         replace(&run.spec.artifact_name, xstrdup(args_text(args, "name")));
@@ -368,7 +401,8 @@ const struct command artifacts_upload_command = {
                     {"report", 0, OPTION_FLAG, NULL, "upload report.html, unzipped, instead"},
                     {"json", 0, OPTION_FLAG, NULL, "print the artifact as JSON"},
                     {0},
-                }}},
+                }},
+               {"Over ssh", ssh_options}},
     .min_operands = 1,
     .max_operands = 1,
     .run = run_upload,

@@ -8,7 +8,9 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cmd/check_review.h"
+#include "cmd/ssh_option.h"
 #include "launch/environment.h"
+#include "remote/near.h"
 
 enum {
     FORMAT = 1,
@@ -76,10 +78,24 @@ static void print_jobs(const struct check_review *review)
     fflush(stdout);
 }
 
+static int check_over_ssh(const struct args *args, struct error *err)
+{
+    AUTO_FREE char *file = xstrdup(text_or(args_text(args, "file"), ".slurm-ci.yml"));
+    AUTO(strmap) struct strmap files = {0};
+    AUTO(strv) struct strv argv = {0};
+
+    near_send_file(&file, "jobs.yml", &files);
+    ssh_arguments(&argv, "check", args, "file");
+    replace(&argv.items[argv.count - 1], xasprintf("--file=%s", file)); /* in place of "--" */
+    return near_command(ssh_destination(args), &argv, &files, NULL, err);
+}
+
 static int run(const struct args *args, struct error *err)
 {
     AUTO(check_review) struct check_review review = {.format = FORMAT};
 
+    if (ssh_destination(args))
+        return check_over_ssh(args, err);
     review.valid = check(&review, args, err) == 0;
     review.error = review.valid ? NULL : xstrdup(err->text);
     if (args_has(args, "json")) {
@@ -110,6 +126,6 @@ const struct command check_command = {
         "it. A cluster that cannot be asked is only noted.",
     .examples = "slurm-ci check\n"
                 "slurm-ci check --offline -f ci/gpu.yml --json",
-    .groups = {{"Options", options}},
+    .groups = {{"Options", options}, {"Over ssh", ssh_options}},
     .run = run,
 };

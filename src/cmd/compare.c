@@ -5,11 +5,13 @@
 #include "cli/say.h"
 #include "cmd/compare_commits.h"
 #include "cmd/options.h"
+#include "cmd/ssh_option.h"
 #include "git/commits.h"
 #include "github/api.h"
 #include "launch/dry_run.h"
 #include "launch/launch.h"
 #include "launch/submit.h"
+#include "remote/near.h"
 #include "report/markdown.h"
 #include "report/redact.h"
 
@@ -60,44 +62,59 @@ static int settle_origin(struct request *request, const struct commit_pair *pair
     return 0;
 }
 
-static int plan_sides(struct run *run, const struct context *context, const struct trigger *trigger,
-                      struct request *request, const struct args *args, struct error *err)
+/* Checks both commits out in the run's folder, and completes the request. */
+static int check_out_sides(struct run *run, const struct context *context, struct request *request,
+                           const struct args *args, struct error *err)
 {
-    struct run_spec *spec = &run->spec;
+    AUTO(trigger) struct trigger trigger = {0};
     AUTO(commit_pair) struct commit_pair pair = {0};
     AUTO_FREE char *before = run_copy_path(run, side_names[SIDE_BEFORE]);
 
-    if (commit_pair_choose(&pair, &args->operands, trigger, err) < 0 ||
-        settle_origin(request, &pair, args, err) < 0 ||
-        commit_check_out(context, &request->origin, pair.head, spec->workspace, err) < 0)
+    run->spec.workspace = run_copy_path(run, side_names[SIDE_AFTER]);
+    if (options_request(request, &trigger, "compare", args, &context->site, err) < 0)
         return -1;
-    for (size_t i = pair.operands; !trigger->jobs.count && i < args->operands.count; i++)
-        strv_push(&request->jobs, args->operands.items[i]);
-    if (launch_plan(&spec->plan, request, spec->workspace, &context->site, &say_notifier, err) < 0)
-        return fail_context(err, "in commit %s", git_short_id(pair.head).text);
-    if (!spec->plan.jobs.count)
+    if (request->skip_reason)
         return 0;
-    spec->plan.base_commit = xstrdup(pair.base);
-    spec->plan.expect_red_green = args_has(args, "expect");
-    if (plan_compare(&spec->plan, args_number(args, "repeat", ROUNDS_DEFAULT), &context->site,
-                     err) < 0)
+    if (commit_pair_choose(&pair, &args->operands, &trigger, err) < 0 ||
+        settle_origin(request, &pair, args, err) < 0 ||
+        commit_check_out(context, &request->origin, pair.head, run->spec.workspace, err) < 0)
         return -1;
+    for (size_t i = pair.operands; !trigger.jobs.count && i < args->operands.count; i++)
+        strv_push(&request->jobs, args->operands.items[i]);
+    request->compared_commit = xstrdup(pair.base);
+    request->rounds = args_number(args, "repeat", ROUNDS_DEFAULT);
+    request->expect_red_green = args_has(args, "expect");
     return commit_check_out(context, &request->origin, pair.base, before, err);
 }
 
-static int create(struct run *run, struct context *context, struct request *request,
-                  const struct args *args, struct error *err)
+static int publish(struct run *run, struct context *context, const struct request *request,
+                   struct error *err)
 {
-    AUTO(trigger) struct trigger trigger = {0};
+    struct run_spec *spec = &run->spec;
 
-    if (options_request(request, &trigger, "compare", args, &context->site, err) < 0)
-        return -1;
-    run->spec.workspace = run_copy_path(run, side_names[SIDE_AFTER]);
-    if (!request->skip_reason && plan_sides(run, context, &trigger, request, args, err) < 0)
-        return -1;
+    if (!request->skip_reason &&
+        launch_plan(&spec->plan, request, spec->workspace, &context->site, &say_notifier, err) < 0)
+        return fail_context(err, "in commit %s", git_short_id(request->origin.commit).text);
     if (request->dry_run)
         return dry_run(run, request, &context->site, err);
     return launch_publish(run, context, request, err);
+}
+
+/* The run has only held the checkouts, and becomes the copy of the far side's. */
+static int compare_over_ssh(struct run *run, struct context *context, const struct request *request,
+                            const struct args *args, struct error *err)
+{
+    AUTO_FREE char *before = run_copy_path(run, side_names[SIDE_BEFORE]);
+    struct selection sides[] = {{run->spec.workspace, true}, {before, true}};
+    struct outputs outputs = options_outputs(args);
+    struct run copy = {0};
+    int status = near_submit(context, ssh_destination(args), request, sides, COUNT_OF(sides),
+                             &outputs, &copy, err);
+
+    run_remove(&context->store, run->id, NULL);
+    run_clear(run);
+    *run = copy;
+    return status;
 }
 
 static void leave_comment(const struct run *run, const struct site *site)
@@ -131,16 +148,20 @@ static int run_compare(const struct args *args, struct error *err)
     struct outputs outputs = options_outputs(args);
 
     watch_signals();
-    if (check_options(args, err) < 0 || context_load(&context, err) < 0 ||
+    if (check_options(args, err) < 0 || ssh_load_context(&context, args, err) < 0 ||
         run_begin(&run, &context.store, err) < 0)
         return -1;
-    int status = create(&run, &context, &request, args, err);
-    if (status < 0 || request.dry_run) {
+    int status = check_out_sides(&run, &context, &request, args, err);
+    bool is_far = status == 0 && ssh_destination(args);
+    if (status == 0 && !is_far)
+        status = publish(&run, &context, &request, err);
+    if (!is_far && (status < 0 || request.dry_run)) {
         run_remove(&context.store, run.id, NULL);
         return signals_count() ? EXIT_CANCELLED : status;
     }
-    status = launch_submit(&run, &context, &request, &outputs, err);
-    if (args_has(args, "comment"))
+    status = is_far ? compare_over_ssh(&run, &context, &request, args, err)
+                    : launch_submit(&run, &context, &request, &outputs, err);
+    if (args_has(args, "comment") && run.id)
         leave_comment(&run, &context.site);
     return status;
 }
@@ -161,7 +182,8 @@ const struct command compare_command = {
                {"Resources, spelled as sbatch spells them", resource_options},
                {"Jobs", job_options},
                {"The run", run_options},
-               {"Results", output_options}},
+               {"Results", output_options},
+               {"Over ssh", ssh_options}},
     .max_operands = OPERANDS_ANY,
     .run = run_compare,
 };

@@ -1,14 +1,19 @@
+#include <unistd.h>
+
 #include "config.h"
 
 #include "base/clock.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/say.h"
 #include "cmd/doctor_environment.h"
 #include "cmd/doctor_job.h"
 #include "cmd/options.h"
+#include "cmd/ssh_option.h"
 #include "cron/last_seen.h"
 #include "github/api_rights.h"
+#include "remote/near.h"
 
 #ifndef HAVE_LIBSLURM
 #define HAVE_LIBSLURM 0
@@ -188,6 +193,37 @@ static void check_cron(const struct store *store, struct findings *findings)
     }
 }
 
+/* The token is this side's; all else is the far side's. */
+static void check_over_ssh(const struct args *args, struct findings *findings)
+{
+    const char *destination = ssh_destination(args);
+    AUTO(findings) struct findings theirs = {0};
+    AUTO(strv) struct strv argv = {0};
+    AUTO(strmap) struct strmap files = {0};
+    AUTO(buf) struct buf output = {0};
+    struct error err;
+
+    strmap_set(&files, "folder", "/"); /* an empty one, to prove that files arrive */
+    ssh_arguments(&argv, "doctor --json", args, "repo");
+    if (isatty(STDERR_FILENO))
+        say("asking %s, where a trial job may have to wait in the queue", destination);
+    if (near_command(destination, &argv, &files, &output, &err) < 0 || *err.text ||
+        findings_parse(&theirs, buf_text(&output), &err) < 0) {
+        findings_add(findings, "ssh", HEALTH_FAILED, "correct that, and run doctor again", "%s",
+                     err.text);
+        return;
+    }
+    findings_add(findings, "ssh", HEALTH_OK, NULL, "%s lets us in, takes files and runs slurm-ci",
+                 destination);
+    VEC_EACH (finding, &theirs.checks) {
+        findings->subject = finding->subject;
+        if (finding->name && !text_same(finding->name, "token"))
+            findings_add(findings, finding->name, finding->status, finding->cure, "%s",
+                         text_or(finding->detail, "-"));
+    }
+    findings->subject = NULL;
+}
+
 static int run(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
@@ -200,6 +236,10 @@ static int run(const struct args *args, struct error *err)
     if (context_load(&context, err) < 0) {
         findings_add(&findings, "site", HEALTH_FAILED, "correct that, and run doctor again", "%s",
                      err->text);
+    } else if (ssh_destination(args)) {
+        check_over_ssh(args, &findings);
+        if (!signals_count())
+            check_tokens(&context.site, args, &findings);
     } else {
         findings_add(&findings, "site", HEALTH_OK, NULL, "%s",
                      text_or(context.site.path, "no site file, so Slurm's defaults apply"));
@@ -229,6 +269,6 @@ const struct command doctor_command = {
     .examples = "slurm-ci doctor\n"
                 "slurm-ci doctor -p gpu -A my-project --repo cp2k/dbcsr\n"
                 "slurm-ci doctor --target v100 --json",
-    .groups = {{"Options", options}, {"Resources", resource_options}},
+    .groups = {{"Options", options}, {"Resources", resource_options}, {"Over ssh", ssh_options}},
     .run = run,
 };

@@ -86,6 +86,11 @@ bool findings_finish(struct findings *findings)
     return findings->ok;
 }
 
+int findings_parse(struct findings *findings, const char *json, struct error *err)
+{
+    return shape_parse(&findings_shape, findings, json, err);
+}
+
 void findings_clear(struct findings *findings)
 {
     shape_clear(&findings_shape, findings);

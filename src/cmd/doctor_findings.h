@@ -1,7 +1,7 @@
 /* What doctor has found, and how it is printed. */
 #pragma once
 
-#include "base/alloc.h"
+#include "base/error.h"
 
 enum health {
     HEALTH_OK,
@@ -31,4 +31,6 @@ void findings_add(struct findings *findings, const char *name, enum health statu
                   const char *format, ...) PRINTF_LIKE(5);
 /* Prints the closing line or the JSON, and returns whether nothing failed. */
 bool findings_finish(struct findings *findings);
+/* Reads what findings_finish() prints as JSON. */
+int findings_parse(struct findings *findings, const char *json, struct error *err);
 void findings_clear(struct findings *findings);

@@ -1,4 +1,6 @@
 #include "cli/command.h"
+#include "cmd/ssh_option.h"
+#include "remote/near.h"
 #include "watch/watch.h"
 
 static const struct option_spec options[] = {
@@ -10,11 +12,17 @@ static int run_logs(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
     AUTO(run) struct run run = {0};
+    const char *name = args->operands.items[0];
+    const char *job = args->operands.items[1];
+    bool follow = args_has(args, "follow");
 
-    if (context_load(&context, err) < 0 ||
-        context_open_run(&context, args->operands.items[0], &run, err) < 0)
+    if (ssh_load_context(&context, args, err) < 0)
         return -1;
-    return watch_logs(&run, &context, args->operands.items[1], args_has(args, "follow"), err);
+    if (ssh_destination(args))
+        return near_logs(&context, ssh_destination(args), name, job, follow, err);
+    if (context_open_run(&context, name, &run, err) < 0)
+        return -1;
+    return watch_logs(&run, &context, job, follow, NULL, err);
 }
 
 const struct command logs_command = {
@@ -25,7 +33,7 @@ const struct command logs_command = {
                    "whatever their verdict.\n"
                    "RUN is an id, a unique prefix of one, or 'last'.",
     .examples = "slurm-ci logs last\nslurm-ci logs -f 20261225-1142 libsmm",
-    .groups = {{"Options", options}},
+    .groups = {{"Options", options}, {"Over ssh", ssh_options}},
     .min_operands = 1,
     .max_operands = 2,
     .run = run_logs,

@@ -72,16 +72,11 @@ static bool is_among(const struct option_spec *spec, const struct option_spec *t
     return table->name;
 }
 
-static void push_option(struct strv *list, const struct given_option *given)
-{
-    strv_pushf(list, "--%s%s%s", given->spec->name, *given->value ? "=" : "", given->value);
-}
-
 void options_settings(const struct args *args, struct strv *settings)
 {
     VEC_EACH (given, &args->options)
         if (is_among(given->spec, resource_options) || is_among(given->spec, job_options))
-            push_option(settings, given);
+            strv_push_owned(settings, args_spell(given));
 }
 
 int options_lease(const struct args *args, long *lease, struct error *err)
@@ -108,7 +103,7 @@ static char *typed_command(const char *verb, const struct args *args)
     AUTO(strv) struct strv options = {0};
 
     VEC_EACH (given, &args->options)
-        push_option(&options, given);
+        strv_push_owned(&options, args_spell(given));
     return command_text(verb, &options, &args->operands, &args->command);
 }
 

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/context.h"
 #include "cli/say.h"
+#include "cmd/ssh_option.h"
 #include "engine/engine.h"
 #include "report/terminal.h"
 #include "report/usage.h"
@@ -109,6 +110,8 @@ static int run_status(const struct args *args, struct error *err)
     AUTO(context) struct context context = {0};
     AUTO(buf) struct buf text = {0};
 
+    if (ssh_destination(args))
+        return ssh_pass_on("status", args, err);
     if (context_load(&context, err) < 0 ||
         (args->operands.count ? show_run : show_recent)(&context, args, &text, err) < 0)
         return -1;
@@ -126,7 +129,7 @@ const struct command status_command = {
         "the verdict.\n"
         "RUN is an id, a unique prefix of one, or 'last'.",
     .examples = "slurm-ci status\nslurm-ci status --json last | jq .verdict",
-    .groups = {{"Options", options}},
+    .groups = {{"Options", options}, {"Over ssh", ssh_options}},
     .max_operands = 1,
     .run = run_status,
 };

@@ -7,16 +7,20 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cmd/options.h"
+#include "cmd/ssh_option.h"
 #include "git/tree.h"
 #include "launch/dry_run.h"
 #include "launch/key.h"
 #include "launch/launch.h"
+#include "remote/near.h"
 #include "report/workflow.h"
 
 static const struct option_spec own_options[] = {
     {"script", 0, OPTION_PATH, "FILE", "run this sbatch script, honouring its #SBATCH lines"},
     {"snapshot", 0, OPTION_FLAG, NULL, "work in a copy of this folder, so that it can be reused"},
     {"key", 0, OPTION_TEXT, "KEY", "take over the uncollected run with this key and plan, if any"},
+    {"send", 0, OPTION_PATH, "PATTERN",
+     "with --ssh, also send these files, though git ignores them"},
     {0},
 };
 
@@ -29,6 +33,8 @@ static int check_form(const struct args *args, struct error *err)
     if (own && args->operands.count)
         return fail(err, "'%s' would be a job of the job file, which does not go with %s",
                     args->operands.items[0], args->has_dashes ? "a command" : "--script");
+    if (args_has(args, "send") && !ssh_destination(args))
+        return fail(err, "--send goes with --ssh");
     if (own && args_has(args, "file"))
         return fail(err, "--file does not go with a command or --script");
     return 0;
@@ -118,6 +124,20 @@ static int create(struct run *run, struct context *context, const struct request
     return 0;
 }
 
+static int submit_over_ssh(struct context *context, const struct request *request,
+                           const struct args *args, struct error *err)
+{
+    struct outputs outputs = options_outputs(args);
+    AUTO(store) struct store state = {0};
+    AUTO(strv) struct strv patterns = {0};
+
+    if (store_open(&state, err) < 0)
+        return -1;
+    args_list(args, "send", &patterns);
+    struct selection here = {".", .patterns = &patterns, .except = state.home};
+    return near_submit(context, ssh_destination(args), request, &here, 1, &outputs, NULL, err);
+}
+
 static int run_submit(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
@@ -127,9 +147,12 @@ static int run_submit(const struct args *args, struct error *err)
     struct outputs outputs = options_outputs(args);
 
     watch_signals();
-    if (check_form(args, err) < 0 || context_load(&context, err) < 0 ||
-        read_request(&request, args, &context.site, err) < 0 ||
-        make_plan(&plan, &request, &context.site, err) < 0 ||
+    if (check_form(args, err) < 0 || ssh_load_context(&context, args, err) < 0 ||
+        read_request(&request, args, &context.site, err) < 0)
+        return signals_count() ? EXIT_CANCELLED : -1;
+    if (ssh_destination(args))
+        return submit_over_ssh(&context, &request, args, err);
+    if (make_plan(&plan, &request, &context.site, err) < 0 ||
         (!request.dry_run && create(&run, &context, &request, &plan, err) < 0))
         return signals_count() ? EXIT_CANCELLED : -1;
     if (!request.dry_run)
@@ -156,7 +179,8 @@ const struct command submit_command = {
                {"Jobs", job_options},
                {"Submitting", own_options},
                {"The run", run_options},
-               {"Results", output_options}},
+               {"Results", output_options},
+               {"Over ssh", ssh_options}},
     .max_operands = OPERANDS_ANY,
     .takes_command = true,
     .run = run_submit,

@@ -1,24 +1,30 @@
 #include "cli/command.h"
 #include "cli/say.h"
 #include "cmd/options.h"
+#include "cmd/ssh_option.h"
 #include "engine/engine.h"
+#include "remote/near.h"
 
 static int run_wait(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
     AUTO(run) struct run run = {0};
     AUTO(result) struct result result = {0};
+    struct watch how = {.outputs = options_outputs(args)};
 
-    if (context_load(&context, err) < 0 ||
-        context_open_run(&context, args->operands.items[0], &run, err) < 0 ||
+    if (ssh_load_context(&context, args, err) < 0)
+        return -1;
+    if (ssh_destination(args))
+        return near_watch(&context, ssh_destination(args), args->operands.items[0], NULL, &how,
+                          &result, err);
+    if (context_open_run(&context, args->operands.items[0], &run, err) < 0 ||
         run_result(&run, &result, err) < 0)
         return -1;
     if (!result.run && !engine_can_step(&run))
         say("run %s belongs to another cluster, so only a process there can move it on", run.id);
     else if (!result.run && !run.spec.sandbox && cluster_present(err) < 0)
         return -1;
-    return watch_run(&run, &context, &(struct watch){.outputs = options_outputs(args)}, &result,
-                     err);
+    return watch_run(&run, &context, &how, &result, err);
 }
 
 const struct command wait_command = {
@@ -30,7 +36,7 @@ const struct command wait_command = {
                    "RUN is an id, a unique prefix of one, or 'last'.",
     .examples = "slurm-ci wait last\n"
                 "slurm-ci wait \"$(slurm-ci submit --detach)\" --result result.json",
-    .groups = {{"Results", output_options}},
+    .groups = {{"Results", output_options}, {"Over ssh", ssh_options}},
     .min_operands = 1,
     .max_operands = 1,
     .run = run_wait,

@@ -219,6 +219,8 @@ void gc_files(struct cron *cron, struct gc *gc)
         remove_unused(cron, gc, STORE_IMAGES, "image", keep);
     if (gc->dry_run)
         return;
+    if (!gc->brief || gc->done)
+        remove_unused(cron, gc, STORE_UPLOADS, NULL, fmax(keep, IN_USE));
     remove_unused(cron, gc, STORE_REPLIES, NULL, REPLIES_KEPT);
     remove_unused(cron, gc, STORE_LAST_SEEN, NULL, fmax(keep, LAST_SEEN_KEPT));
     /* These are many, and a pass must stay short. */

@@ -7,8 +7,9 @@
 
 static void put_option(struct buf *text, const char *option)
 {
-    static const char *const left_out[] = {"--result", "--archive",       "--detach", "--key",
-                                           "--lease",  "--artifact-name", "--dry-run"};
+    static const char *const left_out[] = {"--result",  "--archive", "--detach",
+                                           "--key",     "--lease",   "--artifact-name",
+                                           "--dry-run", "--ssh",     "--send"};
     AUTO_FREE char *name = xstrdup(option);
     char *value = name;
 

@@ -9,11 +9,22 @@
 #include "launch/preflight.h"
 #include "launch/variables_used.h"
 #include "launch/whole_nodes.h"
+#include "plan/compare.h"
 #include "plan/job_file.h"
 #include "plan/script_options.h"
 #include "script/script.h"
 #include "slurm/sbatch.h"
 #include "store/run_environment.h"
+
+static int add_comparison(struct plan *plan, const struct request *request, const struct site *site,
+                          struct error *err)
+{
+    if (!request->compared_commit || !plan->jobs.count)
+        return 0;
+    plan->base_commit = xstrdup(request->compared_commit);
+    plan->expect_red_green = request->expect_red_green;
+    return plan_compare(plan, request->rounds, site, err);
+}
 
 int launch_plan(struct plan *plan, const struct request *request, const char *folder,
                 const struct site *site, const struct notifier *notifier, struct error *err)
@@ -45,30 +56,38 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
         return -1;
     wanted.from_variables = from_variables;
     if (plan_make(plan, &wanted, site, &why) == 0)
-        return 0;
+        return add_comparison(plan, request, site, err);
     if (request->names_hint && (why.kind == ERROR_MISSING || why.kind == ERROR_NO_SUCH_NAME))
         return fail_as(err, ERROR_NO_SUCH_NAME, "%.1500s; %s", why.text, request->names_hint);
     return fail_from(err, &why);
 }
 
-void launch_describe(struct run_spec *spec, const struct request *request, const struct site *site)
+void launch_describe_origin(struct run_spec *spec, const struct request *request)
 {
-    shape_clear(&origin_shape, &spec->origin);
+    AUTO(origin) struct origin before = spec->origin;
+
     shape_copy(&origin_shape, &spec->origin, &request->origin);
     replace(&spec->origin.name, xstrdup(request->name));
-    replace(&spec->origin.site, xstrdup(site->name));
-    if (!spec->origin.repository)
-        replace(&spec->origin.folder, path_absolute("."));
+    replace(&spec->origin.site, xstrdup(before.site));
+    if (!spec->origin.repository && !spec->origin.folder)
+        spec->origin.folder = path_absolute(".");
     spec->origin.accepts_metrics = request->accept_metrics;
+    spec->origin.sandbox = before.sandbox;
+    spec->report = request->report && !request->reported_elsewhere;
+    replace(&spec->artifact_name, xstrdup(request->artifact_name));
+}
+
+void launch_describe(struct run_spec *spec, const struct request *request, const struct site *site)
+{
+    launch_describe_origin(spec, request);
+    replace(&spec->origin.site, xstrdup(site->name));
     spec->origin.sandbox = current_sandbox();
     replace(&spec->base_commit, xstrdup(request->base_commit));
     spec->lease = request->lease;
     spec->queue_timeout = request->queue_timeout;
     spec->file_delay = site->file_delay;
     spec->log_limit = site->limits.log;
-    spec->report = request->report;
     replace(&spec->skip_reason, xstrdup(request->skip_reason));
-    replace(&spec->artifact_name, xstrdup(request->artifact_name));
     sbatch_inherited(&spec->inherited);
 }
 

@@ -7,6 +7,8 @@
 /* Fills `plan`, which is all zeros. The job file is looked for in `folder`, or with NULL here. */
 int launch_plan(struct plan *plan, const struct request *request, const char *folder,
                 const struct site *site, const struct notifier *notifier, struct error *err);
+/* Fills what a spec says of where the run comes from and reports to, but for its site. */
+void launch_describe_origin(struct run_spec *spec, const struct request *request);
 /* Fills all of a spec but its plan and workspace. launch_publish() does this itself. */
 void launch_describe(struct run_spec *spec, const struct request *request, const struct site *site);
 /* Fills `env` with what the plan's jobs are submitted with, and says what they will miss. `named`

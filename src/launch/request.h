@@ -21,6 +21,11 @@ struct request {
     char *min_tests;
     char *infra_retries;
 
+    /* Of a comparison: the other commit, or NULL. */
+    char *compared_commit;
+    long rounds;
+    bool expect_red_green;
+
     /* How. */
     struct strv env; /* NAME, or NAME=VALUE */
     char *name;
@@ -38,6 +43,7 @@ struct request {
     struct origin origin; /* but for what the above and the sandbox say */
     char *base_commit;    /* of a pull request */
     bool report;
+    bool reported_elsewhere; /* by the near side of --ssh */
     char *skip_reason;
     char *names_hint; /* for a refusal of `jobs` or `mode` that nobody typed: where they are from */
 

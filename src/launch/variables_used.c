@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "launch/credential.h"
 #include "launch/environment.h"
+#include "slurm/command.h"
 
 struct search {
     const struct strmap *env;
@@ -38,8 +39,10 @@ static bool is_assigned(const char *text, const char *name)
 static bool arrives(const struct search *search, const struct job *job, const struct step *step,
                     const char *name)
 {
-    const char *passed = strmap_get(search->env, name);
+    const char *passed = search->env ? strmap_get(search->env, name) : NULL;
 
+    if (!search->env && slurm_command_inherits(name)) /* that host has its own */
+        return true;
     return is_set_for_job(name) || strmap_get(search->named, name) || strmap_get(&job->env, name) ||
            (step && strmap_get(&step->env, name)) || is_assigned(job->setup, name) ||
            (passed && (text_same(passed, getenv(name)) || text_ends(name, "PATH")));
@@ -61,8 +64,8 @@ static void search_text(struct search *search, const struct job *job, const stru
         strv_push(&seen, name);
         if (arrives(search, job, step, name))
             continue;
-        bool passes = step && text == step->script && !step->batch.exports_only_list &&
-                      !is_credential(name, value);
+        bool passes = search->env && step && text == step->script &&
+                      !step->batch.exports_only_list && !is_credential(name, value);
         struct strv *list = passes ? &search->passed : &search->missing;
         if (!strv_has(list, name) && (passes || !is_assigned(text, name)))
             strv_push(list, name);

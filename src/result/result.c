@@ -157,6 +157,13 @@ static enum verdict as_loaded(enum state state, enum verdict verdict)
     return state == STATE_FINISHED && verdict == VERDICT_NONE ? VERDICT_REFUSED : verdict;
 }
 
+void result_restore_verdicts(struct result *result)
+{
+    result->verdict = as_loaded(result->state, result->verdict);
+    VEC_EACH (job, &result->jobs)
+        job->verdict = as_loaded(job->state, job->verdict);
+}
+
 int result_load(struct result *result, const char *path, struct error *err)
 {
     int found = shape_load(&result_shape, result, path, err);
@@ -166,9 +173,7 @@ int result_load(struct result *result, const char *path, struct error *err)
     if (result->format != RESULT_FORMAT || !result->run)
         return fail(err, "cannot read '%s': it has format %ld, and this slurm-ci reads format %d",
                     path, result->format, RESULT_FORMAT);
-    result->verdict = as_loaded(result->state, result->verdict);
-    VEC_EACH (job, &result->jobs)
-        job->verdict = as_loaded(job->state, job->verdict);
+    result_restore_verdicts(result);
     return 1;
 }
 

@@ -172,6 +172,8 @@ extern const struct shape origin_shape, test_case_shape, step_result_shape, metr
 
 /* Returns 1, or 0 where there is no such file. Refuses a newer format. */
 int result_load(struct result *result, const char *path, struct error *err);
+/* For a result that was read from JSON, where a refusal has no verdict. result_load() does this. */
+void result_restore_verdicts(struct result *result);
 /* The text of result.json. */
 char *result_format(const struct result *result);
 void result_clear(struct result *result);

@@ -13,7 +13,7 @@ enum {
     WORDS_MAX = 1200
 };
 
-static bool is_inherited(const char *name)
+bool slurm_command_inherits(const char *name)
 {
     static const char *const names[] = {
         "PATH",
@@ -41,7 +41,7 @@ void slurm_command_environment(struct strmap *env)
         const char *equals = strchrnul(*entry, '=');
         AUTO_FREE char *name = xstrndup(*entry, (size_t)(equals - *entry));
 
-        if (!*equals || !is_inherited(name))
+        if (!*equals || !slurm_command_inherits(name))
             continue;
         /* sbatch runs in another folder. */
         AUTO_FREE char *value =

@@ -6,6 +6,7 @@
 
 /* Adds the variables of our own environment that those programs, and so the jobs, may see. */
 void slurm_command_environment(struct strmap *env);
+bool slurm_command_inherits(const char *name);
 /* Fails, with the cure, where SLURM_CONF names no file: Slurm would wait a minute for it. */
 int slurm_command_check_configuration(struct error *err);
 

@@ -50,6 +50,21 @@ void attempt_numbers(const struct run *run, size_t job, struct strv *numbers)
     }
 }
 
+int attempt_make_copy(const struct run *run, size_t job, long attempt, struct error *err)
+{
+    AUTO_FREE char *own = attempt_folder(run, job, attempt);
+    AUTO_FREE char *script = path_join(own, ATTEMPT_SCRIPT);
+
+    for (long number = 1; number <= attempt; number++) {
+        AUTO_FREE char *folder = attempt_folder(run, job, number);
+        AUTO_FREE char *steps = path_join(folder, ATTEMPT_STEPS);
+
+        if (dir_make(steps, 0700, err) < 0)
+            return -1;
+    }
+    return file_replace(script, "", err);
+}
+
 char *attempt_step_path(const char *folder, size_t step, const char *ending)
 {
     return xasprintf("%s/" ATTEMPT_STEPS "/%zu%s", folder, step + 1, ending);

@@ -35,6 +35,8 @@ void outcome_clear(struct outcome *outcome);
 char *attempt_folder(const struct run *run, size_t job, long attempt);
 /* The numbers of the job's attempts in which its script ran or could have, in order. */
 void attempt_numbers(const struct run *run, size_t job, struct strv *numbers);
+/* Makes the folders for a copy of that attempt's logs, so that attempt_numbers() finds it. */
+int attempt_make_copy(const struct run *run, size_t job, long attempt, struct error *err);
 /* The path of a file of the step, from 0, in an attempt's folder. `ending` is STEP_LOG or its like.
  */
 char *attempt_step_path(const char *folder, size_t step, const char *ending);

@@ -14,6 +14,8 @@
 #define STORE_MIRRORS "mirrors"
 #define STORE_IMAGES "images"
 #define STORE_SLOTS "slots"
+#define STORE_UPLOADS "uploads"
+#define STORE_SSH "ssh"
 #define STORE_CRON "cron"
 #define STORE_LAST_SEEN STORE_CRON "/pulses"
 #define STORE_REPLIES STORE_CRON "/replies"

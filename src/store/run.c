@@ -69,6 +69,14 @@ int run_begin(struct run *run, const struct store *store, struct error *err)
     }
 }
 
+int run_begin_as(struct run *run, const struct store *store, const char *id, struct error *err)
+{
+    locate(run, store, id);
+    if (store_make(store, STORE_ACTIVE, err) < 0)
+        return -1;
+    return dir_make(run->folder, 0700, NULL) < 0 ? store_fail_unwritable(store, err) : 0;
+}
+
 int run_publish(struct run *run, struct error *err)
 {
     AUTO_FREE char *marker = store_path(&run->store, STORE_ACTIVE "/%s", run->id);

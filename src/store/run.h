@@ -44,6 +44,8 @@ void run_spec_clear(struct run_spec *spec);
 /* Takes a new id and makes its folder, leaving `spec` to be filled. Until run_publish() no other
  * process acts on the run. */
 int run_begin(struct run *run, const struct store *store, struct error *err);
+/* The same for a copy of a run that has its id; the folder may be there already. */
+int run_begin_as(struct run *run, const struct store *store, const char *id, struct error *err);
 /* The same for a dry run: the id is "RUN", and nothing is made. */
 void run_locate_dry(struct run *run, const struct store *store);
 int run_publish(struct run *run, struct error *err);

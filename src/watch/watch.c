@@ -24,7 +24,9 @@ static const double QUICK_PREPARE = 5;
 /* One process's view of one run. */
 struct watcher {
     struct run *run;
-    struct engine *engine;
+    struct engine *engine; /* NULL with a relay */
+    const struct relay *relay;
+    bool relay_ended;
     struct log_follower *display;
     struct run_reporter *reporter;
     struct progress progress;
@@ -41,16 +43,21 @@ static void watcher_clear(struct watcher *watcher)
     progress_clear(&watcher->progress);
 }
 
-static bool is_chosen(const struct job *job, const char *name)
+bool watch_is_chosen(const struct job *job, const char *name)
 {
     return !name || text_same(job->name, name) || text_same(job->base, name) ||
            text_same(job->group, name);
 }
 
+static const struct result *current(const struct watcher *watcher)
+{
+    return watcher->relay ? watcher->relay->result : engine_result(watcher->engine);
+}
+
 static void show_progress(struct watcher *watcher)
 {
-    if (watcher->shows_progress && watcher->engine)
-        progress_show(&watcher->progress, watcher->display, engine_result(watcher->engine));
+    if (watcher->shows_progress && (watcher->engine || watcher->relay))
+        progress_show(&watcher->progress, watcher->display, current(watcher));
     watcher->shown_at = clock_now();
 }
 
@@ -60,7 +67,7 @@ static void show_log(void *context, size_t index, const char *step, const char *
     const struct plan *plan = &watcher->run->spec.plan;
     const struct job *job = &plan->jobs.items[index];
 
-    if (!is_chosen(job, watcher->only))
+    if (!watch_is_chosen(job, watcher->only))
         return;
     AUTO_FREE char *title = plan->jobs.count > 1
                                 ? xasprintf("%s: %s", job->name, text_or(step, "Slurm"))
@@ -85,28 +92,34 @@ static void watcher_open(struct watcher *watcher, struct context *context, bool 
     size_t shown = 0;
 
     VEC_EACH (job, &watcher->run->spec.plan.jobs)
-        shown += is_chosen(job, watcher->only);
+        shown += watch_is_chosen(job, watcher->only);
     if (shows)
         watcher->display = log_follower_open(shown > 1, context->site.poll_interval * 2);
-    watcher->engine = engine_create(watcher->run, &context->site, &context->cluster, &hooks);
+    if (watcher->relay)
+        watcher->relay->start(watcher->relay->context, &hooks);
+    else
+        watcher->engine = engine_create(watcher->run, &context->site, &context->cluster, &hooks);
     watcher->reporter = run_reporter_create(watcher->run, &context->site, &say_notifier);
 }
 
 static bool is_finished(const struct watcher *watcher)
 {
-    return engine_result(watcher->engine)->state == STATE_FINISHED;
+    return current(watcher)->state == STATE_FINISHED;
 }
 
 /* Returns the seconds until the next step is worth taking. */
 static double watcher_step(struct watcher *watcher)
 {
-    double pause = engine_step(watcher->engine);
+    const struct relay *relay = watcher->relay;
+    double pause = relay ? 0 : engine_step(watcher->engine);
 
-    if (watcher->version != engine_version(watcher->engine) || clock_now() - watcher->shown_at >= 1)
+    watcher->relay_ended = relay && !relay->step(relay->context);
+    unsigned version = relay ? *relay->version : engine_version(watcher->engine);
+    if (watcher->version != version || clock_now() - watcher->shown_at >= 1)
         show_progress(watcher);
-    watcher->version = engine_version(watcher->engine);
+    watcher->version = version;
     if (!is_finished(watcher) && !signals_count())
-        run_reporter_update(watcher->reporter, engine_result(watcher->engine));
+        run_reporter_update(watcher->reporter, current(watcher));
     return pause;
 }
 
@@ -114,7 +127,7 @@ static void watcher_finish(struct watcher *watcher)
 {
     if (!is_finished(watcher))
         return;
-    run_reporter_update(watcher->reporter, engine_result(watcher->engine));
+    run_reporter_update(watcher->reporter, current(watcher));
     if (!run_report_is_pending(watcher->run))
         run_deactivate(watcher->run);
 }
@@ -122,7 +135,7 @@ static void watcher_finish(struct watcher *watcher)
 static void take_result(const struct watcher *watcher, struct result *result)
 {
     result_clear(result);
-    shape_copy(&result_shape, result, engine_result(watcher->engine));
+    shape_copy(&result_shape, result, current(watcher));
 }
 
 void watch_signals(void)
@@ -143,7 +156,7 @@ void watch_announce(const struct run *run, const struct result *result)
 
 static void present(struct watcher *watcher, const struct watch *how)
 {
-    const struct result *result = engine_result(watcher->engine);
+    const struct result *result = current(watcher);
     AUTO(buf) struct buf text = {0};
     struct error err;
 
@@ -172,7 +185,8 @@ static const char *signal_name(void)
 int watch_run(struct run *run, struct context *context, const struct watch *how,
               struct result *result, struct error *err)
 {
-    AUTO(watcher) struct watcher watcher = {run, .shows_progress = !how->quiet};
+    AUTO(watcher)
+    struct watcher watcher = {run, .relay = how->relay, .shows_progress = !how->quiet};
     bool cancelled = false;
 
     if (outputs_check(&how->outputs, err) < 0)
@@ -181,18 +195,21 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     struct lease *lease = lease_hold(run);
     watcher_open(&watcher, context, !how->quiet);
     if (!how->inner && !is_finished(&watcher))
-        watch_announce(run, engine_result(watcher.engine));
-    while (!is_finished(&watcher) && (how->cancels || !signals_count())) {
+        watch_announce(run, current(&watcher));
+    while (!is_finished(&watcher) && !watcher.relay_ended && (how->cancels || !signals_count())) {
         if (signals_count() && !cancelled) {
             AUTO_FREE char *reason = xasprintf("slurm-ci was stopped by %s", signal_name());
 
-            engine_cancel(watcher.engine, reason);
+            if (how->relay)
+                how->relay->cancel(how->relay->context, reason);
+            else
+                engine_cancel(watcher.engine, reason);
             say("cancelling run %s", run->id);
             cancelled = true;
         }
         int signals = signals_count();
         double pause = watcher_step(&watcher);
-        if (!is_finished(&watcher) && signals == signals_count())
+        if (pause > 0 && !is_finished(&watcher) && signals == signals_count())
             clock_sleep(fmin(pause, 1));
     }
     lease_release(lease);
@@ -201,8 +218,8 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     if (finished)
         present(&watcher, how);
     else
-        say("stopped watching; run %s goes on, and 'slurm-ci wait %s' takes it up", run->id,
-            run->id);
+        say("stopped watching; run %s goes on, and 'slurm-ci wait %s%s%s' takes it up", run->id,
+            run->id, how->relay ? " --ssh " : "", how->relay ? how->relay->destination : "");
     watcher_finish(&watcher);
     take_result(&watcher, result);
     if (watcher.display)
@@ -234,7 +251,7 @@ static void move_on(struct run *run, struct context *context, double for_prepare
         clock_sleep(isfinite(pause) && (cancelled || waits) ? pause : 0);
     }
     if (!is_finished(&watcher))
-        run_reporter_update(watcher.reporter, engine_result(watcher.engine));
+        run_reporter_update(watcher.reporter, current(&watcher));
     watcher_finish(&watcher);
     take_result(&watcher, result);
 }
@@ -249,23 +266,21 @@ void watch_until_submitted(struct run *run, struct context *context, struct resu
     move_on(run, context, INFINITY, result);
 }
 
-static bool are_chosen_finished(const struct watcher *watcher)
+bool watch_are_chosen_finished(const struct run *run, const struct result *result, const char *name)
 {
-    const struct result *result = engine_result(watcher->engine);
-
     for (size_t i = 0; i < result->jobs.count; i++)
-        if (is_chosen(&watcher->run->spec.plan.jobs.items[i], watcher->only) &&
+        if (watch_is_chosen(&run->spec.plan.jobs.items[i], name) &&
             result->jobs.items[i].state != STATE_FINISHED)
             return false;
     return true;
 }
 
-static int check_chosen(const struct run *run, const char *name, struct error *err)
+int watch_check_chosen(const struct run *run, const char *name, struct error *err)
 {
     AUTO(strv) struct strv groups = {0};
 
     VEC_EACH (job, &run->spec.plan.jobs) {
-        if (is_chosen(job, name))
+        if (watch_is_chosen(job, name))
             return 0;
         if (!strv_has(&groups, job->group))
             strv_push(&groups, job->group);
@@ -275,15 +290,18 @@ static int check_chosen(const struct run *run, const char *name, struct error *e
 }
 
 int watch_logs(struct run *run, struct context *context, const char *job, bool follow,
-               struct error *err)
+               const struct relay *relay, struct error *err)
 {
-    AUTO(watcher) struct watcher watcher = {run, .only = job};
+    AUTO(watcher) struct watcher watcher = {run, .relay = relay, .only = job};
 
-    if (check_chosen(run, job, err) < 0)
+    if (watch_check_chosen(run, job, err) < 0)
         return -1;
     watch_signals();
     watcher_open(&watcher, context, true);
-    while (follow && !are_chosen_finished(&watcher) && !signals_count()) {
+    while (relay && !signals_count() && relay->step(relay->context))
+        continue;
+    follow &= !relay;
+    while (follow && !watch_are_chosen_finished(run, current(&watcher), job) && !signals_count()) {
         /* Without a watcher, nobody else would ever find that the job is over. */
         if (lease_is_watched(run))
             engine_look(watcher.engine);

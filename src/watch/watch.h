@@ -2,14 +2,28 @@
 #pragma once
 
 #include "cli/context.h"
+#include "engine/engine.h"
 #include "store/run.h"
 #include "watch/outputs.h"
+
+/* Stands in for the engine where that is on another host. */
+struct relay {
+    void *context;
+    void (*start)(void *context, const struct engine_hooks *hooks);
+    /* Waits a moment for news. Returns false once there will be no more. */
+    bool (*step)(void *context);
+    void (*cancel)(void *context, const char *reason);
+    const struct result *result;
+    const unsigned *version;
+    const char *destination;
+};
 
 struct watch {
     bool cancels; /* a request to stop cancels the run, and does not just end watching */
     bool quiet;   /* neither the jobs' output, progress nor the closing table */
     bool inner;   /* a part of something larger: no workflow outputs or summary */
     struct outputs outputs;
+    const struct relay *relay; /* or NULL */
 };
 
 /* Moves the run on until it is finished, and fills `result`. If the watching was ended first, the
@@ -20,7 +34,13 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
 /* Shows the logs so far of the jobs with that name, base or group, or with NULL of all. With
  * `follow`, goes on until those jobs are finished or a request to stop arrives. */
 int watch_logs(struct run *run, struct context *context, const char *job, bool follow,
-               struct error *err);
+               const struct relay *relay, struct error *err);
+/* Whether the job has that name, base or group; NULL chooses all. */
+bool watch_is_chosen(const struct job *job, const char *name);
+bool watch_are_chosen_finished(const struct run *run, const struct result *result,
+                               const char *name);
+/* Fails if the name chooses no job. */
+int watch_check_chosen(const struct run *run, const char *name, struct error *err);
 
 /* Writes the outputs of a workflow step, as far as they are known. */
 void watch_announce(const struct run *run, const struct result *result);

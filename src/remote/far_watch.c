@@ -1,0 +1,224 @@
+#include "remote/far_watch.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/say.h"
+#include "engine/engine.h"
+#include "engine/lease.h"
+#include "report/run_page.h"
+#include "store/key.h"
+#include "watch/watch.h"
+
+/* How long one round may go on sending before the engine has its turn again. */
+static const double SENDING_TURN = 0.5;
+/* How long a cancel is seen through after the near side has gone. */
+static const double CANCEL_PATIENCE = 30;
+
+struct sent_file {
+    struct file_message message;
+    long offset;
+    bool announced;
+    bool done;
+};
+
+struct sender {
+    struct session *session;
+    struct run *run;
+    struct engine *engine;
+    VEC(struct sent_file) files;
+    size_t first_open; /* all before it are done */
+    size_t current;    /* that data goes to, from 1 */
+    unsigned version;  /* of the result that was sent last */
+    double next_result;
+};
+
+static void sender_clear(struct sender *sender)
+{
+    engine_destroy(sender->engine);
+    VEC_EACH (file, &sender->files)
+        file_message_clear(&file->message);
+    free(sender->files.items);
+}
+
+static void add_file(struct sender *sender, const struct file_message *message)
+{
+    for (size_t i = sender->files.count; i-- > sender->first_open;) {
+        if (text_same(sender->files.items[i].message.name, message->name)) {
+            sender->files.items[i].message.complete |= message->complete;
+            return;
+        }
+    }
+    struct sent_file *file = VEC_PUSH(&sender->files);
+    shape_copy(&file_message_shape, &file->message, message);
+    VEC_EACH (offset, &sender->session->call.offsets)
+        if (text_same(offset->name, message->name) && offset->value > 0 && offset->value < 1e15)
+            file->offset = (long)offset->value;
+}
+
+static void note_log(void *context, size_t job, const char *step, const char *path, bool open)
+{
+    struct sender *sender = context;
+    const struct run *run = sender->run;
+
+    if (watch_is_chosen(&run->spec.plan.jobs.items[job], sender->session->call.job))
+        add_file(sender, &(struct file_message){(char *)path_below(path, run->folder), (long)job,
+                                                (char *)step, !open});
+}
+
+static int write_page(void *context, const struct result *result, int fd)
+{
+    return run_page_write(((struct sender *)context)->run, result, fd);
+}
+
+static void announce(struct sender *sender, struct sent_file *file, bool complete)
+{
+    struct file_message message = file->message;
+
+    message.complete = complete;
+    message_put(&sender->session->link, FRAME_FILE, &file_message_shape, &message);
+    sender->current = (size_t)(file - sender->files.items) + 1;
+    file->announced = true;
+    file->done = complete;
+}
+
+/* Returns whether it has sent all that the file has. */
+static bool send_file(struct sender *sender, struct sent_file *file, double deadline)
+{
+    static char chunk[FRAME_CHUNK];
+    struct session *session = sender->session;
+    AUTO_FREE char *path = path_join(sender->run->folder, file->message.name);
+    AUTO_CLOSE int fd = file_open_untrusted(path);
+    char head[OFFSET_DIGITS + 1];
+    ssize_t got;
+
+    if (!file->announced)
+        announce(sender, file, false);
+    while ((got = pread(fd, chunk, sizeof(chunk), file->offset)) > 0) {
+        if (sender->current != (size_t)(file - sender->files.items) + 1)
+            announce(sender, file, false);
+        snprintf(head, sizeof(head), "%016lx", (unsigned long)file->offset);
+        link_put(&session->link, FRAME_DATA, head, chunk, (size_t)got);
+        file->offset += got;
+        while (link_backlog(&session->link) > FRAME_CHUNK && !session_is_over(session))
+            session_wait(session, 0.1);
+        if (session_is_over(session) || clock_now() > deadline)
+            return false;
+    }
+    if (file->message.complete)
+        announce(sender, file, true);
+    return true;
+}
+
+/* Returns whether it has caught up with every file. */
+static bool send_files(struct sender *sender)
+{
+    double deadline = clock_now() + SENDING_TURN;
+
+    while (sender->first_open < sender->files.count && sender->files.items[sender->first_open].done)
+        sender->first_open++;
+    for (size_t i = sender->first_open; i < sender->files.count; i++)
+        if (!sender->files.items[i].done && !send_file(sender, &sender->files.items[i], deadline))
+            return false;
+    return true;
+}
+
+/* A finished job's report quotes its log, which must be there first. */
+static bool is_log_behind(const struct sender *sender)
+{
+    for (size_t i = sender->first_open; i < sender->files.count; i++)
+        if (sender->files.items[i].message.complete && !sender->files.items[i].done)
+            return true;
+    return false;
+}
+
+static void send_progress(struct sender *sender)
+{
+    const struct result *result = engine_result(sender->engine);
+    struct link *link = &sender->session->link;
+    size_t before = link_backlog(link);
+
+    if (sender->version == engine_version(sender->engine) || result->state == STATE_FINISHED ||
+        clock_now() < sender->next_result || is_log_behind(sender))
+        return;
+    message_put(link, FRAME_RESULT, &result_shape, result);
+    sender->version = engine_version(sender->engine);
+    /* That of a run with many jobs is large, and changes often. */
+    sender->next_result = clock_now() + (double)(link_backlog(link) - before) / 200e3;
+}
+
+static bool has_ended(const struct sender *sender)
+{
+    const struct call_message *call = &sender->session->call;
+    const struct result *result = engine_result(sender->engine);
+
+    if (call->verb != VERB_LOGS)
+        return result->state == STATE_FINISHED;
+    return !call->follow || watch_are_chosen_finished(sender->run, result, call->job);
+}
+
+static void follow(struct sender *sender)
+{
+    struct session *session = sender->session;
+    double give_up_at = 0;
+    double step_at = 0;
+
+    while (!has_ended(sender) && (!session_is_over(session) || clock_now() < give_up_at)) {
+        if (session->call.cancel && !give_up_at) {
+            engine_cancel(sender->engine, session->call.cancel);
+            give_up_at = clock_now() + CANCEL_PATIENCE;
+            step_at = 0;
+        }
+        if (clock_now() >= step_at) {
+            double pause = engine_step(sender->engine);
+
+            step_at = clock_now() + (has_ended(sender) ? 0 : fmin(pause, 1));
+        }
+        send_progress(sender);
+        bool caught_up = session_is_over(session) || send_files(sender);
+        send_progress(sender);
+        session_wait(session, caught_up ? fmax(step_at - clock_now() + 0.001, 0) : 0);
+    }
+}
+
+static void finish(struct sender *sender)
+{
+    struct session *session = sender->session;
+    const struct result *result = engine_result(sender->engine);
+
+    if (session->call.verb != VERB_LOGS && result->archive)
+        add_file(sender, &(struct file_message){RUN_ARCHIVE, UNKNOWN, NULL, true});
+    while (!session_is_over(session) && !send_files(sender))
+        continue;
+    if (session->call.verb == VERB_LOGS)
+        return;
+    message_put(&session->link, FRAME_RESULT, &result_shape, result);
+    while (!session_is_over(session) && !session->collected)
+        session_wait(session, 1);
+    if (session->collected)
+        key_collect(sender->run);
+}
+
+void far_watch(struct session *session, struct run *run)
+{
+    AUTO(sender) struct sender sender = {session, run};
+    struct engine_hooks hooks = {say_notifier, note_log, write_page, &sender};
+    struct lease *lease = session->call.verb == VERB_LOGS ? NULL : lease_hold(run);
+
+    /* The lease must not be renewed for long after the near side has vanished. */
+    if (run->spec.lease != UNKNOWN)
+        session->patience = fmin(session->patience, fmax((double)run->spec.lease / 2, 5));
+    sender.engine = engine_create(run, &session->context.site, &session->context.cluster, &hooks);
+    follow(&sender);
+    lease_release(lease);
+    if (engine_result(sender.engine)->state == STATE_FINISHED && !run->spec.report)
+        run_deactivate(run);
+    if (has_ended(&sender))
+        finish(&sender);
+}

@@ -1,0 +1,88 @@
+/* What the two sides of --ssh say to each other. docs/architecture.md has the order. */
+#pragma once
+
+#include "launch/request.h"
+#include "remote/link.h"
+#include "store/run.h"
+
+/* The far side's first line is this and its PROTOCOL. Raise that whenever an older far side would
+ * misread a call, as by passing over a new key of the request. */
+#define GREETING "slurm-ci serves protocol "
+enum {
+    PROTOCOL = 1,
+    DIGEST_LENGTH = 64,
+    OFFSET_DIGITS = 16,
+};
+
+enum frame_type {
+    /* From the near side. */
+    FRAME_CALL = 'C',      /* struct call_message */
+    FRAME_CONTENT = 'B',   /* a digest and the next of its bytes; with none, they are complete */
+    FRAME_PING = 'P',      /* each second, which renews the lease */
+    FRAME_CANCEL = 'X',    /* the reason */
+    FRAME_COLLECTED = 'K', /* the result has arrived */
+    /* From the far side. */
+    FRAME_WANT = 'W',   /* digests */
+    FRAME_RUN = 'R',    /* struct run_message */
+    FRAME_FILE = 'F',   /* struct file_message: the file that FRAME_DATA adds to from now on */
+    FRAME_DATA = 'D',   /* an offset in hexadecimal, and bytes */
+    FRAME_RESULT = 'S', /* struct result; a finished one comes after all files */
+    FRAME_NOTICE = 'N', /* a line for standard error */
+    FRAME_OUTPUT = 'O', /* text for standard output */
+    FRAME_END = 'E',    /* struct end_message */
+};
+
+enum verb {
+    VERB_SUBMIT, /* and then as WATCH, unless it is detached */
+    VERB_WATCH,
+    VERB_LOGS,
+    VERB_COMMAND,
+};
+
+/* A folder, as the digests of the lists of its files; see file_list.h. */
+struct sent_folder {
+    struct strv lists;
+};
+
+struct call_message {
+    enum verb verb;
+    char *token; /* the same for each try of one submission */
+    struct request request;
+    VEC(struct sent_folder) folders; /* the workspace; for a comparison, then its base */
+    char *run;                       /* an id, a prefix or "last" */
+    char *job;                       /* whose logs are wanted, or NULL */
+    bool follow;
+    char *cancel;           /* a reason, or NULL */
+    struct numbers offsets; /* how much of each file the near side has */
+    struct strv argv;       /* of a command that only prints */
+};
+
+struct run_message {
+    char *id;
+    struct run_spec spec;
+};
+
+struct file_message {
+    char *name; /* in the run's folder */
+    long job;   /* of a log: as for the engine's hook */
+    char *step;
+    bool complete;
+};
+
+struct end_message {
+    long status;
+    char *error; /* or NULL */
+};
+
+extern const struct shape sent_folder_shape, call_message_shape, run_message_shape,
+    file_message_shape, end_message_shape;
+void call_message_clear(struct call_message *call);
+void run_message_clear(struct run_message *message);
+void file_message_clear(struct file_message *message);
+void end_message_clear(struct end_message *message);
+
+void message_put(struct link *link, enum frame_type type, const struct shape *shape,
+                 const void *object);
+int message_read(const struct frame *frame, const struct shape *shape, void *object,
+                 struct error *err);
+bool is_digest(const char *text);

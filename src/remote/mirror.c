@@ -1,0 +1,246 @@
+#include "remote/mirror.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "launch/launch.h"
+#include "remote/plausible.h"
+#include "store/attempt.h"
+
+#define PARTIAL_ARCHIVE RUN_ARCHIVE ".part"
+
+enum {
+    COPIES_KEPT = 7 * 86400,
+    ATTEMPTS_MAX = 10000,
+    FILES_MAX = 200000
+};
+
+void mirror_store(struct store *store, const char *destination)
+{
+    AUTO_FREE char *name = text_slug(destination);
+
+    replace(&store->home, store_path(store, STORE_SSH "/%s", name));
+}
+
+/* No gc runs on this side. */
+static void remove_old_copies(const struct store *store)
+{
+    AUTO(strv) struct strv ids = {0};
+
+    store_runs(store, &ids, NULL);
+    VEC_EACH (id, &ids)
+        if (clock_wall() - store_run_published(store, *id) > COPIES_KEPT)
+            run_remove(store, *id, NULL);
+}
+
+/* Where a report goes is ours to say, never the far side's. */
+static int begin_copy(struct mirror *mirror, struct run_message *message, struct error *err)
+{
+    struct run *run = &mirror->run;
+
+    if (run_begin_as(run, mirror->store, message->id, err) < 0)
+        return -1;
+    shape_copy(&run_spec_shape, &run->spec, &message->spec);
+    run->spec.report = false;
+    if (mirror->request)
+        launch_describe_origin(&run->spec, mirror->request);
+    replace(&run->spec.workspace, path_absolute("."));
+    return run_publish(run, err);
+}
+
+static int take_run(struct mirror *mirror, const struct frame *frame, struct error *err)
+{
+    AUTO(run_message) struct run_message message = {0};
+
+    if (message_read(frame, &run_message_shape, &message, err) < 0)
+        return -1;
+    if (!message.id || !run_id_is_valid(message.id) || !plan_is_plausible(&message.spec.plan) ||
+        (mirror->run.id && !text_same(mirror->run.id, message.id)))
+        return fail(err, "the far side has sent a run that makes no sense");
+    if (mirror->run.id)
+        return 0;
+    remove_old_copies(mirror->store);
+    if ((mirror->request || run_open(&mirror->run, mirror->store, message.id, NULL) < 0) &&
+        begin_copy(mirror, &message, err) < 0) {
+        run_clear(&mirror->run);
+        return -1;
+    }
+    return 0;
+}
+
+/* Makes a place for the log. The far side only says which of a few known ones it is. */
+static int make_log_folder(const struct run *run, const struct file_message *file,
+                           struct error *err)
+{
+    const struct plan *plan = &run->spec.plan;
+    AUTO_FREE char *path = run_path(run, "%s", file->name);
+    AUTO(strv) struct strv names = {0};
+
+    if (file->job < 0 || (size_t)file->job >= plan->jobs.count)
+        return fail(err, "the far side has sent a log of no job");
+    size_t job = (size_t)file->job;
+    AUTO_FREE char *prepared = attempt_prepare_folder(run, job);
+    AUTO_FREE char *prepare_log = path_join(prepared, PREPARE_LOG);
+    if (text_same(path, prepare_log))
+        return dir_make(prepared, 0700, err);
+
+    strv_split(&names, file->name, "/");
+    long number = names.count > 3 ? text_count(names.items[2]) : UNKNOWN;
+    AUTO_FREE char *folder = attempt_folder(run, job, number);
+    AUTO_FREE char *own = path_join(folder, ATTEMPT_SLURM_LOG);
+    AUTO_FREE char *step =
+        attempt_step_path(folder, strtoul(basename(path), NULL, 10) - 1, STEP_LOG);
+    if (number < 1 || number > ATTEMPTS_MAX || (!text_same(path, own) && !text_same(path, step)))
+        return fail(err, "the far side has sent '%s', which is no log", file->name);
+    return attempt_make_copy(run, job, number, err);
+}
+
+static char *path_of(const struct mirror *mirror, const struct mirrored_file *file)
+{
+    bool is_archive = text_same(file->message.name, RUN_ARCHIVE);
+
+    return run_path(&mirror->run, "%s", is_archive ? PARTIAL_ARCHIVE : file->message.name);
+}
+
+static void show(const struct mirror *mirror, struct mirrored_file *file)
+{
+    const struct file_message *message = &file->message;
+    AUTO_FREE char *path = path_of(mirror, file);
+
+    if (!mirror->hooks.log || file->closed || (file->shown && !message->complete) ||
+        text_same(message->name, RUN_ARCHIVE))
+        return;
+    file->shown = true;
+    file->closed = message->complete;
+    mirror->hooks.log(mirror->hooks.context, (size_t)message->job, message->step, path,
+                      !message->complete);
+}
+
+static int take_file(struct mirror *mirror, const struct frame *frame, struct error *err)
+{
+    AUTO(file_message) struct file_message message = {0};
+    size_t at = mirror->files.count;
+
+    if (message_read(frame, &file_message_shape, &message, err) < 0)
+        return -1;
+    if (!message.name || at == FILES_MAX)
+        return fail(err, "the far side has sent a file without a name, or too many");
+    while (at > 0 && !text_same(mirror->files.items[at - 1].message.name, message.name))
+        at--;
+    if (!at) {
+        if (!text_same(message.name, RUN_ARCHIVE) &&
+            make_log_folder(&mirror->run, &message, err) < 0)
+            return -1;
+        shape_copy(&file_message_shape, &VEC_PUSH(&mirror->files)->message, &message);
+        at = mirror->files.count;
+    }
+    mirror->current = at;
+    mirror->files.items[at - 1].message.complete |= message.complete;
+    show(mirror, &mirror->files.items[at - 1]);
+    return 0;
+}
+
+/* Written at its offset, so that it does no harm to get the same twice. */
+static int take_data(struct mirror *mirror, const struct frame *frame, struct error *err)
+{
+    if (!mirror->current || frame->length < OFFSET_DIGITS)
+        return fail(err, "the far side has sent data of no file");
+    struct mirrored_file *file = &mirror->files.items[mirror->current - 1];
+    AUTO_FREE char *digits = xstrndup(frame->bytes, OFFSET_DIGITS);
+    AUTO_FREE char *path = path_of(mirror, file);
+    size_t length = frame->length - OFFSET_DIGITS;
+    if (strtol(digits, NULL, 16) != file->size)
+        return fail(err, "the far side has left a gap in '%s'", file->message.name);
+
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (fd < 0 || lseek(fd, file->size, SEEK_SET) < 0 ||
+        fd_write(fd, frame->bytes + OFFSET_DIGITS, length) < 0)
+        return fail_errno(err, "cannot write '%s'", path);
+    file->size += (long)length;
+    return 0;
+}
+
+static int store_result(struct mirror *mirror, struct result *result, struct error *err)
+{
+    const struct run *run = &mirror->run;
+    AUTO_FREE char *partial = run_path(run, PARTIAL_ARCHIVE);
+    AUTO_FREE char *archive = run_archive_path(run);
+    AUTO_FREE char *path = run_path(run, RUN_RESULT);
+
+    VEC_EACH (file, &mirror->files)
+        if (text_same(file->message.name, RUN_ARCHIVE) && file->message.complete)
+            rename(partial, archive);
+    result->archive = file_exists(archive) ? STEAL(archive) : NULL;
+    AUTO_FREE char *text = result_format(result);
+    return file_replace(path, text, err);
+}
+
+static int take_result(struct mirror *mirror, const struct frame *frame, struct error *err)
+{
+    AUTO(result) struct result result = {0};
+
+    if (message_read(frame, &result_shape, &result, err) < 0)
+        return -1;
+    result_restore_verdicts(&result);
+    if (!text_same(result.run, mirror->run.id) ||
+        !result_is_plausible(&result, &mirror->run.spec.plan))
+        return fail(err, "the far side has sent a result that does not fit its run");
+    origin_clear(&result.origin);
+    shape_copy(&origin_shape, &result.origin, &mirror->run.spec.origin);
+    replace(&result.archive, NULL);
+    if (result.state == STATE_FINISHED && store_result(mirror, &result, err) < 0)
+        return -1;
+    result_clear(&mirror->result);
+    mirror->result = result;
+    result = (struct result){0};
+    mirror->version++;
+    return 0;
+}
+
+int mirror_take(struct mirror *mirror, const struct frame *frame, struct error *err)
+{
+    if (frame->type == FRAME_RUN)
+        return take_run(mirror, frame, err);
+    if (!mirror->run.id)
+        return fail(err, "the far side speaks of a run that it has not named");
+    if (frame->type == FRAME_FILE)
+        return take_file(mirror, frame, err);
+    if (frame->type == FRAME_DATA)
+        return take_data(mirror, frame, err);
+    if (frame->type == FRAME_RESULT)
+        return take_result(mirror, frame, err);
+    return fail(err, "the far side has sent a message of an unknown kind");
+}
+
+void mirror_show(struct mirror *mirror, const struct engine_hooks *hooks)
+{
+    mirror->hooks = *hooks;
+    VEC_EACH (file, &mirror->files)
+        show(mirror, file);
+}
+
+void mirror_offsets(const struct mirror *mirror, struct call_message *call)
+{
+    VEC_EACH (offset, &call->offsets)
+        free(offset->name);
+    free(STEAL(call->offsets.items));
+    call->offsets.count = 0;
+    VEC_EACH (file, &mirror->files)
+        *VEC_PUSH(&call->offsets) =
+            (struct number){xstrdup(file->message.name), (double)file->size};
+}
+
+void mirror_clear(struct mirror *mirror)
+{
+    run_clear(&mirror->run);
+    result_clear(&mirror->result);
+    VEC_EACH (file, &mirror->files)
+        file_message_clear(&file->message);
+    free(mirror->files.items);
+}
