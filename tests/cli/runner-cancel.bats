@@ -72,6 +72,22 @@ assert_cancelled_and_uploaded() {
     assert_cancelled_and_uploaded
 }
 
+is_uploading() {
+    (($(mock_count PUT /store/) > 0))
+}
+
+@test "a cancel during the upload leaves the verdict, and the post step uploads again" {
+    mock_rule '{method: "PUT", path: "/store/", times: 1, delay: 300}'
+    workflow "{uses: $ACTION, with: {command: 'true'}}"
+    push
+    runner_start
+    wait_for 120 is_uploading
+    kill -USR1 "$RUNNER"
+    runner_ends canceled
+    assert_equal "$(on_commit slurm-ci/test)" success
+    assert_equal "$(uploaded "$(artifact_names)" result.json | jq -r .verdict)" passed
+}
+
 @test "a cancel reaches slurm-ci in a plain step, also without exec" {
     start_long_job '{run: "slurm-ci submit; echo after", env: {GITHUB_TOKEN: "${{ github.token }}"}}'
     kill -USR1 "$RUNNER"
