@@ -80,6 +80,9 @@ assert_only_noted() {
     assert_equal "$output" $'node1\tGPU 2 of node1 has uncorrectable ECC errors (5)'
     inventory 0,1
     assert_status 0
+    cp "$SOURCE_DIR/tests/data/nvidia-smi/inventory-ecc.txt" node1.answer
+    inventory 0
+    assert_status 0
     echo "0, GPU-1, NVIDIA GeForce RTX 4090, 580.178.04, 24564, [N/A], 0, [N/A]" >node1.answer
     inventory 0
     assert_status 0
