@@ -17,6 +17,15 @@ ci_read_environment() {
     done <"$ci_run_dir/environment" 2>/dev/null
 }
 
+# A container has neither the host's compilers and libraries, nor the programs behind its functions.
+ci_forget_host_software() {
+    local ci_name
+    unset BASH_ENV LD_PRELOAD CC CXX FC F77 F90 PYTHONHOME PYTHONPATH
+    for ci_name in $(compgen -A function); do
+        export -nf "${ci_name?}"
+    done
+}
+
 # For a site whose login nodes have no module system, or none in their login files.
 ci_find_module() {
     local ci_file ci_path=${MODULEPATH-}
@@ -40,11 +49,31 @@ ci_load_module() {
         { module is-loaded "$1" && ! module is-loaded slurm-ci-has-no-such-module; } &>/dev/null
 }
 
+# MODULE...: leaves ci_module at the one that failed.
+ci_load_modules() {
+    for ci_module; do
+        ci_load_module "$ci_module" || return
+    done
+}
+
+# MODULE...: a job's own modules beat those of the login, which may conflict with them.
+ci_load_modules_instead() {
+    local ci_left=:$ci_inherited_modules
+    echo "slurm-ci: module '$ci_module' did not load; trying again without ${ci_inherited_modules//:/, }" >&2
+    while [[ $ci_left ]]; do
+        module unload "${ci_left##*:}"
+        ci_left=${ci_left%:*}
+    done
+    ci_load_modules "$@"
+}
+
 ci_modules() {
     local ci_module ci_here=$PWD
     ci_find_module || ci_give_up 127 "the node has no 'module' command; define it in 'setup'"
-    for ci_module; do
-        ci_load_module "$ci_module" || ci_give_up $? "module '$ci_module' did not load"
-    done
+    if [[ $ci_inherited_modules ]]; then
+        ci_load_modules "$@" || ci_load_modules_instead "$@"
+    else
+        ci_load_modules "$@"
+    fi || ci_give_up $? "module '$ci_module' did not load"
     cd "$ci_here" || exit
 }

@@ -3,6 +3,8 @@
 # script starts itself again for each step. Its own names begin with ci_, to keep clear of yours.
 # shellcheck disable=SC2030,SC2031,SC2154,SC2317
 
+set +aefuC +o pipefail # whatever the site's BASH_ENV has set
+
 # The watcher knows the job by these lines alone.
 ci_record() {
     local IFS=$'\t'
@@ -260,6 +262,8 @@ case ${1-} in
 step | prepare)
     ci_number=${2-0}
     set --
+    ci_inherited_modules=${LOADEDMODULES-}
+    [[ ! $ci_image || $ci_number == 0 ]] || ci_forget_host_software
     ci_before_setup
     # Login files do not survive strict mode. The emptied file shows that this shell came through.
     if [[ -s $ci_dir/steps/setup.sh ]]; then

@@ -7,9 +7,11 @@ ci_print() {
     /usr/bin/env -0 >&"$ci_out" && printf '\0' >&"$ci_out"
 }
 
-# A trap, since a login file may end with `exit`.
+# Also a trap, since a login file may end with `exit`; not only, since it may set its own.
 ci_finish() {
     set +eu
+    [[ ! $ci_finished ]] || return
+    ci_finished=1
     # From zsh or tcsh only the module system's variables arrive.
     # shellcheck source=/dev/null
     declare -F module || [[ ! ${MODULESHOME-} ]] || source "$MODULESHOME/init/bash"
@@ -21,6 +23,7 @@ ci_finish() {
 }
 
 exec {ci_out}>&1 &>/dev/null
+ci_finished=''
 trap ci_finish EXIT
 ci_files=("$@")
 set --
@@ -28,3 +31,4 @@ for ci_file in "${ci_files[@]}"; do
     # shellcheck source=/dev/null
     [[ ! -e $ci_file ]] || source "$ci_file"
 done
+ci_finish

@@ -32,7 +32,7 @@ void doctor_environment(const struct site *site, struct findings *findings)
     AUTO(strmap) struct strmap env = {0};
     struct error err;
 
-    if (environment_build(&env, site, &err) < 0) {
+    if (environment_build(&env, NULL, site, &err) < 0) {
         findings_add(findings, "environment", HEALTH_FAILED,
                      "correct the login file, or set 'login-files' in the site file", "%s",
                      err.text);

@@ -223,6 +223,9 @@ static void report_job(const struct run *run, const struct job_result *job,
         advice = "correct 'modules' or 'setup' in the site file";
     else if (job->verdict == VERDICT_INFRASTRUCTURE && !job->slurm.nodes)
         advice = "try again with a longer --queue-timeout, or on another partition";
+    else if (job->verdict == VERDICT_INFRASTRUCTURE)
+        advice = "try again; a run moves to another node by itself, as often as 'infra-retries' "
+                 "says, and 'exclude' in the site file keeps jobs off one that stays bad";
     AUTO_FREE char *cure = xasprintf("%s; see 'slurm-ci logs %s'", advice, run->id);
     findings_add(findings, "job", HEALTH_FAILED, cure, "%s",
                  text_or(job->reason, "it did not end"));

@@ -14,9 +14,20 @@ static bool has_user_in_address(const char *value)
     return false;
 }
 
+static bool looks_like_key(const char *value)
+{
+    static const char *const starts[] = {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-"};
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts(value, starts[i]))
+            return true;
+    return strstr(value, "PRIVATE KEY-----");
+}
+
 bool is_credential(const char *name, const char *value)
 {
-    static const char *const parts[] = {"SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL", "APIKEY"};
+    static const char *const parts[] = {"SECRET", "PASSW",     "PASSPHRASE", "CREDENTIAL",
+                                        "APIKEY", "ACCESSKEY", "PRIVATEKEY", "AUTHORIZATION"};
     /* These are also parts of harmless words: TOKENIZERS, AUTHOR, PATH, KEYBOARD. */
     static const char *const words[] = {"KEY", "KEYS",  "PASS",   "PWD",    "PAT",     "AUTH",
                                         "JWT", "CREDS", "COOKIE", "BEARER", "WEBHOOK", "TOKENS"};
@@ -27,6 +38,9 @@ bool is_credential(const char *name, const char *value)
             return true;
     strv_split(&pieces, name, "_0123456789");
     VEC_EACH (piece, &pieces) {
+        /* Cray's profiler, loaded by default, has PAT_RT_*, PAT_BUILD_* and PAT_REPORT_*. */
+        if (piece == pieces.items && pieces.count > 2 && text_same(*piece, "PAT"))
+            continue;
         size_t length = strlen(*piece);
 
         if (length >= 5 && strcasecmp(*piece + length - 5, "TOKEN") == 0)
@@ -35,5 +49,5 @@ bool is_credential(const char *name, const char *value)
             if (strcasecmp(*piece, words[i]) == 0)
                 return true;
     }
-    return has_user_in_address(value);
+    return has_user_in_address(value) || looks_like_key(value);
 }

@@ -25,9 +25,10 @@ static bool matches(const char *name, const char *patterns)
 
 bool environment_is_local(const char *name)
 {
-    return matches(name, "_ PWD OLDPWD SHLVL SHELLOPTS BASHOPTS PS[1-4] PROMPT_COMMAND TERM "
-                         "COLUMNS LINES HOST HOSTNAME DISPLAY SSH_* XDG_RUNTIME_DIR XDG_SESSION_* "
-                         "DBUS_* CI SLURM_CI_* SBATCH_* SLURM_CLUSTERS SLURM_CONF*");
+    return matches(name,
+                   "_ PWD OLDPWD SHLVL SHELLOPTS BASHOPTS PS[1-4] PROMPT_COMMAND TERM TMOUT "
+                   "COLUMNS LINES HOST HOSTNAME DISPLAY SSH_* XDG_RUNTIME_DIR XDG_SESSION_* "
+                   "DBUS_* CI SLURM_CI_* SBATCH_* SLURM_CLUSTERS SLURM_CONF* SLURM_EXPORT_ENV");
 }
 
 /* Where Lmod and Environment Modules keep their state and their settings. */
@@ -49,23 +50,53 @@ static void pass(struct strmap *env, const char *name, const char *value)
         strmap_set(env, name, value);
 }
 
-static int add_login_and_modules(struct strmap *env, const struct shell_state *login,
-                                 struct error *err)
+/* Lmod keeps a variable's earlier values in base64, and Environment Modules what a sourced file has
+ * set. */
+static void drop_copies_of_credentials(struct strmap *env, const struct strmap *variables)
+{
+    VEC_EACH (pair, variables) {
+        AUTO_FREE char *stack = xasprintf("__LMOD_STACK_%s", pair->key);
+        const char *sourced = strmap_get(env, "__MODULES_LMSOURCESH");
+
+        if (environment_is_local(pair->key) || !is_credential(pair->key, pair->value))
+            continue;
+        strmap_set(env, stack, NULL);
+        if (sourced && strstr(sourced, pair->key))
+            strmap_set(env, "__MODULES_LMSOURCESH", NULL);
+    }
+}
+
+/* Lmod does not undo the `pushenv` of a module in Tcl, but its stack shows that there was one. */
+static bool is_set_by_module(const struct shell_state *shell, const struct pair *pair)
+{
+    AUTO_FREE char *stack = xasprintf("__LMOD_STACK_%s", pair->key);
+
+    return strchr(text_or(strmap_get(&shell->whole, stack), ""), ':') ||
+           !text_same(pair->value, strmap_get(&shell->without_modules, pair->key));
+}
+
+/* `of_modules` gets the names that the modules have set. */
+static int add_login_and_modules(struct strmap *env, struct strv *of_modules,
+                                 const struct shell_state *login, struct error *err)
 {
     AUTO(shell_state) struct shell_state own = {0};
     bool replaced = has_own_modules();
+    const struct shell_state *modules = replaced ? &own : login;
 
     VEC_EACH (pair, replaced ? &login->without_modules : &login->whole)
         if (!replaced || !is_module_state(pair->key) || text_starts(pair->key, "BASH_FUNC_"))
             pass(env, pair->key, pair->value);
-    if (!replaced)
-        return 0;
-    if (login_own_state(&own, err) < 0)
+    if (replaced && login_own_state(&own, err) < 0)
         return -1;
-    VEC_EACH (pair, &own.whole)
-        if (is_module_state(pair->key) ||
-            !text_same(pair->value, strmap_get(&own.without_modules, pair->key)))
+    VEC_EACH (pair, &modules->whole)
+        if (is_module_state(pair->key)) {
             pass(env, pair->key, pair->value);
+        } else if (is_set_by_module(modules, pair) && !environment_is_local(pair->key)) {
+            pass(env, pair->key, pair->value);
+            strv_push(of_modules, pair->key);
+        }
+    drop_copies_of_credentials(env, &modules->whole);
+    drop_copies_of_credentials(env, &modules->without_modules);
     return 0;
 }
 
@@ -128,11 +159,13 @@ static void add_named(struct strmap *env, const struct site *site, const char *n
             pass(env, name, value);
 }
 
-int environment_build(struct strmap *env, const struct site *site, struct error *err)
+int environment_build(struct strmap *env, struct strv *withheld, const struct site *site,
+                      struct error *err)
 {
+    AUTO(strv) struct strv of_modules = {0};
     const struct shell_state *login = login_state(site, err);
 
-    if (!login || add_login_and_modules(env, login, err) < 0)
+    if (!login || add_login_and_modules(env, &of_modules, login, err) < 0)
         return -1;
     add_short_list(env);
     VEC_EACH (pair, &login->whole)
@@ -144,6 +177,9 @@ int environment_build(struct strmap *env, const struct site *site, struct error 
         if (getenv(name))
             add_named(env, site, name, getenv(name));
     }
+    VEC_EACH (name, &of_modules)
+        if (withheld && !strmap_get(env, *name))
+            strv_push(withheld, *name);
     return 0;
 }
 

@@ -94,8 +94,19 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
 int launch_environment(struct strmap *env, const struct plan *plan, const struct strmap *named,
                        const struct site *site, struct error *err)
 {
-    if (environment_build(env, site, err) < 0)
+    AUTO(strv) struct strv withheld = {0};
+    AUTO(strv) struct strv unnamed = {0};
+
+    if (environment_build(env, &withheld, site, err) < 0)
         return -1;
+    VEC_EACH (name, &withheld)
+        if (!strmap_get(named, *name))
+            strv_push(&unnamed, *name);
+    AUTO_FREE char *names = strv_join(&unnamed, ", ");
+    if (unnamed.count)
+        say("some variables of the loaded modules look like credentials and stay behind; if jobs "
+            "need them, name them in 'pass-env': %s",
+            names);
     variables_used_check(env, plan, named, &say_notifier);
     return 0;
 }

@@ -132,7 +132,7 @@ static enum sbatch_answer ask_sbatch(struct preflight *preflight, const struct j
 
     if (fd < 0 || fd_write(fd, text, strlen(text)) < 0)
         fail_errno(why, "cannot write '%s'", script);
-    else if (!preflight->env.count && environment_build(&preflight->env, site, why) < 0)
+    else if (!preflight->env.count && environment_build(&preflight->env, NULL, site, why) < 0)
         answer = SBATCH_REFUSED;
     else
         answer = allocation_submit(preflight->cluster, &request, &none, why);

@@ -45,7 +45,7 @@ static bool arrives(const struct search *search, const struct job *job, const st
         return true;
     return is_set_for_job(name) || strmap_get(search->named, name) || strmap_get(&job->env, name) ||
            (step && strmap_get(&step->env, name)) || is_assigned(job->setup, name) ||
-           (passed && (text_same(passed, getenv(name)) || text_ends(name, "PATH")));
+           (passed && (text_same(passed, getenv(name)) || slurm_command_inherits(name)));
 }
 
 /* `step` is NULL for the job's own texts. */

@@ -75,13 +75,26 @@ static int apply_export(const char *list, struct job *job, const struct notifier
     return 0;
 }
 
-/* A path into this folder must lead into its snapshot, when there is one. */
-static char *workspace_path(const char *path)
+/* A path into this folder must lead into its snapshot, when there is one. Any other may hold
+ * another copy of the code, which would then be tested in the name of this one. */
+static char *workspace_path(const char *path, const struct notifier *notifier)
 {
+    if (!path)
+        return NULL;
     AUTO_FREE char *here = path_absolute(".");
+    AUTO_FREE char *given = path_absolute(path);
+    AUTO_FREE char *real = realpath(given, NULL);
+    const char *below = path_below(real ? real : given, here);
+    AUTO(strv) struct strv parts = {0};
 
-    const char *below = path && *path == '/' ? path_below(path, here) : NULL;
-    return xstrdup(below ? text_or(below, ".") : path);
+    strv_split(&parts, text_or(below, ""), "/");
+    if (below && !strv_has(&parts, ".."))
+        return xstrdup(text_or(below, "."));
+    notify(notifier,
+           "the script's --chdir is overridden: '%s' is outside the folder under test; use 'cd' "
+           "to work there",
+           path);
+    return NULL;
 }
 
 /* NULL for a stream that sbatch throws away; our log gets it all the same. */
@@ -136,9 +149,6 @@ static void tell_of_differences(const struct strmap *options, const struct step 
     if (strmap_get(options, "get-user-env"))
         notify(notifier, "the script's --get-user-env is overridden: your own login files are "
                          "read only by a script that starts with '#!/bin/bash -l'");
-    if (batch->folder && *batch->folder == '/')
-        notify(notifier, "the script's --chdir has it work in '%s', outside the folder under test",
-               batch->folder);
     if ((batch->output && strstr(text, "/dev/stdout")) ||
         (batch->error && strstr(text, "/dev/stderr")))
         notify(notifier, "as under sbatch, '>/dev/stdout' or '>/dev/stderr' empties the script's "
@@ -168,7 +178,7 @@ int script_options_apply(const struct strmap *options, struct job *job, struct s
     if (apply_streams(options, step, array, err) < 0)
         return -1;
     step->batch.job_name = xstrdup(strmap_get(options, "job-name"));
-    step->batch.folder = workspace_path(strmap_get(options, "chdir"));
+    step->batch.folder = workspace_path(strmap_get(options, "chdir"), notifier);
     step->batch.requeues_itself = strstr(step->script, "scontrol requeue");
     tell_of_differences(options, step, notifier);
     return 0;

@@ -102,6 +102,15 @@ END
     assert_ran_once_on_other
 }
 
+@test "a job's srun goes to the job's cluster, also where a wrapper exports nothing" {
+    echo "jobs: {t: {steps: [{launch: srun, run: '$WHERE'}]}}" >.slurm-ci.yml
+    run slurm-ci submit --sbatch=--clusters=other
+    assert_ran_once_on_other
+    stand_in sbatch <<<'exec "$real" --clusters=other --export=NIL "$@"'
+    run slurm-ci submit
+    assert_ran_once_on_other
+}
+
 @test "a cancel goes to the job's cluster" {
     route
     slurm-ci submit --detach "$LATER" -- true

@@ -50,6 +50,13 @@ excluded_now() {
     done
 }
 
+@test "doctor names the cure for a node whose prolog fails" {
+    once prolog "$DRAIN; exit 1"
+    run -1 slurm-ci doctor --json
+    assert_contains "$output" 'NHC: check_nv_smi'
+    assert_contains "$output" "'infra-retries'"
+}
+
 @test "a failed prolog is known for one when its node is back in service" {
     once prolog 'exit 1'
     id=$(slurm-ci submit --detach --infra-retries 0 --sbatch=--begin=now+1hour -- true)

@@ -154,6 +154,20 @@ agree() {
     [[ ! -e given/sub/made ]]
 }
 
+@test "a --chdir that leads out of the submitting folder never has other code tested" {
+    local folder
+    mkdir ../other
+    ln -s ../other link
+    echo 'exit 0' >../other/tests
+    echo 'exit 3' >tests
+    for folder in "${PWD%/*}/other" ../other link; do
+        script "#SBATCH -D $folder" 'sh ./tests'
+        run slurm-ci submit --script job.sh
+        assert_verdict failed 3
+        assert_contains "$output" '--chdir is overridden'
+    done
+}
+
 @test "a folder, input or log that cannot be opened fails the job, and says which" {
     local option
     for option in --chdir=missing --input=missing --output=job.sh/log; do
