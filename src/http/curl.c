@@ -207,6 +207,25 @@ static void set_body(CURL *curl, const struct http_request *request, struct exch
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
 }
 
+/* The libcurl of the portable tarball does not know where this host keeps its certificates. */
+static const char *host_ca_file(void)
+{
+#ifdef PORTABLE
+    static const char *const bundles[] = {
+        "/etc/pki/tls/certs/ca-bundle.crt",                  /* RHEL 8 and 9 */
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", /* RHEL 10, Fedora */
+        "/etc/ssl/ca-bundle.pem",                            /* SUSE */
+    };
+
+    for (size_t i = 0; i < COUNT_OF(bundles); i++)
+        if (access(bundles[i], R_OK) == 0)
+            return bundles[i];
+    return "/etc/ssl/certs/ca-certificates.crt";
+#else
+    return NULL;
+#endif
+}
+
 static void set_options(CURL *curl, const struct http *http, struct exchange *exchange)
 {
     const struct http_request *request = exchange->transfer->request;
@@ -231,7 +250,8 @@ static void set_options(CURL *curl, const struct http *http, struct exchange *ex
     /* Or a time-out would wait for a name server that does not answer. */
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
 #endif
-    if (ca_file && *ca_file) {
+    ca_file = text_or(ca_file, host_ca_file());
+    if (ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, ca_file);
     }
