@@ -135,11 +135,11 @@ void ssh_stop(struct ssh *ssh, double seconds)
     ssh->pid = 0;
 }
 
-static char *last_line(const char *text)
+char *ssh_last_error(const struct ssh *ssh)
 {
     AUTO(strv) struct strv lines = {0};
 
-    strv_split(&lines, text, "\r\n");
+    strv_split(&lines, buf_text(&ssh->errors), "\r\n");
     return text_line(lines.count ? lines.items[lines.count - 1] : "it said nothing", 400);
 }
 
@@ -159,7 +159,7 @@ int ssh_explain(const struct ssh *ssh, const char *destination, struct error *er
         {"hostname contains invalid", "correct the destination"},
     };
     const char *said = buf_text(&ssh->errors);
-    AUTO_FREE char *line = last_line(said);
+    AUTO_FREE char *line = ssh_last_error(ssh);
 
     if (ssh->status >= 0 && ssh->status <= 127)
         return fail_as(err, ERROR_MISSING, "%s did not start slurm-ci: %s", destination, line);

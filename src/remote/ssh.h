@@ -20,6 +20,8 @@ int ssh_start(struct ssh *ssh, const char *destination, const char *command, str
 void ssh_exchange(struct ssh *ssh, double seconds);
 /* Closes its input, and kills it unless it ends within that time. */
 void ssh_stop(struct ssh *ssh, double seconds);
+/* The last line on its standard error, which is also the command's. */
+char *ssh_last_error(const struct ssh *ssh);
 /* Says why a stopped ssh gave no connection, with the cure. The kind is ERROR_LATER if another try
  * may work, and ERROR_MISSING if the login worked and the command did not. */
 int ssh_explain(const struct ssh *ssh, const char *destination, struct error *err);
