@@ -41,8 +41,15 @@ inputs:
   working-directory:
     description: The folder to run in, relative to the workspace.
   program:
-    description: The path of slurm-ci, where it is not on the runner's PATH.
-    default: slurm-ci
+    description: The path of slurm-ci. By default the one on PATH, or else the action installs one.
+  ssh:
+    description: The cluster's login node, as USER@HOST or ssh://USER@HOST:PORT.
+  ssh-key:
+    description: The text of a private key without a passphrase, from a secret.
+  ssh-known-hosts:
+    description: The login node's host keys, as lines of a known_hosts file.
+  send:
+    description: Patterns of files to send over ssh although git ignores them, one on each line.
 
 # There is also JOB_STEP_rc for each step that ran, and STEP_rc in a run of one job.
 outputs:

@@ -49,6 +49,7 @@ export function commandLine() {
     subcommand,
     ...OPTIONS.filter(input).map((name) => `--${name}=${input(name)}`),
     ...(flag("detach", false) ? ["--detach"] : []),
+    ...(input("send").match(/\S(.*\S)?/g) ?? []).map((pattern) => `--send=${pattern}`),
     ...splitWords(input("args")),
     ...jobs,
     ...(command ? ["--", "bash", "-e", "-o", "pipefail", "-c", command] : []),

@@ -5,8 +5,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 import { commandLine, uploadSettings } from "./arguments.mjs";
-import { slurmCi } from "./program.mjs";
+import { provideProgram } from "./install.mjs";
+import { environment, slurmCi } from "./program.mjs";
 import { annotate, append, input, parseOutputs } from "./runner.mjs";
+import { checkSshInputs, useSsh } from "./ssh.mjs";
 import { upload } from "./upload.mjs";
 
 const USAGE_STATUS = 64;
@@ -19,11 +21,14 @@ async function main() {
   if (folder && !existsSync(folder)) {
     throw new Error(`the input 'working-directory' names '${folder}', which does not exist`);
   }
+  checkSshInputs();
+  provideProgram(environment({ GITHUB_TOKEN: undefined, ACTIONS_RUNTIME_TOKEN: undefined }));
 
   // The post step finds the run in this file, even if this process is killed.
   const outputs = join(mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), "slurm-ci-")), "out");
   writeFileSync(outputs, "");
   append("GITHUB_STATE", `outputs=${outputs}\n`);
+  useSsh();
 
   const env = { GITHUB_OUTPUT: outputs, ACTIONS_RUNTIME_TOKEN: undefined };
   const { status, signalled } = await slurmCi(args, { env });

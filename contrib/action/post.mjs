@@ -8,6 +8,7 @@ import { dirname } from "node:path";
 import { commandLine } from "./arguments.mjs";
 import { slurmCi } from "./program.mjs";
 import { annotate, parseOutputs } from "./runner.mjs";
+import { useSsh } from "./ssh.mjs";
 import { upload } from "./upload.mjs";
 
 /** @param {string} run */
@@ -26,6 +27,8 @@ async function cancel(run) {
 
 /** @param {string} path The file with the outputs of the main step. */
 async function post(path) {
+  useSsh();
+
   const outputs = parseOutputs(readFileSync(path, "utf8"));
   const runs = outputs.filter(([name]) => name === "run").map(([, value]) => value);
   const last = runs.at(-1);

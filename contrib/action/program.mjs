@@ -4,13 +4,14 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
 
+import { programPath } from "./install.mjs";
 import { input } from "./runner.mjs";
 
 /** @type {NodeJS.Signals[]} */
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** @param {NodeJS.ProcessEnv} changes */
-function environment(changes) {
+export function environment(changes) {
   const kept = Object.entries(process.env).filter(([name]) => !/^(INPUT|STATE)_/.test(name));
   const token = input("token");
 
@@ -25,7 +26,7 @@ function environment(changes) {
  *   after signal N.
  */
 export function slurmCi(args, { env = {}, capture = false } = {}) {
-  const program = input("program") || "slurm-ci";
+  const program = programPath();
   const cwd = input("working-directory") || ".";
 
   return new Promise((resolve, reject) => {
