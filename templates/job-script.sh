@@ -11,7 +11,8 @@ ci_join_array() {
 
 # FOLDER
 ci_enter() {
-    CDPATH='' cd -P -- "$1" || ci_give_up 1 "the node cannot enter the folder of the script's --chdir"
+    CDPATH='' cd -P -- "$1" 2>/dev/null ||
+        printf "slurm-ci: the script's --chdir is overridden: the node cannot enter %q\n" "$1" >&2
     # shellcheck disable=SC2016
     [[ ! $ci_image ]] || ci_launch+=(bash -c 'cd "$0" && exec "$@"' "$PWD")
 }
@@ -69,6 +70,13 @@ ci_follow_log() {
     fi
 }
 
+# PATTERN: whether the script's commands have its last plain part, such as ".out".
+ci_names_log() {
+    local part=$1
+    [[ ! $1 =~ ^.*(/|%[0-9]*.)(.*)$ ]] || part=${BASH_REMATCH[2]}
+    [[ $(grep -av '^#' "$ci_dir/steps/slurm_script") == *"$part"* ]]
+}
+
 # PATTERN: sets ci_file, which is empty unless that is a plain file.
 ci_make_log() {
     ci_expand_pattern "$1"
@@ -77,8 +85,12 @@ ci_make_log() {
         return
     fi
     [[ $ci_file != ?*/* ]] || mkdir -p -- "${ci_file%/*}"
-    { : >>"$ci_file" && : <"$ci_file"; } ||
+    { : >>"$ci_file" && : <"$ci_file"; } && return
+    # It might search the missing log for failures, and find none.
+    ! ci_names_log "$1" ||
         ci_give_up 1 "the node cannot write the file of the script's --output or --error"
+    echo "slurm-ci: the node cannot write '${ci_file//[[:cntrl:]]/ }', so the script's output is here alone" >&2
+    ci_file=''
 }
 
 # FILE MODE PATIENCE STREAM. The follower is no child of the script and outside its process group,

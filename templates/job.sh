@@ -262,6 +262,7 @@ case ${1-} in
 step | prepare)
     ci_number=${2-0}
     set --
+    # shellcheck disable=SC2034 # for job-environment.sh
     ci_inherited_modules=${LOADEDMODULES-}
     [[ ! $ci_image || $ci_number == 0 ]] || ci_forget_host_software
     ci_before_setup

@@ -168,10 +168,20 @@ agree() {
     done
 }
 
-@test "a folder, input or log that cannot be opened fails the job, and says which" {
+@test "a script does without a missing folder, or a log that it never reads, as in the release" {
+    script '#SBATCH -D build -o /proc/someone/%j.out' 'echo said; touch ran'
+    run slurm-ci submit --script job.sh
+    assert_verdict passed 0
+    for part in said "--chdir is overridden" "cannot write '/proc/someone/"; do
+        assert_contains "$output" "$part"
+    done
+    [[ -e ran ]]
+}
+
+@test "an input, or a log that the script names, fails the job if it cannot be opened" {
     local option
-    for option in --chdir=missing --input=missing --output=job.sh/log; do
-        script "#SBATCH $option" 'touch ran'
+    for option in --input=missing --output=job.sh/%j.log; do
+        script "#SBATCH $option" 'touch ran; ! grep FAILED job.sh/*.log'
         run slurm-ci submit --script job.sh
         assert_verdict failed 1
         assert_contains "$(last_result .reason)" "${option%=*}"
