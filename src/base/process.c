@@ -91,6 +91,7 @@ static int supervise(struct process *process, pid_t pid, int output, int errors,
     size_t max = process->max_output ? process->max_output : OUTPUT_MAX;
     double start = clock_now();
     bool exited = false;
+    bool told = false;
     int status;
 
     for (;;) {
@@ -115,6 +116,9 @@ static int supervise(struct process *process, pid_t pid, int output, int errors,
         } else if (process->timeout > 0 && clock_now() - start > process->timeout) {
             return fail_as(err, ERROR_TIMEOUT, "'%s' did not finish in %s", name,
                            duration_text(process->timeout).text);
+        } else if (!exited && !told && process->stop.is_asked &&
+                   process->stop.is_asked(process->stop.context)) {
+            told = kill(pid, SIGTERM) == 0;
         }
     }
 }

@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/signals.h"
 #include "base/strv.h"
 
 struct process {
@@ -12,9 +13,10 @@ struct process {
     struct strv env;     /* NAME=VALUE; empty means our own environment */
     const char *program; /* the file to run, if not argv[0] */
     const char *folder;
-    double timeout;     /* seconds; 0 for none */
-    size_t max_output;  /* of standard output; 0 means 64 MiB */
-    bool interruptible; /* give up when a request to stop arrives (see signals.h) */
+    double timeout;         /* seconds; 0 for none */
+    size_t max_output;      /* of standard output; 0 means 64 MiB */
+    bool interruptible;     /* give up when a request to stop arrives (see signals.h) */
+    struct stop_check stop; /* once that says so, it gets SIGTERM and is waited for */
 
     /* Filled by process_run(). */
     int status;        /* the exit code, or 128+N after signal N */

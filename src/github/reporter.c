@@ -247,9 +247,10 @@ static void note_failure(struct reporter *reporter, const struct pass *pass,
 
     /* Trouble that may pass is worth no word before the verdict is held up by it. */
     if (!reporter->sent.warned && (reporter->finishing || !error_is_temporary(why))) {
+        AUTO_FREE char *hope = xasprintf("; '%s' will try again", reporter->subject.retry);
+
         notify(&reporter->notifier, "cannot report run %s to GitHub: %s%s",
-               reporter->subject.run_id, why->text,
-               reporter->finishing && later ? "; 'slurm-ci poll' will try again" : "");
+               reporter->subject.run_id, why->text, reporter->finishing && later ? hope : "");
         reporter->sent.warned = true;
     }
     reporter->sent.overdue = reporter->finishing;

@@ -25,6 +25,7 @@ struct report_subject {
     bool detached;      /* it outlives its watchers */
     bool overall;       /* REPORTER_COMMIT_CONTEXT gets its verdict as a whole too */
     const char *folder; /* for the record of what has been sent; its parent exists */
+    const char *retry;  /* the command that sends what is left pending */
     struct report_order order;
 };
 

@@ -13,7 +13,7 @@ int launch_submit(struct run *run, struct context *context, const struct request
 
     if (!request->detach)
         return watch_run(run, context, &how, &result, err);
-    watch_until_submitted(run, context, &result);
+    watch_until_submitted(run, context, NULL, &result);
     bool refused = false;
     VEC_EACH (job, &result.jobs)
         refused |= job->verdict == VERDICT_REFUSED;

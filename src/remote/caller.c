@@ -61,10 +61,16 @@ static void note_failure(struct caller *caller, const struct error *err)
         say("%s; still trying", err->text);
 }
 
+static double cancel_deadline(const struct caller *caller)
+{
+    return caller->cancelled_at ? fmax(caller->cancelled_at, caller->progress_at) + CANCEL_SECONDS
+                                : INFINITY;
+}
+
 static void call_again(struct caller *caller)
 {
     struct call_message *call = &caller->call;
-    double deadline = caller->cancelled_at ? caller->cancelled_at + CANCEL_SECONDS : INFINITY;
+    double deadline = cancel_deadline(caller);
     struct error err;
 
     if (connect_to_server(&caller->ssh, caller->destination, deadline, &err) < 0) {
@@ -169,8 +175,7 @@ void caller_step(struct caller *caller)
         caller->progress_at = clock_now();
     if (caller->ended)
         return;
-    if (caller->cancelled_at &&
-        clock_now() > fmax(caller->cancelled_at, caller->progress_at) + CANCEL_SECONDS) {
+    if (clock_now() > cancel_deadline(caller)) {
         fail_as(&err, ERROR_STOPPED, "%s has not confirmed the cancel", caller->destination);
         end_with_error(caller, &err);
     } else if (caller->ssh.pid) {

@@ -108,6 +108,17 @@ static int create(struct session *session, const struct received *received, cons
     return won;
 }
 
+/* An earlier try may still be at work on a connection that it does not know to be lost. Takes its
+ * slot from it; returns whether it has made its run before that. */
+static bool forestall(struct session *session, const char *key, long slot, struct run *run)
+{
+    if (run_begin(run, &session->context.store, NULL) < 0)
+        return false;
+    int won = key_claim(run, key, slot, NULL);
+    run_remove(&session->context.store, run->id, NULL);
+    return won == 0 && find_earlier(session, key, run, &slot);
+}
+
 /* Returns 1 with the run, or 0 after a dry run. */
 static int submit(struct session *session, struct run *run, struct error *err)
 {
@@ -120,6 +131,8 @@ static int submit(struct session *session, struct run *run, struct error *err)
     long slot;
 
     if (find_earlier(session, key, run, &slot))
+        return 1;
+    if (session->call.cancel && forestall(session, key, slot, run))
         return 1;
     if (session->call.cancel || session_is_over(session))
         return fail_as(err, ERROR_STOPPED, "stopped");
@@ -134,14 +147,25 @@ static int submit(struct session *session, struct run *run, struct error *err)
         place(run, &plan);
         return dry_run(run, request, site, err);
     }
-    for (;;) {
-        int made = create(session, &received, &plan, key, slot, run, err);
+    int made = create(session, &received, &plan, key, slot, run, err);
+    if (made != 0 || find_earlier(session, key, run, &slot))
+        return made < 0 ? -1 : 1;
+    /* The other try has cancelled or failed. If the near side still wants a run, it comes again. */
+    session->link.ended = true;
+    return fail_as(err, ERROR_STOPPED, "stopped");
+}
 
-        if (made != 0 || find_earlier(session, key, run, &slot))
-            return made < 0 ? -1 : 1;
-        if (session_is_over(session))
-            return fail_as(err, ERROR_STOPPED, "stopped");
-    }
+static bool is_cancelled(void *context)
+{
+    struct session *session = context;
+
+    session_wait(session, 0);
+    return session->call.cancel;
+}
+
+static bool is_abandoned(void *session)
+{
+    return is_cancelled(session) || session_is_over(session);
 }
 
 static int follow(struct session *session, struct run *run, struct error *err)
@@ -154,12 +178,14 @@ static int follow(struct session *session, struct run *run, struct error *err)
         return fail_kind(err, ERROR_INPUT);
     message_put(&session->link, FRAME_RUN, &run_message_shape, &message);
     session_wait(session, 0);
-    if (call->verb != VERB_SUBMIT || !call->request.detach || call->cancel) {
+    bool detaches = call->verb == VERB_SUBMIT && call->request.detach;
+    if (detaches && !call->cancel)
+        watch_until_submitted(run, &session->context, &(struct stop_check){is_cancelled, session},
+                              &result);
+    if (detaches && !call->cancel)
+        message_put(&session->link, FRAME_RESULT, &result_shape, &result);
+    else
         far_watch(session, run);
-        return 0;
-    }
-    watch_until_submitted(run, &session->context, &result);
-    message_put(&session->link, FRAME_RESULT, &result_shape, &result);
     return 0;
 }
 
@@ -185,6 +211,9 @@ static int run_command(struct session *session, struct error *err)
         return fail_as(err, ERROR_INPUT, "that command cannot be run over ssh");
     if (session->call.folders.count && receive_all(session, &received, err) < 0)
         return -1;
+    /* Its trial job must not stay for nobody. The others are better finished. */
+    if (text_same(session->call.argv.items[0], "doctor"))
+        command.stop = (struct stop_check){is_abandoned, session};
     strv_push_owned(&command.argv, install_program());
     strv_extend(&command.argv, &session->call.argv);
     if (process_run(&command, err) < 0)

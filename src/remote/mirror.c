@@ -1,5 +1,6 @@
 #include "remote/mirror.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,7 +51,7 @@ static int begin_copy(struct mirror *mirror, struct run_message *message, struct
     run->spec.report = false;
     if (mirror->request)
         launch_describe_origin(&run->spec, mirror->request);
-    replace(&run->spec.workspace, path_absolute("."));
+    replace(&run->spec.copied_from, xstrdup(mirror->destination));
     return run_publish(run, err);
 }
 
@@ -60,7 +61,8 @@ static int take_run(struct mirror *mirror, const struct frame *frame, struct err
 
     if (message_read(frame, &run_message_shape, &message, err) < 0)
         return -1;
-    if (!message.id || !run_id_is_valid(message.id) || !plan_is_plausible(&message.spec.plan) ||
+    if (!mirror->store || !message.id || !run_id_is_valid(message.id) ||
+        !spec_is_plausible(&message.spec) ||
         (mirror->run.id && !text_same(mirror->run.id, message.id)))
         return fail(err, "the far side has sent a run that makes no sense");
     if (mirror->run.id)
@@ -161,7 +163,8 @@ static int take_data(struct mirror *mirror, const struct frame *frame, struct er
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd < 0 || lseek(fd, file->size, SEEK_SET) < 0 ||
         fd_write(fd, frame->bytes + OFFSET_DIGITS, length) < 0)
-        return fail_errno(err, "cannot write '%s'", path);
+        return fail(err, "cannot write '%s': %s; set SLURM_CI_HOME to a folder with room", path,
+                    strerror(errno));
     file->size += (long)length;
     return 0;
 }

@@ -12,9 +12,10 @@ struct mirrored_file {
     bool closed; /* and that it is complete */
 };
 
-/* All zeros but for the first two. */
+/* All zeros but for the first three. */
 struct mirror {
-    const struct store *store;
+    const struct store *store; /* NULL for a call that is about no run */
+    const char *destination;
     const struct request *request; /* that the run was made from; NULL if it was made earlier */
     struct run run;                /* its id is NULL until the far side has named it */
     struct result result;

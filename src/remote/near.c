@@ -83,7 +83,7 @@ int near_watch(struct context *context, const char *destination, const char *run
                const char *cancel_reason, const struct watch *how, struct result *result,
                struct error *err)
 {
-    AUTO(caller) struct caller caller = {destination, .mirror = {&context->store}};
+    AUTO(caller) struct caller caller = {destination, .mirror = {&context->store, destination}};
 
     watch_signals();
     shape_init(&call_message_shape, &caller.call);
@@ -96,7 +96,7 @@ int near_watch(struct context *context, const char *destination, const char *run
 int near_logs(struct context *context, const char *destination, const char *run, const char *job,
               bool follow, struct error *err)
 {
-    AUTO(caller) struct caller caller = {destination, .mirror = {&context->store}};
+    AUTO(caller) struct caller caller = {destination, .mirror = {&context->store, destination}};
     struct relay relay = relay_of(&caller);
 
     watch_signals();
@@ -191,7 +191,8 @@ int near_submit(struct context *context, const char *destination, const struct r
                 const struct selection *folders, size_t count, const struct outputs *outputs,
                 struct run *copy, struct error *err)
 {
-    AUTO(caller) struct caller caller = {destination, .mirror = {&context->store, request}};
+    AUTO(caller)
+    struct caller caller = {destination, .mirror = {&context->store, destination, request}};
     struct watch how = {.cancels = true, .outputs = *outputs};
     AUTO(strmap) struct strmap variables = {0};
     AUTO(result) struct result result = {0};

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "plan/layer.h"
 
-bool plan_is_plausible(const struct plan *plan)
+static bool plan_is_plausible(const struct plan *plan)
 {
     VEC_EACH (job, &plan->jobs) {
         if (!job->name || !job->base || !job->group || !job->steps.count || !plan->mode)
@@ -13,6 +13,14 @@ bool plan_is_plausible(const struct plan *plan)
                 return false;
     }
     return plan->jobs.count <= 2 * (size_t)RUN_JOBS_MAX;
+}
+
+bool spec_is_plausible(const struct run_spec *spec)
+{
+    VEC_EACH (line, &spec->secrets.lines)
+        if (!spec->secrets.salt || line->length < 1)
+            return false;
+    return plan_is_plausible(&spec->plan);
 }
 
 static bool is_job_plausible(const struct job_result *job, const struct job *planned)

@@ -3,6 +3,7 @@
  * what a purge has removed is simply asked for. */
 #include "remote/receive.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -129,7 +130,11 @@ static int place_entry(struct visit *visit, const struct list_entry *entry, stru
 
     if (path && content < 0)
         return fail_errno(err, "cannot read '%s'", path);
-    return file_list_place(visit->root, entry, content, visit->time, err);
+    if (file_list_place(visit->root, entry, content, visit->time, err) == 0)
+        return 0;
+    return errno == ENOSPC || errno == EDQUOT
+               ? store_fail_unwritable(&visit->session->context.store, err)
+               : -1;
 }
 
 static int each_entry(struct visit *visit, const struct sent_folder *folder,

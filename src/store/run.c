@@ -32,6 +32,7 @@ static const struct field spec_fields[] = {
     FIELD(BOOL, report),
     FIELD(TEXT, skip_reason),
     FIELD(TEXT, artifact_name),
+    FIELD(TEXT, copied_from),
 };
 const struct shape run_spec_shape = SHAPE(spec_fields);
 #undef SHAPE_OF

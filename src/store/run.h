@@ -29,6 +29,7 @@ struct run_spec {
     bool report;         /* whether it reports on its commit */
     char *skip_reason;   /* why the plan is empty, if not for lack of a job that applies */
     char *artifact_name; /* or NULL for the usual one */
+    char *copied_from;   /* the destination of --ssh, where the run itself and its workspace are */
 };
 
 struct run {

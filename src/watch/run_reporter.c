@@ -18,6 +18,7 @@ enum {
 struct run_reporter {
     const struct run *run;
     char *folder;
+    char *retry;
     struct excerpts excerpts;
     struct reporter *reporter;
 };
@@ -46,6 +47,9 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
         return NULL;
     AUTO_FREE char *folder = run_path(run, RUN_REPORTS);
     AUTO_FREE char *overall = run_path(run, RUN_REPORTS_OVERALL);
+    AUTO_FREE char *retry = run->spec.copied_from ? xasprintf("slurm-ci wait %s --ssh %s", run->id,
+                                                              run->spec.copied_from)
+                                                  : xstrdup("slurm-ci poll");
     struct report_subject subject = {
         .run_id = run->id,
         .origin = &run->spec.origin,
@@ -53,6 +57,7 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
         .detached = run->spec.lease == UNKNOWN,
         .overall = file_exists(overall),
         .folder = folder,
+        .retry = retry,
         .order = {newer_was_sent, note_sent, run},
     };
     struct reporter *reporter = reporter_create(&subject, site, notifier);
@@ -60,7 +65,8 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
         return NULL;
 
     struct run_reporter *self = xcalloc(1, sizeof(*self));
-    *self = (struct run_reporter){.run = run, .folder = STEAL(folder), .reporter = reporter};
+    *self = (struct run_reporter){
+        .run = run, .folder = STEAL(folder), .retry = STEAL(retry), .reporter = reporter};
     return self;
 }
 
@@ -90,6 +96,7 @@ void run_reporter_destroy(struct run_reporter *self)
     reporter_destroy(self->reporter);
     excerpts_clear(&self->excerpts);
     free(self->folder);
+    free(self->retry);
     free(self);
 }
 

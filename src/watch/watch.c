@@ -231,7 +231,7 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
 
 /* `for_prepare` is how long to wait for the copies and `prepare`s that we begin. */
 static void move_on(struct run *run, struct context *context, double for_prepare,
-                    struct result *result)
+                    const struct stop_check *stop, struct result *result)
 {
     AUTO(watcher) struct watcher watcher = {run};
     AUTO_FREE char *cancelled = run_cancel_reason(run);
@@ -240,7 +240,8 @@ static void move_on(struct run *run, struct context *context, double for_prepare
     int signals = signals_count();
 
     watcher_open(&watcher, context, false);
-    while (!is_finished(&watcher) && engine_can_step(run) && signals == signals_count()) {
+    while (!is_finished(&watcher) && engine_can_step(run) && signals == signals_count() &&
+           !(stop && stop->is_asked(stop->context))) {
         unsigned version = engine_version(watcher.engine);
         double pause = engine_step(watcher.engine);
         bool waits = engine_is_preparing(watcher.engine) && clock_now() - start < for_prepare;
@@ -258,12 +259,13 @@ static void move_on(struct run *run, struct context *context, double for_prepare
 
 void watch_once(struct run *run, struct context *context, struct result *result)
 {
-    move_on(run, context, QUICK_PREPARE, result);
+    move_on(run, context, QUICK_PREPARE, NULL, result);
 }
 
-void watch_until_submitted(struct run *run, struct context *context, struct result *result)
+void watch_until_submitted(struct run *run, struct context *context, const struct stop_check *stop,
+                           struct result *result)
 {
-    move_on(run, context, INFINITY, result);
+    move_on(run, context, INFINITY, stop, result);
 }
 
 bool watch_are_chosen_finished(const struct run *run, const struct result *result, const char *name)

@@ -1,6 +1,7 @@
 /* Driving the engine for a command, with the reporters attached. */
 #pragma once
 
+#include "base/signals.h"
 #include "cli/context.h"
 #include "engine/engine.h"
 #include "store/run.h"
@@ -50,5 +51,6 @@ void watch_signals(void);
 /* Moves the run on as far as it goes without waiting, sends its pending reports, deactivates it
  * when nothing is left to do, and fills `result`. Prints only warnings. */
 void watch_once(struct run *run, struct context *context, struct result *result);
-/* The same, but waits to the end of each `prepare` that it begins. */
-void watch_until_submitted(struct run *run, struct context *context, struct result *result);
+/* The same, but waits to the end of each `prepare` that it begins. `stop` may be NULL. */
+void watch_until_submitted(struct run *run, struct context *context, const struct stop_check *stop,
+                           struct result *result);

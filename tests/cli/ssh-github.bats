@@ -14,11 +14,14 @@ setup_file() {
     sshd_start
 }
 
-@test "the near side reports and writes the step's outputs, and its token never crosses" {
+setup() {
     github_setup
     use_mock
     ssh_setup
     git init -q
+}
+
+@test "the near side reports and writes the step's outputs, and its token never crosses" {
     echo 'jobs: {t: {steps: "env >$SLURM_CI_OUT/env; echo boom; exit 2"}}' >.slurm-ci.yml
     in_workflow push "$(commit_all)" refs/heads/main
     export GITHUB_OUTPUT=$BATS_TEST_TMPDIR/output GITHUB_STEP_SUMMARY=$BATS_TEST_TMPDIR/summary
@@ -31,4 +34,31 @@ setup_file() {
     assert_contains "$(tar -xzOf "$(workflow_output archive)" jobs/t/out/env)" "SLURM_CI_COMMIT=$GITHUB_SHA"
     assert_contains "$(<"$FAR/seen")" GITHUB_SHA=
     assert_not_in_files "$GITHUB_TOKEN" "$FAR"
+}
+
+@test "a report masks --env and has paths as a local one, and wait sends one that is pending" {
+    echo 'jobs: {t: {steps: "echo key $KEY in $PWD/src/a.c; exit 2"}}' >.slurm-ci.yml
+    in_workflow push "$(commit_all)" refs/heads/main
+    mock_rule '{path: ".", status: 502}'
+    KEY=open-sesame run -2 near submit --env KEY
+    id=$(far status --json last | jq -r .run)
+    said=$output
+    mock_reset
+    run -2 near wait "$id"
+    assert_contains "$(mock_state .checks)" 'key *** in src/a.c'
+    assert_contains "$said" "'slurm-ci wait $id --ssh cluster' will try again"
+}
+
+@test "compare leaves its comment from the near side" {
+    echo 'jobs: {t: {steps: "true"}}' >.slurm-ci.yml
+    base=$(commit_all)
+    touch more
+    mock_rule '{method: "GET", path: "/comments$", status: 200, json: []}'
+    mock_rule '{method: "POST", path: "/comments$", status: 201, json: {id: 1}}'
+    in_workflow pull_request "$(commit_all)" refs/pull/1/merge '{repository: {id: 1, full_name: "owner/repo"},
+        pull_request: {number: 1, base: {sha: $base, ref: "main", repo: {id: 1, full_name: "owner/repo"}},
+        head: {sha: $head, ref: "topic", repo: {id: 1, full_name: "owner/repo"}}}}' \
+        --arg base "$base" --arg head "$(git rev-parse HEAD)"
+    run -0 near compare "$base" HEAD --comment
+    assert_equal "$(mock_count POST '/issues/1/comments$')" 1
 }

@@ -16,13 +16,6 @@ setup() {
     ssh_setup
 }
 
-# Starts a run in the background whose job waits for $FAR/go.
-start_gated() {
-    SLURM_CONF=/nonexistent SLURM_CI_SANDBOX='' start_watcher submit "$@" -- \
-        bash -c "echo begun; cd $FAR; $GATED; echo ended"
-    wait_for 90 grep -q begun out
-}
-
 @test "a run over ssh has the log, exit code, result and archive of a local one" {
     echo 'jobs: {t: {artifacts: made, steps: [cat input, echo $GIVEN >made, exit 7]}}' >.slurm-ci.yml
     echo sent >input
@@ -178,11 +171,6 @@ start_gated() {
     assert_equal "$(jq -r '[.checks[] | select(.name == "ssh" or .name == "job").status] | join(" ")' <<<"$output")" 'ok ok'
 }
 
-# frame TYPE TEXT
-frame() {
-    printf "%s\\0\\0\\x$(printf %02x $((${#2} / 256)))\\x$(printf %02x $((${#2} % 256)))%s" "$1" "$2"
-}
-
 @test "a far side cannot write outside our folders, nor pass a run by saying so" {
     job='{"name":"t","base":"t","group":"t","steps":[{"name":"s"}]}'
     start="{\"id\":\"20260101-000000-aaaa\",\"spec\":{\"plan\":{\"mode\":\"m\",\"jobs\":[$job]}}}"
@@ -193,6 +181,7 @@ frame() {
         assert_contains "$output" 'which is no log'
     done
     assert_prints_nothing find "$BATS_TEST_TMPDIR" -name escaped
+    run -125 near status
     frame R "${start/20260101-000000-aaaa/../../x}" >"$FAR/frames"
     run -125 near submit -- true
     { frame R "$start" && frame E '{"status":0}'; } >"$FAR/frames"

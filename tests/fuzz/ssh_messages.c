@@ -9,6 +9,7 @@
 #include "base/dir.h"
 #include "remote/mirror.h"
 #include "report/markdown.h"
+#include "report/redact.h"
 #include "report/terminal.h"
 #include "report/workflow.h"
 
@@ -24,7 +25,8 @@ static void show(const struct mirror *mirror)
     excerpts_read(&excerpts, &mirror->run, &mirror->result);
     terminal_summary(&text, &mirror->result, false);
     markdown_report(&text, &excerpts, &mirror->result, NULL, 60000);
-    workflow_annotations(&text, &mirror->result);
+    workflow_annotations(&text, &mirror->result, true);
+    redact_report(&text, &mirror->run, &mirror->result, 60000);
     free(markdown_description(&mirror->result, NULL));
 }
 
@@ -32,7 +34,7 @@ static void take_frames(struct link *link)
 {
     AUTO_FREE char *home = xasprintf("/dev/shm/slurm-ci-fuzz-%d", getpid());
     struct store store = {home};
-    AUTO(mirror) struct mirror mirror = {&store};
+    AUTO(mirror) struct mirror mirror = {&store, "cluster"};
     struct frame frame;
 
     while (link_take(link, &frame)) {

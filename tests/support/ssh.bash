@@ -62,3 +62,15 @@ far() {
 through_proxy() {
     echo "ProxyCommand $SUPPORT_DIR/ssh_proxy.py %p $*" >>"$SSH_DIR/config"
 }
+
+# Starts a run in the background whose job waits for $FAR/go.
+start_gated() {
+    SLURM_CONF=/nonexistent SLURM_CI_SANDBOX='' start_watcher submit "$@" -- \
+        bash -c "echo begun; cd $FAR; $GATED; echo ended"
+    wait_for 90 grep -q begun out
+}
+
+# frame TYPE TEXT
+frame() {
+    printf "%s\\0\\0\\x$(printf %02x $((${#2} / 256)))\\x$(printf %02x $((${#2} % 256)))%s" "$1" "$2"
+}
