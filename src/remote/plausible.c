@@ -23,15 +23,26 @@ bool spec_is_plausible(const struct run_spec *spec)
     return plan_is_plausible(&spec->plan);
 }
 
+/* Those of all jobs are added up. */
+static bool is_count(long count)
+{
+    return count >= UNKNOWN && count < 1e12;
+}
+
+static bool are_counts(const struct test_totals *tests)
+{
+    return is_count(tests->total) && is_count(tests->failed) && is_count(tests->skipped);
+}
+
 static bool is_job_plausible(const struct job_result *job, const struct job *planned)
 {
     bool whole = text_same(job->name, planned->name) && text_same(job->base, planned->base) &&
                  text_same(job->group, planned->group) && job->side == planned->side &&
-                 job->steps.count <= planned->steps.count &&
+                 job->steps.count <= planned->steps.count && are_counts(&job->tests) &&
                  (job->state != STATE_FINISHED || job->reason);
 
     VEC_EACH (step, &job->steps)
-        whole &= step->name != NULL;
+        whole &= step->name && are_counts(&step->tests);
     VEC_EACH (test, &job->failed_tests)
         whole &= test->name != NULL;
     VEC_EACH (test, &job->flaky_tests)
