@@ -28,29 +28,39 @@ enum {
 
 /* The call's folders, until a run has taken them. */
 struct received {
-    struct strv paths;
+    char *workspace;
+    char *base; /* of a comparison, or NULL */
 };
 
 static void received_clear(struct received *received)
 {
-    VEC_EACH (path, &received->paths)
-        dir_remove(*path, NULL);
-    strv_clear(&received->paths);
+    char *paths[] = {received->workspace, received->base};
+
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (paths[i])
+            dir_remove(paths[i], NULL);
+        free(paths[i]);
+    }
 }
 
-/* The request's paths start at the first of them. */
-static int receive_all(struct session *session, struct received *received, struct error *err)
+/* The request's paths start at the workspace. */
+static bool receive_all(struct session *session, struct received *received, struct error *err)
 {
-    if (!session->call.folders.count || session->call.folders.count > 2)
-        return fail(err, "the near side has sent %zu folders", session->call.folders.count);
-    VEC_EACH (folder, &session->call.folders) {
-        char *path = receive_folder(session, folder, err);
+    const struct sent_folder *folders = session->call.folders.items;
+    size_t count = session->call.folders.count;
 
-        if (!path)
-            return -1;
-        strv_push_owned(&received->paths, path);
+    if (count < 1 || count > 2) {
+        fail(err, "the near side has sent %zu folders", count);
+        return false;
     }
-    return chdir(received->paths.items[0]) < 0 ? fail_errno(err, "cannot open the workspace") : 0;
+    received->workspace = receive_folder(session, &folders[0], err);
+    if (!received->workspace ||
+        (count == 2 && !(received->base = receive_folder(session, &folders[1], err))))
+        return false;
+    if (chdir(received->workspace) == 0)
+        return true;
+    fail_errno(err, "cannot open the workspace");
+    return false;
 }
 
 static void place(struct run *run, const struct plan *plan)
@@ -65,10 +75,8 @@ static int move_folders(struct run *run, const struct received *received, struct
     AUTO_FREE char *above = path_folder(run->spec.workspace);
     AUTO_FREE char *before = run_copy_path(run, side_names[SIDE_BEFORE]);
 
-    if (dir_make(above, 0700, NULL) < 0 ||
-        rename(received->paths.items[0], run->spec.workspace) < 0 ||
-        (run->spec.plan.base_commit && received->paths.count > 1 &&
-         rename(received->paths.items[1], before) < 0))
+    if (dir_make(above, 0700, NULL) < 0 || rename(received->workspace, run->spec.workspace) < 0 ||
+        (run->spec.plan.base_commit && received->base && rename(received->base, before) < 0))
         return store_fail_unwritable(&run->store, err);
     return 0;
 }
@@ -138,7 +146,7 @@ static int submit(struct session *session, struct run *run, struct error *err)
         return fail_as(err, ERROR_STOPPED, "stopped");
     request->reported_elsewhere = true;
     shape_init(&plan_shape, &plan);
-    if (receive_all(session, &received, err) < 0)
+    if (!receive_all(session, &received, err))
         return -1;
     if (!request->skip_reason && launch_plan(&plan, request, NULL, site, &say_notifier, err) < 0)
         return fail_kind(err, ERROR_INPUT);
@@ -209,7 +217,7 @@ static int run_command(struct session *session, struct error *err)
 
     if (!is_allowed(&session->call.argv))
         return fail_as(err, ERROR_INPUT, "that command cannot be run over ssh");
-    if (session->call.folders.count && receive_all(session, &received, err) < 0)
+    if (session->call.folders.count && !receive_all(session, &received, err))
         return -1;
     /* Its trial job must not stay for nobody. The others are better finished. */
     if (text_same(session->call.argv.items[0], "doctor"))
