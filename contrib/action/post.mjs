@@ -1,4 +1,4 @@
-// When the workflow's job ends, however it ends: frees the cluster, and uploads the logs if the
+// When the workflow's job ends, however it ends: frees the cluster, and reports and uploads what the
 // step has not. Trouble here is a warning, as it says nothing about the code under test.
 
 import { randomUUID } from "node:crypto";
@@ -25,6 +25,18 @@ async function cancel(run) {
   }
 }
 
+/**
+ * The workflow's token ends with its job, so this is the last chance to report with it.
+ * @param {string} run
+ */
+async function report(run) {
+  const { status } = await slurmCi(["wait", "--report-only", run]);
+
+  if (status !== 0) {
+    annotate("warning", `the commit may lack the verdict of run ${run}: run this job again`);
+  }
+}
+
 /** @param {string} path The file with the outputs of the main step. */
 async function post(path) {
   useSsh();
@@ -32,17 +44,18 @@ async function post(path) {
   const outputs = parseOutputs(readFileSync(path, "utf8"));
   const runs = outputs.filter(([name]) => name === "run").map(([, value]) => value);
   const last = runs.at(-1);
+  const detached = commandLine().includes("--detach");
 
   rmSync(dirname(path), { recursive: true });
-  if (!last || commandLine().includes("--detach")) {
-    return;
-  }
-  if (!new Map(outputs).get("verdict")) {
-    for (const run of new Set(runs)) {
+  for (const run of new Set(runs)) {
+    if (!detached && !new Map(outputs).get("verdict")) {
       await cancel(run);
     }
   }
-  if (!process.env.STATE_uploaded) {
+  for (const run of new Set(runs)) {
+    await report(run);
+  }
+  if (last && !detached && !process.env.STATE_uploaded) {
     await upload(last);
   }
 }

@@ -105,7 +105,7 @@ static size_t match(const struct secrets *secrets, const struct secret_digest *l
     size_t length = (size_t)line->length;
     size_t head = MIN(length, HEAD_BYTES);
 
-    if (left < head || sum_of(at, head) != line->head_sum ||
+    if (!secrets->salt || line->length < 1 || left < head || sum_of(at, head) != line->head_sum ||
         (length <= WORD_MAX && (splits_word(text, at) || splits_word(text, at + length))) ||
         !has_digest(secrets, at, head, line->head))
         return 0;

@@ -115,6 +115,7 @@ static int create(struct run *run, struct context *context, const struct request
         say("taking over run %s, which has the same key and plan", run->id);
     if (found != 0)
         return found;
+    launch_select(run, request, NULL, &context->site);
     if ((place_run(run, request, plan) &&
          tree_copy(here, run->spec.workspace, context->store.home, err) < 0) ||
         launch_publish(run, context, request, err) < 0) {

@@ -5,6 +5,26 @@
 #include "engine/engine.h"
 #include "remote/near.h"
 
+static const struct option_spec own_options[] = {
+    {"report-only", 0, OPTION_FLAG, NULL, "only send a finished run's pending report to GitHub"},
+    {0},
+};
+
+/* Over ssh, this side has all that it needs for that. */
+static int send_report(struct context *context, const struct args *args, struct error *err)
+{
+    AUTO(run) struct run run = {0};
+
+    if (args_has(args, "result") || args_has(args, "archive"))
+        return fail(err, "--report-only copies neither the result nor the archive");
+    if (context_open_run(context, args->operands.items[0], &run, err) < 0)
+        return -1;
+    if (watch_report(&run, context))
+        return 0;
+    say("GitHub still lacks the report of run %s", run.id);
+    return EXIT_INFRASTRUCTURE;
+}
+
 static int run_wait(const struct args *args, struct error *err)
 {
     AUTO(context) struct context context = {0};
@@ -14,6 +34,8 @@ static int run_wait(const struct args *args, struct error *err)
 
     if (ssh_load_context(&context, args, err) < 0)
         return -1;
+    if (args_has(args, "report-only"))
+        return send_report(&context, args, err);
     if (ssh_destination(args))
         return near_watch(&context, ssh_destination(args), args->operands.items[0], NULL, &how,
                           &result, err);
@@ -36,7 +58,7 @@ const struct command wait_command = {
                    "RUN is an id, a unique prefix of one, or 'last'.",
     .examples = "slurm-ci wait last\n"
                 "slurm-ci wait \"$(slurm-ci submit --detach)\" --result result.json",
-    .groups = {{"Results", output_options}, {"Over ssh", ssh_options}},
+    .groups = {{"Results", output_options}, {"GitHub", own_options}, {"Over ssh", ssh_options}},
     .min_operands = 1,
     .max_operands = 1,
     .run = run_wait,

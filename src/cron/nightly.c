@@ -9,11 +9,13 @@
 #include "cron/run_commit.h"
 #include "cron/state.h"
 #include "git/commits.h"
-#include "github/api.h"
 #include "github/check_text.h"
+#include "github/notice.h"
+#include "github/overall.h"
 #include "launch/launch.h"
 #include "report/markdown.h"
 #include "report/redact.h"
+#include "store/site_id.h"
 
 enum {
     REPORT_MAX = 20000 /* two of these and the commits fit in an issue */
@@ -28,13 +30,17 @@ static void turn_red(struct nightly_stored *state, const char *commit, char *mar
 }
 
 /* The status that speaks where no job does. It has its own name, to leave that of a push alone. */
-static void notice(struct nightly_state *series, const char *state, const char *text)
+static void notice(struct nightly_state *series, enum commit_state state, const char *text)
 {
-    struct commit_status status = {"slurm-ci (nightly)", state, text};
+    const struct context *context = &series->cron->context;
     struct error err;
 
-    if (series->remote.reports &&
-        api_set_status(&series->remote.client, series->state.noticed, &status, &err) < 0)
+    if (!series->remote.reports)
+        return;
+    AUTO_FREE char *site_id = store_site_id(&context->store, context->site.name);
+    AUTO_FREE char *name = overall_name(context->site.name, "nightly");
+    struct notice status = {series->state.noticed, site_id, name, state, text};
+    if (notice_send(&series->remote.client, &status, &err) < 0)
         cron_fail(series->cron, series->remote.name, &err);
 }
 
@@ -62,12 +68,18 @@ static bool is_red(struct nightly_state *series, const struct run *run, const st
     return false;
 }
 
-static void answer_notice(struct nightly_state *series, const struct result *result, bool red)
+static void answer_notice(struct nightly_state *series, const struct run *run,
+                          const struct result *result, bool red)
 {
-    AUTO_FREE char *text = markdown_description(result, NULL);
+    AUTO(excerpts) struct excerpts excerpts = {0};
+    AUTO(redacted) struct redacted redacted = {0};
 
-    if (text_same(series->state.noticed, result->origin.commit))
-        notice(series, commit_state_of(red ? VERDICT_FAILED : result->verdict), text);
+    if (!text_same(series->state.noticed, result->origin.commit))
+        return;
+    excerpts_read(&excerpts, run, result);
+    redact_run(&redacted, run, result, &excerpts);
+    AUTO_FREE char *text = markdown_description(&redacted.result, NULL);
+    notice(series, commit_state_of(red ? VERDICT_FAILED : result->verdict), text);
 }
 
 /* A night that was cancelled says nothing about the code or the cluster. */
@@ -78,7 +90,7 @@ static int remember(struct nightly_state *series, const struct run *run,
     AUTO(buf) struct buf report = {0};
     bool red = is_red(series, run, result);
 
-    answer_notice(series, result, red);
+    answer_notice(series, run, result, red);
     if (verdict_is_bad(result->verdict))
         redact_report(&report, run, result, REPORT_MAX);
     if (result->verdict == VERDICT_PASSED) {
@@ -160,7 +172,7 @@ static int refuse(struct nightly_state *series, const char *commit, enum run_com
         turn_red(&series->state, commit, buf_take(&report));
     }
     replace(&series->state.noticed, xstrdup(commit));
-    notice(series, broken ? "failure" : "error", words);
+    notice(series, broken ? COMMIT_FAILURE : COMMIT_ERROR, words);
     if (nightly_state_save(series, &err) < 0 || nightly_issue_update(series, &err) < 0)
         cron_fail(series->cron, series->remote.name, &err);
     return -1;

@@ -12,10 +12,9 @@
 #include "cron/run_commit.h"
 #include "git/commits.h"
 #include "github/comment.h"
-#include "github/reporter.h"
-#include "report/redact.h"
-#include "store/newest_run.h"
-#include "watch/run_reporter.h"
+#include "github/notice.h"
+#include "github/overall.h"
+#include "store/site_id.h"
 
 enum {
     FAILURES_MAX = 5, /* passes in which a checkout may fail before we give up on the commit */
@@ -39,22 +38,43 @@ static int answer(struct poll_state *poll, const struct poll_request *item, cons
     return skip_if_refused(poll, status, err);
 }
 
-/* Says why nothing runs, or not yet, in the status that a run of all jobs later takes over. A
- * comment that names some jobs does not speak for the commit, and gets a reply. `lead` may be NULL
- * for a request without jobs. */
-static int notice(struct poll_state *poll, const struct poll_request *item, const char *state,
+static int set_status(struct poll_state *poll, const struct poll_request *item,
+                      struct notice status, struct error *err)
+{
+    const struct context *context = &poll->cron->context;
+    AUTO_FREE char *site_id = store_site_id(&context->store, context->site.name);
+    AUTO_FREE char *name = overall_name(context->site.name, NULL);
+
+    status.commit = item->commit;
+    status.site_id = site_id;
+    status.name = name;
+    notify(&poll->cron->progress, "%s %s: %s", poll->remote.name, git_short_id(item->commit).text,
+           status.text);
+    return skip_if_refused(poll, notice_send(&poll->remote.client, &status, err), err);
+}
+
+/* Says why nothing runs, or not yet, in the overall status, which a run later takes over. A comment
+ * that names some jobs does not speak for the commit, and gets a reply. `lead` may be NULL for a
+ * request without jobs. */
+static int notice(struct poll_state *poll, const struct poll_request *item, enum commit_state state,
                   const char *lead, const char *text, struct error *err)
 {
     AUTO_FREE char *words = lead ? xasprintf("%s: %s", lead, text) : xstrdup(text);
-    AUTO_FREE char *shown = redact_paths(words);
-    struct commit_status status = {REPORTER_COMMIT_CONTEXT, state, shown};
 
+    if (!item->jobs.count)
+        return set_status(poll, item, (struct notice){.state = state, .text = words}, err);
     notify(&poll->cron->progress, "%s %s: %s", poll->remote.name, git_short_id(item->commit).text,
            words);
-    if (item->jobs.count)
-        return answer(poll, item, lead, text, err);
-    return skip_if_refused(poll, api_set_status(&poll->remote.client, item->commit, &status, err),
-                           err);
+    return answer(poll, item, lead, text, err);
+}
+
+/* Anyone can open a pull request of a commit that has its verdict already. */
+static int notice_unless_reported(struct poll_state *poll, const struct poll_request *item,
+                                  const char *text, struct error *err)
+{
+    return set_status(
+        poll, item, (struct notice){.state = COMMIT_PENDING, .text = text, .unless_reported = true},
+        err);
 }
 
 /* Ends the request, unless what it had to say must be said again. */
@@ -94,7 +114,7 @@ static enum run_commit_outcome launch(struct poll_state *poll, struct poll_reque
     request.origin.pull_request = item->pull;
     poll_event_describe(&request, poll, item, mirror);
     item->run = xstrdup(run->id);
-    if (poll_state_save(poll, err) < 0 || (!item->jobs.count && run_report_overall(run, err) < 0))
+    if (poll_state_save(poll, err) < 0)
         return COMMIT_TRY_LATER;
     return run_commit(run, poll->cron, &poll->remote, &request, item->comment == UNKNOWN, err);
 }
@@ -137,21 +157,14 @@ static int wait_for_owner(struct poll_state *poll, struct poll_request *item, st
                           struct error *err)
 {
     if (isnan(item->blocked_at) &&
-        notice(poll, item, "pending", "Held back by a mistake in the cluster's set-up", why->text,
-               err) < 0)
+        notice(poll, item, COMMIT_PENDING, "Held back by a mistake in the cluster's set-up",
+               why->text, err) < 0)
         return -1;
     item->blocked_at = clock_wall();
     item->site_time = site_time(&poll->cron->context.site);
     blame_owner(why);
     cron_fail(poll->cron, poll->remote.name, why);
     return 0;
-}
-
-/* Anyone can open a pull request of a commit that has its verdict already. */
-static bool has_verdict(const struct poll_state *poll, const struct poll_request *item)
-{
-    return newest_run_has_status(&poll->cron->context.store, poll->remote.name, item->commit,
-                                 REPORTER_COMMIT_CONTEXT);
 }
 
 /* Whether notice() has put something on the commit that only a run or another notice replaces. */
@@ -170,8 +183,11 @@ static int skip(struct poll_state *poll, struct poll_request *item, const char *
 
     if (is_push)
         strmap_set(&poll->state.skipped, item->ref, text_or(item->before, ""));
-    if (was_noticed(item) || item->was.number != UNKNOWN || !(is_push || has_verdict(poll, item)))
-        return done_if(item, notice(poll, item, is_push ? "error" : "pending", NULL, text, err));
+    if (was_noticed(item) || item->was.number != UNKNOWN)
+        return done_if(
+            item, notice(poll, item, is_push ? COMMIT_ERROR : COMMIT_PENDING, NULL, text, err));
+    if (!is_push)
+        return done_if(item, notice_unless_reported(poll, item, text, err));
     notify(&poll->cron->progress, "%s %s: %s", poll->remote.name, git_short_id(item->commit).text,
            text);
     return done_if(item, 0);
@@ -187,7 +203,7 @@ static int try_later(struct poll_state *poll, struct poll_request *item, const s
     bool last = ++item->failures >= FAILURES_MAX;
     cron_fail(poll->cron, poll->remote.name, why);
     if (last || item->failures == 1)
-        status = notice(poll, item, "error", "Could not start", why->text, err);
+        status = notice(poll, item, COMMIT_ERROR, "Could not start", why->text, err);
     return last ? done_if(item, status) : status;
 }
 
@@ -210,7 +226,7 @@ static int start_run(struct poll_state *poll, struct poll_request *item, const c
     if (outcome == COMMIT_BAD_SETUP)
         return wait_for_owner(poll, item, &why, err);
     if (outcome == COMMIT_OVER_BUDGET) {
-        if (!was_postponed && notice(poll, item, "pending", "Held back", why.text, err) < 0)
+        if (!was_postponed && notice(poll, item, COMMIT_PENDING, "Held back", why.text, err) < 0)
             return -1;
         shape_copy(&plan_shape, &item->postponed, &run.spec.plan);
         return 0;
@@ -220,7 +236,7 @@ static int start_run(struct poll_state *poll, struct poll_request *item, const c
     /* A mistake in a comment is not the commit's. */
     if (item->comment != UNKNOWN)
         return reply(poll, item, why.text, err);
-    return done_if(item, notice(poll, item, "failure", NULL, why.text, err));
+    return done_if(item, notice(poll, item, COMMIT_FAILURE, NULL, why.text, err));
 }
 
 static int start(struct poll_state *poll, struct poll_request *item, struct error *err)
@@ -261,14 +277,12 @@ static int advance(struct poll_state *poll, struct poll_request *item, struct er
 
         if (!item->postponed.jobs.count && isnan(item->blocked_at))
             return done_if(item, 0);
-        return done_if(item, notice(poll, item, "error", "Not run", why, err));
+        return done_if(item, notice(poll, item, COMMIT_ERROR, "Not run", why, err));
     }
     if (item->kind == POLL_RUN)
         return start(poll, item, err);
-    if (has_verdict(poll, item))
-        return done_if(item, 0);
     AUTO_FREE char *hint = comment_approval_hint(item->commit);
-    return done_if(item, notice(poll, item, "pending", NULL, hint, err));
+    return done_if(item, notice_unless_reported(poll, item, hint, err));
 }
 
 int poll_request_advance(struct poll_state *poll, struct poll_request *item, struct error *err)

@@ -108,6 +108,9 @@ static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
              request->event.name);
         return COMMIT_NO_JOBS;
     }
+    /* A night must leave the status of a push alone. */
+    if (text_same(request->origin.trigger, "poll"))
+        launch_select(run, request, spec->workspace, &cron->context.site);
     return publish(run, cron, request, err);
 }
 

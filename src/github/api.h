@@ -61,13 +61,45 @@ int api_server_time(struct client *client, double *now, struct error *err);
 
 /* Commit statuses and check runs: api_checks.c */
 
+/* From the best to the worst. */
+enum commit_state {
+    COMMIT_SUCCESS,
+    COMMIT_PENDING,
+    COMMIT_ERROR,
+    COMMIT_FAILURE
+};
+extern const char *const commit_state_names[4];
+/* COMMIT_ERROR for any other word. */
+enum commit_state commit_state_named(const char *name);
+
+/* A status or a check run as GitHub has it. Borrows its text, which may be NULL but for the name.
+ */
+struct commit_report {
+    long id;
+    const char *name;
+    enum commit_state state; /* for a check run, what a branch rule makes of it */
+    const char *title;
+    const char *url;
+    const char *note; /* as in struct check_run_content */
+};
+
+/* Both give `each` all that a commit has had, until it returns false; statuses newest first. */
+int api_statuses(struct client *client, const char *commit,
+                 bool (*each)(void *context, const struct commit_report *report), void *context,
+                 struct error *err);
+int api_check_runs(struct client *client, const char *commit,
+                   bool (*each)(void *context, const struct commit_report *report), void *context,
+                   struct error *err);
+
 struct commit_status {
     const char *context;
-    const char *state;       /* pending, success, failure or error */
+    enum commit_state state;
     const char *description; /* any text: it is cut and cleaned to what GitHub takes */
     const char *url;         /* may be NULL */
 };
 
+/* The context that a status of that name gets. */
+char *api_status_context(const char *name);
 int api_set_status(struct client *client, const char *commit, const struct commit_status *status,
                    struct error *err);
 
@@ -80,6 +112,7 @@ struct check_run_content {
     const char *conclusion; /* NULL until it is completed */
     const char *title;
     const char *summary; /* Markdown, which is cut to GitHub's limit */
+    const char *note;    /* Markdown that follows it */
 };
 
 /* Returns 1 and sets *id if it exists, else 0. */

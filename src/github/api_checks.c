@@ -5,6 +5,7 @@
 #include "http/url.h"
 
 enum {
+    CONTEXT_MAX = 255,
     DESCRIPTION_MAX = 140,
     SUMMARY_MAX = 65535,
 };
@@ -27,42 +28,117 @@ static char *status_text(const char *text, size_t max)
     return line;
 }
 
+const char *const commit_state_names[4] = {"success", "pending", "error", "failure"};
+
+enum commit_state commit_state_named(const char *name)
+{
+    for (enum commit_state state = 0; state < COUNT_OF(commit_state_names); state++)
+        if (text_same(name, commit_state_names[state]))
+            return state;
+    return COMMIT_ERROR;
+}
+
+char *api_status_context(const char *name)
+{
+    return status_text(name, CONTEXT_MAX);
+}
+
+struct report_visitor {
+    bool (*each)(void *context, const struct commit_report *report);
+    void *context;
+};
+
+static int take_status(void *context, json_t *status, struct error *err)
+{
+    const struct report_visitor *visitor = context;
+    /* The second is Gitea's name for it. */
+    const char *state = text_or(json_text_at(status, "state"), json_text_at(status, "status"));
+    struct commit_report report = {
+        .id = json_count_at(status, "id"),
+        .name = text_or(json_text_at(status, "context"), ""),
+        .state = commit_state_named(state),
+        .title = json_text_at(status, "description"),
+        .url = text_or(json_text_at(status, "target_url"), NULL),
+    };
+
+    (void)err;
+    return !visitor->each(visitor->context, &report);
+}
+
+int api_statuses(struct client *client, const char *commit,
+                 bool (*each)(void *context, const struct commit_report *report), void *context,
+                 struct error *err)
+{
+    struct report_visitor visitor = {each, context};
+    struct listing listing = {.each = take_status, .context = &visitor};
+
+    return client_list(client, &listing, err, "commits/%s/statuses", commit);
+}
+
+static enum commit_state check_run_state(const json_t *check)
+{
+    const char *conclusion = json_text_at(check, "conclusion");
+
+    if (!conclusion)
+        return COMMIT_PENDING;
+    if (text_same(conclusion, "neutral"))
+        return COMMIT_SUCCESS;
+    return text_same(conclusion, "timed_out") ? COMMIT_FAILURE : commit_state_named(conclusion);
+}
+
+static int take_listed_check(void *context, json_t *check, struct error *err)
+{
+    const struct report_visitor *visitor = context;
+    struct commit_report report = {
+        .id = json_count_at(check, "id"),
+        .name = text_or(json_text_at(check, "name"), ""),
+        .state = check_run_state(check),
+        .title = json_text_at(check, "output.title"),
+        .url = text_or(json_text_at(check, "details_url"), NULL),
+        .note = json_text_at(check, "output.text"),
+    };
+
+    (void)err;
+    return !visitor->each(visitor->context, &report);
+}
+
+int api_check_runs(struct client *client, const char *commit,
+                   bool (*each)(void *context, const struct commit_report *report), void *context,
+                   struct error *err)
+{
+    struct report_visitor visitor = {each, context};
+    struct listing listing = {.key = "check_runs", .each = take_listed_check, .context = &visitor};
+
+    return client_list(client, &listing, err, "commits/%s/check-runs?filter=all", commit);
+}
+
 struct status_search {
     struct client *client;
     const char *commit;
-    const json_t *wanted;
+    struct commit_status wanted;
     long newest;
     bool same;
 };
 
-static bool same_text_at(const json_t *a, const json_t *b, const char *key)
-{
-    return text_same(text_or(json_text_at(a, key), ""), text_or(json_text_at(b, key), ""));
-}
-
-static int take_status(void *context, json_t *status, struct error *err)
+static bool compare_status(void *context, const struct commit_report *status)
 {
     struct status_search *search = context;
-    /* The second is Gitea's name for it. */
-    const char *state = text_or(json_text_at(status, "state"), json_text_at(status, "status"));
+    const struct commit_status *wanted = &search->wanted;
 
-    (void)err;
-    if (same_text_at(status, search->wanted, "context") &&
-        json_count_at(status, "id") > search->newest) {
-        search->newest = json_count_at(status, "id");
-        search->same = text_same(state, json_text_at(search->wanted, "state")) &&
-                       same_text_at(status, search->wanted, "description");
+    if (text_same(status->name, wanted->context) && status->id > search->newest) {
+        search->newest = status->id;
+        search->same = status->state == wanted->state && text_same(status->url, wanted->url) &&
+                       text_same(text_or(status->title, ""), wanted->description);
     }
-    return 0;
+    return true;
 }
 
 static int status_is_there(void *context, struct error *err)
 {
     struct status_search search = *(struct status_search *)context;
-    struct listing listing = {.each = take_status, .context = &search};
 
     /* Better to say it twice than not at all. */
-    if (client_list(search.client, &listing, err, "commits/%s/statuses", search.commit) < 0)
+    if (api_statuses(search.client, search.commit, compare_status, &search, err) < 0)
         return err->kind == ERROR_STOPPED ? -1 : 0;
     return search.same;
 }
@@ -71,13 +147,14 @@ int api_set_status(struct client *client, const char *commit, const struct commi
                    struct error *err)
 {
     AUTO(call) struct call call = {.method = "POST", .body = must(json_object()), .once = true};
-    AUTO_FREE char *context = status_text(status->context, 255);
+    AUTO_FREE char *context = api_status_context(status->context);
     AUTO_FREE char *description = status_text(text_or(status->description, ""), DESCRIPTION_MAX);
-    struct status_search search = {client, commit, call.body, UNKNOWN, false};
+    struct status_search search = {
+        client, commit, {context, status->state, description, status->url}, UNKNOWN, false};
 
     if (!commit_is_valid(commit))
         return fail(err, "a status needs a whole commit id");
-    json_set_text(call.body, "state", status->state);
+    json_set_text(call.body, "state", commit_state_names[status->state]);
     json_set_text(call.body, "context", context);
     json_set_text(call.body, "description", description);
     json_set_text(call.body, "target_url", status->url);
@@ -131,6 +208,7 @@ static json_t *output_json(const struct check_run_content *content)
 
     json_set_text(output, "title", content->title);
     json_set_cut(output, "summary", content->summary, SUMMARY_MAX);
+    json_set_text(output, "text", content->note);
     return must(json_pack("{s:o}", "output", output));
 }
 

@@ -1,24 +1,18 @@
 /* Bringing one check run up to date. Any process can carry on where another stopped: see sent.c. */
 #pragma once
 
-#include "github/check_text.h"
-#include "github/client.h"
-#include "github/sent.h"
-#include "report/excerpt.h"
+#include "github/post.h"
 
 /* Borrows everything. */
 struct check_run {
     struct client *client;
-    const char *run_id;
     const char *commit;
-    const struct excerpts *excerpts;
     struct sent *sent;
-    struct sent_entry *entry;
-    const struct view *view;
-    const struct check_text *text;
-    const char *url; /* of the details; may be NULL */
-    bool outdated;   /* a new one would hide a newer run's, so none is created */
+    const struct post *post;
 };
 
-/* Creates or updates it, with the annotations once it is final. Errors are client_call()'s. */
+/* Creates or updates ours, with the annotations once it is final. None is created for an outdated
+ * post, since it would hide a newer run's. Errors are client_call()'s. */
 int check_run_send(const struct check_run *check, struct error *err);
+/* Gives another run's check run our content. */
+int check_run_overwrite(const struct check_run *check, long id, struct error *err);

@@ -5,7 +5,7 @@
 #include "base/buf.h"
 #include "base/digest.h"
 #include "base/text.h"
-#include "github/reporter.h"
+#include "github/commit_page.h"
 #include "http/json.h"
 #include "report/markdown.h"
 #include "result/job_key.h"
@@ -21,20 +21,20 @@ enum {
 /* Branch protection lets "neutral" and "skipped" pass, so what was not tested is neither. */
 static const struct {
     const char *conclusion;
-    const char *state;
+    enum commit_state state;
 } outcomes[VERDICT_COUNT] = {
-    [VERDICT_NONE] = {"cancelled", "error"},
-    [VERDICT_REFUSED] = {"action_required", "error"},
-    [VERDICT_FAILED] = {"failure", "failure"},
-    [VERDICT_OUT_OF_MEMORY] = {"failure", "failure"},
-    [VERDICT_TIMEOUT] = {"timed_out", "failure"},
-    [VERDICT_CANCELLED] = {"cancelled", "error"},
-    [VERDICT_INFRASTRUCTURE] = {"action_required", "error"},
-    [VERDICT_PASSED] = {"success", "success"},
-    [VERDICT_SKIPPED] = {"cancelled", "error"},
+    [VERDICT_NONE] = {"cancelled", COMMIT_ERROR},
+    [VERDICT_REFUSED] = {"action_required", COMMIT_ERROR},
+    [VERDICT_FAILED] = {"failure", COMMIT_FAILURE},
+    [VERDICT_OUT_OF_MEMORY] = {"failure", COMMIT_FAILURE},
+    [VERDICT_TIMEOUT] = {"timed_out", COMMIT_FAILURE},
+    [VERDICT_CANCELLED] = {"cancelled", COMMIT_ERROR},
+    [VERDICT_INFRASTRUCTURE] = {"action_required", COMMIT_ERROR},
+    [VERDICT_PASSED] = {"success", COMMIT_SUCCESS},
+    [VERDICT_SKIPPED] = {"cancelled", COMMIT_ERROR},
 };
 
-const char *commit_state_of(enum verdict verdict)
+enum commit_state commit_state_of(enum verdict verdict)
 {
     return outcomes[verdict].state;
 }
@@ -59,19 +59,32 @@ static char *picked_shards(const struct view *view, const struct plan *plan)
     return text.length ? buf_take(&text) : NULL;
 }
 
-/* Runs that test one commit in different ways must not replace each other's verdicts. */
-static char *name_of_check(const struct view *view, const struct plan *plan)
+char *check_name_fit(const char *name)
 {
-    const char *job = view->whole ? "compare" : job_group(view->items);
-    AUTO_FREE char *shards = picked_shards(view, plan);
-    AUTO_FREE char *label = job_key_label(view->result, job, common_target(view), shards);
-    AUTO_FREE char *name = xasprintf(REPORTER_COMMIT_CONTEXT "/%s", label);
     AUTO_FREE char *start = text_line(name, NAME_MAX_BYTES);
 
     if (text_same(start, name))
         return STEAL(start);
     AUTO_FREE char *digest = digest_of(name);
     return xasprintf("%s %.8s", start, digest);
+}
+
+/* Runs that test one commit in different ways must not replace each other's verdicts. */
+char *check_name(const struct result *result, const char *group, const char *target,
+                 const char *shards)
+{
+    AUTO_FREE char *label = job_key_label(result, group, target, shards);
+    AUTO_FREE char *name = xasprintf(PAGE_PREFIX "/%s", label);
+
+    return check_name_fit(name);
+}
+
+static char *name_of_check(const struct view *view, const struct plan *plan)
+{
+    AUTO_FREE char *shards = picked_shards(view, plan);
+
+    return check_name(view->result, view->whole ? "compare" : job_group(view->items),
+                      common_target(view), shards);
 }
 
 void check_text_make(struct check_text *text, const struct view *view, const struct plan *plan)
@@ -86,22 +99,30 @@ void check_text_make(struct check_text *text, const struct view *view, const str
     if (cut_short)
         verdict = verdict_is_bad(result->verdict) ? result->verdict : VERDICT_NONE;
     *text = (struct check_text){
-        .name = is_check ? name_of_check(view, plan) : xstrdup(REPORTER_COMMIT_CONTEXT),
+        .name = is_check ? name_of_check(view, plan) : NULL,
         .is_check = is_check,
         .group = cut_short ? NULL : group,
         .final = cut_short || view->state == STATE_FINISHED,
         .phase = view->state == STATE_RUNNING ? "in_progress" : "queued",
-        .state = "pending",
+        .state = COMMIT_PENDING,
     };
     text->title = markdown_description(result, text->group);
     if (text->final) {
         text->phase = view->allowed ? "neutral" : outcomes[verdict].conclusion;
-        text->state = view->allowed ? "success" : commit_state_of(verdict);
+        text->state = view->allowed ? COMMIT_SUCCESS : commit_state_of(verdict);
     }
-    if (!is_check && plan->awaits && text_same(text->state, "success")) {
-        text->state = "pending";
-        replace(&text->title, xstrdup(plan->awaits));
-    }
+}
+
+void check_text_set_state(struct check_text *text, enum commit_state state)
+{
+    static const char *const phases[] = {[COMMIT_SUCCESS] = "success",
+                                         [COMMIT_PENDING] = "in_progress",
+                                         [COMMIT_ERROR] = "action_required",
+                                         [COMMIT_FAILURE] = "failure"};
+
+    text->state = state;
+    text->phase = phases[state];
+    text->final = state != COMMIT_PENDING;
 }
 
 void check_text_clear(struct check_text *text)

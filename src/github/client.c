@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "http/curl.h"
 #include "http/json.h"
@@ -17,6 +18,7 @@ enum {
     PAGES_MAX = 1000,
     APP_TOKEN_SECONDS = 3600,
     RENEWAL_MARGIN = 600,
+    FRESH_TOKEN_SECONDS = 6,
 };
 
 #define PUBLIC_SERVER "https://github.com"
@@ -336,6 +338,7 @@ static int renew_app_token(struct client *client, struct error *err)
         return fail(err, "GitHub's reply to App %s holds no token", credentials->app_id);
     credentials_forget(credentials);
     credentials->token = xstrdup(json_text_at(ask.json, "token"));
+    credentials->made_at = clock_now();
     credentials->renew_at = clock_now() + token_lifetime(&ask) - RENEWAL_MARGIN;
     return 0;
 }
@@ -356,14 +359,34 @@ int client_token(struct client *client, const char **token, struct error *err)
     return 0;
 }
 
+/* GitHub may refuse an App's new token for a few seconds, until all its servers know of it. */
+static bool awaits_fresh_token(const struct client *client, const struct call *call)
+{
+    const struct credentials *credentials = &client->credentials;
+
+    return call->reply.status == 401 && credentials->kind == CREDENTIALS_APP &&
+           clock_now() < credentials->made_at + FRESH_TOKEN_SECONDS &&
+           (client->deadline == 0 || clock_now() + 1 < client->deadline);
+}
+
 static int call_once(struct client *client, struct call *call, const char *url, struct error *err)
 {
+    int signals = signals_count();
     const char *token;
 
     http_reply_clear(&call->reply);
     if (client_token(client, &token, err) < 0)
         return -1;
-    return call_with(client, call, url, token, err);
+    while (call_with(client, call, url, token, err) < 0) {
+        if (!awaits_fresh_token(client, call))
+            return -1;
+        clock_sleep(1);
+        if (signals != signals_count())
+            return fail_as(err, ERROR_STOPPED, "interrupted");
+        if (client_token(client, &token, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int call_url(struct client *client, struct call *call, const char *url, struct error *err)
@@ -400,6 +423,7 @@ int client_call(struct client *client, struct call *call, struct error *err, con
     va_start(args, format);
     url = make_url(client, format, args);
     va_end(args);
+    client->writes += call->method != NULL;
     return call_url(client, call, url, err);
 }
 

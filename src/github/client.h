@@ -17,6 +17,7 @@ struct client {
     double budget;        /* seconds for each request; starts as 30 */
     double deadline;      /* by clock_now(), for all requests together; 0 for none */
     double limited_until; /* when a rate limit that we ran into ends */
+    long writes;          /* how many calls of other methods than GET it has made */
     struct credentials credentials;
     struct http http;
 };

@@ -15,8 +15,9 @@ struct credentials {
     enum credentials_kind kind;
     const char *source; /* for messages: the variable's name, or the file's path */
     const char *app_id;
-    char *token;     /* NULL until it is needed */
-    double renew_at; /* of an App's token, by clock_now() */
+    char *token;    /* NULL until it is needed */
+    double made_at; /* of an App's token, by clock_now(), as is */
+    double renew_at;
 };
 
 /* Chooses the source. `settings` is NULL where the site file's credentials are for another host. */

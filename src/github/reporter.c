@@ -1,41 +1,43 @@
 #include "github/reporter.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "github/api.h"
-#include "github/check_run.h"
+#include "github/report_pass.h"
 #include "http/url.h"
 #include "report/workflow.h"
 
-/* In seconds. A workflow's token may make 1000 requests an hour, and the runner kills a cancelled
- * step after ten seconds. */
+/* In seconds. A workflow's token may make 1000 requests an hour. */
 enum {
     PASS_GAP = 1,
     PASS_BUDGET = 2, /* for each request, and for starting on further groups */
     FINAL_BUDGET = 4,
-    LATE_BUDGET = 10, /* once the shorter one has failed, and nobody waits for the exit */
+    LATE_BUDGET = 10, /* once the shorter one has failed */
     BACKOFF_MIN = 10,
     BACKOFF_MAX = 600,
+    FINAL_PAUSE_MAX = 8,
     REWORDING_GAP_MIN = 2,
     REWORDING_GAP_MAX = 600,
 };
 
 enum {
-    REWORDINGS_MAX = 500 /* GitHub takes 1000 statuses for one context */
+    REPORTS_PER_GAP = 10 /* each pass reads the page, so a large run makes fewer */
 };
 
 struct reporter {
     struct report_subject subject;
     const struct site *site;
-    struct notifier notifier;
     struct client client;
     struct sent sent;
+    struct poster poster;
     char *url;
-    bool finishing; /* it has been given the finished result */
+    bool finishing;  /* it has been given the finished result */
+    bool wrong_host; /* the run reports to another host than the one that we know */
     /* By clock_now(). */
     double next_pass;
     double next_rewording;
@@ -43,17 +45,28 @@ struct reporter {
     double rewording_gap;
 };
 
-/* One walk over the groups. */
-struct pass {
-    struct reporter *reporter;
-    const struct result *result;
-    const struct excerpts *excerpts;
-    double end;
-    bool may_reword;
-    bool reworded;
-    bool moved;      /* some group has reached another phase */
-    bool wrong_host; /* the run reports to another host than the one that we know */
-};
+/* A re-run of a workflow's job has the same plan, and two clusters of a matrix hardly do. */
+static struct stamp stamp_of(const struct report_subject *subject)
+{
+    const struct origin *origin = subject->origin;
+    AUTO_FREE char *plan = shape_format(&plan_shape, subject->plan, SHAPE_PRIVATE);
+    AUTO_FREE char *leg =
+        origin->workflow_run ? xasprintf("%s\n%s", origin->workflow_run, plan) : NULL;
+    struct stamp stamp = {.site = stamp_id_of(subject->site_id),
+                          .leg = stamp_id_of(leg),
+                          .attempt = MAX(origin->workflow_attempt, 1)};
+
+    snprintf(stamp.run, sizeof(stamp.run), "%s", subject->run_id);
+    return stamp;
+}
+
+/* Only its maker can end a check run, and a workflow's token ends with the workflow. */
+static bool has_workflow_token(const struct reporter *reporter)
+{
+    /* A nightly can be a workflow's step too. */
+    return (text_same(reporter->subject.origin->trigger, "workflow") || in_workflow()) &&
+           reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
+}
 
 struct reporter *reporter_create(const struct report_subject *subject, const struct site *site,
                                  const struct notifier *notifier)
@@ -68,11 +81,18 @@ struct reporter *reporter_create(const struct report_subject *subject, const str
     reporter = xcalloc(1, sizeof(*reporter));
     *reporter = (struct reporter){
         .subject = *subject, .site = site, .client = client, .sent.folder = subject->folder};
-    if (notifier)
-        reporter->notifier = *notifier;
     if (text_count(origin->workflow_run) != UNKNOWN)
         reporter->url = xasprintf("%s/%s/actions/runs/%s", client.server_url, client.repository,
                                   origin->workflow_run);
+    reporter->poster = (struct poster){
+        .client = &reporter->client,
+        .commit = origin->commit,
+        .url = reporter->url,
+        .stamp = stamp_of(subject),
+        .sent = &reporter->sent,
+        .short_lived = subject->detached && has_workflow_token(reporter),
+        .notifier = notifier ? *notifier : (struct notifier){0},
+    };
     client = (struct client){0};
     return reporter;
 }
@@ -91,165 +111,47 @@ void reporter_destroy(struct reporter *reporter)
         return;
     client_clear(&reporter->client);
     sent_clear(&reporter->sent);
+    commit_page_clear(&reporter->poster.page);
     free(reporter->url);
     free(reporter);
 }
 
-/* A newer run's report stands, except against a failure that has only just happened. */
-static bool is_outdated(const struct reporter *reporter, const struct check_text *text,
-                        bool wants_check)
+static int bind_to_host(struct reporter *reporter, struct error *err)
 {
-    const struct report_order *order = &reporter->subject.order;
-
-    if (text_same(text->state, "failure") && !reporter->sent.overdue)
-        return false;
-    return order->newer_was_sent(order->context, false, text->name) ||
-           (wants_check && order->newer_was_sent(order->context, true, text->name));
-}
-
-static void note_sent(const struct reporter *reporter, const struct check_text *text,
-                      bool check_run)
-{
-    const struct report_order *order = &reporter->subject.order;
-
-    order->note_sent(order->context, check_run, text->name, text_same(text->phase, "cancelled"));
-}
-
-static int deliver(const struct pass *pass, struct sent_entry *entry, const struct view *view,
-                   const struct check_text *text, struct error *err)
-{
-    struct reporter *reporter = pass->reporter;
-    bool wants_check = text->is_check && (entry->check != UNKNOWN || !reporter->sent.statuses);
-    struct check_run check = {
-        .client = &reporter->client,
-        .run_id = reporter->subject.run_id,
-        .commit = reporter->subject.origin->commit,
-        .excerpts = pass->excerpts,
-        .sent = &reporter->sent,
-        .entry = entry,
-        .view = view,
-        .text = text,
-        .url = reporter->url,
-        .outdated = is_outdated(reporter, text, wants_check),
-    };
-    struct commit_status status = {text->name, text->state, text->title, reporter->url};
-
-    if (wants_check) {
-        if (check_run_send(&check, err) == 0) {
-            if (entry->check != UNKNOWN)
-                note_sent(reporter, text, true);
-            return 0;
-        }
-        if (error_is_temporary(err))
-            return -1;
-    }
-    if (check.outdated)
-        return 0;
-    if (api_set_status(&reporter->client, check.commit, &status, err) < 0)
-        return -1;
-    note_sent(reporter, text, false);
-    /* Only now: a token that can do neither says nothing about the next one. */
-    reporter->sent.statuses |= wants_check && entry->check == UNKNOWN;
-    return 0;
-}
-
-/* The verdicts of many groups may take long, as long as nobody has asked us to stop. */
-static void set_deadline_after_signal(struct reporter *reporter)
-{
-    if (signals_count() > 0 && reporter->client.deadline == 0)
-        reporter->client.deadline = clock_now() + FINAL_BUDGET;
-}
-
-static int send_view(struct pass *pass, const struct view *view, struct error *err)
-{
-    struct reporter *reporter = pass->reporter;
-    AUTO(check_text) struct check_text text = {0};
-    struct sent_entry *entry;
-    bool moved;
-
-    check_text_make(&text, view, reporter->subject.plan);
-    entry = sent_entry(&reporter->sent, text.name);
-    moved = !text_same(entry->phase, text.phase);
-    /* Another process may have seen more of the run than we have. */
-    if (entry->final && !(moved && pass->result->state == STATE_FINISHED))
-        return 0;
-    if (!moved && (text_same(entry->title, text.title) || !pass->may_reword ||
-                   entry->rewordings >= REWORDINGS_MAX))
-        return 0;
-    if (reporter->finishing)
-        set_deadline_after_signal(reporter);
-    else if (clock_now() > pass->end)
-        return 0;
-    if (deliver(pass, entry, view, &text, err) < 0)
-        return -1;
-    replace(&entry->phase, xstrdup(text.phase));
-    replace(&entry->title, STEAL(text.title));
-    entry->final = text.final;
-    entry->rewordings += !moved;
-    sent_save(&reporter->sent);
-    pass->moved |= moved;
-    pass->reworded |= !moved;
-    return 0;
-}
-
-static int bind_to_host(struct pass *pass, struct error *err)
-{
-    struct reporter *reporter = pass->reporter;
-    const struct report_subject *subject = &reporter->subject;
     struct sent *sent = &reporter->sent;
     AUTO_FREE char *origin = url_origin(reporter->client.api_url);
     AUTO_FREE char *host = digest_of(origin);
-    /* A nightly can be a workflow's step too. */
-    bool from_workflow = text_same(subject->origin->trigger, "workflow") || in_workflow();
 
     if (!sent->host) {
         sent->host = xstrdup(host);
-        /* Only its maker can end a check run, and a workflow's token ends with the workflow. */
-        sent->statuses = subject->detached && from_workflow &&
-                         reporter->client.credentials.kind == CREDENTIALS_ENVIRONMENT;
+        /* GitHub would also file its check runs under another workflow, and drop their link. */
+        sent->statuses = has_workflow_token(reporter);
     }
-    pass->wrong_host = !text_same(sent->host, host);
-    if (pass->wrong_host)
+    reporter->wrong_host = !text_same(sent->host, host);
+    if (reporter->wrong_host)
         return fail(err, "the run reports to another host than %s; name that one in the site file",
                     origin);
     return 0;
 }
 
-static int send_all(struct pass *pass, struct error *err)
-{
-    AUTO(view) struct view whole = {0};
-    AUTO(view) struct view group = {0};
-
-    if (bind_to_host(pass, err) < 0)
-        return -1;
-    view_open(&whole, pass->result, NULL);
-    /* A failure on the base commit is no failed check. */
-    if (pass->result->comparison.base)
-        return send_view(pass, &whole, err);
-    while (view_next_group(&group, &whole))
-        if (send_view(pass, &group, err) < 0)
-            return -1;
-    return pass->reporter->subject.overall ? send_view(pass, &whole, err) : 0;
-}
-
 /* Whether `poll` may fare better. It has the site file's credentials, which can be mended. */
-static bool may_work_later(const struct pass *pass, const struct error *why)
+static bool may_work_later(const struct reporter *reporter, const struct error *why)
 {
-    const struct github_settings *settings = &pass->reporter->site->github;
+    const struct github_settings *settings = &reporter->site->github;
 
-    return error_is_temporary(why) || pass->wrong_host || settings->token_file || settings->app_id;
+    return error_is_temporary(why) || reporter->wrong_host || settings->token_file ||
+           settings->app_id;
 }
 
-static void note_failure(struct reporter *reporter, const struct pass *pass,
-                         const struct error *why)
+static void note_failure(struct reporter *reporter, const struct error *why)
 {
-    bool later = may_work_later(pass, why);
+    bool later = may_work_later(reporter, why);
 
     /* Trouble that may pass is worth no word before the verdict is held up by it. */
     if (!reporter->sent.warned && (reporter->finishing || !error_is_temporary(why))) {
         AUTO_FREE char *hope = xasprintf("; '%s' will try again", reporter->subject.retry);
 
-        notify(&reporter->notifier, "cannot report run %s to GitHub: %s%s",
+        notify(&reporter->poster.notifier, "cannot report run %s to GitHub: %s%s",
                reporter->subject.run_id, why->text, reporter->finishing && later ? hope : "");
         reporter->sent.warned = true;
     }
@@ -262,7 +164,7 @@ static void note_failure(struct reporter *reporter, const struct pass *pass,
 }
 
 /* New words in the same phase, such as another estimate of the start, go out ever more rarely. */
-static void note_success(struct reporter *reporter, const struct pass *pass)
+static void note_success(struct reporter *reporter, const struct report_pass *pass)
 {
     if (pass->moved)
         reporter->rewording_gap = REWORDING_GAP_MIN;
@@ -272,7 +174,7 @@ static void note_success(struct reporter *reporter, const struct pass *pass)
     if (pass->moved || pass->reworded)
         reporter->next_rewording = clock_now() + reporter->rewording_gap;
     reporter->backoff = 0;
-    if (reporter->finishing)
+    if (reporter->finishing && pass->wait == 0)
         sent_mark_done(reporter->sent.folder);
 }
 
@@ -288,6 +190,67 @@ static bool take_lock(struct reporter *reporter)
     return true;
 }
 
+static int try_pass(struct reporter *reporter, struct report_pass *pass, bool late,
+                    struct error *why)
+{
+    int status;
+
+    reporter->client.budget = !reporter->finishing ? PASS_BUDGET
+                              : late               ? LATE_BUDGET
+                                                   : FINAL_BUDGET;
+    pass->end = clock_now() + PASS_BUDGET;
+    if (bind_to_host(reporter, why) < 0)
+        return -1;
+    do
+        status = report_pass_run(pass, why);
+    while (status < 0 && why->kind == ERROR_STOPPED && reporter->finishing);
+    return status;
+}
+
+/* False if a signal has cut it short. */
+static bool pause_for(double seconds)
+{
+    double end = clock_now() + seconds;
+
+    while (!signals_count() && clock_now() < end)
+        clock_sleep(fmin(end - clock_now(), 0.1));
+    return !signals_count();
+}
+
+/* Goes on for as long as verdicts get through, and for the site's retry-time after the last. */
+static int keep_trying(struct reporter *reporter, struct report_pass *pass, int status,
+                       struct error *why)
+{
+    double patience = (double)reporter->site->github.retry_time;
+    double end = clock_now() + patience;
+    bool told = false;
+
+    for (double backoff = 1;
+         patience > 0 && (status < 0 ? error_is_temporary(why) : pass->wait > 0);) {
+        double pause =
+            status == 0 ? pass->wait : fmax(backoff, reporter->client.limited_until - clock_now());
+
+        if (signals_count() || clock_now() + (status < 0 ? pause : 0) > end)
+            break;
+        if (!told && status == 0)
+            notify(&reporter->poster.notifier,
+                   "waiting for GitHub's write rate to allow the remaining reports");
+        else if (!told)
+            notify(&reporter->poster.notifier,
+                   "GitHub has not taken the report yet; trying for up to %s",
+                   duration_text(patience).text);
+        told = true;
+        sent_save(&reporter->sent);
+        if (!pause_for(pause))
+            break;
+        pass->moved = false;
+        status = try_pass(reporter, pass, true, why);
+        backoff = pass->moved ? 1 : fmin(2 * backoff, FINAL_PAUSE_MAX);
+        end = pass->moved ? clock_now() + patience : end;
+    }
+    return status;
+}
+
 bool reporter_is_due(const struct reporter *reporter, const struct result *result)
 {
     return (result->state == STATE_FINISHED) != reporter->finishing ||
@@ -295,33 +258,27 @@ bool reporter_is_due(const struct reporter *reporter, const struct result *resul
 }
 
 void reporter_update(struct reporter *reporter, const struct result *result,
-                     const struct excerpts *excerpts)
+                     const struct excerpts *excerpts, bool patient)
 {
-    struct pass pass = {.reporter = reporter, .result = result, .excerpts = excerpts};
-    bool finished = result->state == STATE_FINISHED;
+    struct report_pass pass = {&reporter->subject, &reporter->poster, result, excerpts};
     struct error why;
-    int status;
 
     if (!reporter_is_due(reporter, result))
         return;
-    reporter->finishing = finished;
-    if (finished)
-        set_deadline_after_signal(reporter);
+    reporter->finishing = result->state == STATE_FINISHED;
+    report_pass_hurry(&reporter->client);
     reporter->next_pass = clock_now() + PASS_GAP;
     pass.may_reword = clock_now() >= reporter->next_rewording;
     if (sent_is_done(reporter->sent.folder) || !take_lock(reporter))
         return;
-    reporter->client.budget = !finished                ? PASS_BUDGET
-                              : reporter->sent.overdue ? LATE_BUDGET
-                                                       : FINAL_BUDGET;
-    pass.end = clock_now() + PASS_BUDGET;
-    do
-        status = send_all(&pass, &why);
-    while (status < 0 && why.kind == ERROR_STOPPED && finished);
+    int status = try_pass(reporter, &pass, reporter->sent.overdue, &why);
+    if (reporter->finishing && patient)
+        status = keep_trying(reporter, &pass, status, &why);
     if (status == 0)
         note_success(reporter, &pass);
     else
-        note_failure(reporter, &pass, &why);
-    reporter->next_pass = fmax(reporter->next_pass, clock_now() + PASS_GAP);
+        note_failure(reporter, &why);
+    double gap = PASS_GAP * fmax((double)reporter->sent.entries.count / REPORTS_PER_GAP, 1);
+    reporter->next_pass = fmax(reporter->next_pass, clock_now() + gap);
     sent_unlock(&reporter->sent);
 }

@@ -1,5 +1,5 @@
 /* Several processes may report on one run (`submit`, any `wait`, `poll`), any may be killed, and
- * GitHub cannot be asked cheaply what it has. So they share a folder:
+ * GitHub cannot be asked at each turn what it has. So they share a folder:
  *
  *   sent.json  an entry for each check run or status, with what GitHub last accepted
  *   lock       held while a process compares the result with that, and sends the difference
@@ -33,6 +33,11 @@ static const struct field entry_fields[] = {
 static const struct shape entry_shape = SHAPE(entry_fields);
 #undef SHAPE_OF
 
+#define SHAPE_OF struct sent_write
+static const struct field write_fields[] = {FIELD(REAL, at)};
+static const struct shape write_shape = SHAPE(write_fields);
+#undef SHAPE_OF
+
 #define SHAPE_OF struct sent
 static const struct field sent_fields[] = {
     FIELD(LONG, format),
@@ -41,7 +46,9 @@ static const struct field sent_fields[] = {
     FIELD(BOOL, statuses),
     FIELD(BOOL, warned),
     FIELD(BOOL, overdue),
+    FIELD(BOOL, unchecked),
     FIELD(VEC, entries, .shape = &entry_shape),
+    FIELD(VEC, writes, .shape = &write_shape),
 };
 static const struct shape sent_shape = SHAPE(sent_fields);
 #undef SHAPE_OF

@@ -16,14 +16,20 @@ struct sent_entry {
     long rewordings; /* how often only the title has changed */
 };
 
+struct sent_write {
+    double at; /* by clock_wall() */
+};
+
 struct sent {
     long format;
     long version;  /* rises with each change */
     char *host;    /* a digest of the API's address, only ever compared */
-    bool statuses; /* check runs are not to be had */
+    bool statuses; /* they suit the token better than check runs */
     bool warned;
-    bool overdue; /* the verdict could not be delivered when the run ended */
+    bool overdue;   /* the verdict could not be delivered when the run ended */
+    bool unchecked; /* the commit's page has not been read since the last write */
     VEC(struct sent_entry) entries;
+    VEC(struct sent_write) writes; /* the latest, oldest first */
 
     /* Not stored. */
     const char *folder; /* borrowed; the caller sets it */

@@ -15,6 +15,14 @@
 #include "script/script.h"
 #include "slurm/sbatch.h"
 #include "store/run_environment.h"
+#include "store/site_id.h"
+
+static char *job_file_path(const struct request *request, const char *folder)
+{
+    const char *name = text_or(request->file, DEFAULT_JOB_FILE);
+
+    return folder ? path_join(folder, name) : xstrdup(name);
+}
 
 static int add_comparison(struct plan *plan, const struct request *request, const struct site *site,
                           struct error *err)
@@ -29,8 +37,7 @@ static int add_comparison(struct plan *plan, const struct request *request, cons
 int launch_plan(struct plan *plan, const struct request *request, const char *folder,
                 const struct site *site, const struct notifier *notifier, struct error *err)
 {
-    const char *name = text_or(request->file, DEFAULT_JOB_FILE);
-    AUTO_FREE char *file = folder ? path_join(folder, name) : xstrdup(name);
+    AUTO_FREE char *file = job_file_path(request, folder);
     struct plan_request wanted = {
         .file = file,
         .script = request->script,
@@ -60,6 +67,23 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
     if (request->names_hint && (why.kind == ERROR_MISSING || why.kind == ERROR_NO_SUCH_NAME))
         return fail_as(err, ERROR_NO_SUCH_NAME, "%.1500s; %s", why.text, request->names_hint);
     return fail_from(err, &why);
+}
+
+void launch_select(struct run *run, const struct request *request, const char *folder,
+                   const struct site *site)
+{
+    AUTO_FREE char *file = job_file_path(request, folder);
+    struct plan_request wanted = {
+        .file = file,
+        .script = request->script,
+        .command = request->command,
+        .target = request->target,
+        .mode = request->mode,
+        .event = request->event.name ? &request->event : NULL,
+    };
+
+    if (request->report && !request->skip_reason && !request->compared_commit)
+        plan_select(&run->spec.selection, &wanted, site);
 }
 
 void launch_describe_origin(struct run_spec *spec, const struct request *request)
@@ -125,6 +149,8 @@ int launch_publish(struct run *run, struct context *context, const struct reques
     run->spec.named_variables = variables.count;
     VEC_EACH (variable, &variables)
         secrets_add(&run->spec.secrets, variable->value);
+    if (request->report)
+        replace(&run->spec.site_id, store_site_id(&run->store, context->site.name));
     run->spec.has_environment = plan->jobs.count;
     if (plan->jobs.count && (launch_environment(&env, plan, &variables, &context->site, err) < 0 ||
                              run_environment_save(run, &env, err) < 0))

@@ -7,6 +7,9 @@
 /* Fills `plan`, which is all zeros. The job file is looked for in `folder`, or with NULL here. */
 int launch_plan(struct plan *plan, const struct request *request, const char *folder,
                 const struct site *site, const struct notifier *notifier, struct error *err);
+/* Lets a run that is not yet published keep its commit's overall status. `folder` is as above. */
+void launch_select(struct run *run, const struct request *request, const char *folder,
+                   const struct site *site);
 /* Fills what a spec says of where the run comes from and reports to, but for its site. */
 void launch_describe_origin(struct run_spec *spec, const struct request *request);
 /* Fills all of a spec but its plan and workspace. launch_publish() does this itself. */

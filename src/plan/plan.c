@@ -103,9 +103,11 @@ const struct shape job_shape = SHAPE(job_fields);
 
 #define SHAPE_OF struct plan
 static const struct field plan_fields[] = {
-    FIELD(TEXT, mode),        FIELD(ENUM, container_runtime, NAMES(runtime_names)),
-    FIELD(TEXT, base_commit), FIELD(BOOL, expect_red_green),
-    FIELD(TEXT, awaits),      FIELD(VEC, jobs, .shape = &job_shape),
+    FIELD(TEXT, mode),
+    FIELD(ENUM, container_runtime, NAMES(runtime_names)),
+    FIELD(TEXT, base_commit),
+    FIELD(BOOL, expect_red_green),
+    FIELD(VEC, jobs, .shape = &job_shape),
 };
 const struct shape plan_shape = SHAPE(plan_fields);
 #undef SHAPE_OF

@@ -131,7 +131,6 @@ struct plan {
     enum container_runtime container_runtime;
     char *base_commit; /* of a comparison, else NULL */
     bool expect_red_green;
-    char *awaits; /* why the commit is not tested in full even if all jobs pass; see on_awaits() */
     VEC(struct job) jobs; /* in the file's order; empty when no job applies */
 };
 

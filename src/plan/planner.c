@@ -20,6 +20,8 @@ enum {
     PLAN_BYTES_MAX = 16 << 20,
 };
 
+#define COMMAND_JOB "test"
+
 struct planner {
     struct plan *plan;
     const struct plan_request *request;
@@ -57,6 +59,14 @@ static int read_command_line(struct planner *planner, struct error *err)
     return 0;
 }
 
+/* Puts the site's defaults at the bottom of the stack, since they may name it. */
+static const char *choose_target(const struct plan_request *request, const struct site *site,
+                                 struct stack *stack)
+{
+    stack->layers[LAYER_DEFAULTS] = yaml_node_get(&site->layers->root, "defaults");
+    return text_or(request->target, stack_text(stack, "target"));
+}
+
 /* Puts the site's defaults and the job's target at the bottom of the stack. */
 static int add_site(const struct planner *planner, struct stack *stack, struct job *job,
                     struct error *err)
@@ -64,8 +74,7 @@ static int add_site(const struct planner *planner, struct stack *stack, struct j
     const struct site_layers *site = planner->site->layers;
     AUTO(strv) struct strv known = {0};
 
-    stack->layers[LAYER_DEFAULTS] = yaml_node_get(&site->root, "defaults");
-    job->target = xstrdup(text_or(planner->request->target, stack_text(stack, "target")));
+    job->target = xstrdup(choose_target(planner->request, planner->site, stack));
     if (!job->target)
         return 0;
     stack->layers[LAYER_TARGET] = yaml_node_get(yaml_node_get(&site->root, "targets"), job->target);
@@ -191,7 +200,7 @@ static int add_jobs(struct planner *planner, const struct group *group, struct j
 static int plan_command(struct planner *planner, struct error *err)
 {
     const struct plan_request *request = planner->request;
-    char name[] = "test";
+    char name[] = COMMAND_JOB;
     AUTO(buf) struct buf text = {0};
     AUTO(strv) struct strv tasks = {0};
     AUTO(job) struct job job;
@@ -273,7 +282,6 @@ static int plan_file(struct planner *planner, struct error *err)
         return fail_context(err, "cannot read '%s'", request->file);
     if (job_file_choose(&file, request, planner->site->name, err) < 0)
         return fail_context(err, "in '%s'", request->file);
-    planner->plan->awaits = xstrdup(job_file_awaits(&file, request->event));
     VEC_EACH (group, &file.groups) {
         AUTO(job) struct job job;
 
@@ -297,4 +305,35 @@ int plan_make(struct plan *plan, const struct plan_request *request, const struc
     if ((has_command ? plan_command(&planner, err) : plan_file(&planner, err)) < 0)
         return -1;
     return request->every_job ? 0 : limits_check_plan(site, plan, err);
+}
+
+static void select_group(struct event_jobs *selection, const char *name, struct stack stack,
+                         const struct plan_request *request, const struct site *site)
+{
+    strmap_set(&selection->jobs, name, text_or(choose_target(request, site, &stack), ""));
+}
+
+void plan_select(struct event_jobs *selection, const struct plan_request *request,
+                 const struct site *site)
+{
+    AUTO(job_file) struct job_file file = {0};
+    struct plan_request of_event = {.event = request->event};
+    bool has_command = request->script || request->command.count;
+    bool has_file = !has_command || file_exists(request->file);
+    struct error why;
+
+    if (!request->event ||
+        (has_file && (load_file(&file, request->file, &why) < 0 ||
+                      job_file_expand(&file, text_or(request->mode, DEFAULT_MODE), &why) < 0 ||
+                      job_file_choose(&file, &of_event, site->name, &why) < 0)))
+        return;
+    selection->known = true;
+    selection->awaits = xstrdup(job_file_awaits(&file, request->event));
+    selection->on_demand = text_same(request->event->name, "issue_comment") ||
+                           text_same(request->event->name, "workflow_dispatch");
+    VEC_EACH (group, &file.groups)
+        if (group->chosen)
+            select_group(selection, group->name, group->stack, request, site);
+    if (has_command)
+        select_group(selection, COMMAND_JOB, (struct stack){0}, request, site);
 }

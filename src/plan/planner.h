@@ -1,6 +1,7 @@
 /* Event + job file + site file + options -> plan. Asks neither Slurm nor GitHub. */
 #pragma once
 
+#include "plan/event_jobs.h"
 #include "plan/plan.h"
 #include "plan/site.h"
 
@@ -49,5 +50,10 @@ struct plan_request {
  * For another of them, or the mode, it is ERROR_NO_SUCH_NAME. See also ERROR_SETUP. */
 int plan_make(struct plan *plan, const struct plan_request *request, const struct site *site,
               struct error *err);
+/* Fills `selection`, which is all zeros, for the request's event. A command or a script counts
+ * beside the jobs of the file. It stays unknown without an event, and where the file is at fault.
+ */
+void plan_select(struct event_jobs *selection, const struct plan_request *request,
+                 const struct site *site);
 /* Appends the modes of a job file, starting with "smoke". */
 int plan_modes(const char *file, struct strv *modes, struct error *err);

@@ -156,10 +156,12 @@ static int read_github(struct site *site, const struct yaml_node *map, struct er
 {
     struct github_settings *github = &site->github;
 
-    if (yaml_node_map(map, "token-file app-id key-file api-url server-url ca-file", err) < 0 ||
+    if (yaml_node_map(map, "token-file app-id key-file api-url server-url ca-file retry-time",
+                      err) < 0 ||
         yaml_node_text(yaml_node_get(map, "api-url"), &github->api_url, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "server-url"), &github->server_url, err) < 0 ||
         yaml_node_text(yaml_node_get(map, "app-id"), &github->app_id, err) < 0 ||
+        read_duration(yaml_node_get(map, "retry-time"), &github->retry_time, err) < 0 ||
         read_path(site, yaml_node_get(map, "token-file"), &github->token_file, err) < 0 ||
         read_path(site, yaml_node_get(map, "key-file"), &github->key_file, err) < 0 ||
         read_path(site, yaml_node_get(map, "ca-file"), &github->ca_file, err) < 0)
@@ -261,6 +263,7 @@ int site_load_file(struct site *site, const char *path, struct error *err)
         .file_delay = 90,
         .avoid_failed_nodes = 3600,
         .controller_timeout = 300,
+        .github.retry_time = 60,
         .keep = 30 * 86400,
         .layers = xcalloc(1, sizeof(*site->layers)),
     };

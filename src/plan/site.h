@@ -26,6 +26,7 @@ struct github_settings {
     char *app_id;
     char *key_file;
     char *ca_file;
+    long retry_time; /* seconds; default 60 */
 };
 
 struct repository {

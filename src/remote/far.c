@@ -108,6 +108,7 @@ static int create(struct session *session, const struct received *received, cons
     if (found != 0)
         return won;
     place(run, plan);
+    launch_select(run, request, NULL, &context->site);
     if (won > 0 &&
         (move_folders(run, received, err) < 0 || launch_publish(run, context, request, err) < 0))
         won = -1;

@@ -180,7 +180,7 @@ static int leave(struct caller *caller, struct context *context, const struct wa
         return near_watch(context, caller->destination, run->id,
                           refused ? NULL : "slurm-ci was stopped", how, &last, err);
     struct run_reporter *reporter = run_reporter_create(run, &context->site, &say_notifier);
-    run_reporter_update(reporter, result);
+    run_reporter_update(reporter, result, false);
     run_reporter_destroy(reporter);
     watch_announce(run, result);
     puts(run->id);

@@ -11,6 +11,11 @@
 #define PATH_ENDS " \t\n\"'`:;,()[]{}<>|=*"
 #define WITHHELD "(in the logs)"
 
+struct places {
+    const char *home; /* or NULL */
+    struct strv workspaces;
+};
+
 /* The length of `folder` if the path at `at` is in it, else 0. */
 static size_t folder_length(const char *at, const char *folder)
 {
@@ -48,13 +53,13 @@ static bool is_everywhere(const char *path)
 }
 
 /* Appends the short form of the path at `at`, and returns how much of the text that stands for. */
-static size_t put_path(struct buf *out, const char *at, const struct strv *workspaces)
+static size_t put_path(struct buf *out, const char *at, const struct places *places)
 {
-    size_t home = folder_length(at, getenv("HOME"));
+    size_t home = folder_length(at, places->home);
     size_t length = home + strcspn(at + home, PATH_ENDS);
     const char *last = memrchr(at, '/', length - (length > 1));
 
-    VEC_EACH (workspace, workspaces) {
+    VEC_EACH (workspace, &places->workspaces) {
         size_t inside = folder_length(at, *workspace);
 
         if (inside && at[inside] != '/')
@@ -74,13 +79,13 @@ static size_t put_path(struct buf *out, const char *at, const struct strv *works
     return (size_t)(last - at);
 }
 
-static char *shorten_paths(const char *text, const struct strv *workspaces)
+static char *shorten_paths(const char *text, const struct places *places)
 {
     struct buf out = {0};
 
     for (const char *at = text; *at;) {
         if (starts_path(text, at))
-            at += put_path(&out, at, workspaces);
+            at += put_path(&out, at, places);
         else
             buf_putc(&out, *at++);
     }
@@ -89,27 +94,28 @@ static char *shorten_paths(const char *text, const struct strv *workspaces)
 
 char *redact_paths(const char *text)
 {
-    return shorten_paths(text, &(struct strv){0});
+    return shorten_paths(text, &(struct places){getenv("HOME")});
 }
 
 struct redactor {
     const struct secrets *secrets;
-    struct strv workspaces;
+    struct places places;
     bool blind; /* format 1 may lack the digests, and then what the job wrote is left out */
 };
 
 static void redactor_clear(struct redactor *redactor)
 {
-    strv_clear(&redactor->workspaces);
+    strv_clear(&redactor->places.workspaces);
 }
 
 static void work_in(struct redactor *redactor, const struct run *run, size_t job)
 {
-    strv_clear(&redactor->workspaces);
+    strv_clear(&redactor->places.workspaces);
     if (job < run->spec.plan.jobs.count)
-        strv_push_owned(&redactor->workspaces, run_workspace(run, &run->spec.plan.jobs.items[job]));
+        strv_push_owned(&redactor->places.workspaces,
+                        run_workspace(run, &run->spec.plan.jobs.items[job]));
     if (run->spec.workspace)
-        strv_push(&redactor->workspaces, run->spec.workspace);
+        strv_push(&redactor->places.workspaces, run->spec.workspace);
 }
 
 static void redact(const struct redactor *redactor, char **text)
@@ -117,7 +123,7 @@ static void redact(const struct redactor *redactor, char **text)
     if (!*text)
         return;
     AUTO_FREE char *masked = secrets_hide(redactor->secrets, *text);
-    replace(text, shorten_paths(masked, &redactor->workspaces));
+    replace(text, shorten_paths(masked, &redactor->places));
 }
 
 /* For text that may quote the job's output. */
@@ -186,6 +192,7 @@ void redact_run(struct redacted *redacted, const struct run *run, const struct r
     AUTO(redactor)
     struct redactor redactor = {
         .secrets = &run->spec.secrets,
+        .places.home = strmap_get(&run->spec.inherited, "HOME"),
         .blind = run->spec.named_variables && !run->spec.secrets.salt,
     };
     struct result *copy = &redacted->result;

@@ -10,6 +10,7 @@
 #define STORE_CLUSTERS "clusters"
 #define STORE_KEYS "keys"
 #define STORE_REPORTED "reported"
+#define STORE_ID "id"
 #define STORE_FAILED_NODES "failed-nodes"
 #define STORE_MIRRORS "mirrors"
 #define STORE_IMAGES "images"
@@ -29,7 +30,7 @@
 #define RUN_JOBS "jobs"
 #define RUN_COPIES "copies"
 #define RUN_REPORTS "github"
-#define RUN_REPORTS_OVERALL RUN_REPORTS "/sum-up"
+#define RUN_REPORTS_OVERALL RUN_REPORTS "/sum-up" /* format 1 may have it for a selection */
 #define RUN_PAGE "report.html"
 #define RUN_ARCHIVE "logs.tar.gz"
 #define RUN_RESULT "result.json"

@@ -5,17 +5,10 @@
 
 #include "store/run.h"
 
-/* GitHub keeps the two apart, also under one name. */
-enum channel {
-    CHANNEL_STATUS,
-    CHANNEL_CHECK
-};
-
-/* Whether a newer run has reported on this run's commit under that name. */
-bool newest_run_is_another(const struct run *run, enum channel channel, const char *name);
+/* Whether the run of that id, which may be any text, is a newer one of this site. */
+bool run_is_older(const struct run *run, const char *id);
+/* Whether a newer run has reported on this run's commit under that name. With `ended`, it must have
+ * a verdict other than `cancelled`. */
+bool newest_run_is_another(const struct run *run, const char *name, bool ended);
 /* Notes what was delivered. A cancelled run says nothing of the commit, so it gives way again. */
-void newest_run_record(const struct run *run, enum channel channel, const char *name,
-                       bool cancelled);
-/* Whether some run that was not cancelled keeps that status. */
-bool newest_run_has_status(const struct store *store, const char *repository, const char *commit,
-                           const char *name);
+void newest_run_record(const struct run *run, const char *name, bool cancelled);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/secrets.h"
+#include "plan/event_jobs.h"
 #include "plan/plan.h"
 #include "result/result.h"
 #include "store/store.h"
@@ -15,6 +16,7 @@ struct run_spec {
     long format;
     struct origin origin;
     struct plan plan;
+    struct event_jobs selection;
     char *workspace;         /* absolute: where jobs without a copy of their own work */
     struct strmap inherited; /* PATH and the like, as the submitter had them */
     bool named_variables;    /* the folder has a file `env` with the values of --env */
@@ -27,6 +29,7 @@ struct run_spec {
     long file_delay;
     long log_limit;      /* read it with run_log_limit() */
     bool report;         /* whether it reports on its commit */
+    char *site_id;       /* see site_id.h; NULL unless some side reports */
     char *skip_reason;   /* why the plan is empty, if not for lack of a job that applies */
     char *artifact_name; /* or NULL for the usual one */
     char *copied_from;   /* the destination of --ssh, where the run itself and its workspace are */

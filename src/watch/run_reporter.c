@@ -1,8 +1,8 @@
 #include "watch/run_reporter.h"
 
 #include "base/clock.h"
-#include "base/dir.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "github/api.h"
 #include "github/reporter.h"
 #include "github/sent.h"
@@ -10,6 +10,7 @@
 #include "report/workflow.h"
 #include "store/layout.h"
 #include "store/newest_run.h"
+#include "store/site_id.h"
 
 enum {
     PENDING_SECONDS_MAX = 3 * 24 * 3600
@@ -19,25 +20,45 @@ struct run_reporter {
     const struct run *run;
     char *folder;
     char *retry;
+    char *site_id;
+    struct event_jobs selection;
     struct excerpts excerpts;
     struct reporter *reporter;
 };
 
 static bool is_reportable(const struct run *run)
 {
-    return run && run->spec.report && run->spec.plan.jobs.count > 0 &&
+    return run && run->spec.report &&
+           (run->spec.plan.jobs.count > 0 || run->spec.selection.known) &&
            commit_is_valid(run->spec.origin.commit) &&
            repository_is_valid(run->spec.origin.repository);
 }
 
-static bool newer_was_sent(const void *run, bool check_run, const char *name)
+static bool newer_was_sent(const void *run, const char *name, bool ended)
 {
-    return newest_run_is_another(run, check_run ? CHANNEL_CHECK : CHANNEL_STATUS, name);
+    return newest_run_is_another(run, name, ended);
 }
 
-static void note_sent(const void *run, bool check_run, const char *name, bool cancelled)
+static bool is_newer(const void *run, const char *id)
 {
-    newest_run_record(run, check_run ? CHANNEL_CHECK : CHANNEL_STATUS, name, cancelled);
+    return run_is_older(run, id);
+}
+
+static void note_sent(const void *run, const char *name, bool cancelled)
+{
+    newest_run_record(run, name, cancelled);
+}
+
+static void read_selection(struct event_jobs *selection, const struct run *run)
+{
+    AUTO_FREE char *has_all_jobs = run_path(run, RUN_REPORTS_OVERALL);
+
+    shape_copy(&event_jobs_shape, selection, &run->spec.selection);
+    if (!file_exists(has_all_jobs))
+        return;
+    selection->known = true;
+    VEC_EACH (job, &run->spec.plan.jobs)
+        strmap_set(&selection->jobs, job->group, text_or(job->target, ""));
 }
 
 struct run_reporter *run_reporter_create(const struct run *run, const struct site *site,
@@ -45,32 +66,34 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
 {
     if (!is_reportable(run))
         return NULL;
-    AUTO_FREE char *folder = run_path(run, RUN_REPORTS);
-    AUTO_FREE char *overall = run_path(run, RUN_REPORTS_OVERALL);
-    AUTO_FREE char *retry = run->spec.copied_from ? xasprintf("slurm-ci wait %s --ssh %s", run->id,
-                                                              run->spec.copied_from)
-                                                  : xstrdup("slurm-ci poll");
+    struct run_reporter *self = xcalloc(1, sizeof(*self));
+    self->run = run;
+    self->folder = run_path(run, RUN_REPORTS);
+    self->site_id =
+        run->spec.site_id ? xstrdup(run->spec.site_id) : store_site_id(&run->store, NULL);
+    read_selection(&self->selection, run);
+    self->retry = run->spec.copied_from
+                      ? xasprintf("slurm-ci wait %s --ssh %s", run->id, run->spec.copied_from)
+                      : xstrdup("slurm-ci poll");
     struct report_subject subject = {
         .run_id = run->id,
         .origin = &run->spec.origin,
         .plan = &run->spec.plan,
+        .selection = &self->selection,
+        .site_id = self->site_id,
         .detached = run->spec.lease == UNKNOWN,
-        .overall = file_exists(overall),
-        .folder = folder,
-        .retry = retry,
-        .order = {newer_was_sent, note_sent, run},
+        .retry = self->retry,
+        .folder = self->folder,
+        .order = {newer_was_sent, is_newer, note_sent, run},
     };
-    struct reporter *reporter = reporter_create(&subject, site, notifier);
-    if (!reporter)
-        return NULL;
-
-    struct run_reporter *self = xcalloc(1, sizeof(*self));
-    *self = (struct run_reporter){
-        .run = run, .folder = STEAL(folder), .retry = STEAL(retry), .reporter = reporter};
-    return self;
+    self->reporter = reporter_create(&subject, site, notifier);
+    if (self->reporter)
+        return self;
+    run_reporter_destroy(self);
+    return NULL;
 }
 
-void run_reporter_update(struct run_reporter *self, const struct result *result)
+void run_reporter_update(struct run_reporter *self, const struct result *result, bool patient)
 {
     AUTO(redacted) struct redacted redacted = {0};
 
@@ -81,7 +104,7 @@ void run_reporter_update(struct run_reporter *self, const struct result *result)
         excerpts_clear(&self->excerpts);
     excerpts_read(&self->excerpts, self->run, result);
     redact_run(&redacted, self->run, result, &self->excerpts);
-    reporter_update(self->reporter, &redacted.result, &redacted.excerpts);
+    reporter_update(self->reporter, &redacted.result, &redacted.excerpts, patient);
 }
 
 bool run_reporter_annotates(const struct run_reporter *self)
@@ -95,6 +118,8 @@ void run_reporter_destroy(struct run_reporter *self)
         return;
     reporter_destroy(self->reporter);
     excerpts_clear(&self->excerpts);
+    shape_clear(&event_jobs_shape, &self->selection);
+    free(self->site_id);
     free(self->folder);
     free(self->retry);
     free(self);
@@ -107,14 +132,6 @@ bool run_report_is_pending(const struct run *run)
     AUTO_FREE char *folder = run_path(run, RUN_REPORTS);
     AUTO_FREE char *result = run_path(run, RUN_RESULT);
     return !sent_is_done(folder) && !(clock_wall() - file_time(result) > PENDING_SECONDS_MAX);
-}
-
-int run_report_overall(const struct run *run, struct error *err)
-{
-    AUTO_FREE char *folder = run_path(run, RUN_REPORTS);
-    AUTO_FREE char *overall = run_path(run, RUN_REPORTS_OVERALL);
-
-    return dir_make(folder, 0700, err) < 0 ? -1 : file_replace(overall, "", err);
 }
 
 int run_report_summary(const struct run *run, const struct result *result, struct error *err)

@@ -10,7 +10,7 @@
 struct run_reporter *run_reporter_create(const struct run *run, const struct site *site,
                                          const struct notifier *notifier);
 /* See reporter_update(). Does nothing if either is NULL. */
-void run_reporter_update(struct run_reporter *self, const struct result *result);
+void run_reporter_update(struct run_reporter *self, const struct result *result, bool patient);
 /* Whether the failed tests get their annotations from check runs. */
 bool run_reporter_annotates(const struct run_reporter *self);
 /* Accepts NULL. */
@@ -18,9 +18,6 @@ void run_reporter_destroy(struct run_reporter *self);
 
 /* Whether a finished run's report has not been sent, and a later reporter may yet send it. */
 bool run_report_is_pending(const struct run *run);
-/* Makes a run that is not yet published also keep the status REPORTER_COMMIT_CONTEXT, with its
- * verdict as a whole. That replaces a notice there, such as a request for approval. */
-int run_report_overall(const struct run *run, struct error *err);
 
 /* See workflow_summary(). */
 int run_report_summary(const struct run *run, const struct result *result, struct error *err);

@@ -119,15 +119,15 @@ static double watcher_step(struct watcher *watcher)
         show_progress(watcher);
     watcher->version = version;
     if (!is_finished(watcher) && !signals_count())
-        run_reporter_update(watcher->reporter, current(watcher));
+        run_reporter_update(watcher->reporter, current(watcher), false);
     return pause;
 }
 
-static void watcher_finish(struct watcher *watcher)
+static void watcher_finish(struct watcher *watcher, bool patient)
 {
     if (!is_finished(watcher))
         return;
-    run_reporter_update(watcher->reporter, current(watcher));
+    run_reporter_update(watcher->reporter, current(watcher), patient);
     if (!run_report_is_pending(watcher->run))
         run_deactivate(watcher->run);
 }
@@ -220,7 +220,7 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     else
         say("stopped watching; run %s goes on, and 'slurm-ci wait %s%s%s' takes it up", run->id,
             run->id, how->relay ? " --ssh " : "", how->relay ? how->relay->destination : "");
-    watcher_finish(&watcher);
+    watcher_finish(&watcher, true);
     take_result(&watcher, result);
     if (watcher.display)
         log_follower_close(watcher.display);
@@ -252,9 +252,25 @@ static void move_on(struct run *run, struct context *context, double for_prepare
         clock_sleep(isfinite(pause) && (cancelled || waits) ? pause : 0);
     }
     if (!is_finished(&watcher))
-        run_reporter_update(watcher.reporter, current(&watcher));
-    watcher_finish(&watcher);
+        run_reporter_update(watcher.reporter, current(&watcher), false);
+    watcher_finish(&watcher, false);
     take_result(&watcher, result);
+}
+
+bool watch_report(struct run *run, struct context *context)
+{
+    AUTO(result) struct result result = {0};
+
+    if (!run_report_is_pending(run) || run_result(run, &result, NULL) <= 0)
+        return true;
+    watch_signals();
+    struct run_reporter *reporter = run_reporter_create(run, &context->site, &say_notifier);
+    run_reporter_update(reporter, &result, true);
+    run_reporter_destroy(reporter);
+    if (run_report_is_pending(run))
+        return false;
+    run_deactivate(run);
+    return true;
 }
 
 void watch_once(struct run *run, struct context *context, struct result *result)
@@ -312,6 +328,6 @@ int watch_logs(struct run *run, struct context *context, const char *job, bool f
         clock_sleep(fmax(context->site.poll_interval, 0.2));
     }
     if (follow)
-        watcher_finish(&watcher);
+        watcher_finish(&watcher, false);
     return log_follower_close(watcher.display) || signals_count() ? 0 : EXIT_FAILURE;
 }

@@ -54,3 +54,5 @@ void watch_once(struct run *run, struct context *context, struct result *result)
 /* The same, but waits to the end of each `prepare` that it begins. `stop` may be NULL. */
 void watch_until_submitted(struct run *run, struct context *context, const struct stop_check *stop,
                            struct result *result);
+/* Sends what a finished run has not yet reported. False if some of it stays pending. */
+bool watch_report(struct run *run, struct context *context);

@@ -76,7 +76,7 @@ jobs_for() {
 
 # Why the last run keeps the overall status from being green.
 awaits() {
-    jq -r '.plan.awaits // "nothing"' "$SLURM_CI_HOME/runs/$(last_result .run)/run.json"
+    jq -r '.selection.awaits // "nothing"' "$SLURM_CI_HOME/runs/$(last_result .run)/run.json"
 }
 
 @test "a commit is not done with while it is a draft, or while a label would go unnoticed" {

@@ -97,7 +97,8 @@ assert_skipped() {
         "$MAIN main true push kernels"
     run gitea_statuses "$MAIN"
     assert_contains "${lines[0]}" "slurm-ci/kernels: pending: "
-    assert_contains "${lines[-1]}" "slurm-ci/kernels: failure: Failed (test_rc=8)"
+    assert_contains "${lines[-2]}" "slurm-ci/kernels: failure: Failed (test_rc=8)"
+    assert_contains "${lines[-1]}" "slurm-ci: failure: Failed (test_rc=8)"
 }
 
 @test "every job of the event runs when the changed paths cannot be known" {
@@ -120,7 +121,7 @@ assert_skipped() {
     assert_status 0
     assert_equal "$(last_result '[.commit, .pull_request, .default_branch, .jobs[].name] | join(" ")')" \
         "$OWN 1 false kernels"
-    assert_contains "$(gitea_statuses "$OWN" | tail -1)" "slurm-ci/kernels (merge): success: Passed"
+    assert_contains "$(gitea_statuses "$OWN" | grep ^slurm-ci/ | tail -1)" "slurm-ci/kernels (merge): success: Passed"
     assert_equal "$(mock_count POST "$merge")" 0
 }
 
@@ -182,7 +183,7 @@ assert_skipped() {
     assert_status 0
     assert_contains "$output" "kernels in full"
     assert_equal "$(reactions)" rocket
-    assert_contains "$(gitea_statuses "$FORK" | tail -1)" "slurm-ci/kernels (full): success"
+    assert_contains "$(gitea_statuses "$FORK" | grep ^slurm-ci/ | tail -1)" "slurm-ci/kernels (full): success"
 }
 
 @test "a guest's, an edited and an unrelated comment run nothing" {
@@ -235,7 +236,7 @@ assert_skipped() {
     git checkout -q src/code
     slurm-ci submit --pr 1 --name hand kernels
     use_gitea owner/project
-    assert_contains "$(gitea_statuses "$OWN" | tail -1)" "slurm-ci/kernels (hand): success"
+    assert_contains "$(gitea_statuses "$OWN" | grep ^slurm-ci/ | tail -1)" "slurm-ci/kernels (hand): success"
 }
 
 @test "by hand, only a clean and pushed tip of the default branch counts as that branch" {

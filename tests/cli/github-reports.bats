@@ -22,7 +22,8 @@ setup_file() {
 setup() {
     github_setup
     use_mock
-    site_file '{}'
+    GITHUB_TOKEN=ghs_checks
+    site_file 'github: {retry-time: 0s}'
     git init -q
     COMMIT=$(commit_all)
     in_workflow push "$COMMIT" refs/heads/main
@@ -32,12 +33,13 @@ teardown() {
     common_teardown && { [[ ${MISSING_TOOL-} ]] || assert_prints_nothing prism_refusals; }
 }
 
+# These two leave out the overall status, which is for github-overall.bats.
 check_states() {
-    mock_state '.checks[] | "\(.name): \(.conclusion // .status)"'
+    mock_state '.checks[] | select(.name != "slurm-ci") | "\(.name): \(.conclusion // .status)"'
 }
 
 status_states() {
-    mock_state '.statuses[] | "\(.context): \(.state)"'
+    mock_state '.statuses[] | select(.context | contains("/")) | "\(.context): \(.state)"'
 }
 
 check_title_has() {
@@ -54,6 +56,7 @@ XML
 
 # A run that never starts, for tests that are about the requests alone.
 submit_pending() {
+    [[ ${GITHUB_TOKEN-} != ghs_checks ]] || GITHUB_TOKEN=ghs_workflow
     slurm-ci submit --detach --sbatch=--begin=now+1hour "$@" -- true
 }
 
@@ -83,14 +86,14 @@ jobs:
     needs: [unit]
     steps: [{name: test, run: "true"}]
 YAML
-    export GITHUB_TOKEN=ghs_once$$
+    export GITHUB_TOKEN=ghs_once$$_checks
     run slurm-ci submit --archive logs.tar.gz
     assert_status 8
     refute_contains "$output" "$GITHUB_TOKEN"
     assert_equal "$(check_states)" "slurm-ci/unit: failure
 slurm-ci/sharded: success
 slurm-ci/later: cancelled"
-    assert_equal "$(mock_requests 'map(select(.status >= 400)) | length')" 0
+    assert_equal "$(mock_requests 'map(select(.status >= 400 and (.path | test("statuses") | not))) | length')" 0
     assert_equal "$(mock_state '.checks[0] | .head_sha, .details_url')" "$COMMIT
 $MOCK_URL/owner/repo/actions/runs/77"
     assert_contains "$(mock_state '.checks[0].output.summary')" 'test_rc=8'
@@ -180,21 +183,21 @@ SH
 
 @test "lost replies double neither the check run nor its annotations" {
     write_failing_tests
-    mock_rule '{method: "POST", times: 1, apply: true, drop: true}'
+    mock_rule '{method: "POST", path: "/check-runs", times: 1, apply: true, drop: true}'
     mock_rule '{method: "PATCH", has: "annotations", times: 1, apply: true, status: 502}'
     run slurm-ci submit --junit out.xml -- sh test.sh
     assert_status 8
     refute_contains "$output" "cannot report"
     assert_equal "$(check_states)" "slurm-ci/test: failure"
     assert_equal "$(mock_state '.checks[0].annotations | length')" 1
-    assert_equal "$(mock_count GET /check-runs)" 2
 }
 
 @test "a personal token gets commit statuses, each once, through 5xx and lost replies" {
     export GITHUB_TOKEN=ghp_personal
+    unset GITHUB_ACTIONS GITHUB_EVENT_NAME
     mock_rule '{method: "POST", path: "/statuses/", times: 1, status: 503}'
     mock_rule '{method: "POST", path: "/statuses/", has: "success", times: 1, apply: true, drop: true}'
-    run slurm-ci submit --name 'übung 🚀' -- true
+    run slurm-ci submit --sha "$COMMIT" --name 'übung 🚀' -- true
     assert_status 0
     refute_contains "$output" "cannot report"
     assert_equal "$(status_states | grep -v pending)" "slurm-ci/test (übung ?): success"
@@ -231,7 +234,7 @@ SH
 }
 
 @test "a report that comes late outlives gc, and does not replace a newer run's" {
-    for GITHUB_TOKEN in ghs_workflow ghp_personal; do
+    for GITHUB_TOKEN in ghs_checks ghp_personal; do
         mock_reset
         mock_rule '{status: 429}'
         run -0 slurm-ci submit -- true
@@ -247,6 +250,7 @@ SH
 }
 
 @test "an older run's end is posted only when the newer run has been cancelled" {
+    GITHUB_TOKEN=ghs_workflow
     first=$(submit_pending)
     second=$(submit_pending)
     third=$(submit_pending)
@@ -258,7 +262,7 @@ SH
 }
 
 @test "a process that is killed while it reports blocks nobody and doubles nothing" {
-    mock_rule '{method: "POST", times: 1, apply: true, delay: 600}'
+    mock_rule '{method: "POST", path: "/check-runs", times: 1, apply: true, delay: 600}'
     slurm-ci submit --sbatch=--begin=now+1hour -- true >log 2>&1 3>&- &
     wait_for 60 check_title_has .
     kill -KILL $!
@@ -284,7 +288,8 @@ SH
     mock_rule '{times: 1, status: 403,
         headers: {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"}}'
     slurm-ci cancel last
-    assert_equal "$(mock_requests '.[-3:] | map(.status) | join(" ")')" "403 403 201"
+    assert_equal "$(mock_requests 'map(select(.status == 403)) | length') $(status_states | tail -1)" \
+        "2 slurm-ci/test: error"
 
     submit_pending
     mock_reset
@@ -297,11 +302,12 @@ SH
 
 @test "a redirect keeps the method, and the token stays with its origin" {
     path=/repos/owner/moved/statuses/$COMMIT
-    mock_rule '{path: "/repo/", status: 307, headers: {Location: $path}}' --arg path "$path"
+    mock_rule '{method: "POST", path: "/repo/", status: 307, headers: {Location: $path}}' --arg path "$path"
     mock_rule '{path: "/moved/", times: 1, status: 307, headers: {Location: $url}}' \
         --arg url "$MOCK_OTHER_URL$path"
     submit_pending
-    assert_equal "$(mock_requests '.[:3][] | "\(.method) \(.port) \(.headers.authorization)"')" \
+    assert_equal "$(mock_requests 'map(select(.method == "POST"))[:3][] |
+        "\(.method) \(.port) \(.headers.authorization)"')" \
         "POST 8080 Bearer $GITHUB_TOKEN
 POST 8080 Bearer $GITHUB_TOKEN
 POST 8081 null"
@@ -338,29 +344,31 @@ POST 8081 null"
     assert_contains "$output" "is no JSON"
 }
 
-@test "an App signs in with its key, and renews a token that is refused or about to expire" {
+@test "an App signs in, waits out a new token's 401, and renews one that is refused or expires" {
     site_file "github: {app-id: 42, key-file: $SERVERS_DIR/key.pem}"
-    echo 'jobs: {a: {steps: [{run: "true"}]}, b: {steps: [{run: "true"}]},
-        c: {steps: [{run: "true"}]}}' >.slurm-ci.yml
+    echo 'jobs: {a: {steps: [{run: "true"}]}, b: {steps: [{run: "true"}]}}' >.slurm-ci.yml
     unset GITHUB_TOKEN
     mock_rule '{path: "/access_tokens$", times: 1, status: 201,
         json: {token: "ghs_short", expires_at: (now + 60 | todate)}}'
-    mock_rule '{path: "/check-runs$", skip: 2, times: 1, status: 401}'
-    slurm-ci submit --detach --sbatch=--begin=now+1hour
-    slurm-ci cancel last
-    assert_equal "$(mock_requests '.[] | select(.method == "POST" and (.path | test("check-runs"))) |
-        "\(.headers.authorization[7:16]) \(.status)"')" "ghs_short 201
-ghs_app1_ 201
+    mock_rule '{path: "/check-runs$", times: 1, status: 401}'
+    run -0 slurm-ci submit --detach --sbatch=--begin=now+1hour
+    refute_contains "$output" "cannot report"
+    assert_equal "$(mock_requests 'map(select(.path | test("/commits/")))[:3][] |
+        "\(.headers.authorization[7:16]) \(.status)"')" "ghs_short 200
 ghs_app1_ 401
-ghs_app2_ 201"
-    assert_equal "$(mock_state '[.checks[].conclusion] | join(" ")')" "cancelled cancelled cancelled"
+ghs_app1_ 200"
+
+    mock_rule '{path: "/access_tokens$", times: 1, status: 201, json: {token: "ghs_app_revoked"}}'
+    slurm-ci cancel last
+    assert_equal "$(mock_page)" "slurm-ci/a: check cancelled
+slurm-ci/b: check cancelled
+slurm-ci: error"
     assert_not_in_files ghs_ "$SLURM_CI_HOME"
 }
 
 @test "an Enterprise Server is reached through a proxy, once its private CA is named" {
     unset GITHUB_API_URL GITHUB_SERVER_URL SSL_CERT_FILE CURL_CA_BUNDLE
     export https_proxy=$MOCK_OTHER_URL
-    mock_rule '{path: "^/api/v3/repos/owner/repo/check-runs", status: 201, json: {id: 1}}'
     echo ghs_site >"$HOME/token"
     site_file 'github: {server-url: "https://github.test", token-file: ~/token}'
     run submit_by_hand
@@ -370,8 +378,7 @@ ghs_app2_ 201"
 
     site_file "github: {server-url: 'https://github.test', token-file: ~/token,
         ca-file: $SERVERS_DIR/ca.pem}"
-    mock_rule '{method: "GET", json: {check_runs: []}}'
     slurm-ci cancel last
     assert_equal "$(mock_requests '.[0] | "\(.method) \(.path)"')" "CONNECT github.test:443"
-    assert_equal "$(mock_requests '.[-1] | "\(.port) \(.json.conclusion)"')" "8443 cancelled"
+    assert_equal "$(mock_requests 'map(select(.json))[-1] | "\(.port) \(.json.conclusion)"')" "8443 cancelled"
 }

@@ -184,7 +184,8 @@ verdict_fact() {
         archive_facts "$HOME/logs.tar.gz"
         tar -xzOf "$HOME/logs.tar.gz" --wildcards '*/out/env.txt' |
             sed -E 's/^(SLURM_CI_(RUN|OUT)|PATH)=.+/\1/; s/=/ = /; s/^/variable /'
-        mock_state '.checks[] | "check \(.name) = \(.conclusion)"' | sort
+        # A branch rule takes a status of the name as it takes a check run.
+        mock_page | sed -E 's/^(.*): (check )?/check \1 = /'
         slurm-ci status --json | jq '.runs[].jobs |= map({name})' | json_facts status "$VARYING"
         slurm-ci artifacts list --json | json_facts artifacts "$VARYING|name"
     } >"$HOME/facts"

@@ -39,6 +39,8 @@ setup() {
 @test "a report masks --env and has paths as a local one, and wait sends one that is pending" {
     echo 'jobs: {t: {steps: "echo key $KEY in $PWD/src/a.c; exit 2"}}' >.slurm-ci.yml
     in_workflow push "$(commit_all)" refs/heads/main
+    GITHUB_TOKEN=ghs_checks
+    site_file 'github: {retry-time: 0s}'
     mock_rule '{path: ".", status: 502}'
     KEY=open-sesame run -2 near submit --env KEY
     id=$(far status --json last | jq -r .run)
@@ -47,6 +49,16 @@ setup() {
     run -2 near wait "$id"
     assert_contains "$(mock_state .checks)" 'key *** in src/a.c'
     assert_contains "$said" "'slurm-ci wait $id --ssh cluster' will try again"
+}
+
+@test "runs from several runners add up to the overall status, since the cluster is the site" {
+    echo 'jobs: {a: {steps: exit $CODE}, b: {steps: "true"}}' >.slurm-ci.yml
+    in_workflow push "$(commit_all)" refs/heads/main
+    SLURM_CI_HOME=$HOME/one run -2 near submit a --env CODE=2
+    SLURM_CI_HOME=$HOME/two near submit b
+    assert_contains "$(mock_page)" "slurm-ci: failure"
+    SLURM_CI_HOME=$HOME/three GITHUB_RUN_ID=78 near submit a --env CODE=0
+    assert_equal "$(mock_page | paste -sd ,)" "slurm-ci/a: success,slurm-ci/b: success,slurm-ci: success"
 }
 
 @test "compare leaves its comment from the near side" {

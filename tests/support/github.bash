@@ -272,7 +272,7 @@ mock_reset() {
 }
 
 # mock_requests [FILTER]: jq -r over the array of requests, each with method, path, query, port,
-# headers (in lower case), json, size and the status that it got.
+# headers (in lower case), json, size, time and the status that it got.
 mock_requests() {
     local requests
     requests=$(curl -fsS "$MOCK_URL/_mock/requests") && jq -r "${1:-.}" <<<"$requests"
@@ -288,4 +288,10 @@ mock_count() {
 mock_state() {
     local state
     state=$(curl -fsS "$MOCK_URL/_mock/state") && jq -r "${1:-.}" <<<"$state"
+}
+
+# mock_page: what the commit's page shows, as sorted lines "NAME: STATE" and "NAME: check CONCLUSION".
+mock_page() {
+    mock_state '(.statuses | INDEX(.context)[] | "\(.context): \(.state)"),
+        (.checks | INDEX(.name)[] | "\(.name): check \(.conclusion // .status)")' | LC_ALL=C sort
 }

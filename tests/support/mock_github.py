@@ -7,6 +7,7 @@ A request is answered by the first of these:
      has            text that the request's body must hold
      skip, times    let so many matches go by first; then answer so many (default: all)
      delay          seconds to wait before answering
+     until          first wait until a status with this state has been posted
      apply          first let the request take effect, as if only its reply were lost
      drop           close the connection without a reply
      status, headers, and one of json, body or file
@@ -17,7 +18,8 @@ A request is answered by the first of these:
    Its reset(), if there is one, is called between tests.
 3. Gitea, for paths below /api/v1.
 4. Check runs, statuses and an App's tokens, kept in memory. A token that starts with ghp_ is
-   personal, and may not write checks.
+   personal, and may not write checks; one that ends in _checks or _statuses may use only those. A
+   check run can be changed only by its maker: the App, or else any workflow.
 
 /_mock/prism shows Prism the requests of the fourth kind since the last call, and lists those that
 it refuses. Prism is not asked sooner: on a loaded machine it takes longer than slurm-ci waits.
@@ -76,6 +78,10 @@ def unbase64(text):
     return base64.urlsafe_b64decode(text + "==")
 
 
+def maker(token):
+    return {"slug": "slurm-ci" if token.startswith("ghs_app") else "github-actions"}
+
+
 class GitHub:
     def __init__(self):
         self.rules, self.requests, self.checks, self.statuses, self.tokens = [], [], [], [], {}
@@ -106,9 +112,12 @@ class GitHub:
             match = re.fullmatch(pattern, f"{request['method']} {path}")
             if not match:
                 continue
-            FOR_PRISM.append(request)
+            FOR_PRISM.append(dict(request, target=request["target"].removeprefix("/api/v3")))
             if token.startswith("ghp_") and re.match("(POST|PATCH) /check-runs", pattern):
                 return refusal(403, "You must authenticate via a GitHub App.")
+            if (token.endswith("_checks") and "statuses" in pattern
+                    or token.endswith("_statuses") and "check-runs" in pattern):
+                return refusal(403, "Resource not accessible by integration")
             with LOCK:
                 return route(self, request, token, *match.groups())
         return refusal(404, "Not Found")
@@ -116,13 +125,16 @@ class GitHub:
     def create_check(self, request, token):
         if not request["json"].get("head_sha"):
             return refusal(422, "Invalid request")
-        self.checks.append({"id": len(self.checks) + 1, "status": "queued", "annotations": []})
+        self.checks.append({"id": len(self.checks) + 1, "status": "queued", "annotations": [],
+                            "app": maker(token)})
         return dict(self.update_check(request, token, len(self.checks)), status=201)
 
     def update_check(self, request, token, number):
         if not 0 < int(number) <= len(self.checks):
             return refusal(404, "Not Found")
         check = self.checks[int(number) - 1]
+        if check["app"] != maker(token):
+            return refusal(403, "Invalid app_id - check run can only be modified by its maker")
         output = dict(request["json"].get("output", {}))
         if len(output.get("annotations", [])) > 50:
             return refusal(422, "No more than 50 annotations are allowed")
@@ -248,9 +260,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.send(request, self.control(request), {})
         state = STATE
         record = {key: value for key, value in request.items() if key != "body"}
+        record["time"] = time.time()
         with LOCK:
             state.requests.append(record)
             rule = state.take_rule(request)
+        while "until" in rule and state is STATE and not any(
+                status["state"] == rule["until"] for status in state.statuses):
+            time.sleep(0.05)
         real = state.answer(request) if rule.get("apply") else None
         time.sleep(rule.get("delay", 0))
         reply = rule if REPLY_KEYS & rule.keys() else real or state.answer(request)

@@ -228,7 +228,7 @@ static char *posted(const struct result *result)
 
     view_open(&view, result, "gpu");
     check_text_make(&text, &view, &(struct plan){0});
-    return xasprintf("%s: %s %s", text.name, text.phase, text.state);
+    return xasprintf("%s: %s %s", text.name, text.phase, commit_state_names[text.state]);
 }
 
 TEST(only_a_pass_is_a_success_and_a_cluster_fault_is_no_failure)
