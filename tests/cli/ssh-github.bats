@@ -74,3 +74,14 @@ setup() {
     run -0 near compare "$base" HEAD --comment
     assert_equal "$(mock_count POST '/issues/1/comments$')" 1
 }
+
+@test "the far side never reports, though it has a token" {
+    echo 'jobs: {t: {steps: "true"}}' >.slurm-ci.yml
+    in_workflow push "$(commit_all)" refs/heads/main
+    echo "export GITHUB_TOKEN=far-token GITHUB_API_URL=$MOCK_URL" >>"$FAR/.bash_profile"
+    id=$(near submit --detach)
+    GITHUB_TOKEN=far-token far wait "$id"
+    near wait "$id"
+    assert_equal "$(mock_page | paste -sd ,)" "slurm-ci/t: success,slurm-ci: success"
+    assert_equal "$(mock_requests '[.[].headers.authorization | select(test("far-token"))] | length')" 0
+}
