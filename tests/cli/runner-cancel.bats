@@ -27,7 +27,7 @@ watcher() {
 
 assert_cancelled() {
     wait_for 60 queue_is_empty
-    assert_equal "$(last_result .verdict) $(on_commit slurm-ci/long)" "cancelled error"
+    assert_equal "$(last_result .verdict) $(on_commit slurm-ci{,/long})" "cancelled error error"
 }
 
 assert_cancelled_and_uploaded() {
@@ -84,7 +84,7 @@ is_uploading() {
     wait_for 120 is_uploading
     kill -USR1 "$RUNNER"
     runner_ends canceled
-    assert_equal "$(on_commit slurm-ci/test)" success
+    assert_equal "$(on_commit slurm-ci{,/test})" "success success"
     assert_equal "$(uploaded "$(artifact_names)" result.json | jq -r .verdict)" passed
 }
 
@@ -121,6 +121,6 @@ is_uploading() {
     wait_for 120 watcher
     start_pending_job
     runner_ends succeeded
-    assert_equal "$(step_output job_id) $(on_commit slurm-ci/long)" "$id success"
+    assert_equal "$(step_output job_id) $(on_commit slurm-ci{,/long})" "$id success success"
     assert_equal "$(uploaded "$(artifact_names)" result.json | jq -r .verdict)" passed
 }

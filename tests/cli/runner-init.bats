@@ -44,7 +44,7 @@ workflow_facts() {
     init_project
     push
     run_workflow succeeded
-    assert_equal "$(on_commit slurm-ci/test)" success
+    assert_equal "$(on_commit slurm-ci{,/test})" "success success"
     assert_equal "$(artifact_names)" "repo-77-$(last_result .run | cut -d - -f 2-) report.html"
     slurm-ci artifacts download --repo owner/repo -o ~/logs
     slurm-ci artifacts download --repo owner/repo report.html -o ~/page
@@ -61,7 +61,7 @@ workflow_facts() {
     in_workflow pull_request "$HEAD" refs/pull/5/merge '{action: "synchronize", $pull_request}' \
         --argjson pull_request "$PULL"
     run_workflow failed
-    assert_equal "$(on_commit slurm-ci/test)" failure
+    assert_equal "$(on_commit slurm-ci{,/test})" "failure failure"
     assert_equal "$(job .outputs.concurrency)" slurm-ci-refs/pull/5/merge
     assert_contains "$(<"$JOB/summary.md")" "[Report]("
 }
@@ -74,7 +74,7 @@ workflow_facts() {
     comment ann "/slurm-ci run"
     run_workflow failed
     assert_equal "$(mock_requests '.[].json.content? // empty')" rocket
-    assert_equal "$(last_result .commit) $(on_commit slurm-ci/test)" "$HEAD failure"
+    assert_equal "$(last_result .commit) $(on_commit slurm-ci{,/test})" "$HEAD failure failure"
     assert_equal "$(job .outputs.concurrency)" slurm-ci-77
 }
 

@@ -50,8 +50,6 @@ annotated_places() {
 }
 
 @test "a failed test is annotated once, by its path from the top of the repository" {
-    mock_rule '{path: "/check-runs", status: 403,
-        json: {message: "Resource not accessible by integration"}}'
     write_failing_project
     workflow '{uses: actions/checkout@v5, with: {path: source}}' \
         "{uses: $ACTION, with: {working-directory: source/gpu, key: snapshot}}"
@@ -99,5 +97,5 @@ annotated_places() {
     run_workflow failed
     assert_equal "$(artifact_names) $(step_output test_rc)" "$(step_output artifact_name) 8"
     assert_equal "$(uploaded "$(artifact_names)" result.json | jq -r .verdict)" failed
-    assert_equal "$(on_commit slurm-ci/test)" failure
+    assert_equal "$(on_commit slurm-ci{,/test})" "failure failure"
 }

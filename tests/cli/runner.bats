@@ -16,7 +16,9 @@ load ../support/runner
     run_workflow succeeded
     assert_equal "$(step_output verdict) $(step_output test_rc)" "passed 0"
     assert_equal "$(job .annotations)" "[]"
-    assert_equal "$(on_commit "slurm-ci/unit (after)")" success
+    assert_equal "$(on_commit slurm-ci{,/unit}" (after)")" "success success"
+    assert_equal "$(mock_state '[.statuses[].target_url | sub("#.*"; "")] | unique[]')" \
+        "$GITHUB_SERVER_URL/owner/repo/actions/runs/77"
     assert_contains "$(step_output artifact_name)" repo-after-77-
     assert_equal "$(uploaded "$(step_output artifact_name)" 'jobs/unit/steps/*')" fine
     assert_equal "$(artifact_names | wc -w)" 2
@@ -36,7 +38,7 @@ SH
     run_workflow failed
     assert_equal "$(step_output test_rc) $(step_output forged)" "8 null"
     assert_equal "$(job '.annotations[].title')" "slurm-ci: Failed"
-    assert_equal "$(on_commit slurm-ci/test)" failure
+    assert_equal "$(on_commit slurm-ci{,/test})" "failure failure"
     assert_equal "$(uploaded red result.json | jq -r .verdict)" failed
 }
 
@@ -50,8 +52,8 @@ SH
     runner_start '{"leg": "red"}' login2
     runner_ends failed
     JOB=${green[0]} RUNNER=${green[1]} runner_ends succeeded
-    assert_equal "$(on_commit "slurm-ci/test (green)") $(on_commit "slurm-ci/test (red)")" \
-        "success failure"
+    assert_equal "$(on_commit slurm-ci{,/test}" ("{green,red}")")" \
+        "success failure success failure"
     assert_equal "$(for name in $(artifact_names); do
         uploaded "$name" result.json | jq -r .verdict
     done | sort)" $'failed\npassed'
@@ -65,7 +67,7 @@ SH
     first=$(step_output artifact_name)
     touch ~/mended
     GITHUB_RUN_ATTEMPT=2 run_workflow succeeded
-    assert_equal "$(on_commit slurm-ci/test)" success
+    assert_equal "$(on_commit slurm-ci{,/test})" "success success"
     assert_equal "$(uploaded "$first" result.json | jq -r .verdict)" failed
     assert_equal "$(uploaded "$(step_output artifact_name)" result.json | jq -r .verdict)" passed
 }

@@ -109,9 +109,12 @@ uploaded() {
     tar -xzOf "$folder/logs.tar.gz" --wildcards "$2"
 }
 
-# on_commit NAME: what the commit's page says under that name.
+# on_commit NAME...: the state of each of those statuses. A workflow's token makes no check run.
 on_commit() {
-    mock_state "[(.statuses[] | select(.context == \"$1\").state),
-        (.checks[] | select(.name == \"$1\") | .conclusion // \"pending\")] | last
-        | sub(\"cancelled\"; \"error\")"
+    local name states=()
+    assert_equal "$(mock_state '.checks | length')" 0 || return
+    for name; do
+        states+=("$(mock_state "[.statuses[] | select(.context == \"$name\").state] | last")")
+    done
+    echo "${states[*]}"
 }
