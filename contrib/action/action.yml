@@ -42,6 +42,7 @@ inputs:
     description: The folder to run in, relative to the workspace.
   program:
     description: The path of slurm-ci. By default the one on PATH, or else the action installs one.
+    default: slurm-ci
   ssh:
     description: The cluster's login node, as USER@HOST or ssh://USER@HOST:PORT.
   ssh-key:

@@ -18,7 +18,8 @@ const FOLDER = join(
 const INSTALLED = join(FOLDER, "bin", "slurm-ci");
 
 export function programPath() {
-  return input("program") || (existsSync(INSTALLED) ? INSTALLED : "slurm-ci");
+  const named = input("program") || "slurm-ci";
+  return named === "slurm-ci" && existsSync(INSTALLED) ? INSTALLED : named;
 }
 
 /** @param {NodeJS.ProcessEnv} env */
