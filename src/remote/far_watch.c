@@ -192,8 +192,10 @@ static void finish(struct sender *sender)
     struct session *session = sender->session;
     const struct result *result = engine_result(sender->engine);
 
-    if (session->call.verb != VERB_LOGS && result->archive)
+    if (session->call.verb != VERB_LOGS && result->archive) {
+        add_file(sender, &(struct file_message){RUN_PAGE, UNKNOWN, NULL, true});
         add_file(sender, &(struct file_message){RUN_ARCHIVE, UNKNOWN, NULL, true});
+    }
     while (!session_is_over(session) && !send_files(sender))
         continue;
     if (session->call.verb == VERB_LOGS)

@@ -110,13 +110,18 @@ static char *path_of(const struct mirror *mirror, const struct mirrored_file *fi
     return run_path(&mirror->run, "%s", is_archive ? PARTIAL_ARCHIVE : file->message.name);
 }
 
+static bool is_log(const char *name)
+{
+    return !text_same(name, RUN_ARCHIVE) && !text_same(name, RUN_PAGE);
+}
+
 static void show(const struct mirror *mirror, struct mirrored_file *file)
 {
     const struct file_message *message = &file->message;
     AUTO_FREE char *path = path_of(mirror, file);
 
     if (!mirror->hooks.log || file->closed || (file->shown && !message->complete) ||
-        text_same(message->name, RUN_ARCHIVE))
+        !is_log(message->name))
         return;
     file->shown = true;
     file->closed = message->complete;
@@ -136,8 +141,7 @@ static int take_file(struct mirror *mirror, const struct frame *frame, struct er
     while (at > 0 && !text_same(mirror->files.items[at - 1].message.name, message.name))
         at--;
     if (!at) {
-        if (!text_same(message.name, RUN_ARCHIVE) &&
-            make_log_folder(&mirror->run, &message, err) < 0)
+        if (is_log(message.name) && make_log_folder(&mirror->run, &message, err) < 0)
             return -1;
         shape_copy(&file_message_shape, &VEC_PUSH(&mirror->files)->message, &message);
         at = mirror->files.count;

@@ -32,6 +32,7 @@ setup() {
     assert_contains "$(<"$GITHUB_STEP_SUMMARY")" boom
     assert_equal "$(workflow_output verdict) $(jq -r .commit "$(workflow_output result)")" "failed $GITHUB_SHA"
     assert_contains "$(tar -xzOf "$(workflow_output archive)" jobs/t/out/env)" "SLURM_CI_COMMIT=$GITHUB_SHA"
+    cmp "$(workflow_output report)" <(tar -xzOf "$(workflow_output archive)" report.html)
     assert_contains "$(<"$FAR/seen")" GITHUB_SHA=
     assert_not_in_files "$GITHUB_TOKEN" "$FAR"
 }
