@@ -96,7 +96,7 @@ setup_file() {
         kill -INT "$step"
         kill -TERM "$step"
         wait_for 60 job_is "$JOB" CANCELLED
-        wait_for 60 grep -q archive err
+        wait_for 60 grep -q archive out
         assert_equal "$(last_result .verdict)" cancelled
     done
 }
