@@ -372,7 +372,7 @@ static bool awaits_fresh_token(const struct client *client, const struct call *c
 static int call_once(struct client *client, struct call *call, const char *url, struct error *err)
 {
     int signals = signals_count();
-    const char *token;
+    const char *token = NULL;
 
     http_reply_clear(&call->reply);
     if (client_token(client, &token, err) < 0)

@@ -41,7 +41,8 @@ class Site:
         self.label = f" ({name})" if name else ""
         (folder / "site.yml").write_text(json.dumps({"name": name, "github": {"retry-time": "2s"}}))
         self.env = dict(os.environ, SLURM_CI_HOME=str(self.state), GITHUB_TOKEN=token,
-                        SLURM_CI_CONFIG=str(folder / "site.yml"), GITHUB_RUN_ID=str(ord(folder.name)))
+                        SLURM_CI_CONFIG=str(folder / "site.yml"),
+                        GITHUB_RUN_ID=str(ord(folder.name)))
         self.attempts = 0
 
     def start(self, *args):
@@ -76,8 +77,8 @@ def stir(chance, sites):
         victim = chance.choice(processes) if processes else None
         if deed == "run":
             processes.append(chance.choice(sites).submit(
-                chance.choice([[], [], ["a"], ["b"]]), chance.choice(["none", "none", "none", *JOBS]),
-                chance.choice([0, 0, 1.5])))
+                chance.choice([[], [], ["a"], ["b"]]),
+                chance.choice(["none", "none", "none", *JOBS]), chance.choice([0, 0, 1.5])))
         elif deed == "trouble":
             mock("rules", chance.choice(TROUBLES))
         elif deed == "calm":
@@ -133,9 +134,11 @@ def try_seed(seed, sites):
     stir(chance, sites)
     settle(chance, sites)
     check_page(sites)
-    for process in [site.submit() for site in sites]:
-        process.wait()
-    settle(chance, sites)
+    # A site that is green goes first, as it has the most to paint over.
+    for site in sorted(sites, key=lambda site: "failed" in map(site.last_verdict, JOBS)):
+        site.submit().wait()
+        settle(chance, sites)
+        check_page(sites)
     assert all(read_page().values()), "a pass at each site has left something red"
 
 
