@@ -188,7 +188,8 @@ int size_parse(const char *text, long *bytes, struct error *err)
     const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
     long count = amount_parse(digits);
 
-    if (count < 1 || !unit || (rest[1] && strcasecmp(rest + 1, "B") && strcasecmp(rest + 1, "iB")))
+    if (count < 1 || !unit ||
+        (rest[1] && strcasecmp(rest + 1, "B") != 0 && strcasecmp(rest + 1, "iB") != 0))
         return fail(err, "'%s' is not a size, as in 500M or 4G", text);
     *bytes = count << (10 * (unit - units + 1));
     return 0;

@@ -9,9 +9,11 @@ load ../support/runner
 
 RUN_URL=http://github.localhost/owner/repo/actions/runs/77
 
-# What follows the last line of the job's output, outside any folded group.
+# What follows the last line of the job's output, outside any folded group. The runner may put a
+# line of progress, which went to standard error earlier, anywhere.
 unfolded_end() {
-    job_log | awk '/^##\[group\]/ { folded = 1 } $0 == "20000" { text = "" }
+    job_log | awk '/^slurm-ci: job / { next }
+        /^##\[group\]/ { folded = 1 } $0 == "20000" { text = "" }
         !folded { text = text $0 "\n" } /^##\[endgroup\]/ { folded = 0 } END { print text }'
 }
 
