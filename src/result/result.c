@@ -113,6 +113,7 @@ static const struct field job_fields[] = {
     FIELD(TEXT, reason),
     FIELD(TEXT, estimated_start),
     FIELD(BOOL, allow_failure),
+    FIELD(BOOL, flaky),
     FIELD(TEXT, blocked_by),
     FIELD(STRUCT, slurm, .shape = &slurm_shape),
     FIELD(VEC, attempts, .shape = &attempt_result_shape),

@@ -129,6 +129,7 @@ struct job_result {
     char *reason; /* while unfinished, what it waits for, in plain words */
     char *estimated_start;
     bool allow_failure;
+    bool flaky; /* it passed on a try after one that had failed; `attempts` has that one */
     char *blocked_by;
     struct slurm_result slurm;
     VEC(struct attempt_result) attempts;
