@@ -59,6 +59,7 @@ static int settle_origin(struct request *request, const struct commit_pair *pair
     request->report = false;
     replace(&origin->commit, xstrdup(pair->head));
     replace(&origin->branch, NULL);
+    origin->fork |= request->event.name != NULL; /* the event says nothing of this commit */
     return 0;
 }
 

@@ -112,6 +112,7 @@ static enum run_commit_outcome launch(struct poll_state *poll, struct poll_reque
     request.origin.branch = xstrdup(item->branch);
     request.origin.default_branch = usual && text_same(usual, item->branch);
     request.origin.pull_request = item->pull;
+    request.origin.fork = item->pull != UNKNOWN && !item->own_pull;
     poll_event_describe(&request, poll, item, mirror);
     item->run = xstrdup(run->id);
     if (poll_state_save(poll, err) < 0)

@@ -19,6 +19,7 @@ static struct poll_request *add_for_pull(struct poll_state *poll, enum poll_requ
     struct poll_request *item = poll_state_add(poll, kind, ref, pull->head);
 
     item->pull = pull->number;
+    item->own_pull = !pull->fork;
     item->branch = xstrdup(pull->head_branch);
     item->base = xstrdup(pull->base_branch);
     return item;

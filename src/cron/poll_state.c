@@ -24,6 +24,7 @@ static const struct field poll_request_fields[] = {
     FIELD(TEXT, before),
     FIELD(LONG, pull),
     FIELD(TEXT, base),
+    FIELD(BOOL, own_pull),
     FIELD(LONG, comment),
     FIELD(STRV, jobs),
     FIELD(TEXT, mode),

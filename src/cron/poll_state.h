@@ -26,10 +26,11 @@ struct poll_request {
     char *ref; /* the key of `heads` */
     char *commit;
     char *branch;
-    char *before; /* of a push: the branch's earlier head, or NULL */
-    long pull;    /* UNKNOWN for a push and for an entry */
-    char *base;   /* the base branch of a pull request or of a merge queue's entry, else NULL */
-    long comment; /* that asked for it, or UNKNOWN */
+    char *before;  /* of a push: the branch's earlier head, or NULL */
+    long pull;     /* UNKNOWN for a push and for an entry */
+    char *base;    /* the base branch of a pull request or of a merge queue's entry, else NULL */
+    bool own_pull; /* the pull request is known to be no fork's */
+    long comment;  /* that asked for it, or UNKNOWN */
     struct strv jobs;
     char *mode;
     char *reply;

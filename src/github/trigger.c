@@ -27,6 +27,7 @@ struct resolver {
     struct git_tree tree;
     struct workflow_event event; /* by hand, what --pr and --sha say */
     char *named;                 /* the commit that --sha or a comment names, maybe a prefix */
+    bool other_commit;           /* --sha names one that the event is not about */
     struct client client;
     struct error no_client; /* why it could not be opened; else empty */
 };
@@ -230,6 +231,7 @@ static int apply_sha_option(struct resolver *resolver, struct error *err)
     replace(&event->commit, xstrdup(checkout && text_starts(checkout, sha) ? checkout : sha));
     replace(&event->before, NULL);
     replace(&resolver->named, STEAL(sha));
+    resolver->other_commit = true;
     event->default_branch = false;
     return 0;
 }
@@ -365,6 +367,16 @@ static void find_draft_and_labels(struct resolver *resolver, struct event *event
         !workflow_file_watches_labels(resolver->request->folder, resolver->tree.commit);
 }
 
+/* A commit id alone does not say whose code it is. By hand, a branch that is pushed does. */
+static bool may_be_fork(const struct resolver *resolver)
+{
+    const struct git_tree *tree = &resolver->tree;
+
+    if (resolver->event.fork)
+        return true;
+    return resolver->other_commit && (resolver->from_workflow || !tree->branch || !tree->pushed);
+}
+
 static void describe(struct resolver *resolver)
 {
     const struct workflow_event *event = &resolver->event;
@@ -375,6 +387,7 @@ static void describe(struct resolver *resolver)
 
     trigger->base = xstrdup(event->pull.base);
     origin->commit = xstrdup(text_or(event->commit, tree->commit));
+    origin->fork = may_be_fork(resolver);
     origin->uncommitted = tree->commit && !tree->clean;
     origin->branch = xstrdup(event->pull.head ? event->pull.head_branch : own_branch);
     origin->pull_request = event->pull.number > 0 ? event->pull.number : UNKNOWN;

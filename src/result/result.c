@@ -21,6 +21,7 @@ static const struct field origin_fields[] = {
     FIELD(BOOL, uncommitted),
     FIELD(TEXT, branch),
     FIELD(BOOL, default_branch),
+    FIELD(BOOL, fork),
     FIELD(LONG, pull_request),
     FIELD(TEXT, workflow_run),
     FIELD(LONG, workflow_attempt),

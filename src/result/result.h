@@ -33,6 +33,7 @@ struct origin {
     bool uncommitted; /* tracked files differed from the commit */
     char *branch;
     bool default_branch; /* a commit of the default branch, and no pull request's */
+    bool fork;           /* the code is a fork's, or was named by a commit id and may be one's */
     long pull_request;
     char *workflow_run;
     long workflow_attempt;
