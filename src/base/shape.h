@@ -43,6 +43,7 @@ struct field {
     const struct shape *shape;
     const char *const *names;
     size_t name_count;
+    bool optional; /* a STRUCT that is written as null while nothing in it is known */
 };
 
 struct shape {

@@ -49,6 +49,15 @@ static void put(json_t *object, const char *key, json_t *value)
 
 static json_t *write_struct(const struct shape *shape, const void *object, enum shape_style style);
 
+static bool is_unknown(const struct shape *shape, const void *object)
+{
+    json_t *known = write_struct(shape, object, SHAPE_PRIVATE);
+    bool nothing = !json_object_size(known);
+
+    json_decref(known);
+    return nothing;
+}
+
 static json_t *write_field(const struct field *field, const void *at, enum shape_style style)
 {
     struct any_vec vec;
@@ -81,6 +90,8 @@ static json_t *write_field(const struct field *field, const void *at, enum shape
             put(json, number->name, write_real(number->value));
         return json;
     case FIELD_STRUCT:
+        if (field->optional && is_unknown(field->shape, at))
+            return json_null();
         return write_struct(field->shape, at, style);
     case FIELD_VEC:
         memcpy(&vec, at, sizeof(vec));

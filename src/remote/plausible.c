@@ -34,12 +34,17 @@ static bool are_counts(const struct test_totals *tests)
     return is_count(tests->total) && is_count(tests->failed) && is_count(tests->skipped);
 }
 
+static bool is_cause_plausible(const struct cause *cause)
+{
+    return !cause->text || (cause->step && cause->line > 0 && is_count(cause->line));
+}
+
 static bool is_job_plausible(const struct job_result *job, const struct job *planned)
 {
     bool whole = text_same(job->name, planned->name) && text_same(job->base, planned->base) &&
                  text_same(job->group, planned->group) && job->side == planned->side &&
                  job->steps.count <= planned->steps.count && are_counts(&job->tests) &&
-                 (job->state != STATE_FINISHED || job->reason);
+                 (job->state != STATE_FINISHED || job->reason) && is_cause_plausible(&job->cause);
 
     VEC_EACH (step, &job->steps)
         whole &= step->name && are_counts(&step->tests);

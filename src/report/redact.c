@@ -155,6 +155,7 @@ static void redact_test(const struct redactor *redactor, struct test_case *test)
 static void redact_job(const struct redactor *redactor, struct job_result *job)
 {
     redact_reason(redactor, job->verdict, &job->reason);
+    redact_quote(redactor, &job->cause.text);
     redact(redactor, &job->slurm.partition);
     VEC_EACH (note, &job->notes)
         redact_quote(redactor, note);

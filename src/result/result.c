@@ -100,6 +100,15 @@ static const struct field slurm_fields[] = {
 static const struct shape slurm_shape = SHAPE(slurm_fields);
 #undef SHAPE_OF
 
+#define SHAPE_OF struct cause
+static const struct field cause_fields[] = {
+    FIELD(TEXT, step),
+    FIELD(LONG, line),
+    FIELD(TEXT, text),
+};
+static const struct shape cause_shape = SHAPE(cause_fields);
+#undef SHAPE_OF
+
 #define SHAPE_OF struct job_result
 static const struct field job_fields[] = {
     FIELD(TEXT, name),
@@ -112,6 +121,7 @@ static const struct field job_fields[] = {
     FIELD(ENUM, verdict, NAMES(verdict_names)),
     FIELD(LONG, exit_code),
     FIELD(TEXT, reason),
+    FIELD(STRUCT, cause, .shape = &cause_shape, .optional = true),
     FIELD(TEXT, estimated_start),
     FIELD(BOOL, allow_failure),
     FIELD(BOOL, flaky),

@@ -116,6 +116,20 @@ struct slurm_result {
     char *cluster; /* NULL unless sbatch named it, or it is not the submitting host's own */
 };
 
+/* The line of a red job's log that best says why. Where there is none, `text` and `step` are NULL.
+ */
+struct cause {
+    char *step; /* the step's name, or CAUSE_PREPARE for the log of `prepare` where no step began */
+    long line;  /* of that log, from 1, counted by line feeds as an editor does */
+    char *text; /* one line without colours, of at most CAUSE_MAX bytes; it may join a few */
+};
+
+#define CAUSE_PREPARE "prepare"
+
+enum {
+    CAUSE_MAX = 400
+};
+
 /* Of the latest attempt, except for `attempts` and `gpu_seconds`. */
 struct job_result {
     char *name;
@@ -128,6 +142,7 @@ struct job_result {
     enum verdict verdict;
     long exit_code;
     char *reason; /* while unfinished, what it waits for, in plain words */
+    struct cause cause;
     char *estimated_start;
     bool allow_failure;
     bool flaky; /* it passed on a try after one that had failed; `attempts` has that one */
