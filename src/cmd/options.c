@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/say.h"
+#include "github/client.h"
 #include "launch/command_text.h"
 #include "plan/names.h"
 
@@ -156,6 +157,8 @@ int options_request(struct request *request, struct trigger *trigger, const char
         options_lease(args, &request->lease, err) < 0 || outputs_check(&outputs, err) < 0 ||
         trigger_resolve(trigger, &wanted, site, err) < 0 || take_trigger(request, trigger, err) < 0)
         return -1;
+    if (repository_is_valid(request->origin.repository))
+        replace(&request->origin.server, client_server_url(site));
     request->origin.command = typed_command(verb, args);
     request->detach = args_has(args, "detach");
     request->dry_run = wanted.dry_run;

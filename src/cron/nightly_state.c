@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "cron/run_commit.h"
 #include "cron/state.h"
+#include "launch/command_text.h"
 
 #define SHAPE_OF struct bisect
 static const struct field bisect_fields[] = {
@@ -83,6 +84,8 @@ int nightly_state_request(const struct nightly_state *series, const char *trigge
     const struct nightly_stored *state = &series->state;
 
     run_commit_describe(request, &series->remote, trigger, "schedule", commit);
+    request->origin.series =
+        command_text("nightly", &state->options, &state->jobs, &request->command);
     request->origin.branch = xstrdup(state->branch);
     request->event.branch = xstrdup(state->branch);
     strv_extend(&request->jobs, &state->jobs);

@@ -21,6 +21,7 @@ void run_commit_describe(struct request *request, const struct remote *remote, c
     request->origin.event = xstrdup(event);
     request->event.name = xstrdup(event);
     request->origin.repository = xstrdup(remote->name);
+    request->origin.server = xstrdup(remote->client.server_url);
     request->origin.commit = xstrdup(commit);
 }
 

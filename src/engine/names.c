@@ -36,3 +36,10 @@ char *names_job_folder(const struct job *job, size_t earlier)
         return xasprintf("%s%s/attempt-%zu", top, job->name, earlier);
     return xasprintf("%s%s", top, job->name);
 }
+
+char *names_step_file(const char *name, size_t step, const char *ending)
+{
+    AUTO_FREE char *slug = text_slug(name);
+
+    return xasprintf(ATTEMPT_STEPS "/%02zu-%s%s", step + 1, slug, ending);
+}

@@ -61,9 +61,8 @@ static void add_steps(struct writer *writer, const struct job *job, const char *
         if (number < 1 || number > job->steps.count ||
             (!*ending && !text_same(rest, STEP_LOG) && !text_same(rest, STEP_GPU_SAMPLES)))
             continue;
-        AUTO_FREE char *slug = text_slug(job->steps.items[number - 1].name);
-        AUTO_FREE char *stored =
-            xasprintf(ATTEMPT_STEPS "/%02zu-%s%s%s", number, slug, rest, ending);
+        AUTO_FREE char *file = names_step_file(job->steps.items[number - 1].name, number - 1, rest);
+        AUTO_FREE char *stored = xasprintf("%s%s", file, ending);
         add(writer, top, stored, steps, *name);
     }
 }
@@ -125,7 +124,7 @@ static void add_prepare_log(struct writer *writer, size_t index)
     AUTO_FREE char *own = names_job_folder(job, 0);
 
     if (attempt_first_shard(writer->run, index) == index)
-        add(writer, own, "prepare.log", prepared, PREPARE_LOG);
+        add(writer, own, NAMES_PREPARE_LOG, prepared, PREPARE_LOG);
 }
 
 /* Nobody may have heard the notice, so the archive says it too. */

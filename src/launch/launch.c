@@ -107,6 +107,7 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
     replace(&spec->origin.site, xstrdup(site->name));
     spec->origin.sandbox = current_sandbox();
     replace(&spec->base_commit, xstrdup(request->base_commit));
+    spec->came_over_ssh = request->reported_elsewhere;
     spec->lease = request->lease;
     spec->queue_timeout = request->queue_timeout;
     spec->file_delay = site->file_delay;

@@ -25,8 +25,10 @@ struct origin {
     char *name;    /* --name */
     char *site;    /* the site file's `name` */
     char *trigger; /* manual, workflow, nightly, poll, bisect or doctor */
+    char *series;  /* of a night: the command that tells its series from others of the branch */
     char *event;
     char *repository; /* OWNER/NAME, or a remote's address without credentials */
+    char *server;     /* the web address of the GitHub that has OWNER/NAME */
     char *folder;     /* where it was started, if there is no `repository` */
     char *subfolder;  /* of the repository, where the workspace is not its top */
     char *commit;

@@ -34,6 +34,7 @@ static const struct field spec_fields[] = {
     FIELD(TEXT, site_id),
     FIELD(TEXT, skip_reason),
     FIELD(TEXT, artifact_name),
+    FIELD(BOOL, came_over_ssh),
     FIELD(TEXT, copied_from),
 };
 const struct shape run_spec_shape = SHAPE(spec_fields);

@@ -32,6 +32,7 @@ struct run_spec {
     char *site_id;       /* see site_id.h; NULL unless some side reports */
     char *skip_reason;   /* why the plan is empty, if not for lack of a job that applies */
     char *artifact_name; /* or NULL for the usual one */
+    bool came_over_ssh;  /* on the far side; `copied_from` says so on the near one */
     char *copied_from;   /* the destination of --ssh, where the run itself and its workspace are */
 };
 
