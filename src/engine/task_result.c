@@ -75,6 +75,7 @@ void task_fill_result(const struct engine *engine, const struct task *task,
     result->group = xstrdup(job->group);
     result->variant = xstrdup(job->variant);
     result->target = xstrdup(job->target);
+    result->workspace = run_workspace(engine->run, job);
     result->side = job->side;
     result->allow_failure = job->allow_failure;
     result->gpus = slurm->gpus > 0 ? slurm->gpus : MAX(job_gpus(job), attempt->records.gpus);

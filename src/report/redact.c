@@ -157,6 +157,7 @@ static void redact_job(const struct redactor *redactor, struct job_result *job)
     redact_reason(redactor, job->verdict, &job->reason);
     redact_quote(redactor, &job->cause.text);
     redact(redactor, &job->slurm.partition);
+    replace(&job->workspace, NULL);
     VEC_EACH (note, &job->notes)
         redact_quote(redactor, note);
     VEC_EACH (attempt, &job->attempts)

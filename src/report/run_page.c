@@ -193,6 +193,7 @@ static void put_job(struct page *page, const struct job_result *job)
 
     brief.failed_tests.count = 0;
     brief.flaky_tests.count = 0;
+    brief.workspace = NULL;
     html_record(&page->html, "job", &job_result_shape, &brief);
     if (job->tests.total > 0)
         put_tests(page, position);

@@ -128,6 +128,7 @@ static const struct field job_fields[] = {
     FIELD(BOOL, allow_failure),
     FIELD(BOOL, flaky),
     FIELD(TEXT, blocked_by),
+    FIELD(TEXT, workspace),
     FIELD(STRUCT, slurm, .shape = &slurm_shape),
     FIELD(VEC, attempts, .shape = &attempt_result_shape),
     FIELD(LONG, gpus),

@@ -149,6 +149,7 @@ struct job_result {
     bool allow_failure;
     bool flaky; /* it passed on a try after one that had failed; `attempts` has that one */
     char *blocked_by;
+    char *workspace; /* a path of the cluster, so it is never posted */
     struct slurm_result slurm;
     VEC(struct attempt_result) attempts;
     long gpus;
