@@ -101,6 +101,18 @@ void launch_describe_origin(struct run_spec *spec, const struct request *request
     replace(&spec->artifact_name, xstrdup(request->artifact_name));
 }
 
+/* What is tried by hand stays private, unless it reports on a commit. */
+static void describe_reporting(struct run_spec *spec, const struct request *request,
+                               const struct site *site)
+{
+    const struct repository *repository = site_repository(site, spec->origin.repository);
+
+    spec->comments = repository && repository->comments;
+    spec->publishes_logs = site->publish.run && (!repository || repository->publishes) &&
+                           spec->plan.jobs.count &&
+                           (request->report || text_same(spec->origin.trigger, "nightly"));
+}
+
 void launch_describe(struct run_spec *spec, const struct request *request, const struct site *site)
 {
     launch_describe_origin(spec, request);
@@ -108,6 +120,7 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
     spec->origin.sandbox = current_sandbox();
     replace(&spec->base_commit, xstrdup(request->base_commit));
     spec->came_over_ssh = request->reported_elsewhere;
+    describe_reporting(spec, request, site);
     spec->lease = request->lease;
     spec->queue_timeout = request->queue_timeout;
     spec->file_delay = site->file_delay;

@@ -182,6 +182,19 @@ static bool is_repository_name(const char *name)
     return *owner && rest && rest[strspn(rest, ".")] && strcmp(slug, joined) == 0;
 }
 
+static int read_reporting(struct repository *repository, const struct yaml_node *map,
+                          struct error *err)
+{
+    const struct yaml_node *publish = yaml_node_get(map, "publish");
+    long comment = UNKNOWN;
+
+    repository->publishes = true;
+    if (yaml_node_choice(yaml_node_get(map, "comment"), "never on-failure", &comment, err) < 0)
+        return -1;
+    repository->comments = comment == 1;
+    return yaml_node_is_empty(publish) ? 0 : yaml_node_bool(publish, &repository->publishes, err);
+}
+
 static int read_repositories(struct site *site, const struct yaml_node *map, struct error *err)
 {
     if (!map)
@@ -194,8 +207,10 @@ static int read_repositories(struct site *site, const struct yaml_node *map, str
         repository->name = xstrdup(entry->key);
         if (!is_repository_name(entry->key))
             return yaml_node_fail(entry, err, "a repository is named OWNER/NAME");
-        if (yaml_node_map(entry, "url branches pull-requests tracking-issue", err) < 0 ||
+        if (yaml_node_map(entry, "url branches pull-requests tracking-issue comment publish", err) <
+                0 ||
             yaml_node_text(yaml_node_get(entry, "url"), &repository->url, err) < 0 ||
+            read_reporting(repository, entry, err) < 0 ||
             branch_list_read(yaml_node_get(entry, "branches"), &repository->branches, err) < 0 ||
             yaml_node_bool(yaml_node_get(entry, "pull-requests"), &repository->pull_requests, err) <
                 0 ||
@@ -217,7 +232,8 @@ static int read_site(struct site *site, const struct yaml_node *root, struct err
 {
     static const char keys[] = "name defaults targets limits min-query-interval poll-interval "
                                "file-delay avoid-failed-nodes container-runtime keep github "
-                               "repositories submit-busy controller-timeout login-files pass-env";
+                               "repositories submit-busy controller-timeout login-files pass-env "
+                               "publish";
     long runtime = UNKNOWN;
 
     if (yaml_node_map(root, keys, err) < 0 ||
@@ -239,6 +255,7 @@ static int read_site(struct site *site, const struct yaml_node *root, struct err
         read_login_files(site, yaml_node_get(root, "login-files"), err) < 0 ||
         read_pass_env(site, yaml_node_get(root, "pass-env"), err) < 0 ||
         yaml_node_list(yaml_node_get(root, "submit-busy"), &site->submit_busy, err) < 0 ||
+        publish_settings_read(&site->publish, yaml_node_get(root, "publish"), err) < 0 ||
         read_github(site, yaml_node_get(root, "github"), err) < 0)
         return -1;
     if (site->poll_interval < 0.01)
@@ -301,6 +318,14 @@ void site_targets(const struct site *site, struct strv *names)
     yaml_node_keys(yaml_node_get(&site->layers->root, "targets"), names);
 }
 
+const struct repository *site_repository(const struct site *site, const char *name)
+{
+    VEC_EACH (repository, &site->repositories)
+        if (name && strcasecmp(repository->name, name) == 0)
+            return repository;
+    return NULL;
+}
+
 void site_clear(struct site *site)
 {
     VEC_EACH (repository, &site->repositories) {
@@ -312,6 +337,7 @@ void site_clear(struct site *site)
     strv_clear(&site->login_files);
     strv_clear(&site->pass_env);
     strv_clear(&site->submit_busy);
+    publish_settings_clear(&site->publish);
     free(site->github.api_url);
     free(site->github.server_url);
     free(site->github.token_file);

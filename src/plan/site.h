@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "plan/site_publish.h"
 
 #define LOG_LIMIT_DEFAULT (4L << 30)
 
@@ -35,6 +36,8 @@ struct repository {
     struct strv branches;
     bool pull_requests;
     bool nightly_issue;
+    bool comments;  /* `comment: on-failure` */
+    bool publishes; /* default true */
 };
 
 /* Durations are seconds, with their defaults filled in. */
@@ -52,6 +55,7 @@ struct site {
     struct strv pass_env;      /* names and patterns */
     struct strv submit_busy;   /* sbatch's words for "try later" */
     struct github_settings github;
+    struct publish_settings publish;
     VEC(struct repository) repositories;
     struct site_layers *layers; /* defaults and targets, for the planner */
 };
@@ -63,4 +67,6 @@ int site_load(struct site *site, struct error *err);
 int site_load_file(struct site *site, const char *path, struct error *err);
 /* Appends the names of the targets, in the file's order. */
 void site_targets(const struct site *site, struct strv *names);
+/* The entry for OWNER/NAME, in any case, or NULL. Accepts NULL. */
+const struct repository *site_repository(const struct site *site, const char *name);
 void site_clear(struct site *site);

@@ -161,6 +161,7 @@ static const struct field result_fields[] = {
     FIELD(TEXT, finished),
     FIELD(REAL, gpu_seconds),
     FIELD(TEXT, archive),
+    FIELD(TEXT, logs_url),
     FIELD(STRUCT, comparison, .shape = &comparison_shape),
     FIELD(VEC, jobs, .shape = &job_result_shape),
 };

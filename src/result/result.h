@@ -182,7 +182,8 @@ struct result {
     char *created;
     char *finished;
     double gpu_seconds;
-    char *archive; /* NULL until it exists, or if it could not be written */
+    char *archive;  /* NULL until it exists, or if it could not be written */
+    char *logs_url; /* where the site's `publish` has put its files; NULL until it has */
     struct comparison comparison;
     VEC(struct job_result) jobs; /* in the plan's order */
 };

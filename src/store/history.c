@@ -37,6 +37,18 @@ bool history_load(const struct store *store, const char *id, struct result *resu
     return result_load(result, path, NULL) > 0;
 }
 
+int history_set_logs_url(const struct store *store, const char *id, const char *url,
+                         struct error *err)
+{
+    AUTO_FREE char *path = entry_path(store, id);
+    AUTO(result) struct result result = {0};
+
+    if (!history_load(store, id, &result))
+        return 0;
+    replace(&result.logs_url, xstrdup(url));
+    return shape_save(&result_shape, &result, path, err);
+}
+
 /* The jobs are an entry's last key, and inside a string its quotes would be escaped. */
 static bool load_head(const struct store *store, const char *id, struct result *result)
 {

@@ -6,6 +6,9 @@
 
 /* Stores the result, unless its run has an entry. */
 int history_add(const struct store *store, const struct result *result, struct error *err);
+/* Adds that to the run's entry, if there is one. */
+int history_set_logs_url(const struct store *store, const char *id, const char *url,
+                         struct error *err);
 
 /* Calls `visit` for each result of a run created at or after `since` (since the epoch; 0 for all),
  * newest first, until it returns false. It may take the result, leaving all zeros. An entry that

@@ -7,6 +7,7 @@
 #define STORE_HISTORY "history"
 #define STORE_BUDGET_LOCK "budget.lock"
 #define STORE_JOBS_LOCK "jobs.lock"
+#define STORE_PUBLISH_LOCK "publish.lock"
 #define STORE_CLUSTERS "clusters"
 #define STORE_KEYS "keys"
 #define STORE_REPORTED "reported"
@@ -31,6 +32,8 @@
 #define RUN_COPIES "copies"
 #define RUN_REPORTS "github"
 #define RUN_REPORTS_OVERALL RUN_REPORTS "/sum-up" /* format 1 may have it for a selection */
+#define RUN_PUBLISH "publish"
+#define RUN_LOGS_URL "logs-url"
 #define RUN_PAGE "report.html"
 #define RUN_ARCHIVE "logs.tar.gz"
 #define RUN_RESULT "result.json"

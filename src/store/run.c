@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "plan/site.h"
+#include "store/logs_url.h"
 #include "store/reserve.h"
 
 #define SHAPE_OF struct run_spec
@@ -31,6 +32,8 @@ static const struct field spec_fields[] = {
     FIELD(LONG, file_delay),
     FIELD(LONG, log_limit),
     FIELD(BOOL, report),
+    FIELD(BOOL, comments),
+    FIELD(BOOL, publishes_logs),
     FIELD(TEXT, site_id),
     FIELD(TEXT, skip_reason),
     FIELD(TEXT, artifact_name),
@@ -184,6 +187,8 @@ int run_result(const struct run *run, struct result *result, struct error *err)
     /* The state folder may have been moved since. */
     if (found > 0 && result->archive)
         replace(&result->archive, run_archive_path(run));
+    if (found > 0)
+        replace(&result->logs_url, logs_url_get(run));
     return found;
 }
 

@@ -29,6 +29,8 @@ struct run_spec {
     long file_delay;
     long log_limit;      /* read it with run_log_limit() */
     bool report;         /* whether it reports on its commit */
+    bool comments;       /* whether it also keeps a comment on its pull request */
+    bool publishes_logs; /* whether the site's `publish` is to get its files */
     char *site_id;       /* see site_id.h; NULL unless some side reports */
     char *skip_reason;   /* why the plan is empty, if not for lack of a job that applies */
     char *artifact_name; /* or NULL for the usual one */

@@ -12,6 +12,37 @@ static const char *on_site(const char *site, const char *keys)
     return planned(jobs, site, NULL);
 }
 
+static const char *publish_error(const char *keys)
+{
+    static struct error err;
+    AUTO(site) struct site site = {0};
+    AUTO_FREE char *text = xasprintf("publish: {%s}\n", keys);
+
+    unit_write("site.yml", text);
+    return site_load_file(&site, "site.yml", &err) < 0 ? err.text : "fine";
+}
+
+TEST(publish_needs_a_command_and_a_plain_address_for_each_run)
+{
+    static const char *const cases[][2] = {
+        {"run: x, url: 'https://h/~ci/$SLURM_CI_REPOSITORY/${SLURM_CI_RUN}/'", "fine"},
+        {"run: x, url: 'http://[::1]:80/$SLURM_CI_RUN', timeout: 1h", "fine"},
+        {"run: x", "needs both 'run' and 'url'"},
+        {"url: 'https://h/$SLURM_CI_RUN'", "needs both 'run' and 'url'"},
+        {"run: x, url: 'https://h/$SLURM_CI_RUN', timeout: 0s", "1s or more"},
+        {"run: x, url: 'https://h/$SLURM_CI_COMMIT'", "must have $SLURM_CI_RUN"},
+        {"run: x, url: 'https://h/$USER/$SLURM_CI_RUN'", "only $SLURM_CI_RUN"},
+        {"run: x, url: 'file:///$SLURM_CI_RUN'", "expected an http"},
+        {"run: x, url: 'https:///$SLURM_CI_RUN'", "expected an http"},
+        {"run: x, url: 'https://me:pw@h/$SLURM_CI_RUN'", "expected an http"},
+        {"run: x, url: 'https://h/$SLURM_CI_RUN#top'", "expected an http"},
+        {"run: x, url: 'https://h/a (b)/$SLURM_CI_RUN'", "expected an http"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(publish_error(cases[i][0]), cases[i][1]);
+}
+
 TEST(every_key_of_the_site_file_is_read)
 {
     AUTO(site) struct site site = {0};
@@ -162,6 +193,7 @@ TEST(the_limits_hold_for_the_most_that_a_run_could_take)
 }
 
 UNIT_TESTS(site, cmocka_unit_test(every_key_of_the_site_file_is_read),
+           cmocka_unit_test(publish_needs_a_command_and_a_plain_address_for_each_run),
            cmocka_unit_test(an_empty_site_file_gives_the_defaults),
            cmocka_unit_test(a_bad_site_file_says_where_and_why),
            cmocka_unit_test(a_target_must_be_defined_once_any_is),
