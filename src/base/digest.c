@@ -3,7 +3,7 @@
 #include <openssl/evp.h>
 #include <string.h>
 
-#include "base/buf.h"
+#include "base/alloc.h"
 
 static EVP_MD_CTX *state_of(struct digest *digest)
 {
@@ -24,13 +24,13 @@ char *digest_finish(struct digest *digest)
 {
     unsigned char sum[EVP_MAX_MD_SIZE];
     unsigned length = 0;
-    struct buf digits = {0};
 
     EVP_DigestFinal_ex(state_of(digest), sum, &length);
     digest_clear(digest);
-    for (unsigned i = 0; i < length; i++)
-        buf_printf(&digits, "%02x", sum[i]);
-    return buf_take(&digits);
+    char *digits = xcalloc(2 * length + 1, 1);
+    for (unsigned i = 0; i < 2 * length; i++)
+        digits[i] = "0123456789abcdef"[sum[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return digits;
 }
 
 void digest_clear(struct digest *digest)

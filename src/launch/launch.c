@@ -162,7 +162,7 @@ int launch_publish(struct run *run, struct context *context, const struct reques
     script_options_variables(plan, &variables);
     run->spec.named_variables = variables.count;
     VEC_EACH (variable, &variables)
-        secrets_add(&run->spec.secrets, variable->value);
+        secrets_add(&run->spec.secrets, variable->value, 1);
     if (request->report)
         replace(&run->spec.site_id, store_site_id(&run->store, context->site.name));
     run->spec.has_environment = plan->jobs.count;

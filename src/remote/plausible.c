@@ -17,9 +17,6 @@ static bool plan_is_plausible(const struct plan *plan)
 
 bool spec_is_plausible(const struct run_spec *spec)
 {
-    VEC_EACH (line, &spec->secrets.lines)
-        if (!spec->secrets.salt || line->length < 1)
-            return false;
     return plan_is_plausible(&spec->plan);
 }
 

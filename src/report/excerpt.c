@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/masked_file.h"
 #include "base/text.h"
 #include "report/view.h"
 #include "store/evidence.h"
@@ -49,14 +50,16 @@ char *excerpt_clean(const char *bytes, size_t length)
 }
 
 /* NULL if it is missing or blank. */
-static char *read_tail(const char *path, size_t lines, size_t bytes)
+static char *read_tail(const struct secrets *secrets, const char *path, size_t lines, size_t bytes)
 {
     AUTO_CLOSE int fd = file_open_untrusted(path);
     off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     off_t from = size > (off_t)bytes ? size - (off_t)bytes : 0;
     AUTO_FREE char *raw = xcalloc(bytes + 1, 1);
-    ssize_t got = size > 0 ? pread(fd, raw, bytes, from) : 0;
+    ssize_t got = size > 0 ? masked_read(&(struct masked_file){secrets, fd, from}, raw, bytes) : 0;
     AUTO_FREE char *text = excerpt_clean(raw, got > 0 ? (size_t)got : 0);
+
+    secrets_hide_in(secrets, &text); /* one that a colour had split */
     size_t end = strlen(text);
 
     while (end && strchr(" \t\n", text[end - 1]))
@@ -89,13 +92,13 @@ bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct r
     if (step) {
         AUTO_FREE char *path = evidence_step_log(run, position, (size_t)(step - job->steps.items));
 
-        excerpt->text = read_tail(path, lines, bytes);
+        excerpt->text = read_tail(&run->spec.masked, path, lines, bytes);
         excerpt->step = excerpt->text ? xstrdup(step->name) : NULL;
     }
     if (!excerpt->text) {
         AUTO_FREE char *path = evidence_slurm_log(run, position);
 
-        excerpt->text = read_tail(path, lines, bytes);
+        excerpt->text = read_tail(&run->spec.masked, path, lines, bytes);
     }
     return excerpt->text;
 }

@@ -1,5 +1,6 @@
 /* The files of a job's attempts that reporters may read. Each function returns a path, at which
- * there may be nothing. Open it with file_open_untrusted(). `job` and `step` are positions in the
+ * there may be nothing. Open it with file_open_untrusted(), and read a log with masked_read()
+ * and the spec's `masked`. `job` and `step` are positions in the
  * plan, from 0, and the attempt is the job's latest. */
 #pragma once
 

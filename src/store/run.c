@@ -24,6 +24,7 @@ static const struct field spec_fields[] = {
     FIELD(STRMAP, inherited),
     FIELD(BOOL, named_variables),
     FIELD(STRUCT, secrets, .shape = &secrets_shape),
+    FIELD(STRUCT, masked, .shape = &secrets_shape),
     FIELD(BOOL, has_environment),
     FIELD(TEXT, base_commit),
     FIELD(TEXT, sandbox),

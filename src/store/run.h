@@ -21,6 +21,7 @@ struct run_spec {
     struct strmap inherited; /* PATH and the like, as the submitter had them */
     bool named_variables;    /* the folder has a file `env` with the values of --env */
     struct secrets secrets;  /* of those values; format 1 may lack them */
+    struct secrets masked;   /* the values of --secret, which nothing may show */
     bool has_environment;    /* see run_environment.h */
     char *base_commit;       /* of a pull request, or NULL */
     char *sandbox;           /* the folder of the sandbox that it was created in, or NULL */

@@ -25,7 +25,7 @@ TEST(values_are_found_by_their_digests)
         AUTO(secrets) struct secrets secrets = {0};
         AUTO(secrets) struct secrets loaded = {0};
 
-        secrets_add(&secrets, cases[i][0]);
+        secrets_add(&secrets, cases[i][0], 1);
         AUTO_FREE char *stored = shape_format(&secrets_shape, &secrets, SHAPE_PRIVATE);
         assert_null(strstr(stored, "hunter"));
         assert_int_equal(shape_parse(&secrets_shape, &loaded, stored, NULL), 0);
