@@ -66,6 +66,14 @@ static const struct field step_fields[] = {
 const struct shape step_shape = SHAPE(step_fields);
 #undef SHAPE_OF
 
+#define SHAPE_OF struct job_cache
+static const struct field job_cache_fields[] = {
+    FIELD_AS("cache_paths", STRV, paths),
+    FIELD_AS("cache_key_files", STRV, key_files),
+};
+static const struct shape job_cache_shape = SHAPE(job_cache_fields);
+#undef SHAPE_OF
+
 #define SHAPE_OF struct job
 static const struct field job_fields[] = {
     FIELD(TEXT, name),
@@ -77,6 +85,9 @@ static const struct field job_fields[] = {
     FIELD(LONG, shards),
     FIELD(TEXT, target),
     FIELD(TEXT, workspace),
+    FIELD(BOOL, lasting),
+    FIELD(TEXT, copy_of),
+    FIELD_AS(NULL, STRUCT, cache, .shape = &job_cache_shape),
     FIELD(STRMAP, slurm),
     FIELD(STRV, modules),
     FIELD(STRMAP, env),
@@ -107,6 +118,8 @@ static const struct field plan_fields[] = {
     FIELD(ENUM, container_runtime, NAMES(runtime_names)),
     FIELD(TEXT, base_commit),
     FIELD(BOOL, expect_red_green),
+    FIELD(TEXT, uncached),
+    FIELD(BOOL, no_cache),
     FIELD(VEC, jobs, .shape = &job_shape),
 };
 const struct shape plan_shape = SHAPE(plan_fields);

@@ -79,6 +79,12 @@ struct step {
     bool repeat;                       /* a further round of an earlier step, in a comparison */
 };
 
+/* Patterns, from the top of the workspace. A job without `cache` has no paths. */
+struct job_cache {
+    struct strv paths;
+    struct strv key_files;
+};
+
 /* In a comparison each job exists twice, and its name, base and group start with its side's. */
 enum side {
     SIDE_NONE,
@@ -95,8 +101,11 @@ struct job {
     long shard;       /* from 0; UNKNOWN without shards, as is `shards` */
     char *shard_name; /* or NULL */
     long shards;
-    char *target;        /* or NULL */
-    char *workspace;     /* the name of a copy of the workspace to work in; NULL for the run's */
+    char *target;    /* or NULL */
+    char *workspace; /* the name of a copy of the workspace to work in; NULL for the run's */
+    bool lasting;    /* that copy is a lasting workspace; see plan/cache.h */
+    char *copy_of;   /* the `workspace` that it is made from; NULL for the run's */
+    struct job_cache cache;
     struct strmap slurm; /* sbatch's long options without dashes; a flag's value is "" */
     struct strv modules;
     struct strmap env;
@@ -131,6 +140,8 @@ struct plan {
     enum container_runtime container_runtime;
     char *base_commit; /* of a comparison, else NULL */
     bool expect_red_green;
+    char *uncached;       /* why no job gets a lasting workspace in spite of its `cache`, or NULL */
+    bool no_cache;        /* --no-cache */
     VEC(struct job) jobs; /* in the file's order; empty when no job applies */
 };
 

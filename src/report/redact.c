@@ -158,6 +158,7 @@ static void redact_job(const struct redactor *redactor, struct job_result *job)
     redact_quote(redactor, &job->cause.text);
     redact(redactor, &job->slurm.partition);
     replace(&job->workspace, NULL);
+    redact_quote(redactor, &job->cache.reason);
     VEC_EACH (note, &job->notes)
         redact_quote(redactor, note);
     VEC_EACH (attempt, &job->attempts)

@@ -111,6 +111,14 @@ static const struct field cause_fields[] = {
 static const struct shape cause_shape = SHAPE(cause_fields);
 #undef SHAPE_OF
 
+#define SHAPE_OF struct cache_result
+static const struct field cache_fields[] = {
+    FIELD(BOOL, warm),
+    FIELD(TEXT, reason),
+};
+const struct shape cache_result_shape = SHAPE(cache_fields);
+#undef SHAPE_OF
+
 #define SHAPE_OF struct job_result
 static const struct field job_fields[] = {
     FIELD(TEXT, name),
@@ -142,6 +150,7 @@ static const struct field job_fields[] = {
     FIELD(NUMBERS, metrics),
     FIELD(VEC, metric_details, .shape = &metric_result_shape),
     FIELD(STRUCT, gpu, .shape = &gpu_shape),
+    FIELD(STRUCT, cache, .shape = &cache_result_shape),
     FIELD(STRV, notes),
 };
 const struct shape job_result_shape = SHAPE(job_fields);

@@ -132,6 +132,12 @@ enum {
     CAUSE_MAX = 400
 };
 
+/* How a job with `cache` started. `reason` is NULL for any other, and until that is known. */
+struct cache_result {
+    bool warm;
+    char *reason; /* why not; if warm, from which run */
+};
+
 /* Of the latest attempt, except for `attempts` and `gpu_seconds`. */
 struct job_result {
     char *name;
@@ -163,6 +169,7 @@ struct job_result {
     struct numbers metrics;
     VEC(struct metric_result) metric_details;
     struct gpu_result gpu;
+    struct cache_result cache;
     struct strv notes; /* worth saying, but no part of the verdict */
 };
 
@@ -190,6 +197,7 @@ struct result {
 
 extern const struct shape origin_shape, test_case_shape, step_result_shape, metric_result_shape,
     attempt_result_shape, job_result_shape, result_shape;
+extern const struct shape cache_result_shape;
 
 /* Returns 1, or 0 where there is no such file. Refuses a newer format. */
 int result_load(struct result *result, const char *path, struct error *err);

@@ -16,6 +16,7 @@
 #define STORE_MIRRORS "mirrors"
 #define STORE_IMAGES "images"
 #define STORE_SLOTS "slots"
+#define STORE_CACHES "caches"
 #define STORE_UPLOADS "uploads"
 #define STORE_SSH "ssh"
 #define STORE_CRON "cron"
@@ -30,6 +31,8 @@
 #define RUN_WORKSPACE "workspace"
 #define RUN_JOBS "jobs"
 #define RUN_COPIES "copies"
+#define RUN_CACHE "cache"
+#define COPY_START ".%s.json" /* among the copies, with the name of a lasting one */
 #define RUN_REPORTS "github"
 #define RUN_REPORTS_OVERALL RUN_REPORTS "/sum-up" /* format 1 may have it for a selection */
 #define RUN_PUBLISH "publish"
@@ -46,7 +49,14 @@
 #define RUN_RESERVE_CANCEL "reserve-cancel"
 #define RUN_UNREACHABLE "unreachable"
 #define RUN_COLLECTED "collected"
+#define RUN_FILES_REMOVED "files-removed"
 #define RUN_ARRAY "array" /* set by templates/job-script.sh */
+
+/* In the folder of a lasting workspace. */
+#define LASTING_FILES "files"
+#define LASTING_SOURCES "sources"
+
+#define FOLDER_USERS "users" /* see users.h */
 
 /* In an attempt's folder. */
 #define ATTEMPT_INTENT "intent.json"

@@ -155,9 +155,11 @@ char *run_copy_path(const struct run *run, const char *name)
 
 char *run_workspace(const struct run *run, const struct job *job)
 {
-    if (job->workspace)
-        return run_copy_path(run, job->workspace);
-    return xstrdup(run->spec.workspace);
+    if (!job->workspace)
+        return xstrdup(run->spec.workspace);
+    AUTO_FREE char *copy = run_copy_path(run, job->workspace);
+    char *lasting = job->lasting ? file_link_text(copy) : NULL;
+    return lasting ? lasting : STEAL(copy);
 }
 
 char *run_archive_path(const struct run *run)

@@ -65,7 +65,8 @@ void run_clear(struct run *run);
 
 /* The path of something in the run's folder. */
 char *run_path(const struct run *run, const char *format, ...) PRINTF_LIKE(2);
-/* The folder that the job works in. */
+/* The folder that the job works in. That of a lasting workspace is known once the run has taken it.
+ */
 char *run_workspace(const struct run *run, const struct job *job);
 /* The folder of a variant's copy of the workspace, or of a side's checkout. */
 char *run_copy_path(const struct run *run, const char *name);

@@ -68,6 +68,17 @@ bool store_run_is_finished(const struct store *store, const char *id)
     return file_exists(path);
 }
 
+bool store_run_is_over(const struct store *store, const char *id)
+{
+    AUTO_FREE char *runs = store_path(store, STORE_RUNS);
+    AUTO_FREE char *folder = store_run_path(store, id, NULL);
+
+    if (file_exists(folder))
+        return store_run_is_finished(store, id);
+    dir_refresh(runs);
+    return !file_exists(folder) && errno == ENOENT;
+}
+
 int store_make(const struct store *store, const char *name, struct error *err)
 {
     AUTO_FREE char *path = store_path(store, "%s", name);

@@ -25,6 +25,8 @@ char *store_run_path(const struct store *store, const char *id, const char *name
 double store_run_published(const struct store *store, const char *id);
 /* Whether it has its result. */
 bool store_run_is_finished(const struct store *store, const char *id);
+/* The same, or it has been removed. */
+bool store_run_is_over(const struct store *store, const char *id);
 /* Makes the folder `name` below it, and says what to do if that fails. */
 int store_make(const struct store *store, const char *name, struct error *err);
 /* That failure, with errno as its cause. */

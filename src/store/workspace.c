@@ -1,0 +1,124 @@
+#include "store/workspace.h"
+
+#include <unistd.h>
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/mark.h"
+#include "base/text.h"
+#include "store/users.h"
+
+bool workspace_lasting(const struct run *run, const struct job *job, struct lasting *lasting)
+{
+    AUTO_FREE char *link = job->lasting ? run_copy_path(run, job->workspace) : NULL;
+    AUTO_FREE char *files = link ? file_link_text(link) : NULL;
+    AUTO_FREE char *folder = files ? path_folder(files) : NULL;
+
+    if (folder)
+        lasting_read(lasting, folder);
+    return lasting->state != LASTING_GONE && text_same(lasting->run, run->id);
+}
+
+bool workspace_is_removed(const struct run *run)
+{
+    AUTO_FREE char *mark = mark_get(run->folder, RUN_FILES_REMOVED);
+
+    return mark;
+}
+
+bool workspace_has_files(const struct run *run, const struct job *job)
+{
+    AUTO_FREE char *folder = run_workspace(run, job);
+    AUTO(lasting) struct lasting lasting = {0};
+
+    if (!file_exists(folder))
+        return false;
+    if (job->lasting)
+        return workspace_lasting(run, job, &lasting);
+    return !path_below(folder, run->folder) || !workspace_is_removed(run);
+}
+
+static char *start_path(const struct run *run, const struct job *job)
+{
+    return run_path(run, RUN_COPIES "/" COPY_START, job->workspace);
+}
+
+int workspace_attach(const struct run *run, const struct job *job, const struct lasting *lasting,
+                     const struct cache_result *start, struct error *err)
+{
+    AUTO_FREE char *copies = run_path(run, RUN_COPIES);
+    AUTO_FREE char *path = start_path(run, job);
+    AUTO_FREE char *link = run_copy_path(run, job->workspace);
+    AUTO_FREE char *files = lasting_files(lasting);
+
+    if (dir_make(copies, 0700, err) < 0 || shape_save(&cache_result_shape, start, path, err) < 0)
+        return -1;
+    if (symlink(files, link) < 0 && !file_exists(link))
+        return fail_errno(err, "cannot make '%s'", link);
+    return 0;
+}
+
+void workspace_start(const struct run *run, const struct job *job, struct cache_result *start)
+{
+    AUTO_FREE char *path = job->lasting ? start_path(run, job) : NULL;
+
+    *start = (struct cache_result){0};
+    if (path)
+        shape_load(&cache_result_shape, start, path, NULL);
+    else
+        start->reason = xstrdup(run->spec.plan.uncached);
+}
+
+static bool hold_lasting(const struct run *run, const struct job *job, const struct run *heir)
+{
+    AUTO(lasting) struct lasting lasting = {0};
+    AUTO(lasting) struct lasting inherited = {0};
+
+    if (heir && workspace_lasting(heir, job, &inherited))
+        return true;
+    if (!workspace_lasting(run, job, &lasting))
+        return false;
+    if (!heir)
+        return lasting_change(&lasting, LASTING_SPOILT, run->id);
+    AUTO_FREE char *reason = xasprintf("it has the files of run %s as they stand", run->id);
+    return lasting_change(&lasting, lasting.state == LASTING_FREE ? LASTING_HELD : LASTING_SPOILT,
+                          heir->id) &&
+           workspace_attach(heir, job, &lasting, &(struct cache_result){true, reason}, NULL) == 0;
+}
+
+bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir)
+{
+    /* Before we look, since workspace_remove() looks for users after it has set its mark. */
+    users_add(run->folder, heir ? heir->id : NULL);
+    return job->lasting ? hold_lasting(run, job, heir) : workspace_has_files(run, job);
+}
+
+bool workspace_is_held(const struct run *run)
+{
+    return users_remain(&run->store, run->folder);
+}
+
+int workspace_remove(const struct run *run, struct error *err)
+{
+    AUTO_FREE char *mark = run_path(run, RUN_FILES_REMOVED);
+    AUTO_FREE char *copies = run_path(run, RUN_COPIES);
+    AUTO(strv) struct strv paths = {0};
+    AUTO(strv) struct strv names = {0};
+
+    if (!mark_set(run->folder, RUN_FILES_REMOVED, "-"))
+        return fail_errno(err, "cannot write '%s'", mark);
+    if (workspace_is_held(run))
+        return unlink(mark) < 0 ? fail_errno(err, "cannot remove '%s'", mark) : 0;
+    strv_push_owned(&paths, run_path(run, RUN_WORKSPACE));
+    strv_push_owned(&paths, run_path(run, RUN_CACHE));
+    dir_list(copies, &names, NULL);
+    VEC_EACH (name, &names)
+        strv_push_owned(&paths, path_join(copies, *name));
+    VEC_EACH (path, &paths) {
+        AUTO_FREE char *lasting = file_link_text(*path);
+
+        if (!lasting && dir_remove(*path, err) < 0)
+            return -1;
+    }
+    return 0;
+}

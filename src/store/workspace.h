@@ -1,0 +1,29 @@
+/* The files that a run's jobs worked in, once the run is over. */
+#pragma once
+
+#include "store/lasting.h"
+#include "store/run.h"
+
+/* Whether run_workspace() still leads to the job's files: they were made, `keep-workspace` has not
+ * removed them, and no later run has taken their lasting workspace. */
+bool workspace_has_files(const struct run *run, const struct job *job);
+/* Keeps them as they stand for a new run `heir` from run_begin(), until that is over; with NULL,
+ * for a shell, for a day. Returns false if they are gone.
+ *
+ * A lasting workspace becomes the heir's: its jobs with the same `workspace` work there, and
+ * nothing is brought up to date. After a shell, no later push starts from it. */
+bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir);
+/* Whether anyone holds files of the run in that way. */
+bool workspace_is_held(const struct run *run);
+
+/* Whether the run has the job's lasting workspace, in any state. Fills what is all zeros. */
+bool workspace_lasting(const struct run *run, const struct job *job, struct lasting *lasting);
+/* Makes run_workspace() lead to one that the run holds, and notes how the job starts there. */
+int workspace_attach(const struct run *run, const struct job *job, const struct lasting *lasting,
+                     const struct cache_result *start, struct error *err);
+/* Fills `start`, which owns nothing, for a job with `cache`, as far as it is known by now. */
+void workspace_start(const struct run *run, const struct job *job, struct cache_result *start);
+
+bool workspace_is_removed(const struct run *run);
+/* Removes a finished run's checkout or snapshot and its copies, but no lasting workspace. */
+int workspace_remove(const struct run *run, struct error *err);
