@@ -18,6 +18,11 @@ static const struct field artifacts_fields[] = {
 const struct shape artifacts_shape = SHAPE(artifacts_fields);
 #undef SHAPE_OF
 
+bool artifact_is_published(const struct artifact *artifact)
+{
+    return artifact->run && artifact->url;
+}
+
 void artifact_clear(struct artifact *artifact)
 {
     shape_clear(&artifact_shape, artifact);

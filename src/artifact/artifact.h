@@ -1,4 +1,4 @@
-/* An archive of logs, on GitHub or in the local store. */
+/* An archive of logs, on GitHub, in the local store, or where a site has published it. */
 #pragma once
 
 #include "base/shape.h"
@@ -18,8 +18,9 @@ struct artifact {
     bool fork;
     char *url; /* for a browser */
 
+    char *run; /* unless it is on GitHub */
+
     /* In the local store. */
-    char *run;
     char *verdict;
     char *path;
 };
@@ -31,6 +32,7 @@ struct artifacts {
 
 extern const struct shape artifact_shape, artifacts_shape;
 
+bool artifact_is_published(const struct artifact *artifact);
 void artifact_clear(struct artifact *artifact);
 void artifacts_clear(struct artifacts *list);
 

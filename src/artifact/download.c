@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "archive/staging.h"
+#include "artifact/linked.h"
 #include "base/digest.h"
 #include "base/dir.h"
 #include "base/file.h"
@@ -15,7 +16,8 @@
 
 enum {
     PIPE_SIZE = 1024 * 1024,
-    CHUNK_SIZE = 256 * 1024
+    CHUNK_SIZE = 256 * 1024,
+    SILENCE_SECONDS = 30
 };
 
 /* Takes the artifact's bytes. They go to a file, or through a pipe to a thread that unpacks them
@@ -109,7 +111,7 @@ static int open_unpacker(struct receiver *receiver)
     return 0;
 }
 
-/* `reply` is NULL for an archive of the local store. */
+/* `reply` is NULL for an archive that is not GitHub's. */
 static int open_destination(struct receiver *receiver, const struct http_reply *reply)
 {
     const char *name = receiver->artifact->name;
@@ -132,7 +134,7 @@ static int receiver_start(void *context, const struct http_reply *reply, struct 
     receiver_clear(receiver);
     if (staging_open(&receiver->staging, download->folder, err) < 0)
         return -1;
-    if (open_destination(receiver, reply) < 0)
+    if (open_destination(receiver, receiver->artifact->run ? NULL : reply) < 0)
         return fail_errno(err, "cannot write in '%s'", download->folder);
     return 0;
 }
@@ -198,6 +200,33 @@ static int receive_github(struct receiver *receiver, struct client *client, stru
     return fail_from(err, &why);
 }
 
+/* The server is not GitHub, whatever its name, so it gets neither the client nor its token. */
+static int receive_published(struct receiver *receiver, struct error *err)
+{
+    AUTO_FREE char *url = linked_archive_url(receiver->artifact->url);
+    AUTO(http) struct http http = {0};
+    AUTO(http_reply) struct http_reply reply = {0};
+    struct http_sink sink = {receiver_start, receiver_write, receiver};
+    struct http_request request = {.url = url, .sink = &sink, .budget = SILENCE_SECONDS};
+
+    if (http_send(&http, &request, &reply, err) < 0)
+        return -1;
+    if (reply.status == 404 || reply.status == 410)
+        return fail_as(err, ERROR_MISSING, "%s is not there any more", url);
+    if (reply.status / 100 != 2)
+        return fail(err, "%s answers with HTTP %ld; try it in a browser", url, reply.status);
+    return receiver->staging.path ? 0 : fail(err, "%s is empty", url);
+}
+
+static int receive(struct receiver *receiver, struct client *client, struct error *err)
+{
+    if (receiver->artifact->path)
+        return receive_local(receiver, err);
+    if (artifact_is_published(receiver->artifact))
+        return receive_published(receiver, err);
+    return receive_github(receiver, client, err);
+}
+
 static int check_digest(struct receiver *receiver, struct error *err)
 {
     const char *expected = receiver->artifact->digest;
@@ -229,8 +258,8 @@ int artifact_download(struct client *client, const struct artifact *artifact,
     struct receiver receiver = {
         .artifact = artifact, .download = download, .out = -1, .unpacker_in = -1};
 
-    if ((artifact->path ? receive_local(&receiver, err) : receive_github(&receiver, client, err)) ||
-        check_digest(&receiver, err) < 0 || receiver_finish(&receiver, err) < 0) {
+    if (receive(&receiver, client, err) < 0 || check_digest(&receiver, err) < 0 ||
+        receiver_finish(&receiver, err) < 0) {
         if (err->kind == ERROR_TOO_LARGE)
             keep_partial(&receiver);
         return -1;

@@ -1,8 +1,11 @@
 #include "artifact/find.h"
 
+#include <math.h>
 #include <sys/param.h>
 
+#include "artifact/linked.h"
 #include "artifact/name.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "github/api.h"
@@ -17,7 +20,11 @@ enum {
 struct search {
     struct artifact_query query;
     struct artifacts *found;
-    long exact; /* how many of them have the very name */
+    long exact;   /* how many of them have the very name */
+    bool is_fork; /* the commit is known to be a fork's */
+    bool by_link; /* the workflow run is known to have tested the commit, whichever it is filed
+                     under */
+    bool has_published;
 };
 
 static bool is_exact(const struct artifact_query *query, const struct artifact *artifact)
@@ -157,6 +164,11 @@ static void add_item_if_matching(struct search *search, const struct client *cli
         artifact.url = xasprintf("%s/%s/actions/runs/%ld/artifacts/%ld", client->server_url,
                                  client->repository, run, artifact.id);
     }
+    if (search->by_link) {
+        replace(&artifact.commit, xstrdup(search->query.commit));
+        replace(&artifact.branch, NULL);
+        artifact.fork |= search->is_fork;
+    }
     if (artifact.name && artifact.id != UNKNOWN)
         add_if_matching(search, &artifact);
 }
@@ -203,18 +215,55 @@ static int walk_repository(struct search *search, struct client *client, struct 
     return walk(search, client, (struct artifact_filter){.name = search->query.name}, err);
 }
 
-static int walk_runs(struct search *search, struct client *client, struct error *err)
+static int walk_runs(struct search *search, struct client *client, const struct strv *runs,
+                     const struct strv *except, struct error *err)
 {
-    AUTO(strv) struct strv runs = {0};
-
-    if (search->query.workflow_run)
-        strv_push(&runs, search->query.workflow_run);
-    else if (api_workflow_runs(client, search->query.commit, &runs, err) < 0)
-        return -1;
-    VEC_EACH (run, &runs)
-        if (walk(search, client, (struct artifact_filter){.workflow_run = *run}, err) < 0)
+    VEC_EACH (run, runs)
+        if (!(except && strv_has(except, *run)) &&
+            walk(search, client, (struct artifact_filter){.workflow_run = *run}, err) < 0)
             return -1;
     return 0;
+}
+
+static int walk_workflow_runs(struct search *search, struct client *client,
+                              const struct strv *linked, struct error *err)
+{
+    AUTO(strv) struct strv own = {0};
+
+    if (api_workflow_runs(client, search->query.commit, &own, err) < 0 ||
+        walk_runs(search, client, &own, NULL, err) < 0)
+        return -1;
+    search->by_link = true;
+    return walk_runs(search, client, linked, &own, err);
+}
+
+/* A site that only polls has no use for Actions, which may be off, or closed to the token. */
+static int walk_commit(struct search *search, struct client *client, struct error *err)
+{
+    AUTO(linked) struct linked linked = {0};
+    struct error why;
+
+    if (linked_read(&linked, client, search->query.commit, err) < 0)
+        return -1;
+    VEC_EACH (artifact, &linked.published) {
+        artifact->fork = search->is_fork;
+        add_if_matching(search, artifact);
+    }
+    search->has_published = search->found->artifacts.count;
+    if (walk_workflow_runs(search, client, &linked.workflow_runs, &why) == 0 ||
+        (search->has_published && (why.kind == ERROR_DENIED || why.kind == ERROR_MISSING)))
+        return 0;
+    return fail_from(err, &why);
+}
+
+static int walk_github(struct search *search, struct client *client, struct error *err)
+{
+    const struct artifact_query *query = &search->query;
+
+    if (query->workflow_run)
+        return walk(search, client, (struct artifact_filter){.workflow_run = query->workflow_run},
+                    err);
+    return (commit_is_valid(query->commit) ? walk_commit : walk_repository)(search, client, err);
 }
 
 static int newest_first(const void *a, const void *b)
@@ -223,6 +272,15 @@ static int newest_first(const void *a, const void *b)
     long second = ((const struct artifact *)b)->id;
 
     return (first < second) - (first > second);
+}
+
+/* What a site has published has no id. */
+static int latest_created_first(const void *a, const void *b)
+{
+    double later = fmax(clock_parse(((const struct artifact *)b)->created), 0) -
+                   fmax(clock_parse(((const struct artifact *)a)->created), 0);
+
+    return later == 0 ? newest_first(a, b) : (later > 0) - (later < 0);
 }
 
 int artifact_find_github(struct client *client, const struct artifact_query *query,
@@ -235,10 +293,10 @@ int artifact_find_github(struct client *client, const struct artifact_query *que
         if (api_pull_request(client, query->pull_request, &pull, err) < 0)
             return -1;
         search.query.commit = pull.head;
+        search.is_fork = pull.fork;
     }
-    bool by_run = query->workflow_run || commit_is_valid(search.query.commit);
-    if ((by_run ? walk_runs : walk_repository)(&search, client, err) < 0)
+    if (walk_github(&search, client, err) < 0)
         return -1;
-    sort_and_limit(&search, newest_first);
+    sort_and_limit(&search, search.has_published ? latest_created_first : newest_first);
     return 0;
 }

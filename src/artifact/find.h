@@ -21,6 +21,7 @@ struct artifact_query {
  * merely start with it are left out. */
 int artifact_find_local(const struct store *store, const struct artifact_query *query,
                         struct artifacts *found, struct error *err);
-/* Where only a walk through the repository's list can answer, it ends after the newest 1000. */
+/* A whole commit id or a pull request also finds what the statuses link to; see linked.h.
+ * Where only a walk through the repository's list can answer, it ends after the newest 1000. */
 int artifact_find_github(struct client *client, const struct artifact_query *query,
                          struct artifacts *found, struct error *err);

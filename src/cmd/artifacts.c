@@ -172,7 +172,9 @@ static const char *remark(const struct artifact *artifact)
 {
     if (artifact->expired)
         return "expired";
-    return artifact->fork ? "from a fork" : text_or(artifact->verdict, "-");
+    if (artifact->fork)
+        return "from a fork";
+    return artifact_is_published(artifact) ? "published" : text_or(artifact->verdict, "-");
 }
 
 static void print_table(const struct artifacts *found)
@@ -332,7 +334,8 @@ const struct command artifacts_download_command = {
     .description =
         "Unpacks the newest archive that 'artifacts list' would show. One from a fork counts only "
         "with --pr, --sha or --workflow-run, and a run's page only with NAME. An artifact that is "
-        "one unzipped file is saved as it is.\n"
+        "one unzipped file is saved as it is. With --repo, --pr and --sha also find the logs that "
+        "a site has published.\n"
         "The files appear only when all of them are whole and checked, and replace nothing. The "
         "exit status is 1 for an artifact that is missing, expired or corrupt, and for one past "
         "--max-gib, whose logs are then in DIR/partial.",

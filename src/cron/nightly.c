@@ -15,7 +15,9 @@
 #include "launch/launch.h"
 #include "report/markdown.h"
 #include "report/redact.h"
+#include "store/logs_url.h"
 #include "store/site_id.h"
+#include "watch/run_reporter.h"
 
 enum {
     REPORT_MAX = 20000 /* two of these and the commits fit in an issue */
@@ -26,6 +28,7 @@ static void turn_red(struct nightly_stored *state, const char *commit, char *mar
     replace(&state->red, xstrdup(commit));
     replace(&state->failure, markdown);
     replace(&state->fault, NULL);
+    replace(&state->unlinked, NULL);
     state->issue.outdated = state->wants_issue;
 }
 
@@ -106,6 +109,8 @@ static int remember(struct nightly_state *series, const struct run *run,
         turn_red(state, result->origin.commit, buf_take(&report));
         bisect_begin(series, result);
     }
+    if (red || result->verdict == VERDICT_INFRASTRUCTURE)
+        replace(&state->unlinked, run->spec.publishes_logs ? xstrdup(run->id) : NULL);
     replace(&state->run, NULL);
     return nightly_state_save(series, err);
 }
@@ -134,11 +139,34 @@ static int reopen(struct nightly_state *series, struct run *run, struct error *e
     return nightly_state_save(series, err);
 }
 
+/* A night's logs may be published long after its report was written. */
+static int link_logs(struct nightly_state *series, struct error *err)
+{
+    struct nightly_stored *state = &series->state;
+    char **report = state->fault ? &state->fault : &state->failure;
+    AUTO(run) struct run run = {0};
+
+    if (!state->unlinked)
+        return 0;
+    bool is_there = *report && run_id_is_valid(state->unlinked) &&
+                    run_open(&run, &series->cron->context.store, state->unlinked, NULL) == 0;
+    bool may_come = is_there && run_report_is_pending(&run);
+    AUTO_FREE char *url = is_there ? logs_url_get(&run) : NULL;
+    if (!url && may_come)
+        return 0;
+    if (url) {
+        replace(report, xasprintf("[The report and all logs](%s).\n\n%s", url, *report));
+        state->issue.outdated = state->wants_issue;
+    }
+    replace(&state->unlinked, NULL);
+    return nightly_state_save(series, err);
+}
+
 /* The issue goes first, since a search can take hours. Neither changes the night's verdict. */
 static void follow_up(struct nightly_state *series, enum waiting waiting)
 {
     struct error err;
-    int tracked = nightly_issue_update(series, &err);
+    int tracked = link_logs(series, &err) < 0 ? -1 : nightly_issue_update(series, &err);
 
     if (tracked < 0)
         cron_fail(series->cron, series->remote.name, &err);

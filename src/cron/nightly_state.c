@@ -46,6 +46,7 @@ static const struct field state_fields[] = {
     FIELD(TEXT, red),
     FIELD(TEXT, failure),
     FIELD(TEXT, fault),
+    FIELD(TEXT, unlinked),
     FIELD(STRUCT, bisect, .shape = &bisect_shape),
     FIELD_AS("tracking", STRUCT, issue, .shape = &nightly_issue_shape),
 };
@@ -69,7 +70,7 @@ bool nightly_state_has_work(const char *folder)
     const struct nightly_stored *state = &series.state;
 
     return state_load(&state_shape, &series.state, path, NULL) > 0 &&
-           (state->run || state->issue.outdated ||
+           (state->run || state->unlinked || state->issue.outdated ||
             (state->bisect.job && !state->bisect.conclusion));
 }
 

@@ -46,6 +46,7 @@ struct nightly_stored {
     char *red;
     char *failure;
     char *fault;
+    char *unlinked; /* the run of the later of those, until it has the link to its logs */
     struct bisect bisect;
     struct nightly_issue issue;
 };

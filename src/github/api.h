@@ -152,6 +152,16 @@ int api_react(struct client *client, long comment, const char *content, struct e
 int api_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
                      struct error *err);
 
+struct comment_condition {
+    /* Gets the Markdown that the comment has now, or NULL. Returns 1 to write, 0 not to, or -1. */
+    int (*may_write)(void *context, const char *present, struct error *err);
+    void *context;
+};
+
+/* The same, if `condition` is NULL or agrees. */
+int api_keep_comment_if(struct client *client, long issue, const char *marker, const char *markdown,
+                        const struct comment_condition *condition, struct error *err);
+
 /* Both texts are cut to GitHub's limits. */
 struct issue_content {
     const char *title;

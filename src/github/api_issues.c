@@ -133,6 +133,20 @@ static int comment_is_there(void *context, struct error *err)
 int api_keep_comment(struct client *client, long issue, const char *marker, const char *markdown,
                      struct error *err)
 {
+    return api_keep_comment_if(client, issue, marker, markdown, NULL, err);
+}
+
+/* What follows the marker's line. */
+static const char *markdown_of(const json_t *comment, const char *marker)
+{
+    const char *rest = json_text_at(comment, "body") + strlen(marker);
+
+    return rest + strspn(rest, "\r\n");
+}
+
+int api_keep_comment_if(struct client *client, long issue, const char *marker, const char *markdown,
+                        const struct comment_condition *condition, struct error *err)
+{
     AUTO(call) struct call call = {.method = "PATCH", .body = must(json_object())};
     AUTO_FREE char *slug = text_slug(marker);
     AUTO_FREE char *hidden = xasprintf("<!-- slurm-ci:%s -->", slug);
@@ -145,6 +159,11 @@ int api_keep_comment(struct client *client, long issue, const char *marker, cons
         return -1;
     if (own && text_same(json_text_at(own, "body"), json_text_at(call.body, "body")))
         return 0;
+    int allowed = condition ? condition->may_write(condition->context,
+                                                   own ? markdown_of(own, hidden) : NULL, err)
+                            : 1;
+    if (allowed <= 0)
+        return allowed;
     if (own)
         return client_call(client, &call, err, "issues/comments/%ld", json_count_at(own, "id"));
     call.method = "POST";

@@ -13,7 +13,8 @@ enum {
     REWORDINGS_MAX = 500, /* GitHub takes 1000 statuses for one context */
     /* The jobs, the overall status, and a look that finds nothing to do; then some for mending. */
     ROUNDS_MAX = 6,
-    SIGNAL_SECONDS = 4, /* the runner kills a cancelled step after ten */
+    LINKED_PASSES_MAX = 20, /* each link costs a write */
+    SIGNAL_SECONDS = 4,     /* the runner kills a cancelled step after ten */
 };
 
 /* One name that the run reports under. */
@@ -177,10 +178,31 @@ static int deliver(struct round *round, const struct post *post, enum write_kind
     replace(&entry->phase, xstrdup(post->text->phase));
     replace(&entry->title, xstrdup(post->text->title));
     entry->final = post->text->final;
+    entry->linked = pass->links && entry->final && !post->outdated;
     entry->rewordings += !moved;
     pass->moved |= moved;
     pass->reworded |= !moved;
     return 1;
+}
+
+/* Whether a verdict that went out before the logs were published is worth sending again, with their
+ * link. That must change nothing else: the page still shows it, and no other run has come since. */
+static bool lacks_link(const struct round *round, const struct item *item, const struct post *post)
+{
+    const struct report_order *order = &round->pass->subject->order;
+    const struct page_name *name = page_name(&round->pass->poster->page, item->text.name);
+    const struct page_report *status = page_last(name, CHANNEL_STATUS);
+    const struct page_report *check = page_last(name, CHANNEL_CHECK);
+    const struct page_report *shown = status ? status : check;
+
+    if (!round->pass->links || post->entry->linked || post->outdated || !shown ||
+        (item->text.state == COMMIT_SUCCESS && item - round->items.items >= LINKED_PASSES_MAX))
+        return false;
+    /* A pass may have no stamp. */
+    bool is_ours = *shown->stamp.run ? text_same(shown->stamp.run, post->stamp.run)
+                                     : shown->state == COMMIT_SUCCESS;
+    return is_ours && !shown->stamp.echo && !post_would_change(name, item->text.state) &&
+           !order->newer_was_sent(order->context, item->text.name, false);
 }
 
 static int send_item(struct round *round, const struct item *item, struct error *err)
@@ -189,7 +211,8 @@ static int send_item(struct round *round, const struct item *item, struct error 
     struct poster *poster = round->pass->poster;
     struct post post = post_of_item(round, item);
 
-    if (!is_due(round, &item->text) && !(item->text.final && post_was_crossed(poster, &post)))
+    if (!is_due(round, &item->text) && !(item->text.final && post_was_crossed(poster, &post)) &&
+        !lacks_link(round, item, &post))
         return 0;
     if (!round->finished && clock_now() > round->pass->end)
         return 0;
@@ -247,6 +270,19 @@ static bool speaks_alone(const struct round *round, const struct overall *overal
            own->state == overall->state;
 }
 
+/* It follows the jobs' reports, so it leaves a newer run's link alone. */
+static bool overall_lacks_link(const struct round *round, const struct post *post,
+                               const struct page_report *shown)
+{
+    if (!round->pass->links || post->entry->linked || !post->text->final || !shown ||
+        shown->fixed || !text_same(post->url, round->pass->poster->url))
+        return false;
+    VEC_EACH (entry, &round->pass->poster->sent->entries)
+        if (entry->linked)
+            return true;
+    return false;
+}
+
 static int send_overall(struct round *round, struct error *err)
 {
     struct poster *poster = round->pass->poster;
@@ -278,7 +314,10 @@ static int send_overall(struct round *round, struct error *err)
     bool reword =
         is_last_word ? !text_same(post.entry->title, text.title) : alone && is_due(round, &text);
     bool changes = post_would_change(name, overall.state);
-    if (!changes && !restamp && !reword)
+    bool link = !changes && overall_lacks_link(round, &post, shown);
+    /* By now the pull request may select other jobs than this run knows of. */
+    bool stays_out = round->pass->only_links && !post.entry->linked;
+    if (!link && (stays_out || (!changes && !restamp && !reword)))
         return 0;
     int sent =
         deliver(round, &post, changes || round->finished ? WRITE_OVERALL : WRITE_PROGRESS, err);

@@ -13,6 +13,8 @@ struct report_pass {
     const struct excerpts *excerpts;
     double end;      /* by clock_now(); while the run lasts, no further job is begun after it */
     bool may_reword; /* new words in the same phase are worth a write */
+    bool links;      /* the poster's `url` is that of the published logs */
+    bool only_links; /* all else has been delivered, maybe long ago */
 
     /* What came of it. */
     bool moved; /* some report has reached another phase */

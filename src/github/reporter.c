@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "github/pull_comment.h"
 #include "github/report_pass.h"
 #include "http/url.h"
 #include "report/workflow.h"
@@ -37,6 +38,7 @@ struct reporter {
     struct poster poster;
     char *url;
     bool finishing;  /* it has been given the finished result */
+    bool published;  /* and that has had its `logs_url` */
     bool wrong_host; /* the run reports to another host than the one that we know */
     /* By clock_now(). */
     double next_pass;
@@ -158,7 +160,7 @@ static void note_failure(struct reporter *reporter, const struct error *why)
     reporter->sent.overdue = reporter->finishing;
     sent_save(&reporter->sent);
     if (reporter->finishing && !later)
-        sent_mark_done(reporter->sent.folder);
+        sent_mark_done(reporter->sent.folder, reporter->published);
     reporter->backoff = fmin(fmax(2 * reporter->backoff, BACKOFF_MIN), BACKOFF_MAX);
     reporter->next_pass = clock_now() + (error_is_temporary(why) ? reporter->backoff : BACKOFF_MAX);
 }
@@ -175,7 +177,7 @@ static void note_success(struct reporter *reporter, const struct report_pass *pa
         reporter->next_rewording = clock_now() + reporter->rewording_gap;
     reporter->backoff = 0;
     if (reporter->finishing && pass->wait == 0)
-        sent_mark_done(reporter->sent.folder);
+        sent_mark_done(reporter->sent.folder, reporter->published);
 }
 
 static bool take_lock(struct reporter *reporter)
@@ -190,6 +192,21 @@ static bool take_lock(struct reporter *reporter)
     return true;
 }
 
+/* A token that may not comment must not keep the report pending. */
+static int run_pass(struct reporter *reporter, struct report_pass *pass, struct error *why)
+{
+    if (report_pass_run(pass, why) < 0)
+        return -1;
+    if (!reporter->finishing || pass->wait > 0 || !reporter->subject.comments ||
+        pull_comment_update(pass, why) == 0)
+        return 0;
+    if (error_is_temporary(why))
+        return -1;
+    if (!pass->only_links)
+        notify(&reporter->poster.notifier, "%s", why->text);
+    return 0;
+}
+
 static int try_pass(struct reporter *reporter, struct report_pass *pass, bool late,
                     struct error *why)
 {
@@ -202,7 +219,7 @@ static int try_pass(struct reporter *reporter, struct report_pass *pass, bool la
     if (bind_to_host(reporter, why) < 0)
         return -1;
     do
-        status = report_pass_run(pass, why);
+        status = run_pass(reporter, pass, why);
     while (status < 0 && why->kind == ERROR_STOPPED && reporter->finishing);
     return status;
 }
@@ -254,7 +271,22 @@ static int keep_trying(struct reporter *reporter, struct report_pass *pass, int 
 bool reporter_is_due(const struct reporter *reporter, const struct result *result)
 {
     return (result->state == STATE_FINISHED) != reporter->finishing ||
-           clock_now() >= reporter->next_pass;
+           (result->logs_url && !reporter->published) || clock_now() >= reporter->next_pass;
+}
+
+/* A workflow that has watched the run has its log and its archive, and can start it again. */
+static void choose_link(struct reporter *reporter, struct report_pass *pass)
+{
+    const char *logs_url = pass->result->logs_url;
+
+    reporter->published = logs_url != NULL;
+    pass->only_links = logs_url && sent_is_done(reporter->sent.folder, false);
+    pass->links =
+        logs_url && (!reporter->subject.origin->workflow_run || reporter->subject.detached);
+    if (!pass->links)
+        return;
+    replace(&reporter->url, xstrdup(logs_url));
+    reporter->poster.url = reporter->url;
 }
 
 void reporter_update(struct reporter *reporter, const struct result *result,
@@ -266,10 +298,11 @@ void reporter_update(struct reporter *reporter, const struct result *result,
     if (!reporter_is_due(reporter, result))
         return;
     reporter->finishing = result->state == STATE_FINISHED;
+    choose_link(reporter, &pass);
     report_pass_hurry(&reporter->client);
     reporter->next_pass = clock_now() + PASS_GAP;
     pass.may_reword = clock_now() >= reporter->next_rewording;
-    if (sent_is_done(reporter->sent.folder) || !take_lock(reporter))
+    if (sent_is_done(reporter->sent.folder, reporter->published) || !take_lock(reporter))
         return;
     int status = try_pass(reporter, &pass, reporter->sent.overdue, &why);
     if (reporter->finishing && patient)

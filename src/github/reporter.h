@@ -23,10 +23,12 @@ struct report_subject {
     const struct origin *origin; /* with a valid commit and repository */
     const struct plan *plan;
     const struct event_jobs *selection;
-    const char *site_id; /* tells this site from others that report under the same names */
-    bool detached;       /* it outlives its watchers */
-    const char *folder;  /* for the record of what has been sent; its parent exists */
-    const char *retry;   /* the command that sends what is left pending */
+    const char *site_id;       /* tells this site from others that report under the same names */
+    bool detached;             /* it outlives its watchers */
+    const char *folder;        /* for the record of what has been sent; its parent exists */
+    bool comments;             /* see pull_comment.h */
+    const char *shared_folder; /* for what all of the site's runs share */
+    const char *retry;         /* the command that sends what is left pending */
     struct report_order order;
 };
 
@@ -38,7 +40,8 @@ bool reporter_is_due(const struct reporter *reporter, const struct result *resul
 /* Sends what has changed. A change that comes too soon after the last is left for a later call, so
  * call it on every turn of a loop; most calls cost nothing. For a finished result it tries to send
  * all that is pending, also after a signal, and gives up after a few seconds without progress. If
- * `patient`, and until a signal comes, it gives up only after the site's `github.retry-time`. */
+ * `patient`, and until a signal comes, it gives up only after the site's `github.retry-time`.
+ * Call it again once the result has a `logs_url`. */
 void reporter_update(struct reporter *reporter, const struct result *result,
                      const struct excerpts *excerpts, bool patient);
 /* Whether the run has got a check run so far. */

@@ -4,6 +4,7 @@
  *   sent.json  an entry for each check run or status, with what GitHub last accepted
  *   lock       held while a process compares the result with that, and sends the difference
  *   settled    there once the verdict is sent, or never can be; until then the report is pending
+ *   linked     the same for the link to the published logs, which comes after the verdict
  *
  * An entry is saved after its request, so a crash repeats an update and never loses one. Creating
  * and annotating a check run must not be repeated: they are flagged before the request, and whoever
@@ -27,8 +28,9 @@ static const struct lock_rules lock_rules = {"lock", .patience = 120};
 
 #define SHAPE_OF struct sent_entry
 static const struct field entry_fields[] = {
-    FIELD(TEXT, name),  FIELD(LONG, check), FIELD(BOOL, creating), FIELD(BOOL, annotating),
-    FIELD(TEXT, phase), FIELD(TEXT, title), FIELD(BOOL, final),    FIELD(LONG, rewordings),
+    FIELD(TEXT, name),       FIELD(LONG, check),      FIELD(BOOL, creating),
+    FIELD(BOOL, annotating), FIELD(TEXT, phase),      FIELD(TEXT, title),
+    FIELD(BOOL, final),      FIELD(LONG, rewordings), FIELD(BOOL, linked),
 };
 static const struct shape entry_shape = SHAPE(entry_fields);
 #undef SHAPE_OF
@@ -105,16 +107,23 @@ void sent_clear(struct sent *sent)
     shape_clear(&sent_shape, sent);
 }
 
-void sent_mark_done(const char *folder)
+static char *done_path(const char *folder, bool linked)
 {
-    AUTO_FREE char *path = path_join(folder, "settled");
+    return path_join(folder, linked ? "linked" : "settled");
+}
 
+void sent_mark_done(const char *folder, bool linked)
+{
+    AUTO_FREE char *path = done_path(folder, linked);
+
+    if (linked)
+        sent_mark_done(folder, false);
     file_replace(path, "", NULL);
 }
 
-bool sent_is_done(const char *folder)
+bool sent_is_done(const char *folder, bool linked)
 {
-    AUTO_FREE char *path = path_join(folder, "settled");
+    AUTO_FREE char *path = done_path(folder, linked);
 
     return file_exists(path);
 }

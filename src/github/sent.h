@@ -13,6 +13,7 @@ struct sent_entry {
     char *phase;     /* as last delivered: queued, in_progress, or the conclusion */
     char *title;     /* as last delivered */
     bool final;      /* the conclusion has been delivered */
+    bool linked;     /* with the link to the published logs */
     long rewordings; /* how often only the title has changed */
 };
 
@@ -44,6 +45,7 @@ void sent_save(struct sent *sent);
 struct sent_entry *sent_entry(struct sent *sent, const char *name);
 void sent_clear(struct sent *sent);
 
-/* Once it is done, nothing more will be sent. */
-void sent_mark_done(const char *folder);
-bool sent_is_done(const char *folder);
+/* Once it is done, nothing more will be sent, unless the run's logs are published later. `linked`
+ * is whether they have been. */
+void sent_mark_done(const char *folder, bool linked);
+bool sent_is_done(const char *folder, bool linked);

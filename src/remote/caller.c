@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "remote/connect.h"
@@ -133,7 +134,8 @@ static int take_frame(struct caller *caller, const struct frame *frame, struct e
     } else if (mirror_take(&caller->mirror, frame, err) < 0) {
         return -1;
     }
-    if (caller->mirror.result.state == STATE_FINISHED && caller->call.verb != VERB_LOGS) {
+    if (frame->type == FRAME_RESULT && caller->mirror.result.state == STATE_FINISHED &&
+        caller->call.verb != VERB_LOGS) {
         link_put(&caller->ssh.link, FRAME_COLLECTED, "", NULL, 0);
         ssh_exchange(&caller->ssh, 0);
         end(caller, (int)caller->mirror.result.exit_code);
@@ -186,6 +188,24 @@ void caller_step(struct caller *caller)
     } else {
         clock_sleep(fmin(caller->retry_at - clock_now(), 0.25));
     }
+}
+
+/* The result is in, so this is worth no second login. */
+void caller_await_logs_url(struct caller *caller)
+{
+    const struct run *run = &caller->mirror.run;
+    struct error err;
+
+    if (!run->spec.publishes_logs || !caller->ssh.pid)
+        return;
+    for (caller->ended = false; !caller->ended && !signals_count();) {
+        if (exchange(caller, &err) == 0)
+            continue;
+        say("%s; 'slurm-ci wait %s --ssh %s' gets the link to the published logs", err.text,
+            run->id, caller->destination);
+        break;
+    }
+    end(caller, (int)caller->mirror.result.exit_code);
 }
 
 void caller_cancel(struct caller *caller, const char *reason)

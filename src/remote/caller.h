@@ -28,6 +28,8 @@ struct caller {
 
 /* Does what is due, and waits at most a moment. */
 void caller_step(struct caller *caller);
+/* Once a result has ended the call: listens on, while the far side publishes the logs. */
+void caller_await_logs_url(struct caller *caller);
 void caller_cancel(struct caller *caller, const char *reason);
 /* Prints the error and the output, and returns the status to exit with. */
 int caller_report(struct caller *caller);

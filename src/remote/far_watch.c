@@ -14,6 +14,9 @@
 #include "engine/lease.h"
 #include "report/run_page.h"
 #include "store/key.h"
+#include "store/logs_url.h"
+#include "watch/publisher.h"
+#include "watch/run_reporter.h"
 #include "watch/watch.h"
 
 /* How long one round may go on sending before the engine has its turn again. */
@@ -207,6 +210,27 @@ static void finish(struct sender *sender)
         key_collect(sender->run);
 }
 
+static bool is_gone(void *session)
+{
+    session_wait(session, 0);
+    return session_is_over(session);
+}
+
+static void send_logs_url(struct session *session, const struct run *run)
+{
+    publisher_wait(run, &session->context.site, &(struct stop_check){is_gone, session});
+    AUTO_FREE char *url = logs_url_get(run);
+
+    if (url)
+        link_put(&session->link, FRAME_LOGS_URL, url, NULL, 0);
+}
+
+static void deactivate_if_done(const struct run *run)
+{
+    if (!run_report_is_pending(run))
+        run_deactivate(run);
+}
+
 void far_watch(struct session *session, struct run *run)
 {
     AUTO(sender) struct sender sender = {session, run};
@@ -219,8 +243,12 @@ void far_watch(struct session *session, struct run *run)
     sender.engine = engine_create(run, &session->context.site, &session->context.cluster, &hooks);
     follow(&sender);
     lease_release(lease);
-    if (engine_result(sender.engine)->state == STATE_FINISHED && !run->spec.report)
-        run_deactivate(run);
+    publisher_begin(run, &session->context.site);
+    deactivate_if_done(run);
     if (has_ended(&sender))
         finish(&sender);
+    if (session->collected && run->spec.publishes_logs) {
+        send_logs_url(session, run);
+        deactivate_if_done(run);
+    }
 }

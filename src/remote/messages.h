@@ -22,14 +22,15 @@ enum frame_type {
     FRAME_CANCEL = 'X',    /* the reason */
     FRAME_COLLECTED = 'K', /* the result has arrived */
     /* From the far side. */
-    FRAME_WANT = 'W',   /* digests */
-    FRAME_RUN = 'R',    /* struct run_message */
-    FRAME_FILE = 'F',   /* struct file_message: the file that FRAME_DATA adds to from now on */
-    FRAME_DATA = 'D',   /* an offset in hexadecimal, and bytes */
-    FRAME_RESULT = 'S', /* struct result; a finished one comes after all files */
-    FRAME_NOTICE = 'N', /* a line for standard error */
-    FRAME_OUTPUT = 'O', /* text for standard output */
-    FRAME_END = 'E',    /* struct end_message */
+    FRAME_WANT = 'W',     /* digests */
+    FRAME_RUN = 'R',      /* struct run_message */
+    FRAME_FILE = 'F',     /* struct file_message: the file that FRAME_DATA adds to from now on */
+    FRAME_DATA = 'D',     /* an offset in hexadecimal, and bytes */
+    FRAME_RESULT = 'S',   /* struct result; a finished one comes after all files */
+    FRAME_NOTICE = 'N',   /* a line for standard error */
+    FRAME_OUTPUT = 'O',   /* text for standard output */
+    FRAME_LOGS_URL = 'U', /* after the result: where the site has published the logs */
+    FRAME_END = 'E',      /* struct end_message */
 };
 
 enum verb {

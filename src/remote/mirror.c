@@ -11,8 +11,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "launch/launch.h"
+#include "plan/site_publish.h"
 #include "remote/plausible.h"
 #include "store/attempt.h"
+#include "store/logs_url.h"
 
 #define PARTIAL_ARCHIVE RUN_ARCHIVE ".part"
 
@@ -201,6 +203,7 @@ static int take_result(struct mirror *mirror, const struct frame *frame, struct 
     origin_clear(&result.origin);
     shape_copy(&origin_shape, &result.origin, &mirror->run.spec.origin);
     replace(&result.archive, NULL);
+    replace(&result.logs_url, logs_url_get(&mirror->run));
     if (result.state == STATE_FINISHED && store_result(mirror, &result, err) < 0)
         return -1;
     result_clear(&mirror->result);
@@ -210,8 +213,20 @@ static int take_result(struct mirror *mirror, const struct frame *frame, struct 
     return 0;
 }
 
+/* It will stand in statuses and in Markdown. */
+static int take_logs_url(const struct mirror *mirror, const struct frame *frame, struct error *err)
+{
+    AUTO_FREE char *url = xstrndup(frame->bytes, frame->length);
+
+    if (frame->type != FRAME_LOGS_URL || !publish_url_is_valid(url))
+        return fail(err, "the far side has sent no usable address");
+    return logs_url_set(&mirror->run, url, err);
+}
+
 int mirror_take(struct mirror *mirror, const struct frame *frame, struct error *err)
 {
+    if (mirror->result.state == STATE_FINISHED)
+        return take_logs_url(mirror, frame, err);
     if (frame->type == FRAME_RUN)
         return take_run(mirror, frame, err);
     if (!mirror->run.id)

@@ -27,7 +27,8 @@ struct mirror {
 
 /* Moves the store to the part that holds the copies of that destination's runs. */
 void mirror_store(struct store *store, const char *destination);
-/* Takes a FRAME_RUN, FRAME_FILE, FRAME_DATA or FRAME_RESULT. */
+/* Takes a FRAME_RUN, FRAME_FILE, FRAME_DATA or FRAME_RESULT; after a finished result, nothing but a
+ * FRAME_LOGS_URL. */
 int mirror_take(struct mirror *mirror, const struct frame *frame, struct error *err);
 /* Sets the hooks, and tells them of the logs so far. */
 void mirror_show(struct mirror *mirror, const struct engine_hooks *hooks);

@@ -30,6 +30,11 @@ static void cancel(void *caller, const char *reason)
     caller_cancel(caller, reason);
 }
 
+static void await_logs_url(void *caller)
+{
+    caller_await_logs_url(caller);
+}
+
 static struct relay relay_of(struct caller *caller)
 {
     return (struct relay){caller,
@@ -38,7 +43,8 @@ static struct relay relay_of(struct caller *caller)
                           cancel,
                           &caller->mirror.result,
                           &caller->mirror.version,
-                          caller->destination};
+                          caller->destination,
+                          await_logs_url};
 }
 
 /* Steps until there is something to show, or with `to_the_end` until the call has ended. */

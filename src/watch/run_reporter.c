@@ -9,8 +9,10 @@
 #include "report/redact.h"
 #include "report/workflow.h"
 #include "store/layout.h"
+#include "store/logs_url.h"
 #include "store/newest_run.h"
 #include "store/site_id.h"
+#include "watch/publisher.h"
 
 enum {
     PENDING_SECONDS_MAX = 3 * 24 * 3600
@@ -82,6 +84,8 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
         .selection = &self->selection,
         .site_id = self->site_id,
         .detached = run->spec.lease == UNKNOWN,
+        .comments = run->spec.comments,
+        .shared_folder = run->store.home,
         .retry = self->retry,
         .folder = self->folder,
         .order = {newer_was_sent, is_newer, note_sent, run},
@@ -97,7 +101,13 @@ void run_reporter_update(struct run_reporter *self, const struct result *result,
 {
     AUTO(redacted) struct redacted redacted = {0};
 
-    if (!self || !result || !reporter_is_due(self->reporter, result))
+    if (!self || !result)
+        return;
+    AUTO_FREE char *logs_url = result->state == STATE_FINISHED ? logs_url_get(self->run) : NULL;
+    struct result linked = *result;
+    linked.logs_url = logs_url;
+    result = &linked;
+    if (!reporter_is_due(self->reporter, result))
         return;
     /* Slurm may have added to a log since its job's verdict. */
     if (result->state == STATE_FINISHED)
@@ -125,13 +135,26 @@ void run_reporter_destroy(struct run_reporter *self)
     free(self);
 }
 
-bool run_report_is_pending(const struct run *run)
+static bool is_given_up(const struct run *run)
+{
+    AUTO_FREE char *result = run_path(run, RUN_RESULT);
+
+    return clock_wall() - file_time(result) > PENDING_SECONDS_MAX;
+}
+
+bool run_github_is_pending(const struct run *run)
 {
     if (!is_reportable(run))
         return false;
     AUTO_FREE char *folder = run_path(run, RUN_REPORTS);
-    AUTO_FREE char *result = run_path(run, RUN_RESULT);
-    return !sent_is_done(folder) && !(clock_wall() - file_time(result) > PENDING_SECONDS_MAX);
+    AUTO_FREE char *logs_url = logs_url_get(run);
+    return !sent_is_done(folder, logs_url != NULL) && !is_given_up(run);
+}
+
+/* In this order, since the one hands over to the other. */
+bool run_report_is_pending(const struct run *run)
+{
+    return (publisher_is_pending(run) && !is_given_up(run)) || run_github_is_pending(run);
 }
 
 int run_report_summary(const struct run *run, const struct result *result, struct error *err)

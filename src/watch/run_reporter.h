@@ -17,6 +17,8 @@ bool run_reporter_annotates(const struct run_reporter *self);
 void run_reporter_destroy(struct run_reporter *self);
 
 /* Whether a finished run's report has not been sent, and a later reporter may yet send it. */
+bool run_github_is_pending(const struct run *run);
+/* The same, or its logs are still to be published. */
 bool run_report_is_pending(const struct run *run);
 
 /* See workflow_summary(). */

@@ -14,8 +14,10 @@
 #include "report/terminal.h"
 #include "report/workflow.h"
 #include "store/key.h"
+#include "store/logs_url.h"
 #include "watch/log_follower.h"
 #include "watch/progress.h"
+#include "watch/publisher.h"
 #include "watch/run_reporter.h"
 
 /* Seconds of preparing that are better waited for than left to the next pass of poll. */
@@ -24,6 +26,7 @@ static const double QUICK_PREPARE = 5;
 /* One process's view of one run. */
 struct watcher {
     struct run *run;
+    const struct site *site;
     struct engine *engine; /* NULL with a relay */
     const struct relay *relay;
     bool relay_ended;
@@ -99,6 +102,7 @@ static void watcher_open(struct watcher *watcher, struct context *context, bool 
         watcher->relay->start(watcher->relay->context, &hooks);
     else
         watcher->engine = engine_create(watcher->run, &context->site, &context->cluster, &hooks);
+    watcher->site = &context->site;
     watcher->reporter = run_reporter_create(watcher->run, &context->site, &say_notifier);
 }
 
@@ -123,13 +127,44 @@ static double watcher_step(struct watcher *watcher)
     return pause;
 }
 
-static void watcher_finish(struct watcher *watcher, bool patient)
+static void publish(const struct watcher *watcher, bool waits)
 {
-    if (!is_finished(watcher))
-        return;
-    run_reporter_update(watcher->reporter, current(watcher), patient);
-    if (!run_report_is_pending(watcher->run))
-        run_deactivate(watcher->run);
+    const struct relay *relay = watcher->relay;
+
+    if (relay && waits)
+        relay->await_logs_url(relay->context);
+    else if (waits)
+        publisher_wait(watcher->run, watcher->site, NULL);
+    else
+        publisher_move_on(watcher->run, watcher->site);
+}
+
+/* The verdict goes first, and gets its link once the logs are published. `waits` is whether we stay
+ * for as long as that takes. */
+static void deliver(const struct watcher *watcher, const struct result *result, bool patient,
+                    bool waits)
+{
+    const struct run *run = watcher->run;
+    AUTO_FREE char *before = logs_url_get(run);
+
+    if (waits)
+        publisher_begin(run, watcher->site);
+    run_reporter_update(watcher->reporter, result, patient);
+    publish(watcher, waits);
+
+    AUTO_FREE char *url = logs_url_get(run);
+    if (url && watcher->display)
+        say("the report and the logs are at %s", url);
+    if (url && !before)
+        run_reporter_update(watcher->reporter, result, patient);
+    if (!run_report_is_pending(run))
+        run_deactivate(run);
+}
+
+static void watcher_finish(struct watcher *watcher, bool patient, bool waits)
+{
+    if (is_finished(watcher))
+        deliver(watcher, current(watcher), patient, waits);
 }
 
 static void take_result(const struct watcher *watcher, struct result *result)
@@ -220,7 +255,7 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
     else
         say("stopped watching; run %s goes on, and 'slurm-ci wait %s%s%s' takes it up", run->id,
             run->id, how->relay ? " --ssh " : "", how->relay ? how->relay->destination : "");
-    watcher_finish(&watcher, true);
+    watcher_finish(&watcher, true, !how->inner);
     take_result(&watcher, result);
     if (watcher.display)
         log_follower_close(watcher.display);
@@ -253,24 +288,21 @@ static void move_on(struct run *run, struct context *context, double for_prepare
     }
     if (!is_finished(&watcher))
         run_reporter_update(watcher.reporter, current(&watcher), false);
-    watcher_finish(&watcher, false);
+    watcher_finish(&watcher, false, false);
     take_result(&watcher, result);
 }
 
 bool watch_report(struct run *run, struct context *context)
 {
+    AUTO(watcher) struct watcher watcher = {run, &context->site};
     AUTO(result) struct result result = {0};
 
     if (!run_report_is_pending(run) || run_result(run, &result, NULL) <= 0)
         return true;
     watch_signals();
-    struct run_reporter *reporter = run_reporter_create(run, &context->site, &say_notifier);
-    run_reporter_update(reporter, &result, true);
-    run_reporter_destroy(reporter);
-    if (run_report_is_pending(run))
-        return false;
-    run_deactivate(run);
-    return true;
+    watcher.reporter = run_reporter_create(run, &context->site, &say_notifier);
+    deliver(&watcher, &result, true, true);
+    return !run_github_is_pending(run);
 }
 
 void watch_once(struct run *run, struct context *context, struct result *result)
@@ -328,6 +360,6 @@ int watch_logs(struct run *run, struct context *context, const char *job, bool f
         clock_sleep(fmax(context->site.poll_interval, 0.2));
     }
     if (follow)
-        watcher_finish(&watcher, false);
+        watcher_finish(&watcher, false, false);
     return log_follower_close(watcher.display) || signals_count() ? 0 : EXIT_FAILURE;
 }

@@ -17,6 +17,8 @@ struct relay {
     const struct result *result;
     const unsigned *version;
     const char *destination;
+    /* After the result: waits until the logs are published, if they are to be. */
+    void (*await_logs_url)(void *context);
 };
 
 struct watch {
@@ -54,5 +56,5 @@ void watch_once(struct run *run, struct context *context, struct result *result)
 /* The same, but waits to the end of each `prepare` that it begins. `stop` may be NULL. */
 void watch_until_submitted(struct run *run, struct context *context, const struct stop_check *stop,
                            struct result *result);
-/* Sends what a finished run has not yet reported. False if some of it stays pending. */
+/* Sends what a finished run has not yet reported. False if GitHub still lacks some of it. */
 bool watch_report(struct run *run, struct context *context);

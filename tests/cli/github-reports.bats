@@ -4,6 +4,7 @@
 load ../support/common
 load ../support/github
 load ../support/workflow
+load ../support/publish
 
 setup_file() {
     isolate_network prism openssl || return 0
@@ -14,6 +15,7 @@ setup_file() {
     prism_start "$repository/check-runs" "$repository/check-runs/{check_run_id}" \
         "$repository/commits/{ref}/check-runs" "$repository/statuses/{sha}" \
         "$repository/commits/{ref}/statuses" "$repository/installation" \
+        "$repository/issues/{issue_number}/comments" "$repository/issues/comments/{comment_id}" \
         '/app/installations/{installation_id}/access_tokens'
     mock_start --tls "$SERVERS_DIR/tls.pem" --app-key "$SERVERS_DIR/key.pem"
     sandbox_start
@@ -381,4 +383,60 @@ slurm-ci: error"
     slurm-ci cancel last
     assert_equal "$(mock_requests '.[0] | "\(.method) \(.path)"')" "CONNECT github.test:443"
     assert_equal "$(mock_requests 'map(select(.json))[-1] | "\(.port) \(.json.conclusion)"')" "8443 cancelled"
+}
+
+comments() {
+    mock_state '.comments | "\(length): \(.[0].body)"'
+}
+
+@test "one comment follows a pull request: a failure, then only its cure, and never an older run" {
+    web_start
+    # shellcheck disable=SC2016
+    site_file 'github: {retry-time: 0s}' 'repositories: {owner/repo: {comment: on-failure}}' \
+        "$(publish_line 'test -e $HOME/works')"
+    # shellcheck disable=SC2016
+    printf '%s\n' 'jobs:' '  b: {steps: "true"}' '  a:' '    steps: |' \
+        '      echo "$PWD/x.c:1:5: error: $KEY \`\`\` @all"; exit $CODE' >.slurm-ci.yml
+    GITHUB_TOKEN=ghs_workflow
+    commit_all && in_pull_workflow
+    slurm-ci submit b
+    assert_equal "$(comments)" "0: null"
+    run -2 slurm-ci submit a --env CODE=2 --env KEY=open-sesame
+    old=$(slurm-ci status --json last | jq -r .run)
+    assert_contains "$(comments)" "has failed on $GITHUB_SHA. [The workflow's run]($MOCK_URL/owner/repo/actions/runs/77)"
+    assert_contains "$(comments)" $'````text\nx.c:1:5: error: *** ``` @all'
+    refute_contains "$(comments)" "$PWD"
+
+    commit_all && in_pull_workflow
+    slurm-ci submit b
+    assert_contains "$(comments)" "has failed"
+    slurm-ci submit a --env CODE=0
+    cured=$(comments)
+    assert_contains "$cured" "passes now, on $GITHUB_SHA"
+    # The old run comes back with its link, and its commit is even the head again.
+    touch "$HOME/works"
+    mock_pull "$(git rev-parse HEAD^)"
+    slurm-ci wait --report-only "$old"
+    # This one is newer, but not of the head.
+    run -2 slurm-ci submit a --env CODE=2
+    assert_equal "$(comments)" "$cured"
+    assert_equal "$(mock_state '.comments | length')" 1
+}
+
+@test "a comment that GitHub drops stays pending, one that it forbids does not, and check runs get the link" {
+    web_start
+    site_file 'github: {retry-time: 0s}' 'repositories: {owner/repo: {comment: on-failure}}' "$(publish_line)"
+    unset GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_RUN_ID
+    mock_pull "$COMMIT"
+    mock_rule '{method: "POST", path: "/comments$", status: 502}'
+    run -2 slurm-ci submit --pr 7 -- sh -c 'exit 2'
+    id=$(ls "$SLURM_CI_HOME/active")
+    assert_equal "$(mock_state '.checks[] | "\(.conclusion) \(.details_url)"')" "failure $WWW_URL/$id/"
+    mock_pull "$COMMIT"
+    slurm-ci wait --report-only "$id"
+    assert_contains "$(comments)" "($WWW_URL/$id/)"
+    mock_rule '{path: "/comments$", status: 403, json: {message: "no right"}}'
+    run -2 slurm-ci submit --pr 7 -- sh -c 'exit 2'
+    assert_contains "$output" "cannot comment on pull request 7"
+    assert_prints_nothing ls "$SLURM_CI_HOME/active"
 }

@@ -5,6 +5,7 @@
 load ../support/common
 load ../support/github
 load ../support/workflow
+load ../support/publish
 load ../support/ssh
 
 setup_file() {
@@ -85,4 +86,24 @@ setup() {
     near wait "$id"
     assert_equal "$(mock_page | paste -sd ,)" "slurm-ci/t: success,slurm-ci: success"
     assert_equal "$(mock_requests '[.[].headers.authorization | select(test("far-token"))] | length')" 0
+}
+
+@test "the far side's site file publishes and asks for a comment, and the near side links" {
+    web_start
+    echo 'jobs: {t: {steps: "echo boom; exit 2"}}' >.slurm-ci.yml
+    mock_pull "$(commit_all)"
+    printf '%s\n' "$(publish_line 'test ! -e $HOME/down')" \
+        'repositories: {owner/repo: {comment: on-failure}}' >"$FAR/site.yml"
+    echo "export SLURM_CI_CONFIG=$FAR/site.yml" >>"$FAR/.bash_profile"
+    touch "$FAR/down"
+    GITHUB_TOKEN=ghp_personal-token
+    run -2 near submit --pr 7
+    id=$(far status --json last | jq -r .run)
+    assert_contains "$output" "cannot publish run $id"
+    refute_contains "$(mock_state)" "$WWW_URL"
+    rm "$FAR/down"
+    run -2 near wait "$id"
+    assert_equal "$(mock_links)" "slurm-ci/t: $WWW_URL/$id/"
+    assert_contains "$(mock_state '.comments[].body')" "($WWW_URL/$id/)"
+    assert_contains "$(curl -fsS "$WWW_URL/$id/")" boom
 }

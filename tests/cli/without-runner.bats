@@ -4,6 +4,7 @@
 load ../support/common
 load ../support/github
 load ../support/cron
+load ../support/publish
 
 setup_file() {
     isolate_network gitea || return 0
@@ -201,4 +202,48 @@ verdict_of() {
     gitea_api POST "/repos/$GITHUB_REPOSITORY/issues/$pull/labels" '{"labels": ["gpu"]}'
     wait_for 60 poll_settles
     assert_contains "$(status_of "$head" slurm-ci/a)" "success: "
+}
+
+@test "a contributor with no account gets a comment, the logs, and word that it passes" {
+    gitea_repo logs
+    web_start
+    site_file_for_poll "pull-requests: true, comment: on-failure" "$(publish_line)"
+    write_project
+    commit_all && gitea_push
+    tests_fail
+    pull_from broken
+    wait_for 60 poll_settles
+    url=$(gitea_api GET "/repos/$GITHUB_REPOSITORY/commits/$head/status" |
+        jq -r '[.statuses[].target_url | sub("#.*"; "")] | unique[]')
+    assert_contains "$(curl -fsS "$url")" multiplies
+    comments() { gitea_api GET "/repos/$GITHUB_REPOSITORY/issues/$pull/comments" | jq -r "$1"; }
+    assert_contains "$(comments '.[0].body')" "has failed on $head. [The report and all logs]($url)"
+    assert_contains "$(comments '.[0].body')" "off by one"
+    SLURM_CI_HOME=$HOME/elsewhere SLURM_CI_CONFIG='' GITHUB_TOKEN='' \
+        slurm-ci artifacts download --repo "$GITHUB_REPOSITORY" --pr "$pull" -o "$HOME/logs"
+    assert_equal "$(jq -r '"\(.verdict) \(.commit)"' "$HOME/logs/result.json")" "failed $head"
+
+    tests_pass
+    head=$(commit_all)
+    gitea_push broken
+    wait_for 60 pull_is_at "$head"
+    wait_for 60 poll_settles
+    assert_contains "$(comments '"\(length) \(.[0].body)"')" "passes now, on $head"
+    assert_equal "$(comments length)" 1
+}
+
+@test "the tracking issue gets its link, however late the night is published" {
+    gitea_repo late
+    web_start
+    # shellcheck disable=SC2016
+    site_file_for_poll "tracking-issue: true" "$(publish_line 'test -e $HOME/works')"
+    write_project
+    tests_fail
+    commit_all && gitea_push
+    run -8 slurm-ci nightly
+    assert_contains "$(issues '.[0].body')" multiplies
+    refute_contains "$(issues '.[0].body')" "$WWW_URL"
+    touch "$HOME/works"
+    wait_for 60 poll_settles
+    assert_contains "$(issues '.[0].body')" "($WWW_URL/$(ls "$SLURM_CI_HOME/runs")/)"
 }

@@ -284,7 +284,7 @@ mock_count() {
         'map(select(.method == $method and (.path | test($pattern)))) | length'
 }
 
-# mock_state [FILTER]: jq -r over {checks, statuses}, as they stand.
+# mock_state [FILTER]: jq -r over {checks, statuses, comments}, as they stand.
 mock_state() {
     local state
     state=$(curl -fsS "$MOCK_URL/_mock/state") && jq -r "${1:-.}" <<<"$state"

@@ -17,7 +17,7 @@ A request is answered by the first of these:
 2. A --script: a Python file whose handle(request) returns None, or a reply written like a rule.
    Its reset(), if there is one, is called between tests.
 3. Gitea, for paths below /api/v1.
-4. Check runs, statuses and an App's tokens, kept in memory. A token that starts with ghp_ is
+4. Check runs, statuses, comments and an App's tokens, in memory. A token that starts with ghp_ is
    personal, and may not write checks; one that ends in _checks or _statuses may use only those. A
    check run can be changed only by its maker: the App, or else any workflow.
 
@@ -85,6 +85,7 @@ def maker(token):
 class GitHub:
     def __init__(self):
         self.rules, self.requests, self.checks, self.statuses, self.tokens = [], [], [], [], {}
+        self.comments = []
 
     def take_rule(self, request):
         for rule in self.rules:
@@ -164,6 +165,18 @@ class GitHub:
     def list_statuses(self, request, token, commit):
         return {"json": [status for status in reversed(self.statuses) if status["sha"] == commit]}
 
+    def create_comment(self, request, token, issue):
+        self.comments.append(dict(request["json"], id=len(self.comments) + 1, issue=issue,
+                                  user={"type": "Bot"}))
+        return {"status": 201, "json": self.comments[-1]}
+
+    def update_comment(self, request, token, number):
+        self.comments[int(number) - 1].update(request["json"])
+        return {"json": self.comments[int(number) - 1]}
+
+    def list_comments(self, request, token, issue):
+        return {"json": [comment for comment in self.comments if comment["issue"] == issue]}
+
     def is_app(self, jwt):
         if not OPTIONS.app_key or jwt.count(".") != 2:
             return False
@@ -197,6 +210,9 @@ class GitHub:
         (r"GET /commits/(\w+)/check-runs", list_checks),
         (r"POST /statuses/(\w+)", create_status),
         (r"GET /commits/(\w+)/statuses", list_statuses),
+        (r"POST /issues/(\d+)/comments", create_comment),
+        (r"PATCH /issues/comments/(\d+)", update_comment),
+        (r"GET /issues/(\d+)/comments", list_comments),
         (r"GET /git/matching-refs/.*", lambda *_: {"json": []}),
         (r"GET /installation", find_installation),
         (r"POST /app/installations/7/access_tokens", make_token),
@@ -251,7 +267,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         elif what == "requests":
             return {"body": json.dumps(STATE.requests)}
         else:
-            return {"body": json.dumps({"checks": STATE.checks, "statuses": STATE.statuses})}
+            return {"body": json.dumps({"checks": STATE.checks, "statuses": STATE.statuses,
+                                        "comments": STATE.comments})}
         return {"status": 204}
 
     def serve(self):
