@@ -159,6 +159,8 @@ int launch_publish(struct run *run, struct context *context, const struct reques
     launch_describe(&run->spec, request, &context->site);
     if (request_variables(request, &variables, err) < 0)
         return -1;
+    VEC_EACH (variable, &variables)
+        strv_push(&run->spec.variable_names, variable->key);
     script_options_variables(plan, &variables);
     run->spec.named_variables = variables.count;
     VEC_EACH (variable, &variables)

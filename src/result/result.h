@@ -39,6 +39,7 @@ struct origin {
     long pull_request;
     char *workflow_run;
     long workflow_attempt;
+    char *rerun_of;       /* the run that this one repeats in part */
     bool accepts_metrics; /* its metrics start a new baseline */
     bool sandbox;         /* it ran on the throwaway cluster */
     char *command;        /* shell text that runs it again */
@@ -155,7 +156,8 @@ struct job_result {
     bool allow_failure;
     bool flaky; /* it passed on a try after one that had failed; `attempts` has that one */
     char *blocked_by;
-    char *workspace; /* a path of the cluster, so it is never posted */
+    char *workspace;    /* a path of the cluster, so it is never posted */
+    char *carried_from; /* the earlier run in which it ran, and that has its logs */
     struct slurm_result slurm;
     VEC(struct attempt_result) attempts;
     long gpus;

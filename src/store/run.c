@@ -23,6 +23,7 @@ static const struct field spec_fields[] = {
     FIELD(TEXT, workspace),
     FIELD(STRMAP, inherited),
     FIELD(BOOL, named_variables),
+    FIELD(STRV, variable_names),
     FIELD(STRUCT, secrets, .shape = &secrets_shape),
     FIELD(STRUCT, masked, .shape = &secrets_shape),
     FIELD(BOOL, has_environment),

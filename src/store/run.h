@@ -17,16 +17,17 @@ struct run_spec {
     struct origin origin;
     struct plan plan;
     struct event_jobs selection;
-    char *workspace;         /* absolute: where jobs without a copy of their own work */
-    struct strmap inherited; /* PATH and the like, as the submitter had them */
-    bool named_variables;    /* the folder has a file `env` with the values of --env */
-    struct secrets secrets;  /* of those values; format 1 may lack them */
-    struct secrets masked;   /* the values of --secret, which nothing may show */
-    bool has_environment;    /* see run_environment.h */
-    char *base_commit;       /* of a pull request, or NULL */
-    char *sandbox;           /* the folder of the sandbox that it was created in, or NULL */
-    long lease;              /* seconds; UNKNOWN for a run that outlives its watchers */
-    long queue_timeout;      /* seconds, or UNKNOWN */
+    char *workspace;            /* absolute: where jobs without a copy of their own work */
+    struct strmap inherited;    /* PATH and the like, as the submitter had them */
+    bool named_variables;       /* the folder has a file `env` with the values of --env */
+    struct strv variable_names; /* of --env; format 1 may lack them */
+    struct secrets secrets;     /* of those values; format 1 may lack them */
+    struct secrets masked;      /* the values of --secret, which nothing may show */
+    bool has_environment;       /* see run_environment.h */
+    char *base_commit;          /* of a pull request, or NULL */
+    char *sandbox;              /* the folder of the sandbox that it was created in, or NULL */
+    long lease;                 /* seconds; UNKNOWN for a run that outlives its watchers */
+    long queue_timeout;         /* seconds, or UNKNOWN */
     long file_delay;
     long log_limit;      /* read it with run_log_limit() */
     bool report;         /* whether it reports on its commit */
