@@ -35,11 +35,45 @@ function tickLabels({ ticks, at, label }, side) {
   return ticks.map((tick) => el('span', { style: `${side}:${place(tick)}` }, label(tick)));
 }
 
+/** The handlers of a plot. They call `show` with the chosen point, or with nothing. */
+function chartControls(unordered, { left, top }, show) {
+  const points = [...unordered].sort((a, b) => a.x - b.x);
+  let [chosen, byMouse] = [null, false];
+  const choose = (point) => show((chosen = point));
+  const follow = (event) => event.currentTarget.parentNode.querySelector('[aria-live] a')?.click();
+  function aim(event) {
+    const box = event.currentTarget.getBoundingClientRect();
+    const distance = (one) =>
+      Math.abs(box.left + left(one) * box.width - event.clientX) +
+      Math.abs(box.top + top(one) * box.height - event.clientY) / 20;
+    byMouse = event.pointerType === 'mouse';
+    choose(points.reduce((a, b) => (distance(b) < distance(a) ? b : a)));
+    event.currentTarget.style.cursor = chosen.leads ? 'pointer' : '';
+  }
+  function keydown(event) {
+    const to = keyTarget(event.key, points.indexOf(chosen), points.length);
+    if (event.key === 'Enter') follow(event);
+    if (!known(to)) return;
+    event.preventDefault();
+    choose(points[to] ?? chosen);
+  }
+  return {
+    pointermove: aim,
+    pointerdown: aim,
+    pointerleave: () => byMouse && choose(null),
+    // A finger only chooses; the link is then below the plot.
+    click: (event) => byMouse && follow(event),
+    focus: () => choose(chosen ?? points.at(-1)),
+    keydown,
+  };
+}
+
 /**
  * Layers are {kind, tone, points}, where kind is curve, guide, area, dots or columns (with a width)
- * and a point is {x, y, says, tone, marked}. Pointing near one shows what it says.
+ * and a point is {x, y, says, leads, tone, marked}. The pointer or the arrow keys choose one, to show
+ * what it says; a click or Enter goes where it leads.
  */
-function chart({ title, value, remark, x, y, layers }) {
+function chart({ title, value, remark, note, x, y, layers }) {
   const left = (point) => x.at(point.x);
   const top = (point) => 1 - y.at(point.y);
   const spot = (point) => `${(left(point) * 100).toFixed(2)} ${(top(point) * 100).toFixed(2)}`;
@@ -65,32 +99,21 @@ function chart({ title, value, remark, x, y, layers }) {
 
   layers = layers.filter((layer) => layer && layer.points.length);
   const telling = layers.flatMap((layer) => layer.points).filter((point) => point.says);
-  const readout = el('p.aside', remark);
+  const readout = el('p.aside', { 'aria-live': 'polite' }, remark);
   const cursor = el('i.cursor', { hidden: '' });
-  function aim(event) {
-    const box = event.currentTarget.getBoundingClientRect();
-    const distance = (one) =>
-      Math.abs(box.left + left(one) * box.width - event.clientX) +
-      Math.abs(box.top + top(one) * box.height - event.clientY) / 20;
-    const nearest = telling.reduce((a, b) => (distance(b) < distance(a) ? b : a));
-    readout.style.height = `${readout.offsetHeight}px`; // The plot must not move away.
-    readout.textContent = nearest.says;
-    cursor.style.cssText = place(nearest);
-    cursor.hidden = false;
-  }
-  function pointerleave(event) {
-    if (event.pointerType === 'touch') return;
-    readout.style.height = '';
-    readout.textContent = remark ?? '';
-    cursor.hidden = true;
-  }
+  const controls = chartControls(telling, { left, top }, (point) => {
+    readout.replaceChildren(point ? link(point.leads, point.says) : (remark ?? ''));
+    cursor.style.cssText = point ? place(point) : '';
+    cursor.hidden = !point;
+  });
+  const label = `${title}: the arrow keys choose a point`;
   return el(
     'figure',
     el('figcaption', el('h3', title), value && el('b', value)),
-    readout,
+    note,
     el(
       'div.plot',
-      telling.length ? { pointermove: aim, pointerdown: aim, pointerleave } : {},
+      telling.length ? { tabindex: 0, role: 'group', 'aria-label': label, ...controls } : {},
       svg(
         'svg',
         { viewBox: '0 0 100 100', preserveAspectRatio: 'none', 'aria-hidden': true },
@@ -102,11 +125,26 @@ function chart({ title, value, remark, x, y, layers }) {
       el(`div.ticks.x${x.ticks.length > 5 ? '.many' : ''}`, tickLabels(x, 'left')),
       el('div.ticks.y', tickLabels(y, 'top')),
     ),
+    readout,
+  );
+}
+
+/** When a metric began to regress, if it still does. `runs` are oldest first. */
+function regressionNote(runs, leadsTo) {
+  const good = runs.findLastIndex((run) => !run.regressed);
+  const first = runs[good + 1];
+  return (
+    first &&
+    el(
+      'p.toned.bad',
+      good < 0 ? 'Regressed at least since ' : 'Regressed since ',
+      link(leadsTo(first), joined(dayText(runTime(first.run)), shortCommit(first.commit))),
+    )
   );
 }
 
 /** A metric's values, a run at a time, with the latest baseline and where a regression begins. */
-function trendChart(trend, title) {
+function trendChart(trend, title, leadsTo) {
   const { baseline, tolerance, better, value } = trend.latest;
   const runs = [...trend.points].reverse();
   const last = runs.length - 1;
@@ -115,7 +153,8 @@ function trendChart(trend, title) {
     y: run.value,
     tone: run.regressed ? 'bad' : 'plain',
     marked: i === last || run.regressed,
-    says: joined(number(run.value), run.regressed && 'regressed', shortCommit(run.commit), run.run),
+    says: joined(number(run.value), run.regressed && 'regressed', dayText(runTime(run.run)), shortCommit(run.commit), run.run),
+    leads: leadsTo(run),
   }));
   const oneDay = runs[0].run.slice(0, 8) === runs[last].run.slice(0, 8);
   const when = oneDay ? (time) => new Date(time * 1000).toISOString().slice(11, 16) : dayText;
@@ -139,6 +178,7 @@ function trendChart(trend, title) {
   return chart({
     title,
     value: number(value),
+    note: regressionNote(runs, leadsTo),
     remark: joined(
       better && `${better} is better`,
       trend.gpu_model,
@@ -157,7 +197,8 @@ function trendChart(trend, title) {
   });
 }
 
-function trendGrid(trends, titleOf) {
+/** `leadsTo` says where a point leads. */
+function trendGrid(trends, titleOf, leadsTo) {
   const urgent = [...trends].sort((a, b) => b.latest.regressed - a.latest.regressed);
-  return pager(urgent, 6, (trend) => trendChart(trend, titleOf(trend)), el('div.grid'));
+  return pager(urgent, 6, (trend) => trendChart(trend, titleOf(trend), leadsTo), el('div.grid'));
 }

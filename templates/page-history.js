@@ -1,15 +1,26 @@
 // The page of `slurm-ci report`.
 
-const NIGHTS_MAX = 400;
 let past;
 readRecords({ history: (value) => (past = value) });
 
 const { runs, usage } = past;
+// Runs of older releases do not name their server, so they take that of their repository's others.
+const servers = new Map(runs.filter((run) => run.server).map((run) => [run.repository, run.server]));
+for (const run of runs) run.server ??= servers.get(run.repository);
+const runById = new Map(runs.map((run) => [run.run, run]));
+const rowsAddress = (words) => `#${new URLSearchParams({ runs: words })}`;
+const logsUrl = (run) => (isWebAddress(run.logs_url) && run.logs_url) || workflowUrl(run);
+/** Of a run, or whatever names one: its logs, else its commit, else its row in this page. */
+function addressOf({ run: id }) {
+  const run = runById.get(id);
+  return (run && (logsUrl(run) || commitUrl(run))) || rowsAddress(id);
+}
 const dayOf = (time) => Math.floor(time / DAY);
 const runDay = (run) => dayOf(runTime(run.run));
 const today = Math.max(dayOf(Date.parse(past.until) / 1000), most(runs.map(runDay)));
 const firstDay = Math.min(today - 6, least(runs.map(runDay)));
 const days = [...groupBy(runs, runDay)].reverse();
+const dayAddress = (time) => rowsAddress(new Date(time * 1000).toISOString().slice(0, 10));
 const daysAxis = () =>
   axis((firstDay - 0.5) * DAY, (today + 0.5) * DAY, {
     label: dayText,
@@ -30,103 +41,40 @@ function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-function overview() {
+function overview(series) {
   const waits = queueTimes(runs);
-  const having = (tone) => runs.filter((run) => lookOf(run).tone === tone).length;
+  const having = (verdict) => runs.filter((run) => run.verdict === verdict).length;
   const span = `${timeText(past.since)} to ${timeText(past.until)}`;
   const name = past.repository ?? (several ? null : runs[0]?.repository);
   return header(
     { tone: 'plain' },
     name ? `History of ${name}` : 'History',
-    el(
-      'p',
-      runs.length
-        ? `${count(runs.length, 'run')}: ${tally(runs)}`
-        : 'No run has finished in this time.',
-      el('br'),
-      el('small', span),
-    ),
-    runs.length
-      ? [
-          ['Passed', `${Math.floor((having('good') / runs.length) * 100)}%`, 'of all runs'],
-          [
-            'Cluster faults',
-            whole(runs.filter((run) => run.verdict === 'infrastructure').length),
-            'not the code’s',
-          ],
-          waits.length && [
-            'Queue time',
-            duration(median(waits)),
-            `median; at most ${duration(most(waits))}`,
-          ],
-          ['GPU-hours', gpuHours(usage.gpu_seconds)],
-          ['Flaky tests', whole(flaky.length)],
-        ]
-      : [],
-  );
-}
-
-/** A tile for each run, and a gap for each day without one. */
-function strip([title, nights]) {
-  const told = el('p');
-  const byDay = groupBy([...nights].reverse(), runDay);
-  const tiles = [];
-  function tell(night, tile) {
-    for (const other of tiles) other.removeAttribute('aria-pressed');
-    tile.setAttribute('aria-pressed', true);
-    told.replaceChildren(
-      el(`span.toned.${lookOf(night).tone}`, lookOf(night).word),
-      ` ${night.reason ?? ''} `,
-      el('small', joined(dayText(runTime(night.run)), shortCommit(night.commit), night.run)),
-    );
-  }
-  const slots = [];
-  for (let day = runDay(nights.at(-1)); day <= today; day++) {
-    slots.push(...(byDay.get(day) ?? (day < today ? [day] : [])));
-  }
-  for (const night of slots.slice(-NIGHTS_MAX)) {
-    if (known(night)) {
-      tiles.push(el('span.none', { title: `${dayText(night * DAY)}: no run` }));
-      continue;
-    }
-    const look = lookOf(night);
-    const tile = el(
-      `button.${look.tone}`,
-      { title: `${dayText(runTime(night.run))}: ${look.word}`, click: () => tell(night, tile) },
-      sign(look),
-    );
-    tiles.push(tile);
-    if (night === nights[0]) tell(night, tile);
-  }
-  return el(
-    'div.stack',
-    el('div.bar', el('h3', title), el('small', tally(nights))),
-    el('div.nights', tiles),
-    told,
-  );
-}
-
-function legend(...entries) {
-  return el(
-    'div.legend',
-    entries.map(([tone, word]) => el('span', el(`i.${tone}`), word)),
-  );
-}
-
-function nightsSection() {
-  const branches = [...groupBy(usage.nights, (night) => joined(night.repository, night.branch))];
-  return (
-    branches.length > 0 &&
-    section(
-      'Nights',
-      legend(
-        ['good', 'passed'],
-        ['bad', 'the code failed'],
-        ['fault', 'cluster fault'],
-        ['quiet', 'skipped or cancelled'],
+    [
+      el(
+        'p',
+        runs.length
+          ? `${count(runs.length, 'run')}: ${tally(runs)}`
+          : 'No run has finished in this time.',
       ),
-      branches.map(strip),
-    )
+      el('p.aside', span),
+      series
+        .filter(({ red }) => red?.length)
+        .map(({ title, red }) =>
+          el('p.toned.bad', `The nights of ${title} are red since `, nightLink(red.at(-1))),
+        ),
+    ],
+    runs.length > 0 &&
+      figures([
+        ['Passed', `${Math.floor((having('passed') / runs.length) * 100)}%`, 'of all runs'],
+        ['Cluster faults', whole(having('infrastructure')), 'not the code’s'],
+        waits.length && [
+          'Queue time',
+          duration(median(waits)),
+          `median; at most ${duration(most(waits))}`,
+        ],
+        ['GPU-hours', gpuHours(usage.gpu_seconds)],
+        ['Flaky tests', whole(flaky.length)],
+      ]),
   );
 }
 
@@ -144,7 +92,7 @@ function trendsSection() {
     section(
       'Metrics',
       past.trends_left_out > 0 && el('small', `${whole(past.trends_left_out)} more are left out`),
-      trendGrid(past.trends, titleOf),
+      trendGrid(past.trends, titleOf, addressOf),
     )
   );
 }
@@ -158,6 +106,7 @@ function queueChart() {
       x,
       y: pick(waits),
       says: `${dayText(x)}: ${word} ${duration(pick(waits))}, of ${count(waits.length, 'run')}`,
+      leads: dayAddress(x),
     }));
   const [middle, longest] = [series(median, 'median'), series(most, 'longest')];
   return (
@@ -180,7 +129,7 @@ function costChart() {
   const points = days.map(([day, some]) => {
     const seconds = sum(some.map((run) => run.gpu_seconds ?? 0));
     const says = `${dayText(day * DAY)}: ${gpuHours(seconds)} in ${count(some.length, 'run')}`;
-    return { x: day * DAY, y: seconds / 3600, says };
+    return { x: day * DAY, y: seconds / 3600, says, leads: dayAddress(day * DAY) };
   });
   return chart({
     title: 'GPU-hours',
@@ -209,7 +158,12 @@ function clusterSection() {
       dearest,
       (part) => [
         part.repository ?? '(none)',
-        part.pull_request ? `pull request #${part.pull_request}` : 'outside pull requests',
+        part.pull_request
+          ? link(
+              pullUrl({ ...part, server: servers.get(part.repository) }),
+              `pull request #${part.pull_request}`,
+            )
+          : 'outside pull requests',
         whole(part.runs),
         gpuHours(part.gpu_seconds),
         share(part),
@@ -219,14 +173,17 @@ function clusterSection() {
   );
 }
 
+const runLink = (id) => link(addressOf({ run: id }), id);
+
 function flakySection() {
   const seen = (test) => [
     el(
       'p.aside',
-      `On ${shortCommit(test.commit)} it failed ${test.failures} of ${test.failures + test.passes} times: ` +
-        `failed in ${test.failed_run}, passed in ${test.passed_run}.`,
+      ['On ', commitLink({ ...test, server: servers.get(test.repository) })],
+      ` it failed ${test.failures} of ${test.failures + test.passes} times: `,
+      ['failed in ', runLink(test.failed_run), ', passed in ', runLink(test.passed_run), '.'],
     ),
-    test.message && el('pre.wrap', test.message),
+    test.message && el('pre', test.message),
   ];
   const draw = (commits) => {
     const [{ name, repository, job, run_name, mode, target, gpu_model }] = commits;
@@ -247,39 +204,63 @@ function flakySection() {
   );
 }
 
+function runCells(run) {
+  const source = present([
+    several && run.repository,
+    run.pull_request ? link(pullUrl(run), `#${run.pull_request}`) : run.branch,
+    run.commit && commitLink(run),
+  ]);
+  return [
+    el(
+      'span',
+      link(logsUrl(run) || commitUrl(run), run.run),
+      el('small.reason', joined(run.trigger, run.name), run.rerun_of && ` · rerun of ${run.rerun_of}`),
+    ),
+    { text: lookOf(run).word, tone: lookOf(run).tone },
+    source.length > 0 && el('span', source.map((part, i) => [i > 0 && ' · ', part])),
+    duration(run.queue_seconds),
+    duration(run.run_seconds),
+    run.verdict !== 'passed' && el('span', run.reason, run.cause && el('code.reason', run.cause)),
+  ];
+}
+
+/** The address #runs=WORDS searches it. */
 function runsSection() {
-  const refOf = (run) => (run.pull_request ? `#${run.pull_request}` : run.branch);
-  const list = table(
-    ['run', 'verdict', 'source', '>queued', '>ran', 'reason'],
-    runs,
-    (run) => [
-      run.run,
-      { text: lookOf(run).word, tone: lookOf(run).tone },
-      joined(several && run.repository, refOf(run), testedCommit(run)),
-      duration(run.queue_seconds),
-      duration(run.run_seconds),
-      run.verdict !== 'passed' && run.reason,
-    ],
-    10,
-  );
+  const list = table(['run', 'verdict', 'source', '>queued', '>ran', 'reason'], runs, runCells, 10);
   const textOf = (run) =>
     joined(
       run.run,
+      run.run.replace(/^(....)(..)(..).*/, '$1-$2-$3'),
       lookOf(run).word,
       run.trigger,
+      run.name,
       run.repository,
-      refOf(run),
+      run.pull_request ? `#${run.pull_request}` : run.branch,
       run.commit,
       run.reason,
+      run.cause,
     );
-  return section('Runs', searchBox(list, runs, textOf, 'a run'), list);
+  const search = searchBox(list, runs, textOf, 'a run');
+  const node = section('Runs', search, list);
+  function follow() {
+    const words = new URLSearchParams(location.hash.slice(1)).get('runs');
+    if (!words) return;
+    search.value = words;
+    search.dispatchEvent(new Event('input'));
+    fill(node, { tabindex: -1 }, []).focus();
+    location.replace('#history'); // so that the same link works again
+  }
+  addEventListener('hashchange', follow);
+  addEventListener('load', follow);
+  return node;
 }
 
+const allSeries = nightlySeries();
 showPage(
   masthead(),
-  overview(),
+  overview(allSeries),
   runs.length > 0 && [
-    nightsSection(),
+    nightsSection(allSeries),
     trendsSection(),
     clusterSection(),
     flakySection(),

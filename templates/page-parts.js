@@ -57,6 +57,30 @@ const dayText = (time) =>
   });
 const timeText = (iso) => iso && `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
 
+const isWebAddress = (address) => /^https?:\/\//i.test(address);
+
+/** Plain text where there is nowhere to go. Only this page and the web are gone to. */
+function link(address, ...content) {
+  return isWebAddress(address) || /^#/.test(address) ? el('a', { href: address }, content) : el('span', content);
+}
+
+/** These take a run, or whatever has its keys, and give a false value where it is not on GitHub. */
+function repositoryUrl({ server, repository }, ...path) {
+  const valid = isWebAddress(server) && /^[\w.-]+\/[\w.-]+$/.test(repository);
+  return valid && path.every(Boolean) && [server, repository, ...path.map(encodeURIComponent)].join('/');
+}
+const commitUrl = (run, commit = run.commit) => repositoryUrl(run, 'commit', commit);
+const pullUrl = (run) => repositoryUrl(run, 'pull', run.pull_request);
+const changesUrl = (run, from, to) => repositoryUrl(run, 'compare', from && to && `${from}...${to}`);
+const workflowUrl = (run) =>
+  repositoryUrl(
+    run,
+    'actions',
+    'runs',
+    run.workflow_run,
+    ...(run.workflow_attempt > 1 ? ['attempts', run.workflow_attempt] : []),
+  );
+
 function runTime(id) {
   return Date.parse(id.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z')) / 1000;
 }
@@ -86,6 +110,10 @@ function gpuHours(seconds) {
   return hours.toFixed(hours < 10 ? 2 : 1);
 }
 
+/** Where a key leads from position `at` in a row of things, if it is a key for that. */
+const keyTarget = (key, at, length) =>
+  ({ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: length - 1 })[key];
+
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
@@ -99,6 +127,7 @@ function groupBy(items, keyOf) {
 // Each verdict has a shape too, for those who cannot tell the colours apart.
 const CROSS = 'M8.5 8.5l7 7m0-7l-7 7';
 const BANG = 'M12 7v6m0 4v0';
+const TICK = 'M7.5 12.5l3 3l6-7';
 const LOOKS = {
   refused: { word: 'refused', tone: 'fault', path: BANG },
   failed: { word: 'failed', tone: 'bad', path: CROSS },
@@ -107,13 +136,15 @@ const LOOKS = {
   cancelled: { word: 'cancelled', tone: 'quiet', path: 'M8 16l8-8' },
   infrastructure: { word: 'cluster fault', tone: 'fault', path: BANG },
   unfinished: { word: 'unfinished', tone: 'plain', path: 'M7.5 12v0m4.5 0v0m4.5 0v0' },
-  passed: { word: 'passed', tone: 'good', path: 'M7.5 12.5l3 3l6-7' },
+  flaky: { word: 'passed on a retry', tone: 'shaky', path: TICK },
+  passed: { word: 'passed', tone: 'good', path: TICK },
   skipped: { word: 'skipped', tone: 'quiet', path: 'M8 12h8' },
 };
 const RANKS = Object.values(LOOKS);
 
 /** Of a run or a job. A finished one without a verdict was refused. */
-function lookOf({ verdict, state = 'finished' }) {
+function lookOf({ verdict, flaky, state = 'finished' }) {
+  if (flaky && verdict === 'passed') return LOOKS.flaky;
   return LOOKS[state === 'finished' ? (verdict ?? 'refused') : 'unfinished'];
 }
 
@@ -140,14 +171,18 @@ function masthead(...parts) {
   );
 }
 
-/** `figures` are [name, value, remark]. */
-function header(look, title, lines, figures) {
+/** Each is [name, value, remark]. */
+function figures(all) {
   const figure = ([name, value, remark]) =>
     el('div', el('dt', name), el('dd', el('b', value), remark && el('small', remark)));
+  return el('dl.figures', all.filter((one) => one && one[1]).map(figure));
+}
+
+function header(look, title, lines, below) {
   return el(
     'header',
     el(`div.verdict.${look.tone}`, look.path && sign(look), el('div', el('h1', title), lines)),
-    el('dl.figures', figures.filter((one) => one && one[1]).map(figure)),
+    below,
   );
 }
 
@@ -158,7 +193,7 @@ function section(title, aside, ...content) {
 /** Draws `size` items, and more on request. Its show() replaces them. */
 function pager(items, size, draw, holder = el('div'), frame = holder) {
   let shown = 0;
-  const button = el('button', { click: () => more(Math.max(size, 50)) });
+  const button = el('button', { click: showMore });
   const nothing = el('p.aside', 'Nothing matches.');
   function more(amount) {
     holder.append(...items.slice(shown, shown + amount).map((item, i) => draw(item, shown + i)));
@@ -166,6 +201,12 @@ function pager(items, size, draw, holder = el('div'), frame = holder) {
     button.textContent = `Show more (${whole(items.length - shown)} left)`;
     button.hidden = shown === items.length;
     nothing.hidden = shown > 0;
+  }
+  function showMore() {
+    const first = shown;
+    more(Math.max(size, 50));
+    // The keyboard goes on from the first new item.
+    fill(holder.children[first], { tabindex: -1 }, []).focus({ preventScroll: true });
   }
   function show(others) {
     [items, shown] = [others, 0];
@@ -194,12 +235,20 @@ function searchBox(list, items, textOf, what) {
   });
 }
 
-/** A column's name starts with '>' to be set to the right. A cell is text, a node or {text, tone}. */
+/**
+ * A column's name starts with '>' to be set to the right. A cell is text, a node or {text, tone}.
+ * On a phone, each row of a wide table becomes a few lines.
+ */
 function table(columns, items, cellsOf, size = 20) {
   const side = (i) => (columns[i].startsWith('>') ? '.right' : '');
   const cell = (value, i) => {
     const { text, tone } = value?.constructor === Object ? value : { text: value };
-    return el(`td${side(i)}${tone ? `.${tone}` : ''}${text?.length > 32 ? '.long' : ''}`, text);
+    const long = (text?.textContent ?? text)?.length > 32;
+    return el(
+      `td${side(i)}${tone ? `.${tone}` : ''}${long ? '.long' : ''}`,
+      { 'data-name': columns[i].replace('>', '') },
+      text,
+    );
   };
   const head =
     columns.some(Boolean) &&
@@ -216,7 +265,7 @@ function table(columns, items, cellsOf, size = 20) {
     size,
     (item) => el('tr', cellsOf(item).map(cell)),
     body,
-    el('div.scroll', el('table', head, body)),
+    el('div.scroll', el(columns.length > 3 ? 'table.wide' : 'table', head, body)),
   );
 }
 

@@ -49,6 +49,11 @@ function gpuSection() {
   );
 }
 
+function variantAddress(study, point) {
+  const job = jobs.find((one) => one.base === study.job && one.variant === point.variant);
+  return job && mainLog(job) && logAddress(mainLog(job));
+}
+
 function speedUpChart(points) {
   const fewest = points[0].gpus;
   const widest = most(points.map((point) => point.gpus));
@@ -58,11 +63,13 @@ function speedUpChart(points) {
       x: point.gpus,
       y: point.speed_up,
       says: `${point.variant}: ${number(point.speed_up)}× on ${count(point.gpus, 'GPU')}, ${Math.round(point.efficiency * 100)}% efficient`,
+      leads: point.leads,
     }));
   const ideal = [measured[0].x, widest].map((x) => ({ x, y: x / fewest }));
   return chart({
     title: 'Speed-up',
-    remark: 'against the number of GPUs; ideal is dashed',
+    value: `${number(measured.at(-1).y)}× on ${count(widest, 'GPU')}`,
+    remark: 'against the number of GPUs; the ideal is dashed',
     x: { ...axis(0, widest), ticks: [...new Set(measured.map((point) => point.x))] },
     y: axis(0, most([...measured, ...ideal].map((point) => point.y)), {
       widen: true,
@@ -81,6 +88,7 @@ function ratioChart(points) {
     x,
     y: point.ratio,
     says: `${point.variant}: ${number(point.ratio)}×`,
+    leads: point.leads,
   }));
   const heights = [0, ...columns.map((point) => point.y)];
   return chart({
@@ -97,12 +105,27 @@ function ratioChart(points) {
 }
 
 function variantsSection(sheet, i) {
-  const having = (key) => studies[i].points.filter((point) => known(point[key]));
+  const study = studies[i];
+  const points = study.points.map((point) => ({ ...point, leads: variantAddress(study, point) }));
+  const having = (key) => points.filter((point) => known(point[key]));
+  const linked = ([name, ...rest]) => [
+    link(points.find((point) => point.variant === name.text)?.leads, name.text),
+    ...rest,
+  ];
   const plot =
     having('efficiency').length > 1
       ? speedUpChart(having('efficiency'))
       : having('ratio').length > 1 && ratioChart(having('ratio'));
-  return section(sheet.title, null, el('div.grid', plot, el('div', sheetTable(sheet))));
+  const terms = [
+    `The ratio compares each value with that of ‘${points[0].variant}’.`,
+    having('efficiency').length > 1 &&
+      ' The efficiency is 100% where twice the GPUs give twice the speed.',
+  ];
+  return section(
+    sheet.title,
+    null,
+    el('div.grid', plot, el('div.stack', sheetTable(sheet, linked), el('p.aside', terms))),
+  );
 }
 
 function metricsSection(sheet) {
@@ -112,6 +135,10 @@ function metricsSection(sheet) {
     !told.length && el('small', 'no earlier run has these'),
     sheetTable(sheet),
     told.length > 0 &&
-      trendGrid(told, (trend) => joined(trend.latest.name, jobs.length > 1 && trend.job)),
+      trendGrid(
+        told,
+        (trend) => joined(trend.latest.name, jobs.length > 1 && trend.job),
+        (point) => commitUrl(run, point.commit),
+      ),
   );
 }

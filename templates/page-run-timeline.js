@@ -9,7 +9,7 @@ const stepTone = (job, step) => lookOf(step.verdict ? { verdict: step.verdict } 
 function spansOf(job) {
   const spans = [];
   let clock = 0;
-  for (const attempt of job.attempts) {
+  for (const attempt of job.carried_from ? [] : job.attempts) {
     const last = attempt === job.attempts.at(-1);
     const [from, queued, ran] = [
       attempt.submitted ?? clock,
@@ -53,24 +53,12 @@ function track(spans, end, labelled) {
   );
 }
 
-function logOf(job) {
-  const text = el('pre', { tabindex: 0 }, job.log.text);
-  requestAnimationFrame(() => (text.scrollTop = text.scrollHeight));
-  return [
-    el(
-      'p.aside',
-      job.log.step ? `The end of the log of step ‘${job.log.step}’` : 'The end of Slurm’s log',
-    ),
-    text,
-  ];
-}
-
 function stepsTable(job) {
   const end = most(job.steps.map((step) => (step.started ?? 0) + (step.seconds ?? 0))) || 1;
   const outcome = (step) =>
     step.reason ?? (step.verdict ? '' : known(step.started) ? 'cut short' : 'did not run');
-  return table(['step', '>code', '>time', '', ''], job.steps, (step) => [
-    step.name,
+  return table(['step', '>exit code', '>time', '', ''], job.steps, (step) => [
+    logLink(stepLog(job, step.name), step.name),
     { text: String(step.exit_code ?? '–'), tone: step.verdict ? stepTone(job, step) : 'quiet' },
     duration(step.seconds),
     known(step.seconds) &&
@@ -79,40 +67,47 @@ function stepsTable(job) {
   ]);
 }
 
+/** Links to those of the logs that are not empty. */
+function logLinks(some) {
+  return some
+    .filter((log) => log.bytes > 0)
+    .map((log) => [' · ', logLink(log, partName(log))]);
+}
+
+function earlierAttempt(job, attempt, i) {
+  return el(
+    'p.aside',
+    el(`span.toned.${lookOf(attempt).tone}`, `Attempt ${i + 1}`),
+    ` ${joined(attempt.reason, attempt.nodes, attempt.slurm_id && `Slurm job ${attempt.slurm_id}`)}`,
+    logLinks(job.logs.filter((log) => log.attempt === i)),
+  );
+}
+
+function slurmLine(job) {
+  const { id, state, partition, nodes } = job.slurm;
+  const queued = known(job.queue_seconds) && `queued for ${duration(job.queue_seconds)}`;
+  return el(
+    'p.aside',
+    id ? joined(`Slurm job ${id}`, state, partition, nodes, job.gpu.model, queued) : 'No Slurm job',
+    logLinks(job.logs.filter((log) => !log.step && isLatest(log))),
+  );
+}
+
 function jobDetails(job) {
   const look = lookOf(job);
-  const { id, state, partition, nodes } = job.slurm;
   return [
-    jobs.length > 1 &&
-      el(
-        'p',
-        el(`span.toned.${look.tone}`, look.word),
-        ` ${job.reason ?? ''}`,
-        job.allow_failure && look.tone === 'bad' && el('small', ' · allow-failure permits this'),
-      ),
-    id &&
-      el(
-        'p.aside',
-        joined(
-          `Slurm job ${id}`,
-          state,
-          partition,
-          nodes,
-          job.gpu.model,
-          known(job.queue_seconds) && `queued for ${duration(job.queue_seconds)}`,
-        ),
-      ),
-    job.attempts
-      .slice(0, -1)
-      .map((attempt, i) =>
-        el(
-          'p.aside',
-          el('span.toned.fault', `Attempt ${i + 1}`),
-          ` ${joined(attempt.reason, attempt.nodes, attempt.slurm_id && `Slurm job ${attempt.slurm_id}`)}`,
-        ),
-      ),
+    jobs.length > 1 && el('p', el(`span.toned.${look.tone}`, look.word), ` ${job.reason ?? ''}`),
+    carriedNote(job),
+    slurmLine(job),
+    job.attempts.slice(0, -1).map((attempt, i) => earlierAttempt(job, attempt, i)),
     job.steps.some((step) => known(step.started)) && stepsTable(job),
-    jobs.length > 1 && job.log && logOf(job),
+    job.cache.reason &&
+      el('p.aside', `Cache: ${joined(job.cache.warm ? 'warm' : 'cold', job.cache.reason)}`),
+    job.workspace && el('p.aside', 'Workspace: ', el('code', job.workspace)),
+    jobs.length > 1 &&
+      wentWrong(job) &&
+      job.slurm.id &&
+      command('Open a shell in its workspace', shellCommand(job)),
   ];
 }
 
@@ -130,7 +125,7 @@ function timelineSection() {
       '.lane',
       [
         sign(lookOf(job)),
-        el('span.name', job.name),
+        el('span.name', job.name, jobTags(job)),
         track(spans.get(job), end, true),
         el('small.took', duration(job.run_seconds)),
       ],
@@ -148,7 +143,7 @@ function timelineSection() {
       },
     });
   return section(
-    'Timeline',
+    jobs.length > 1 ? 'Jobs' : 'Steps',
     [
       jobs.length > 1 && el('small', tally(jobs)),
       many &&

@@ -2,8 +2,10 @@
 
 const jobs = [];
 const tests = [];
+const logs = [];
 const trends = [];
 const sheets = {};
+const pieces = [];
 let run, heading, studies;
 
 const keepSheet = (kind) => [kind, (sheet) => (sheets[kind] = sheet.tables)];
@@ -11,199 +13,77 @@ readRecords({
   run: (value) => (run = value),
   heading: (value) => (heading = value),
   scaling: (value) => (studies = value.studies),
-  job: (job) => jobs.push({ ...job, samples: [] }),
-  test: ({ name, step, status, seconds, message, file, line, output }) => {
-    const text = (value) => (typeof value === 'string' ? value : '');
-    tests.push({
-      job: jobs.at(-1),
-      name: text(name),
-      step: text(step),
-      status: text(status),
-      seconds: known(seconds) ? seconds : null,
-      message: text(message),
-      place: text(file) + (text(file) && known(line) ? `:${line}` : ''),
-      output: text(output).replace(/\p{Cc}\[[0-9;]*[A-Za-z]/gu, ''),
-    });
-  },
+  job: (job) => jobs.push({ ...job, samples: [], logs: [] }),
+  test: (test) => tests.push(readTest(jobs.at(-1), test)),
   gpu: (points) => jobs.at(-1).samples.push(...points),
-  log: (log) => (jobs.at(-1).log = log),
+  piece: (piece) => pieces.push(piece),
+  log: (log) => {
+    logs.push({ ...log, job: jobs[log.job], pieces: pieces.splice(0) });
+    jobs[log.job].logs.push(logs.at(-1));
+  },
   trend: (trend) => trends.push(trend),
   ...Object.fromEntries(['sides', 'metrics', 'variants', 'notes', 'facts'].map(keepSheet)),
 });
 
 // In a comparison, the side "before" is expected to fail, and is no part of the totals.
 const counted = jobs.filter((job) => job.side !== 'before');
+const ranHere = jobs.filter((job) => !job.carried_from);
 const nameOf = (job) => jobs.length > 1 && job.name;
 const valuesOf = (some, pick) => some.map(pick).filter(known);
-const testTotal = (key) => sum(valuesOf(counted, (job) => job.tests[key]));
 const worstFirst = (some) =>
   [...some].sort((a, b) => RANKS.indexOf(lookOf(a)) - RANKS.indexOf(lookOf(b)));
 
-function sheetTable({ columns, rows, footer }) {
+function sheetTable({ columns, rows, footer }, change = (cells) => cells) {
   return [
     table(
       columns.map(({ name, right }) => (right ? '>' : '') + (name ?? '')),
       rows,
-      (row) => row.cells,
+      (row) => change(row.cells),
     ),
     footer && el('p.aside', footer),
   ];
 }
 
-function testsFigure() {
-  const [total, failed, skipped] = ['total', 'failed', 'skipped'].map(testTotal);
-  const passed = total - failed - skipped;
-  const counts = [
-    [failed, 'failed'],
-    [passed, 'passed'],
-    [skipped, 'skipped'],
-  ]
-    .filter(([amount]) => amount)
-    .map(([amount, word]) => `${whole(amount)} ${word}`);
-  return (
-    counted.some((job) => known(job.tests.total)) && [
-      'Tests',
-      counts[0] ?? 'none ran',
-      counts.slice(1).join(', '),
-    ]
-  );
+function verdictLines() {
+  const carried = jobs.length - ranHere.length;
+  const flaky = jobs.filter((job) => job.flaky).length;
+  return [
+    el('p', heading.reason),
+    heading.caveat && el('p.toned', heading.caveat),
+    flaky > 0 && el('p.toned.fault', `Flaky: ${count(flaky, 'job')} passed only on a retry.`),
+    run.rerun_of &&
+      el(
+        'p.aside',
+        `A rerun of ${run.rerun_of}`,
+        carried > 0 && `, with the results of ${count(carried, 'job')} carried over`,
+      ),
+  ];
 }
 
-function overview() {
+function runFigures() {
   const longest = (name, pick) => {
-    const values = valuesOf(jobs, pick);
+    const values = valuesOf(ranHere, pick);
     return (
       values.length && [name, duration(most(values)), values.length > 1 && 'the longest job’s']
     );
   };
-  const use = valuesOf(jobs, (job) => job.gpu.peak_utilization);
-  const memory = valuesOf(jobs, (job) => job.gpu.peak_memory_mib);
-  return header(
-    lookOf(run),
-    heading.title,
-    [
-      el(
-        'p',
-        heading.reason,
-        run.exit_code > 0 && [' ', el('small', `(exit\u00a0status\u00a0${run.exit_code})`)],
-      ),
-      heading.caveat && el('p.toned', heading.caveat),
+  const use = valuesOf(ranHere, (job) => job.gpu.peak_utilization);
+  const memory = valuesOf(ranHere, (job) => job.gpu.peak_memory_mib);
+  return figures([
+    testsFigure(),
+    longest('Queue time', (job) => job.queue_seconds),
+    longest('Run time', (job) => job.run_seconds),
+    jobs.length && [
+      'GPU-hours',
+      gpuHours(run.gpu_seconds ?? 0),
+      jobs.length === 1 && jobs[0].gpus > 0 && count(jobs[0].gpus, 'GPU'),
     ],
-    [
-      testsFigure(),
-      longest('Queue time', (job) => job.queue_seconds),
-      longest('Run time', (job) => job.run_seconds),
-      jobs.length && [
-        'GPU-hours',
-        gpuHours(run.gpu_seconds ?? 0),
-        jobs.length === 1 && jobs[0].gpus > 0 && count(jobs[0].gpus, 'GPU'),
-      ],
-      use.length && [
-        'GPU peak',
-        `${Math.round(most(use))}%`,
-        memory.length > 0 && `${whole(Math.round(most(memory)))} MiB of memory`,
-      ],
+    use.length && [
+      'GPU peak',
+      `${Math.round(most(use))}%`,
+      memory.length > 0 && `${whole(Math.round(most(memory)))} MiB of memory`,
     ],
-  );
-}
-
-function failuresSection() {
-  const failed = tests.filter((test) => test.status === 'failed' && test.job.side !== 'before');
-  const missing = testTotal('failed') - failed.length;
-  const list = pager(failed, 10, (test, i) =>
-    entry(
-      '',
-      [
-        sign(LOOKS.failed),
-        el('span.name', test.name, nameOf(test.job) && el('small', ` ${test.job.name}`)),
-        el('small', duration(test.seconds)),
-      ],
-      () => [
-        el('p.aside', joined(test.step && `step ‘${test.step}’`, test.place)),
-        test.message && !test.output.includes(test.message) && el('pre.wrap', test.message),
-        test.output && el('pre', { tabindex: 0 }, test.output),
-      ],
-      i < 2,
-    ),
-  );
-  return (
-    testTotal('failed') > 0 &&
-    section(
-      'Failed tests',
-      failed.length > 10 &&
-        searchBox(
-          list,
-          failed,
-          (test) => `${test.job.name} ${test.name} ${test.message}`,
-          'a failure',
-        ),
-      failed.length > 0 && list,
-      missing > 0 && el('p.aside', `${whole(missing)} more are in the archive’s files.`),
-    )
-  );
-}
-
-function logSection() {
-  const job = worstFirst(counted).find((one) => one.log);
-  return job && section('Log', el('small', nameOf(job)), logOf(job));
-}
-
-function testsSection() {
-  const slowest = [...tests].sort((a, b) => (b.seconds ?? 0) - (a.seconds ?? 0));
-  const missing = sum(valuesOf(jobs, (job) => job.tests.total)) - tests.length;
-  const tones = new Map([
-    ['passed', 'good'],
-    ['failed', 'bad'],
   ]);
-  const list = table(
-    ['test', jobs.length > 1 ? 'job' : 'step', 'outcome', '>time'],
-    slowest,
-    (test) => [
-      test.name,
-      nameOf(test.job) || test.step,
-      { text: test.status, tone: tones.get(test.status) ?? 'quiet' },
-      duration(test.seconds),
-    ],
-    5,
-  );
-  return (
-    tests.length > 0 &&
-    section(
-      'All tests',
-      [
-        el('small', `${whole(tests.length)}, slowest first`),
-        tests.length > 5 &&
-          searchBox(
-            list,
-            slowest,
-            (test) => `${test.job.name} ${test.name} ${test.status}`,
-            'a test',
-          ),
-      ],
-      list,
-      missing > 0 && el('p.aside', `${whole(missing)} more are in the archive’s files.`),
-    )
-  );
-}
-
-function againSection() {
-  const command = el('pre.wrap', run.command);
-  const click = async ({ target }) => {
-    getSelection().selectAllChildren(command);
-    await navigator.clipboard?.writeText(run.command).then(
-      () => (target.textContent = 'Copied'),
-      () => {},
-    );
-  };
-  return (
-    run.command &&
-    section(
-      'Run it again',
-      el('button', { click }, 'Copy'),
-      command,
-      run.commit && el('p.aside', `In a checkout of ${run.commit}`),
-    )
-  );
 }
 
 const plainSection = (sheet) => section(sheet.title, null, sheetTable(sheet));
@@ -214,27 +94,36 @@ const factsSection = ({ rows }) =>
     el(
       'dl.facts',
       rows.map(({ cells }) => [el('dt', cells[0].text), el('dd', cells[1].text)]),
+      known(run.exit_code) && [el('dt', 'exit status'), el('dd', run.exit_code)],
     ),
   );
 
+// On a red page, nothing stands between the verdict and its cause.
+const isRed = wentWrong(run);
 showPage(
   masthead(
     run.name,
-    run.repository,
-    run.pull_request ? `#${run.pull_request}` : run.branch,
-    testedCommit(run),
+    run.repository && link(repositoryUrl(run), run.repository),
+    run.pull_request ? link(pullUrl(run), `pull request #${run.pull_request}`) : run.branch,
+    run.commit && link(commitUrl(run), `commit ${testedCommit(run)}`),
+    workflowUrl(run) && link(workflowUrl(run), 'workflow run'),
     timeText(run.created),
   ),
-  overview(),
-  sheets.sides?.map(plainSection),
-  jobs.length > 0 && timelineSection(),
+  header(lookOf(run), heading.title, verdictLines(), !isRed && runFigures()),
   failuresSection(),
-  logSection(),
-  gpuSection(),
+  sheets.sides && comparisonSections(),
+  troubledTestsSection('failed', 'Failed tests', null, testTotal('failed')),
+  flakySection(),
+  troubledTestsSection('flaky', 'Flaky tests', 'failed, then passed on a retry'),
+  isRed && [commandsSection(), jobs.length > 0 && el('div.card', runFigures())],
   sheets.variants.map(variantsSection),
+  jobs.length > 0 && timelineSection(),
+  logsSection(),
+  gpuSection(),
   sheets.metrics?.map(metricsSection),
   testsSection(),
   sheets.notes.map(plainSection),
-  againSection(),
+  !isRed && commandsSection(),
   sheets.facts.map(factsSection),
 );
+followLogAddress();

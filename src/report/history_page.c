@@ -16,12 +16,26 @@ enum {
 
 #define SHAPE_OF struct history_page_run
 static const struct field run_fields[] = {
-    FIELD(TEXT, run),          FIELD(TEXT, trigger),
-    FIELD(TEXT, repository),   FIELD(TEXT, branch),
-    FIELD(TEXT, commit),       FIELD(BOOL, uncommitted),
-    FIELD(LONG, pull_request), FIELD(ENUM, verdict, NAMES(verdict_names)),
-    FIELD(TEXT, reason),       FIELD(REAL, queue_seconds),
-    FIELD(REAL, run_seconds),  FIELD(REAL, gpu_seconds),
+    FIELD(TEXT, run),
+    FIELD(TEXT, trigger),
+    FIELD(TEXT, repository),
+    FIELD(TEXT, branch),
+    FIELD(TEXT, commit),
+    FIELD(BOOL, uncommitted),
+    FIELD(LONG, pull_request),
+    FIELD(ENUM, verdict, NAMES(verdict_names)),
+    FIELD(TEXT, reason),
+    FIELD(REAL, queue_seconds),
+    FIELD(REAL, run_seconds),
+    FIELD(REAL, gpu_seconds),
+    FIELD(TEXT, name),
+    FIELD(TEXT, series),
+    FIELD(TEXT, server),
+    FIELD(TEXT, workflow_run),
+    FIELD(LONG, workflow_attempt),
+    FIELD(TEXT, logs_url),
+    FIELD(BOOL, flaky),
+    FIELD(TEXT, cause),
 };
 static const struct shape run_shape = SHAPE(run_fields);
 #undef SHAPE_OF
@@ -56,19 +70,33 @@ static void walk_clear(struct walk *walk)
 static void add_run(struct history_page *page, const struct result *result)
 {
     const struct origin *origin = &result->origin;
+    const struct job_result *worst = jobs_worst(result->jobs.items, result->jobs.count, result);
     AUTO(view) struct view view = {0};
+    bool flaky = false;
 
     view_open(&view, result, NULL);
+    VEC_EACH (job, &result->jobs)
+        flaky |= job->flaky;
     *VEC_PUSH(&page->runs) = (struct history_page_run){
         .run = xstrdup(result->run),
+        .name = xstrdup(origin->name),
         .trigger = xstrdup(origin->trigger),
+        .series = xstrdup(origin->series),
+        .server = xstrdup(origin->server),
         .repository = xstrdup(origin->repository),
         .branch = xstrdup(origin->branch),
         .commit = xstrdup(origin->commit),
         .uncommitted = origin->uncommitted,
         .pull_request = origin->pull_request,
+        .workflow_run = xstrdup(origin->workflow_run),
+        .workflow_attempt = origin->workflow_attempt,
+        .logs_url = xstrdup(result->logs_url),
         .verdict = result->verdict,
+        .flaky = flaky,
         .reason = text_line(view.reason, REASON_MAX),
+        .cause = worst && verdict_is_bad(result->verdict) && !job_is_allowed(worst)
+                     ? xstrdup(worst->cause.text)
+                     : NULL,
         .queue_seconds = view.queue_seconds.most,
         .run_seconds = view.run_seconds.most,
         .gpu_seconds = result->gpu_seconds,
@@ -124,7 +152,7 @@ int history_page_collect(struct history_page *page, const struct store *store, l
 
 int history_page_write(const struct history_page *page, int fd)
 {
-    static const char *const scripts[] = {"page-history.js", NULL};
+    static const char *const scripts[] = {"page-history-nights.js", "page-history.js", NULL};
     AUTO_FREE char *title =
         xasprintf("History of %s", text_or(page->repository, "all repositories"));
     AUTO(html) struct html html = {0};

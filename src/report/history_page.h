@@ -11,14 +11,22 @@ enum {
 
 struct history_page_run {
     char *run;
+    char *name;
     char *trigger;
+    char *series;
+    char *server;
     char *repository;
     char *branch;
     char *commit;
     bool uncommitted;
     long pull_request;
+    char *workflow_run;
+    long workflow_attempt;
+    char *logs_url;
     enum verdict verdict;
+    bool flaky; /* some job passed only on a retry */
     char *reason;
+    char *cause;
     double queue_seconds; /* the longest of its jobs' */
     double run_seconds;   /* likewise */
     double gpu_seconds;

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "checks/gpu.h"
 #include "report/compare_tables.h"
-#include "report/excerpt.h"
 #include "report/html.h"
+#include "report/page_logs.h"
 #include "report/run_tables.h"
 #include "report/scaling.h"
 #include "report/terminal.h"
@@ -21,9 +21,6 @@
 /* What keeps the page quick to write and to open, whatever the run's size. */
 enum {
     ROWS = 1000,
-    LOGS = 50,
-    LOG_LINES = 200,
-    LOG_BYTES = 16 * 1024,
     GPU_JOBS = 24,
     GPU_POINTS = 240,
     TEST_LINE_MAX = 256 * 1024,
@@ -38,7 +35,6 @@ struct page {
     const struct run *run;
     const struct result *result;
     struct html html;
-    size_t logs;
     size_t gpu_jobs;
     size_t test_bytes;
     size_t output_bytes;
@@ -53,6 +49,7 @@ struct heading {
     const char *title;
     const char *reason;
     const char *caveat;
+    bool came_over_ssh;
 };
 
 #define SHAPE_OF struct heading
@@ -60,6 +57,7 @@ static const struct field heading_fields[] = {
     FIELD(TEXT, title),
     FIELD(TEXT, reason),
     FIELD(TEXT, caveat),
+    FIELD(BOOL, came_over_ssh),
 };
 static const struct shape heading_shape = SHAPE(heading_fields);
 #undef SHAPE_OF
@@ -67,7 +65,7 @@ static const struct shape heading_shape = SHAPE(heading_fields);
 static void put_run(struct page *page, const struct view *view)
 {
     const struct heading heading = {words_title(view->state, view->verdict), view->reason,
-                                    words_caveat(view->verdict)};
+                                    words_caveat(view->verdict), page->run->spec.came_over_ssh};
     struct result head = *page->result;
 
     head.jobs.count = 0;
@@ -188,7 +186,6 @@ static void put_job(struct page *page, const struct job_result *job)
 {
     size_t position = (size_t)(job - page->result->jobs.items);
     bool sampled = !isnan(job->gpu.peak_utilization) || !isnan(job->gpu.peak_memory_mib);
-    AUTO(excerpt) struct excerpt log = {0};
     struct job_result brief = *job;
 
     brief.failed_tests.count = 0;
@@ -199,11 +196,6 @@ static void put_job(struct page *page, const struct job_result *job)
         put_tests(page, position);
     if (sampled && page->gpu_jobs < GPU_JOBS)
         page->gpu_jobs += put_gpu_use(page, job, position);
-    if (verdict_is_bad(job->verdict) && page->logs < LOGS &&
-        excerpt_read(&log, page->run, page->result, job, LOG_LINES, LOG_BYTES)) {
-        html_record(&page->html, "log", &excerpt_shape, &log);
-        page->logs++;
-    }
 }
 
 struct search {
@@ -252,8 +244,10 @@ static void put_trends(struct page *page)
 
 int run_page_write(const struct run *run, const struct result *result, int fd)
 {
-    static const char *const scripts[] = {"page-run-timeline.js", "page-run-plots.js",
-                                          "page-run.js", NULL};
+    static const char *const scripts[] = {"page-run-log.js",      "page-run-failures.js",
+                                          "page-run-tests.js",    "page-run-comparison.js",
+                                          "page-run-timeline.js", "page-run-plots.js",
+                                          "page-run.js",          NULL};
     AUTO(page) struct page page = {run, result};
     AUTO(view) struct view view = {0};
     AUTO(buf) struct buf plain = {0};
@@ -267,6 +261,7 @@ int run_page_write(const struct run *run, const struct result *result, int fd)
     put_tables(&page, &view);
     VEC_EACH (job, &result->jobs)
         put_job(&page, job);
+    page_logs_write(&page.html, run, result);
     if (!result->comparison.base)
         put_trends(&page);
     return html_end(&page.html);

@@ -21,6 +21,13 @@ browse() {
     "$SUPPORT_DIR/browse" "$@"
 }
 
+# Expressions for it.
+PAGE_FAULTS=$(<"$SUPPORT_DIR/page-faults.js")
+CHOSEN_LINES='[...document.querySelectorAll("dialog[open] .chosen")]
+    .filter((row) => row.getBoundingClientRect().top > 0 && row.getBoundingClientRect().top < 800)
+    .map((row) => `${row.firstChild.text}: ${row.lastChild.textContent.slice(0, 40).trim()}`).join()'
+WEB_LINKS='[...new Set([...document.links].map((a) => a.href))].filter((to) => /^http/.test(to)).join(" ")'
+
 # A job whose test, message, output and log are all markup.
 write_markup_job() {
     cat >junit.xml <<'END'
@@ -92,10 +99,12 @@ END
 
     need_browser
     tar xzf "$(workflow_output archive)"
-    run browse --theme dark report.html document.body.innerText
+    run browse --theme dark --width 390 report.html document.body.innerText "$PAGE_FAULTS" \
+        tab-to:Speed-up press:ArrowLeft press:Enter 'document.querySelector(".pane").innerText'
     assert_status 0
+    assert_equal "${lines[*]: -3}" "none 1 rate 100"
     assert_contains "$output" "Passed"
-    assert_contains "$output" "Speed-up"
+    assert_contains "$output" "3× on 4 GPUs"
     assert_contains "$output" "no baseline"
 }
 
@@ -107,9 +116,12 @@ END
     tar xzf logs.tar.gz
     run browse --width 360 report.html document.title \
         'document.querySelector("h1").textContent' document.documentElement.scrollWidth \
-        'document.querySelectorAll("img, iframe, a, main script").length' document.body.innerText
+        'document.querySelectorAll("img, iframe, main script").length' "$PAGE_FAULTS" \
+        document.body.innerText 'tab-to:Find in all logs' 'type:<script> <' press:Tab press:Enter \
+        "$CHOSEN_LINES" "$PAGE_FAULTS"
     assert_status 0
-    assert_equal "${lines[*]:0:4}" "Failed: </title><b> Failed 360 0"
+    assert_equal "${lines[*]:0:5}" "Failed: </title><b> Failed 360 0 none"
+    assert_equal "${lines[*]: -2}" "2: <!-- <script> <iframe src=y> the last wo none"
     assert_contains "$output" "<img src=x onerror=alert(1)>"
     assert_contains "$output" "</script><script>alert(2)</script>"
     assert_contains "$output" "<!-- <script> <iframe src=y> the last words"
@@ -126,7 +138,7 @@ END
     assert_contains "$(tar xzOf "$(workflow_output archive)" report.html)" "<title>Cluster fault: "
 }
 
-@test "the page of 500 shards and 50,000 tests stays small and finds any test" {
+@test "the pages of 50,000 tests and of a huge log draw little, and find any test and line" {
     need_browser
     [[ -x $BUILD_DIR/tests/run-unit ]] || skip "needs the unit tests"
     SLURM_CI_TEST_PAGES=$PWD "$BUILD_DIR/tests/run-unit" run_page
@@ -138,6 +150,62 @@ END
          box.closest("section").querySelector("tbody").innerText.trim()'
     assert_status 0
     assert_equal "${lines[*]}" $'true big/19 case_498_99\tbig/498\tpassed'
+
+    run browse --width 390 'logs.html#jobs/big/99/steps/01-test.log:99999-100000' "$CHOSEN_LINES" \
+        press:End "$CHOSEN_LINES" 'tab-to:Go to line' type:50000 press:Enter \
+        'document.querySelector(".pane .gap").innerText.replace(/^[0-9,]+/, "N")' \
+        'document.querySelectorAll("*").length < 4000' "$PAGE_FAULTS"
+    assert_status 0
+    assert_equal "$output" "99999: line 99999 of job 99,100000: line 100000 of job 99
+200000: line 200000 of job 99
+N lines left out. The whole log is jobs/big/99/steps/01-test.log in the archive.
+true
+none"
+}
+
+# stored_night DAYS-AGO VERDICT [JQ-OBJECT]: its commit is that number.
+stored_night() {
+    local id
+    id=$(date -u -d "$1 days ago" +%Y%m%d-%H%M%S)-aaaa
+    mkdir -p "$SLURM_CI_HOME/history"
+    jq -n --arg id "$id" --arg commit "$1" --arg verdict "$2" "{format: 1, run: \$id,
+        state: \"finished\", verdict: \$verdict, commit: \$commit, trigger: \"nightly\",
+        repository: \"o/r\", branch: \"main\", series: \"slurm-ci nightly\"} + ${3:-{\}} +
+        {jobs: [{name: \"gpu\", state: \"finished\", verdict: \$verdict,
+            cause: {text: \"<b>cause \(\$commit)\"},
+            metric_details: [{name: \"rate\", value: 1, regressed: (\$verdict == \"failed\")}]}]}" \
+        >"$SLURM_CI_HOME/history/$id.json"
+}
+
+@test "the history says when a series turned red, and each night and point leads to its run" {
+    need_browser
+    stored_night 7 failed
+    stored_night 6 passed
+    stored_night 5 infrastructure '{logs_url: "javascript:alert(1)"}'
+    stored_night 4 failed '{logs_url: "https://www.invalid/ci/4/"}'
+    stored_night 3 failed '{workflow_run: "77"}'
+    stored_night 2 passed '{series: "slurm-ci nightly other", server: "https://ghe.invalid"}'
+    stored_night 1 passed '{repository: "o/s", server: "javascript:alert(1)//"}'
+    slurm-ci report -o page.html
+    local nights='[...document.querySelectorAll(".nights a")].map((a) => a.getAttribute("href"))'
+    run browse --width 390 --theme dark page.html "$PAGE_FAULTS" "$nights.slice(0, 5).join(' ')" \
+        'document.querySelector(".turn").innerText.replace(/[A-Z][a-z]{2} \d+/g, "DAY")' \
+        'document.querySelector(".turn p > a:last-child").href' \
+        'tab-to:: failed' press:ArrowLeft 'document.activeElement.href' \
+        'tab-to:: passed' press:Enter 'document.activeElement.querySelectorAll("tbody tr").length' \
+        'click:[...document.querySelectorAll(".plot")].at(-1)' \
+        'document.activeElement.querySelector("h2").innerText'
+    assert_status 0
+    local repository=https://ghe.invalid/o/r
+    assert_equal "$output" "none
+$repository/commit/7 $repository/commit/6 $repository/commit/5 https://www.invalid/ci/4/ $repository/actions/runs/77
+Red since DAY, at 4; 2 red nights. Last green on DAY, at 6. See what changed
+
+<b>cause 4
+$repository/compare/6...4
+https://www.invalid/ci/4/
+1
+Runs"
 }
 
 @test "the history names a test that failed and passed on one commit" {

@@ -7,7 +7,9 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "report/page_logs.h"
 #include "sample.h"
+#include "store/attempt.h"
 #include "store/evidence.h"
 #include "store/history.h"
 #include "unit.h"
@@ -51,6 +53,37 @@ TEST(fifty_thousand_tests_are_all_listed_while_their_output_is_bounded)
         tests += page[at] == '\n' && memcmp(page + at, "\ntest ", 6) == 0;
     assert_int_equal(tests, 50000);
     assert_in_range(length, 4 << 20, 9 << 20);
+}
+
+static void write_log(const struct run *run, size_t job, int lines)
+{
+    AUTO(buf) struct buf log = {0};
+
+    for (int line = 1; line <= lines; line++)
+        buf_printf(&log, "line %d of job %zu %80s\n", line, job, ".");
+    assert_int_equal(attempt_make_copy(run, job, 1, NULL), 0);
+    sample_evidence(evidence_step_log(run, job, 0), log.data);
+}
+
+TEST(the_logs_of_hundreds_of_jobs_share_a_size_and_a_huge_one_keeps_its_cause)
+{
+    AUTO(result) struct result result = {0};
+    AUTO(run) struct run run = {0};
+
+    sample_run(&run, "logs");
+    sample_shards(&result, 300, 100);
+    result.jobs.items[99].cause = (struct cause){xstrdup("test"), 100000, xstrdup("the cause")};
+    for (size_t i = 0; i < 300; i++)
+        write_log(&run, i, i == 99 ? 200000 : i == 0 ? 10 : 300);
+    AUTO_FREE char *page = page_of(&run, &result, "logs.html");
+    long budget = PAGE_RED_LOG_BYTES + PAGE_OTHER_LOG_BYTES;
+    assert_in_range(strlen(page), budget, budget + (1 << 20));
+    assert_non_null(strstr(page, "line 5 of job 0 "));
+    assert_non_null(strstr(page, "line 150 of job 199 "));
+    assert_null(strstr(page, "line 150 of job 198 "));
+    assert_non_null(strstr(page, "line 300 of job 198 "));
+    assert_non_null(strstr(page, "line 100000 of job 99 "));
+    assert_null(strstr(page, "line 50000 of job 99 "));
 }
 
 TEST(a_forged_list_of_tests_stays_inside_its_records)
@@ -103,8 +136,9 @@ TEST(a_page_that_cannot_be_written_is_an_error)
     assert_int_equal(errno, ENOSPC);
 }
 
-UNIT_TESTS(run_page,
-           cmocka_unit_test(fifty_thousand_tests_are_all_listed_while_their_output_is_bounded),
-           cmocka_unit_test(a_forged_list_of_tests_stays_inside_its_records),
-           cmocka_unit_test(a_metric_comes_with_its_past_on_the_default_branch),
-           cmocka_unit_test(a_page_that_cannot_be_written_is_an_error))
+UNIT_TESTS(
+    run_page, cmocka_unit_test(fifty_thousand_tests_are_all_listed_while_their_output_is_bounded),
+    cmocka_unit_test(the_logs_of_hundreds_of_jobs_share_a_size_and_a_huge_one_keeps_its_cause),
+    cmocka_unit_test(a_forged_list_of_tests_stays_inside_its_records),
+    cmocka_unit_test(a_metric_comes_with_its_past_on_the_default_branch),
+    cmocka_unit_test(a_page_that_cannot_be_written_is_an_error))
