@@ -54,7 +54,10 @@ SH
     run -0 action_post
     assert_equal "$(tail -n +2 "$HOME/calls")" '[cancel][one]
 [cancel][two]
+[wait][--report-only][one]
+[wait][--report-only][two]
 [artifacts][upload][--json][--retention=3d][two]'
     assert_contains "$output" "::warning title=slurm-ci::run one may still hold the cluster"
+    assert_contains "$output" "::warning title=slurm-ci::the commit may lack the verdict of run one"
     assert_contains "$output" "::warning title=slurm-ci::the logs were not uploaded"
 }
