@@ -82,6 +82,6 @@ ci_exec() {
             ci_give_up 127 "the node has no program '${1//[[:cntrl:]]/ }'"
         exec -- "${ci_launch[@]}" "$@" <"${ci_input:-/dev/null}"
     fi
-    container_run ci_fault "$@"
+    container_run ci_fault ${ci_inside[@]+"${ci_inside[@]}"} "$@"
     exit
 }

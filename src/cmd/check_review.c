@@ -64,6 +64,7 @@ static void add_job(struct check_review *review, const struct job *job, const ch
     entry->shards = job->shards;
     entry->nodes = job_most_nodes(job);
     entry->node_gpus = job->node_gpus;
+    entry->retries = job->retries;
     entry->time_seconds = job_time_limit(job);
     set_cost(entry, job);
     strmap_merge(&entry->slurm, &job->slurm);
@@ -162,7 +163,7 @@ static int count_whole_nodes(struct check_review *review, struct cluster *cluste
     AUTO(whole_nodes) struct whole_nodes whole = {cluster, site};
 
     VEC_EACH (entry, &review->jobs) {
-        AUTO(job) struct job job = {.node_gpus = entry->node_gpus};
+        AUTO(job) struct job job = {.node_gpus = entry->node_gpus, .retries = entry->retries};
 
         strmap_merge(&job.slurm, &entry->slurm);
         int status = whole_nodes_check_job(&whole, &job, err);

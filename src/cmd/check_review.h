@@ -25,7 +25,8 @@ struct job_review {
     struct strmap slurm;
     enum review_answer cluster;
     char *reason;
-    long node_gpus; /* the job's; not shown */
+    long node_gpus; /* these two are the job's, and not shown */
+    long retries;
 };
 
 struct check_review {

@@ -33,6 +33,7 @@ const struct option_spec job_options[] = {
     {"mode", 0, OPTION_TEXT, "NAME", "a mode of the job file"},
     {"name", 0, OPTION_TEXT, "NAME", "a label for the run, in reports and the artifact's name"},
     {"module", 0, OPTION_TEXT, "MODULE", "load this environment module; may be repeated"},
+    {"container", 0, OPTION_TEXT, "IMAGE", "run the steps in this image"},
     {"env", 0, OPTION_TEXT, "NAME[=VALUE]", "give the job this variable; may be repeated"},
     {"artifact", 0, OPTION_TEXT, "GLOB", "put these files into the archive; may be repeated"},
     {"artifact-name", 0, OPTION_TEXT, "NAME", "what the archive is called as an artifact"},

@@ -1,7 +1,6 @@
 /* When an attempt is over, and what its evidence says. */
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/dir.h"
@@ -16,15 +15,11 @@
 #include "slurm/reason.h"
 #include "store/nodes.h"
 
-enum {
-    DEFAULT_PREEMPT_RETRIES = 10
-};
-
 static void stop_pending(struct engine *engine, struct task *task)
 {
     const struct attempt *attempt = &task->attempt;
     const char *word = text_same(attempt->slurm.state, "PENDING") ? attempt->slurm.reason : NULL;
-    long limit = engine->run->spec.queue_timeout;
+    long limit = task_queue_timeout(engine, task);
     /* With several partitions, the reason is that of one alone. */
     bool spent = attempt->seen_spent > 1;
     bool hopeless = word && (spent || reason_is_permanent(word)) &&
@@ -131,20 +126,10 @@ static void clear_interrupted_step(struct job_result *job)
     }
 }
 
-/* Whoever has set only `infra-retries`, to none or to many, has meant preemption too. */
-static long preempt_retries(const struct job *job)
-{
-    if (job->preempt_retries != UNKNOWN)
-        return job->preempt_retries;
-    return job->infra_retries ? MAX(job->infra_retries, DEFAULT_PREEMPT_RETRIES) : 0;
-}
-
 static void choose_next(struct engine *engine, struct task *task, const struct decision *decision,
                         struct outcome *outcome)
 {
     const struct attempt *attempt = &task->attempt;
-    long used = decision->preempted ? task->preemptions : task->retries;
-    long allowed = decision->preempted ? preempt_retries(task->job) : task->job->infra_retries;
 
     outcome->preempted = decision->preempted;
     if (decision->node_at_fault) {
@@ -154,14 +139,10 @@ static void choose_next(struct engine *engine, struct task *task, const struct d
         if (outcome->bad_nodes && !decision->only_suspect)
             nodes_note_failure(engine->run, task->job, outcome->bad_nodes);
     }
-    if (decision->verdict == VERDICT_REFUSED && attempt->intent.avoids) {
+    if (decision->verdict == VERDICT_REFUSED && attempt->intent.avoids)
         outcome->next = NEXT_ANY_NODE;
-    } else if (decision->retry && used < allowed && !engine->cancelled_at) {
-        outcome->next = NEXT_RETRY;
-        notify(&engine->hooks.notifier, "job '%s': %s%s%s%s; trying again (%ld of %ld)",
-               task->job->name, decision->reason, outcome->bad_nodes ? " (on " : "",
-               text_or(outcome->bad_nodes, ""), outcome->bad_nodes ? ")" : "", used + 1, allowed);
-    }
+    else
+        retry_choose(engine, task, decision->retry, outcome);
 }
 
 static void explain_failed_steps(struct task *task)
@@ -223,6 +204,7 @@ static void conclude(struct engine *engine, struct task *task)
         entry->verdict = job->verdict;
         entry->reason = xstrdup(job->reason);
     }
+    retry_mark_flaky(task, job);
     choose_next(engine, task, &decision, &outcome);
     engine->busy_until = 0; /* it has made room under a submit limit */
     task_conclude(engine, task, &outcome);

@@ -40,11 +40,13 @@ struct engine *engine_create(const struct run *run, const struct site *site,
     engine->tasks = xcalloc(engine->count, sizeof(*engine->tasks));
     engine->baselines = baselines_create(run);
     start_result(engine);
-    for (size_t i = 0; i < engine->count; i++) {
+    for (size_t i = 0; i < engine->count; i++)
         engine->tasks[i] =
             (struct task){i, &run->spec.plan.jobs.items[i], &engine->result.jobs.items[i]};
-        prepare_look(engine, &engine->tasks[i]);
-        task_load(engine, &engine->tasks[i]);
+    needs_link(engine);
+    EACH_TASK (task, engine) {
+        prepare_look(engine, task);
+        task_load(engine, task);
     }
     engine_look(engine);
     return engine;
@@ -57,6 +59,7 @@ void engine_destroy(struct engine *engine)
     EACH_TASK (task, engine)
         task_clear(task);
     free(engine->tasks);
+    free(engine->job_sets);
     baselines_destroy(engine->baselines);
     free(engine->cancel_reason);
     free(engine->busy_reason);
@@ -77,6 +80,7 @@ void engine_look(struct engine *engine)
         prepare_look(engine, task);
         task_load(engine, task);
     }
+    fail_fast_look(engine);
     if (finished)
         finish_load(engine);
 }
@@ -90,17 +94,9 @@ void engine_ask(struct engine *engine)
 
 static void cancel_tasks(struct engine *engine, enum verdict verdict, const char *reason)
 {
-    EACH_TASK (task, engine) {
-        const struct attempt *attempt = &task->attempt;
-
-        if (task_is_waiting(task))
-            task_load(engine, task);
-        if (task_is_waiting(task) && prepare_stop(engine, task, verdict, reason))
-            task_abandon(engine, task, verdict, verdict_exit_code(verdict), reason, NULL);
-        else if (attempt_is_live(attempt) &&
-                 (!attempt_has_ended(attempt) || clock_now() - engine->cancelled_at > CANCEL_GRACE))
-            task_stop(task, verdict, false, reason);
-    }
+    EACH_TASK (task, engine)
+        task_cancel(engine, task, verdict, reason,
+                    clock_now() - engine->cancelled_at > CANCEL_GRACE);
 }
 
 static void notice_cancel(struct engine *engine)
@@ -164,8 +160,12 @@ static bool move_tasks(struct engine *engine)
             submit_resolve(engine, task);
         if (attempt_is_live(&task->attempt))
             conclude_if_over(engine, task);
-        waiting |= task_is_waiting(task);
     }
+    notice_cancel(engine);
+    if (!engine->cancelled_at)
+        fail_fast_stop_others(engine);
+    EACH_TASK (task, engine)
+        waiting |= task_is_waiting(task);
     query_cancel(engine);
     if (!waiting || signals_count() != signals) /* a stop must not wait behind sbatch */
         return waiting;
@@ -229,8 +229,10 @@ double engine_step(struct engine *engine)
         end_with_sandbox(engine);
     EACH_TASK (task, engine)
         done &= task->result->state == STATE_FINISHED;
-    if (done)
+    if (done) {
+        fail_fast_look(engine);
         finish_run(engine);
+    }
     if (engine->finished || more)
         return engine->finished ? INFINITY : 0;
     return fmax(fmin(look_pause(engine), query_due(engine) - clock_now()), 0.001);

@@ -34,6 +34,33 @@ struct preparation {
     bool log_closed;
 };
 
+/* What the jobs with one base have come to. */
+struct job_set {
+    const char *base;
+    const struct task *unpassed; /* the first that is finished and lets no other job follow */
+    bool unfinished;
+    long occupied; /* slots of max-parallel */
+};
+
+struct needs {
+    VEC(struct job_set *) sets;
+    const struct task *blocker; /* the job will never run, because of this one */
+    const char *awaited;        /* the base of jobs that have not ended, or NULL */
+};
+
+enum retry_kind {
+    RETRY_FAULT,
+    RETRY_PREEMPTED,
+    RETRY_FAILED,
+    RETRY_KINDS
+};
+
+struct retry_state {
+    long used[RETRY_KINDS];
+    char *last_failure;                 /* the reason of the last attempt that failed */
+    VEC(struct test_case) failed_tests; /* of all those */
+};
+
 /* A job of the plan, and its latest attempt. */
 struct task {
     size_t index;
@@ -42,8 +69,7 @@ struct task {
     struct attempt attempt;
     size_t past_attempts; /* the entries of result->attempts that are over */
     double past_gpu_seconds;
-    long retries;
-    long preemptions;    /* retries after those, which `retries` leaves out */
+    struct retry_state retries;
     long signalled_in;   /* of the last outcome */
     long unclear;        /* submissions in a row that came to nothing */
     bool takes_any_node; /* no node is avoided any more */
@@ -51,6 +77,9 @@ struct task {
     double waiting_since;
     struct preparation preparation;
     struct shared_reports reports;
+    struct job_set *set;
+    struct task *first_shard; /* or the task itself */
+    struct needs needs;       /* kept by that one */
 };
 
 struct job_limit {
@@ -67,6 +96,7 @@ struct engine {
     struct engine_hooks hooks;
     struct task *tasks;
     size_t count;
+    struct job_set *job_sets;
     struct result result;
     struct baselines *baselines;
     unsigned version;
@@ -81,6 +111,7 @@ struct engine {
     bool reports_changed;
     double cancelled_at;
     char *cancel_reason;
+    const struct task *first_red; /* that has set off fail-fast, or NULL */
 
     double backoff_start; /* since when the questions to Slurm grow rarer */
     double asked_at;      /* the last question, answered or not */
@@ -108,10 +139,16 @@ void task_abandon(struct engine *engine, struct task *task, enum verdict verdict
                   const char *reason, const char *blocked_by);
 /* Records why we end the live attempt, and tells its script. */
 void task_stop(struct task *task, enum verdict verdict, bool retry, const char *reason);
+/* Ends a task, waiting or live. Without `even_if_ended`, a job that has recorded its end keeps its
+ * own verdict. */
+void task_cancel(struct engine *engine, struct task *task, enum verdict verdict, const char *reason,
+                 bool even_if_ended);
 /* Takes over a reason that another process has recorded. */
 void task_read_stop(struct task *task);
 void task_clear(struct task *task);
 bool task_is_waiting(const struct task *task);
+/* Seconds, or UNKNOWN. */
+long task_queue_timeout(const struct engine *engine, const struct task *task);
 /* The moment at which a file in `folder` was written; NAN if it is missing. */
 double engine_moment(const struct engine *engine, const char *folder, const char *name);
 /* The same for a mark that is set now unless it is there, so that a wait outlasts the process. */
@@ -137,6 +174,30 @@ bool prepare_stop(struct engine *engine, struct task *task, enum verdict verdict
                   const char *reason);
 /* Shows its log. */
 void prepare_look(struct engine *engine, struct task *task);
+
+/* needs.c: the first finds each task's set and needs, once; the second brings them up to date. */
+void needs_link(struct engine *engine);
+void needs_look(struct engine *engine);
+/* Finishes a waiting task that has a blocker. Returns whether it has one. */
+bool needs_skip_if_blocked(struct engine *engine, struct task *task);
+
+/* retry.c: makes the outcome's `next` a retry, if the job may have one. */
+void retry_choose(const struct engine *engine, const struct task *task, bool cluster_at_fault,
+                  struct outcome *outcome);
+bool retry_is_left(const struct task *task, enum retry_kind kind);
+/* Takes in an outcome that is followed by a retry. */
+void retry_count(struct task *task, const struct outcome *outcome);
+/* Marks the last attempt's result, if it is a pass after a failure. */
+void retry_mark_flaky(const struct task *task, struct job_result *job);
+void retry_state_clear(struct retry_state *retries);
+
+/* fail_fast.c: finds the first red job. The second also ends those that are not `always`. */
+void fail_fast_look(struct engine *engine);
+void fail_fast_stop_others(struct engine *engine);
+/* Whether it has been set off, and does not spare the task. */
+bool fail_fast_ends(const struct engine *engine, const struct task *task);
+/* Whether the live attempt has failed, and its verdict would set it off. */
+bool fail_fast_is_at_stake(const struct engine *engine, const struct task *task);
 
 /* submit.c: submits what is ready, and returns whether more could be at once. */
 bool submit_ready(struct engine *engine);

@@ -33,6 +33,7 @@ char *engine_script(const struct run *run, const struct job *job, const char *fo
         .base_commit = text_or(run->spec.plan.base_commit, run->spec.base_commit),
         .inherited = &run->spec.inherited,
         .named_variables = run->spec.named_variables,
+        .named = run->spec.variable_names,
         .lease = run->spec.lease,
         .file_delay = run->spec.file_delay,
         .log_limit = run_log_limit(run),

@@ -53,6 +53,8 @@ double query_due(const struct engine *engine)
                 due = 0;
             if (!attempt->id)
                 due = fmin(due, backed_off(engine, attempt->since[PHASE_UNSURE], 0, QUEUED_PAUSE));
+            if (ending && fail_fast_is_at_stake(engine, task))
+                due = fmin(due, backed_off(engine, ending, FIRST_END_PAUSE, END_PAUSE));
             latest_end = fmax(latest_end, ending);
             all_ending &= ending > 0;
         }

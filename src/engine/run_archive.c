@@ -106,11 +106,14 @@ static void add_attempts(struct writer *writer, size_t index,
     attempt_numbers(writer->run, index, &numbers);
     for (size_t i = 0; i < numbers.count; i++) {
         AUTO_FREE char *folder = attempt_folder(writer->run, index, text_count(numbers.items[i]));
+        bool failed =
+            i < result->attempts.count && result->attempts.items[i].verdict == VERDICT_FAILED;
         struct attempt_place place = {
             .job = job,
             .folder = folder,
             .top = i < result->attempts.count ? result->attempts.items[i].folder : own,
-            .has_artifacts = job->artifacts.count && i + 1 == numbers.count && result->slurm.nodes,
+            .has_artifacts =
+                job->artifacts.count && (failed || (i + 1 == numbers.count && result->slurm.nodes)),
         };
 
         add_part(writer, &place);

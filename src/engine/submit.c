@@ -37,47 +37,6 @@ static const char *const answer_words[] = {
     [SBATCH_REFUSED] = "refused",
 };
 
-/* What the jobs with one base have come to. Those jobs stand together in the plan. */
-struct job_set {
-    const char *base;
-    const struct task *unpassed; /* the first that is finished and lets no other job follow */
-    bool unfinished;
-    long occupied; /* slots of max-parallel */
-};
-
-struct job_sets {
-    struct job_set *items;
-    size_t count;
-};
-
-static void job_sets_clear(struct job_sets *job_sets)
-{
-    free(job_sets->items);
-}
-
-static struct job_set *job_set_of(const struct job_sets *job_sets, const char *base)
-{
-    VEC_EACH (job_set, job_sets)
-        if (text_same(job_set->base, base))
-            return job_set;
-    return NULL;
-}
-
-static void count_job_sets(const struct engine *engine, struct job_sets *job_sets)
-{
-    EACH_TASK (task, engine) {
-        struct job_set *job_set = job_set_of(job_sets, task->job->base);
-
-        if (!job_set)
-            job_set = VEC_PUSH(job_sets);
-        job_set->base = task->job->base;
-        job_set->unfinished |= task->result->state != STATE_FINISHED;
-        job_set->occupied += attempt_is_live(&task->attempt) && !attempt_has_ended(&task->attempt);
-        if (!job_set->unpassed && task->result->verdict && task->result->verdict != VERDICT_PASSED)
-            job_set->unpassed = task;
-    }
-}
-
 static void explain_wait(struct engine *engine, struct task *task, const char *reason)
 {
     if (text_same(task->result->reason, reason))
@@ -86,23 +45,12 @@ static void explain_wait(struct engine *engine, struct task *task, const char *r
     engine->version++;
 }
 
-static bool are_needs_met(struct engine *engine, struct task *task, const struct job_sets *job_sets)
+static bool are_needs_met(struct engine *engine, struct task *task)
 {
-    const char *awaited = NULL;
+    const char *awaited = task->first_shard->needs.awaited;
 
-    VEC_EACH (need, &task->job->needs) {
-        const struct job_set *job_set = job_set_of(job_sets, *need);
-
-        if (job_set && job_set->unpassed) {
-            const char *name = job_set->unpassed->job->name;
-            AUTO_FREE char *reason = xasprintf("not run, because job '%s' did not pass", name);
-
-            task_abandon(engine, task, VERDICT_SKIPPED, 0, reason, name);
-            return false;
-        }
-        if (job_set && job_set->unfinished && !awaited)
-            awaited = *need;
-    }
+    if (needs_skip_if_blocked(engine, task))
+        return false;
     if (awaited) {
         AUTO_FREE char *reason = xasprintf("it needs job '%s'", awaited);
 
@@ -113,7 +61,7 @@ static bool are_needs_met(struct engine *engine, struct task *task, const struct
 
 static bool has_waited_too_long(struct engine *engine, struct task *task)
 {
-    long limit = engine->run->spec.queue_timeout;
+    long limit = task_queue_timeout(engine, task);
 
     if (limit == UNKNOWN || !task->waiting_since || clock_now() - task->waiting_since <= limit)
         return false;
@@ -287,7 +235,6 @@ static void wait_for_room(struct engine *engine, struct task *task)
 
 bool submit_ready(struct engine *engine)
 {
-    AUTO(job_sets) struct job_sets job_sets = {0};
     AUTO_FREE bool *ready = xcalloc(engine->count, sizeof(*ready));
     AUTO(lock) struct lock lock = {0};
     bool counted = false;
@@ -295,12 +242,16 @@ bool submit_ready(struct engine *engine)
     unsigned version = engine->version;
     int signals = signals_count();
 
-    count_job_sets(engine, &job_sets);
+    needs_look(engine);
     EACH_TASK (task, engine)
-        if (task_is_waiting(task))
-            ready[task->index] =
-                are_needs_met(engine, task, &job_sets) && !has_waited_too_long(engine, task);
+        if (task_is_waiting(task) && !fail_fast_ends(engine, task))
+            ready[task->index] = are_needs_met(engine, task) && !has_waited_too_long(engine, task);
     prepare_tasks(engine, ready);
+    /* One of them may have ended red without Slurm. */
+    const struct task *red = engine->first_red;
+    fail_fast_look(engine);
+    if (engine->first_red != red)
+        return true;
 
     double pause_at = clock_now() + 0.5; /* to read records in between */
     EACH_TASK (task, engine) {
@@ -308,14 +259,13 @@ bool submit_ready(struct engine *engine)
             explain_wait(engine, task, task->preparation.wait);
         if (!ready[task->index] || !task_is_waiting(task))
             continue;
-        struct job_set *job_set = job_set_of(&job_sets, task->job->base);
         struct task *partner = task->job->partner ? partner_of(engine, task) : NULL;
         if (signals_count() != signals || clock_now() > pause_at)
             return true;
         if (clock_now() < engine->busy_until) {
             explain_wait(engine, task, engine->busy_reason);
         } else if (task->job->max_parallel != UNKNOWN &&
-                   job_set->occupied >= task->job->max_parallel) {
+                   task->set->occupied >= task->job->max_parallel) {
             explain_wait(engine, task, "max-parallel jobs are queued or running");
         } else if ((!partner || ready[partner->index]) && !is_any_unsure(engine)) {
             room = counted ? room : job_limit_room(engine, &lock);
@@ -327,7 +277,7 @@ bool submit_ready(struct engine *engine)
                 continue;
             }
             submit(engine, task, partner);
-            job_set->occupied++;
+            task->set->occupied++;
             room--;
         }
     }

@@ -29,10 +29,19 @@ bool task_is_waiting(const struct task *task)
     return !attempt_is_live(&task->attempt) && task->result->state != STATE_FINISHED;
 }
 
+long task_queue_timeout(const struct engine *engine, const struct task *task)
+{
+    long of_run = engine->run->spec.queue_timeout;
+
+    return of_run != UNKNOWN ? of_run : task->job->queue_timeout;
+}
+
 void task_clear(struct task *task)
 {
     attempt_clear(&task->attempt);
     strv_clear(&task->avoid);
+    retry_state_clear(&task->retries);
+    free(task->needs.sets.items);
     free(task->preparation.reason);
     shared_reports_clear(&task->reports);
 }
@@ -101,8 +110,7 @@ static void apply_outcome(struct engine *engine, struct task *task, struct outco
         return;
     }
     if (outcome->next == NEXT_RETRY) {
-        task->preemptions += outcome->preempted;
-        task->retries += !outcome->preempted;
+        retry_count(task, outcome);
         task->signalled_in = outcome->signalled_in;
         task->waiting_since = 0;
         VEC_EACH (entry, &outcome->job.attempts)
@@ -229,4 +237,17 @@ void task_stop(struct task *task, enum verdict verdict, bool retry, const char *
     task_read_stop(task);
     if (attempt_phase(attempt) != PHASE_STOPPING && parse_stop(&attempt->stop, text))
         attempt_enter(attempt, PHASE_STOPPING);
+}
+
+void task_cancel(struct engine *engine, struct task *task, enum verdict verdict, const char *reason,
+                 bool even_if_ended)
+{
+    const struct attempt *attempt = &task->attempt;
+
+    if (task_is_waiting(task))
+        task_load(engine, task);
+    if (task_is_waiting(task) && prepare_stop(engine, task, verdict, reason))
+        task_abandon(engine, task, verdict, verdict_exit_code(verdict), reason, NULL);
+    else if (attempt_is_live(attempt) && (even_if_ended || !attempt_has_ended(attempt)))
+        task_stop(task, verdict, false, reason);
 }

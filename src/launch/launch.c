@@ -49,6 +49,7 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
         .slurm = request->slurm,
         .sbatch = request->sbatch,
         .modules = request->modules,
+        .container = request->container,
         .artifacts = request->artifacts,
         .junit = request->junit,
         .min_tests = request->min_tests,

@@ -16,6 +16,7 @@ struct request {
     struct strmap slurm;
     struct strv sbatch;
     struct strv modules;
+    char *container;
     struct strv artifacts;
     struct strv junit;
     char *min_tests;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "launch/credential.h"
 #include "launch/environment.h"
+#include "plan/exports.h"
 #include "slurm/command.h"
 
 struct search {
@@ -44,7 +45,8 @@ static bool arrives(const struct search *search, const struct job *job, const st
     if (!search->env && slurm_command_inherits(name)) /* that host has its own */
         return true;
     return is_set_for_job(name) || strmap_get(search->named, name) || strmap_get(&job->env, name) ||
-           (step && strmap_get(&step->env, name)) || is_assigned(job->setup, name) ||
+           (step && (strmap_get(&step->env, name) || exports_have(&job->exports, name))) ||
+           is_assigned(job->setup, name) ||
            (passed && (text_same(passed, getenv(name)) || slurm_command_inherits(name)));
 }
 
@@ -76,6 +78,8 @@ static void search_job(struct search *search, const struct job *job)
 {
     search_text(search, job, NULL, job->setup);
     search_text(search, job, NULL, job->prepare);
+    VEC_EACH (export, &job->exports)
+        search_text(search, job, job->steps.items, export_text(*export));
     VEC_EACH (step, &job->steps) {
         search_text(search, job, step, step->run);
         search_text(search, job, step, step->script);

@@ -84,6 +84,7 @@ int plan_compare(struct plan *plan, long rounds, const struct site *site, struct
 {
     size_t count = plan->jobs.count;
 
+    plan->fail_fast = false; /* a comparison is about which jobs are red on each side */
     for (size_t i = 0; i < count; i++) {
         struct job *copy = VEC_PUSH(&plan->jobs);
 

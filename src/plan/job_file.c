@@ -18,7 +18,9 @@ int job_file_parse(struct job_file *file, const char *bytes, size_t length, stru
     AUTO(strv) struct strv modes = {0};
 
     if (yaml_read(&file->root, bytes, length, err) < 0 ||
-        yaml_node_map(&file->root, "jobs", err) < 0)
+        yaml_node_map(&file->root, "jobs defaults fail-fast", err) < 0 ||
+        yaml_node_bool(yaml_node_get(&file->root, "fail-fast"), &file->fail_fast, err) < 0 ||
+        layer_check(yaml_node_get(&file->root, "defaults"), LAYER_FILE_DEFAULTS, err) < 0)
         return -1;
     const struct yaml_node *jobs = yaml_node_get(&file->root, "jobs");
     if (layers_check(jobs, LAYER_JOB, err) < 0)
@@ -86,6 +88,7 @@ int job_file_expand(struct job_file *file, const char *mode, struct error *err)
     VEC_EACH (job, &yaml_node_get(&file->root, "jobs")->children) {
         struct stack stack = {0};
 
+        stack.layers[LAYER_FILE_DEFAULTS] = yaml_node_get(&file->root, "defaults");
         stack.layers[LAYER_JOB] = job;
         stack.layers[LAYER_MODE] = yaml_node_get(yaml_node_get(job, "modes"), mode);
         const struct yaml_node *variants = stack_get(&stack, "variants");
@@ -174,6 +177,7 @@ void job_file_clear(struct job_file *file)
 {
     VEC_EACH (group, &file->groups) {
         free(group->name);
+        free(group->needs.items);
         free(group->workspace);
         strv_clear(&group->shards);
         strv_clear(&group->picked);

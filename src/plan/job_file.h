@@ -7,6 +7,13 @@
 #define DEFAULT_JOB_FILE ".slurm-ci.yml"
 #define DEFAULT_MODE "smoke"
 
+/* A job of the file that a group needs. */
+struct need {
+    struct group *items; /* its groups */
+    size_t count;
+    const struct yaml_node *node; /* its name in `needs`, or the pattern that has found it */
+};
+
 /* A job of the file in one mode, or one of its variants. The site's layers are not in its stack. */
 struct group {
     const char *base;
@@ -14,6 +21,7 @@ struct group {
     char *name;
     struct stack stack;
     struct strv shards; /* all their names */
+    VEC(struct need) needs;
     char *workspace;
     bool chosen;        /* for the run, as a whole */
     struct strv picked; /* shards that were named */
@@ -23,6 +31,7 @@ struct group {
 
 struct job_file {
     struct yaml_node root;
+    bool fail_fast;
     VEC(struct group) groups; /* in the file's order */
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/names.h"
+#include "plan/needs.h"
 
 int job_sites_check(const struct yaml_node *sites, struct error *err)
 {
@@ -48,35 +49,45 @@ void job_sites_apply(struct job_file *file, const char *site, const struct notif
 }
 
 /* The variant of its own name is the one whose files it needs; else any will do. */
-static bool need_is_met(const struct job_file *file, const struct group *group, const char *base)
+static bool need_is_met(const struct need *need, const char *variant)
 {
-    bool any = false;
+    const struct group *same = need_variant(need, variant);
 
-    VEC_EACH (other, &file->groups) {
-        if (!text_same(other->base, base))
-            continue;
-        if (group->variant && text_same(other->variant, group->variant))
-            return !other->elsewhere;
-        any |= !other->elsewhere;
+    VEC_EACH (other, need)
+        if (!other->elsewhere && (!same || other == same))
+            return true;
+    return false;
+}
+
+/* Patterns find what this site has, but they must find something. */
+static const struct need *unmet_need(const struct group *group)
+{
+    const struct need *unmatched = NULL;
+    bool matched = false;
+
+    VEC_EACH (need, &group->needs) {
+        bool met = need_is_met(need, group->variant);
+
+        if (need_is_named(need) && !met)
+            return need;
+        if (!need_is_named(need) && met)
+            matched = true;
+        else if (!met && !unmatched)
+            unmatched = need;
     }
-    return any;
+    return matched ? NULL : unmatched;
 }
 
 int job_sites_check_needs(const struct job_file *file, struct error *err)
 {
-    bool any_elsewhere = false;
-
-    VEC_EACH (group, &file->groups)
-        any_elsewhere |= group->elsewhere;
     VEC_EACH (group, &file->groups) {
-        struct yaml_node_span needs = yaml_node_items(stack_get(&group->stack, "needs"));
+        const struct need *need = is_wanted(group) ? unmet_need(group) : NULL;
 
-        VEC_EACH (need, &needs)
-            if (any_elsewhere && is_wanted(group) && !need_is_met(file, group, need->text))
-                return yaml_node_fail(need, err,
-                                      "'%s' needs '%s', whose 'sites' leaves it out here; give "
-                                      "both the same 'sites'",
-                                      group->name, need->text);
+        if (need)
+            return yaml_node_fail(need->node, err,
+                                  "'%s' needs '%s', whose 'sites' leaves it out here; give both "
+                                  "the same 'sites'",
+                                  group->name, need->items->base);
     }
     return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "plan/amounts.h"
+#include "plan/exports.h"
 #include "plan/gpu_spelling.h"
 #include "plan/infrastructure.h"
 #include "plan/job_sites.h"
@@ -14,18 +15,23 @@
 #include "plan/options.h"
 #include "plan/steps.h"
 
+enum {
+    RETRIES_MAX = 100
+};
+
 #define SHARED_KEYS                                                                                \
     "slurm modules env setup container mounts infra-retries preempt-retries infrastructure "       \
-    "prepare-timeout "
+    "prepare-timeout export queue-timeout "
 #define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option node-gpus slurm-by-gpus "
 #define VARIANT_KEYS                                                                               \
-    SHARED_KEYS "target steps on sites prepare artifacts needs shards allow-failure "
+    SHARED_KEYS "target steps on sites prepare artifacts needs shards allow-failure always "       \
+                "retries "
 #define MODE_KEYS VARIANT_KEYS "variants max-parallel "
 
 static const char *const layer_keys[LAYER_COUNT] = {
     [LAYER_DEFAULTS] = TARGET_KEYS "target", [LAYER_TARGET] = TARGET_KEYS,
     [LAYER_JOB] = MODE_KEYS "modes",         [LAYER_MODE] = MODE_KEYS,
-    [LAYER_VARIANT] = VARIANT_KEYS,
+    [LAYER_VARIANT] = VARIANT_KEYS,          [LAYER_FILE_DEFAULTS] = MODE_KEYS,
 };
 
 static int apply_options(const struct yaml_node *map, struct strmap *options, struct error *err)
@@ -99,6 +105,28 @@ int layer_apply_options(const struct yaml_node *map, struct job *job, long gpus,
     return apply_by_gpus(yaml_node_get(map, "slurm-by-gpus"), job, gpus, err);
 }
 
+/* The keys that say when the job runs, and what follows from its end. */
+static int apply_course(const struct yaml_node *map, struct job *job, struct error *err)
+{
+    const struct yaml_node *retries = yaml_node_get(map, "retries");
+    const struct yaml_node *queue_timeout = yaml_node_get(map, "queue-timeout");
+
+    if (yaml_node_bool(yaml_node_get(map, "always"), &job->always, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "max-parallel"), 1, &job->max_parallel, err) < 0 ||
+        yaml_node_duration(queue_timeout, &job->queue_timeout, err) < 0 ||
+        yaml_node_bool(yaml_node_get(map, "allow-failure"), &job->allow_failure, err) < 0 ||
+        infrastructure_read(yaml_node_get(map, "infrastructure"), &job->infrastructure, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "preempt-retries"), 0, &job->preempt_retries, err) < 0 ||
+        yaml_node_count(yaml_node_get(map, "infra-retries"), 0, &job->infra_retries, err) < 0 ||
+        yaml_node_count(retries, 0, &job->retries, err) < 0)
+        return -1;
+    if (retries && job->retries > RETRIES_MAX)
+        return yaml_node_fail(retries, err, "a job has at most %d", RETRIES_MAX);
+    if (queue_timeout && job->queue_timeout == 0)
+        return yaml_node_fail(queue_timeout, err, "must be longer than 0s; null means no limit");
+    return 0;
+}
+
 int layer_apply(const struct yaml_node *map, struct job *job, long gpus, struct error *err)
 {
     if (layer_apply_options(map, job, gpus, err) < 0 ||
@@ -111,13 +139,9 @@ int layer_apply(const struct yaml_node *map, struct job *job, long gpus, struct 
         mounts_read(yaml_node_get(map, "mounts"), &job->mounts, err) < 0 ||
         steps_read(yaml_node_get(map, "steps"), job, err) < 0 ||
         yaml_node_list(yaml_node_get(map, "artifacts"), &job->artifacts, err) < 0 ||
-        yaml_node_list(yaml_node_get(map, "needs"), &job->needs, err) < 0 ||
-        yaml_node_bool(yaml_node_get(map, "allow-failure"), &job->allow_failure, err) < 0 ||
-        infrastructure_read(yaml_node_get(map, "infrastructure"), &job->infrastructure, err) < 0 ||
-        yaml_node_count(yaml_node_get(map, "preempt-retries"), 0, &job->preempt_retries, err) < 0 ||
-        yaml_node_count(yaml_node_get(map, "infra-retries"), 0, &job->infra_retries, err) < 0)
+        exports_apply(map, &job->exports, err) < 0)
         return -1;
-    return yaml_node_count(yaml_node_get(map, "max-parallel"), 1, &job->max_parallel, err);
+    return apply_course(map, job, err);
 }
 
 int shards_read(const struct yaml_node *shards, struct strv *names, struct error *err)
@@ -184,6 +208,7 @@ int layer_check(const struct yaml_node *map, enum layer layer, struct error *err
         yaml_node_choice(yaml_node_get(map, "gpu-option"), "gres gpus-per-node none", &choice,
                          err) < 0 ||
         shards_read(yaml_node_get(map, "shards"), &shards, err) < 0 ||
+        yaml_node_list(yaml_node_get(map, "needs"), &job.needs, err) < 0 ||
         job_sites_check(yaml_node_get(map, "sites"), err) < 0 ||
         on_check(yaml_node_get(map, "on"), err) < 0 ||
         layers_check(yaml_node_get(map, "variants"), LAYER_VARIANT, err) < 0)

@@ -1,4 +1,5 @@
-/* Overlays: the site's defaults, a target, a job, a mode and a variant are each a layer. */
+/* Overlays: the site's defaults, a target, the job file's defaults, a job, a mode and a variant are
+ * each a layer. */
 #pragma once
 
 #include "plan/plan.h"
@@ -12,6 +13,7 @@ enum {
 enum layer {
     LAYER_DEFAULTS,
     LAYER_TARGET,
+    LAYER_FILE_DEFAULTS,
     LAYER_JOB,
     LAYER_MODE,
     LAYER_VARIANT,

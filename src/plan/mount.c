@@ -9,13 +9,7 @@ static int check_path(const char *path, struct error *err)
 {
     if (*path == '~' && path[1] && path[1] != '/')
         return fail(err, "only '~/' is expanded in '%s'; give the whole path", path);
-    for (const char *dollar = strchr(path, '$'); dollar; dollar = strchr(dollar, '$')) {
-        AUTO_FREE char *name = variable_take(&dollar);
-
-        if (!name)
-            return fail(err, "only $NAME and ${NAME} expand in '%s'", path);
-    }
-    return 0;
+    return variable_check(path, err);
 }
 
 int mount_parse(struct mount *mount, const char *text, struct error *err)

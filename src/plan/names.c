@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    NAME_BYTES_MAX = 64
+    NAME_BYTES_MAX = 200 /* with what is put around it, it is still a file's name */
 };
 
 static int check(const char *name, bool spaces, struct error *err)

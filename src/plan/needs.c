@@ -1,11 +1,15 @@
 #include "plan/needs.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
+#include "base/digest.h"
+#include "base/keys.h"
 #include "base/text.h"
 
 enum {
-    NEEDS_MAX = 100
+    PATTERNS_MAX = 2000,      /* in one file, since each is tried on every job */
+    WORKSPACE_BYTES_MAX = 160 /* it names a folder */
 };
 
 enum visit {
@@ -24,69 +28,161 @@ struct vertex {
 struct graph {
     struct job_file *file;
     VEC(struct vertex) vertices;
+    struct keys numbers;    /* of the vertices, by name */
     VEC(const char *) path; /* the open vertices */
+    long patterns;
 };
 
 static void graph_build(struct graph *graph, struct job_file *file)
 {
-    struct vertex *vertex = NULL;
-
     graph->file = file;
     VEC_EACH (group, &file->groups) {
-        if (!vertex || vertex->items->base != group->base) {
-            vertex = VEC_PUSH(&graph->vertices);
-            vertex->items = group;
-        }
-        vertex->count++;
+        size_t number = (size_t)keys_number(&graph->numbers, &group->base, 1, true);
+
+        if (number == graph->vertices.count)
+            VEC_PUSH(&graph->vertices)->items = group;
+        graph->vertices.items[number].count++;
     }
 }
 
 static void graph_clear(struct graph *graph)
 {
     free(graph->vertices.items);
+    keys_clear(&graph->numbers);
     free(graph->path.items);
 }
 
-static struct vertex *find_vertex(const struct graph *graph, const char *base)
+static struct vertex *find_vertex(struct graph *graph, const char *base)
 {
-    VEC_EACH (vertex, &graph->vertices)
-        if (strcmp(vertex->items->base, base) == 0)
-            return vertex;
-    return NULL;
+    long number = keys_number(&graph->numbers, &base, 1, false);
+
+    return number == UNKNOWN ? NULL : &graph->vertices.items[number];
 }
 
-static const struct group *find_variant(const struct vertex *vertex, const char *variant)
+const struct group *need_variant(const struct need *need, const char *variant)
 {
-    VEC_EACH (group, vertex)
+    VEC_EACH (group, need)
         if (variant && text_same(group->variant, variant))
             return group;
     return NULL;
 }
 
-static struct yaml_node_span needs_of(const struct group *group)
+static bool is_pattern(const char *text)
 {
-    return yaml_node_items(stack_get(&group->stack, "needs"));
+    return strpbrk(text, "*?[!");
 }
 
-static int fail_cycle(const struct graph *graph, const struct yaml_node *need, struct error *err)
+bool need_is_named(const struct need *need)
+{
+    return !is_pattern(need->node->text);
+}
+
+/* `found` has, for each vertex, the entry of `needs` that has chosen it. */
+static int match_name(struct graph *graph, const struct yaml_node *entry,
+                      const struct yaml_node **found, struct error *err)
+{
+    const struct vertex *vertex = find_vertex(graph, entry->text);
+    AUTO(strv) struct strv known = {0};
+
+    if (vertex) {
+        found[vertex - graph->vertices.items] = entry;
+        return 0;
+    }
+    yaml_node_keys(yaml_node_get(&graph->file->root, "jobs"), &known);
+    fail_unknown(err, "job", entry->text, &known);
+    return yaml_node_locate_error(entry, err);
+}
+
+/* It does not find the job `own`, which may be NULL. */
+static int match_pattern(struct graph *graph, const char *own, const struct yaml_node *entry,
+                         const struct yaml_node **found, struct error *err)
+{
+    bool undoes = *entry->text == '!';
+    bool any = false;
+
+    if (++graph->patterns > PATTERNS_MAX)
+        return yaml_node_fail(entry, err, "the jobs have more than %d patterns in all",
+                              PATTERNS_MAX);
+    for (size_t i = 0; i < graph->vertices.count; i++) {
+        const char *base = graph->vertices.items[i].items->base;
+
+        if (base == own || (undoes && !found[i]) || fnmatch(entry->text + undoes, base, 0) != 0)
+            continue;
+        if (undoes || !found[i])
+            found[i] = undoes ? NULL : entry;
+        any = true;
+    }
+    if (any)
+        return 0;
+    return yaml_node_fail(entry, err, "'%.100s' matches %s%s", entry->text,
+                          undoes ? "none of the jobs before it in the list" : "no other job",
+                          strchr(entry->text, '/') ? "; it cannot choose variants or shards" : "");
+}
+
+static int find_needs(struct graph *graph, struct group *group, const struct yaml_node *list,
+                      struct error *err)
+{
+    struct yaml_node_span entries = yaml_node_items(list);
+    /* What `defaults` has every job need does not need itself. */
+    bool inherited = list == yaml_node_get(group->stack.layers[LAYER_FILE_DEFAULTS], "needs");
+    const char *own = inherited ? NULL : group->base;
+
+    if (!entries.count)
+        return 0;
+    AUTO_FREE const struct yaml_node **found = xcalloc(graph->vertices.count, sizeof(*found));
+    VEC_EACH (entry, &entries)
+        if ((is_pattern(entry->text) ? match_pattern(graph, own, entry, found, err)
+                                     : match_name(graph, entry, found, err)) < 0)
+            return -1;
+    VEC_EACH (vertex, &graph->vertices) {
+        const struct yaml_node *entry = found[vertex - graph->vertices.items];
+
+        if (entry && !(inherited && vertex->items->base == group->base))
+            *VEC_PUSH(&group->needs) = (struct need){vertex->items, vertex->count, entry};
+    }
+    return group->needs.count || inherited ? 0
+                                           : yaml_node_fail(list, err, "its patterns leave no job");
+}
+
+/* The variants of a job mostly share its `needs`. */
+static int find_all_needs(struct graph *graph, struct error *err)
+{
+    const struct group *last = NULL;
+
+    VEC_EACH (group, &graph->file->groups) {
+        const struct yaml_node *list = stack_get(&group->stack, "needs");
+
+        if (last && last->base == group->base && stack_get(&last->stack, "needs") == list) {
+            VEC_EACH (need, &last->needs)
+                *VEC_PUSH(&group->needs) = *need;
+        } else if (find_needs(graph, group, list, err) < 0) {
+            return -1;
+        }
+        last = group;
+    }
+    return 0;
+}
+
+static int fail_cycle(const struct graph *graph, const struct need *need, struct error *err)
 {
     AUTO(strv) struct strv cycle = {0};
 
     VEC_EACH (base, &graph->path)
-        if (cycle.count || strcmp(*base, need->text) == 0)
+        if (cycle.count || *base == need->items->base)
             strv_push(&cycle, *base);
-    strv_push(&cycle, need->text);
+    strv_push(&cycle, need->items->base);
     AUTO_FREE char *text = strv_join(&cycle, " -> ");
-    return yaml_node_fail(need, err, "these jobs need each other in a cycle: %s", text);
+    return yaml_node_fail(need->node, err, "these jobs need each other in a cycle: %s", text);
 }
 
-static int fail_no_job(const struct graph *graph, const struct yaml_node *need, struct error *err)
+static char *own_workspace(const struct group *group)
 {
-    AUTO(strv) struct strv known = {0};
+    AUTO_FREE char *name = xasprintf("%s-%s", group->base, group->variant);
 
-    yaml_node_keys(yaml_node_get(&graph->file->root, "jobs"), &known);
-    fail_unknown(err, "job", need->text, &known);
-    return yaml_node_locate_error(need, err);
+    if (strlen(name) <= WORKSPACE_BYTES_MAX)
+        return STEAL(name);
+    AUTO_FREE char *digest = digest_of(name);
+    return xasprintf("%.*s-%.16s", WORKSPACE_BYTES_MAX, name, digest);
 }
 
 static int visit(struct graph *graph, struct vertex *vertex, struct error *err);
@@ -94,24 +190,19 @@ static int visit(struct graph *graph, struct vertex *vertex, struct error *err);
 /* Visits what the group needs, and then settles its workspace. */
 static int visit_group(struct graph *graph, struct group *group, struct error *err)
 {
-    struct yaml_node_span needs = needs_of(group);
     const struct group *shared = NULL;
 
-    if (needs.count > NEEDS_MAX)
-        return yaml_node_fail(needs.items, err, "a job needs at most %d others", NEEDS_MAX);
-    VEC_EACH (need, &needs) {
-        struct vertex *needed = find_vertex(graph, need->text);
+    VEC_EACH (need, &group->needs) {
+        struct vertex *needed = find_vertex(graph, need->items->base);
 
-        if (!needed)
-            return fail_no_job(graph, need, err);
         if (needed->visit == OPEN)
             return fail_cycle(graph, need, err);
         if (visit(graph, needed, err) < 0)
             return -1;
-        const struct group *same_variant = find_variant(needed, group->variant);
+        const struct group *same_variant = need_variant(need, group->variant);
         if (same_variant && shared && strcmp(same_variant->workspace, shared->workspace) != 0)
             return yaml_node_fail(
-                need, err,
+                need->node, err,
                 "'%s' cannot share the files of both '%s' and '%s', which work in "
                 "different copies; let one of those need the other",
                 group->name, shared->name, same_variant->name);
@@ -120,7 +211,7 @@ static int visit_group(struct graph *graph, struct group *group, struct error *e
     if (shared)
         group->workspace = xstrdup(shared->workspace);
     else if (group->variant)
-        group->workspace = xasprintf("%s-%s", group->base, group->variant);
+        group->workspace = own_workspace(group);
     return 0;
 }
 
@@ -143,56 +234,50 @@ int needs_resolve(struct job_file *file, struct error *err)
     AUTO(graph) struct graph graph = {0};
 
     graph_build(&graph, file);
+    if (find_all_needs(&graph, err) < 0)
+        return -1;
     VEC_EACH (vertex, &graph.vertices)
         if (visit(&graph, vertex, err) < 0)
             return -1;
     return 0;
 }
 
-static void choose_needs(struct graph *graph, const struct group *group, bool named)
+/* `seen` marks, for each of the file's groups, whether its job has been added. */
+static void choose_needs(const struct job_file *file, const struct group *group, bool named,
+                         bool *seen)
 {
-    struct yaml_node_span needs = needs_of(group);
-
-    VEC_EACH (need, &needs) {
-        struct vertex *needed = find_vertex(graph, need->text);
-
-        if (needed->visit == DONE)
+    VEC_EACH (need, &group->needs) {
+        if (seen[need->items - file->groups.items])
             continue;
-        needed->visit = DONE;
-        VEC_EACH (other, needed) {
+        seen[need->items - file->groups.items] = true;
+        VEC_EACH (other, need) {
             if (other->elsewhere)
                 continue;
             other->only_needed = !named || (!other->chosen && !other->picked.count);
             other->chosen = true;
-            choose_needs(graph, other, named);
+            choose_needs(file, other, named, seen);
         }
     }
 }
 
 /* The first job with variants whose files the group will not see, or NULL. */
-static const char *unshared_need(const struct graph *graph, const struct group *group)
+static const char *unshared_need(const struct group *group)
 {
-    struct yaml_node_span needs = needs_of(group);
-
-    VEC_EACH (need, &needs) {
-        const struct vertex *needed = find_vertex(graph, need->text);
-
-        if (needed->items->variant && !find_variant(needed, group->variant))
-            return need->text;
-    }
+    VEC_EACH (need, &group->needs)
+        if (need->items->variant && !need_variant(need, group->variant))
+            return need->items->base;
     return NULL;
 }
 
 void needs_choose(struct job_file *file, bool named, const struct notifier *notifier)
 {
-    AUTO(graph) struct graph graph = {0};
+    AUTO_FREE bool *seen = xcalloc(file->groups.count, sizeof(*seen));
 
-    graph_build(&graph, file);
     VEC_EACH (group, &file->groups)
         if (group->chosen || group->picked.count)
-            choose_needs(&graph, group, named);
+            choose_needs(file, group, named, seen);
     VEC_EACH (group, &file->groups) {
-        const char *unshared = unshared_need(&graph, group);
+        const char *unshared = unshared_need(group);
 
         if (unshared && (group->chosen || group->picked.count))
             notify(notifier,

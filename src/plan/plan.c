@@ -107,6 +107,10 @@ static const struct field job_fields[] = {
     FIELD(TEXT, partner),
     FIELD(LONG, prepare_timeout),
     FIELD(LONG, preempt_retries),
+    FIELD(STRV, exports),
+    FIELD(BOOL, always),
+    FIELD(LONG, queue_timeout),
+    FIELD(LONG, retries),
     FIELD(STRUCT, infrastructure, .shape = &fault_signs_shape),
 };
 const struct shape job_shape = SHAPE(job_fields);
@@ -114,13 +118,10 @@ const struct shape job_shape = SHAPE(job_fields);
 
 #define SHAPE_OF struct plan
 static const struct field plan_fields[] = {
-    FIELD(TEXT, mode),
-    FIELD(ENUM, container_runtime, NAMES(runtime_names)),
-    FIELD(TEXT, base_commit),
-    FIELD(BOOL, expect_red_green),
-    FIELD(TEXT, uncached),
-    FIELD(BOOL, no_cache),
-    FIELD(VEC, jobs, .shape = &job_shape),
+    FIELD(TEXT, mode),        FIELD(ENUM, container_runtime, NAMES(runtime_names)),
+    FIELD(TEXT, base_commit), FIELD(BOOL, expect_red_green),
+    FIELD(BOOL, fail_fast),   FIELD(TEXT, uncached),
+    FIELD(BOOL, no_cache),    FIELD(VEC, jobs, .shape = &job_shape),
 };
 const struct shape plan_shape = SHAPE(plan_fields);
 #undef SHAPE_OF

@@ -109,6 +109,7 @@ struct job {
     struct strmap slurm; /* sbatch's long options without dashes; a flag's value is "" */
     struct strv modules;
     struct strmap env;
+    struct strv exports; /* see plan/exports.h */
     char *setup;
     char *prepare;
     long prepare_timeout; /* seconds, or UNKNOWN */
@@ -119,7 +120,10 @@ struct job {
     VEC(struct step) steps;
     struct strv artifacts;
     struct strv needs; /* the `base` of other jobs: all jobs with that base must pass */
+    bool always;       /* they need only end, and fail-fast spares it */
     bool allow_failure;
+    long queue_timeout; /* seconds, or UNKNOWN; the run's own comes first */
+    long retries;       /* after `failed`; UNKNOWN is none */
     long infra_retries;
     long preempt_retries; /* or UNKNOWN; see engine/conclude.c */
     struct fault_signs infrastructure;
@@ -140,6 +144,7 @@ struct plan {
     enum container_runtime container_runtime;
     char *base_commit; /* of a comparison, else NULL */
     bool expect_red_green;
+    bool fail_fast;
     char *uncached;       /* why no job gets a lasting workspace in spite of its `cache`, or NULL */
     bool no_cache;        /* --no-cache */
     VEC(struct job) jobs; /* in the file's order; empty when no job applies */

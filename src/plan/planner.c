@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "plan/exports.h"
 #include "plan/gpu_spelling.h"
 #include "plan/job_file.h"
 #include "plan/names.h"
@@ -12,6 +13,7 @@
 #include "plan/site_layers.h"
 #include "plan/site_limits.h"
 #include "plan/steps.h"
+#include "plan/unexpanded.h"
 #include "plan/user_script.h"
 #include "plan/yaml_read.h"
 
@@ -54,6 +56,8 @@ static int read_command_line(struct planner *planner, struct error *err)
         return fail_context(err, "'--target'");
     if (request->min_tests && bound_check(request->min_tests, true, err) < 0)
         return fail_context(err, "'--min-tests'");
+    if (request->container && !*request->container)
+        return fail(err, "'--container': the image's name is empty");
     if (request->infra_retries && text_count(request->infra_retries) == UNKNOWN)
         return fail(err, "'--infra-retries': expected a whole number");
     return 0;
@@ -153,8 +157,12 @@ static int build(const struct planner *planner, const struct group *group, struc
         gpu_spelling_apply(job, stack_text(&stack, "gpu-type"), stack_text(&stack, "gpu-option"),
                            err) < 0)
         return -1;
+    if (exports_sort(&job->exports, err) < 0)
+        return -1;
     VEC_EACH (step, &job->steps)
         strmap_merge(&job->env, &step->batch.variables);
+    if (request->container)
+        replace(&job->container, xstrdup(request->container));
     replace_list(&job->modules, &request->modules);
     replace_list(&job->artifacts, &request->artifacts);
     if (request->infra_retries)
@@ -166,6 +174,15 @@ static int build(const struct planner *planner, const struct group *group, struc
     return limits_apply_to_job(planner->site, job, err);
 }
 
+/* A pattern may have found a job that runs at other sites. */
+static bool is_in_run(const struct need *need)
+{
+    VEC_EACH (group, need)
+        if (group->chosen)
+            return true;
+    return false;
+}
+
 /* Adds the group's job, or its shards. `job` has at most the step of a command or script. */
 static int add_jobs(struct planner *planner, const struct group *group, struct job *job,
                     struct error *err)
@@ -175,12 +192,17 @@ static int add_jobs(struct planner *planner, const struct group *group, struct j
     job->base = xstrdup(group->base);
     job->variant = xstrdup(group->variant);
     job->workspace = xstrdup(group->workspace);
+    VEC_EACH (need, &group->needs)
+        if (is_in_run(need))
+            strv_push(&job->needs, need->items->base);
     if (build(planner, group, job, err) < 0)
         return fail_context(err, "job '%s'", group->name);
     AUTO_FREE char *stored = shape_format(&job_shape, job, SHAPE_PRIVATE);
     planner->bytes += strlen(stored) * (group->shards.count ? group->shards.count : 1);
     if (planner->bytes > PLAN_BYTES_MAX)
-        return fail(err, "the jobs of this run hold more than %d MiB; move long steps into scripts",
+        return fail(err,
+                    "the jobs of this run hold more than %d MiB; move long steps into scripts, and "
+                    "let many jobs need one that needs the rest",
                     PLAN_BYTES_MAX >> 20);
     if (!group->shards.count)
         shape_copy(&job_shape, VEC_PUSH(&planner->plan->jobs), job);
@@ -272,6 +294,11 @@ static int plan_file(struct planner *planner, struct error *err)
 
     if (load_file(&file, request->file, err) < 0)
         return -1;
+    planner->plan->fail_fast = file.fail_fast;
+    if (request->every_job) {
+        unexpanded_warn(&file.root, request->file, &request->notifier);
+        unexpanded_warn(&planner->site->layers->root, planner->site->path, &request->notifier);
+    }
     job_file_modes(&file, &modes);
     if (!request->mode_optional && !strv_has(&modes, mode)) {
         fail_unknown(err, "mode", mode, &modes);

@@ -37,6 +37,7 @@ struct plan_request {
     struct strmap
         from_variables; /* options that SBATCH_ACCOUNT and its like give: the lowest layer */
     struct strv modules;
+    const char *container;
     struct strv artifacts;
     struct strv junit;
     const char *min_tests;

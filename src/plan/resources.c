@@ -136,9 +136,11 @@ double job_gpu_hours(const struct job *job)
 
     if (!count)
         return 0;
-    /* Partners share one allocation. */
-    return seconds == UNKNOWN ? INFINITY
-                              : (double)count * (double)seconds / (job->partner ? 7200 : 3600);
+    if (seconds == UNKNOWN)
+        return INFINITY;
+    /* Partners share one allocation, but each may be retried alone. */
+    double allocations = (job->partner ? 0.5 : 1) + (double)MAX(job->retries, 0);
+    return (double)count * (double)seconds * allocations / 3600;
 }
 
 double plan_gpu_hours(const struct plan *plan)

@@ -1,7 +1,9 @@
 #include "plan/shared_paths.h"
 
 #include <fnmatch.h>
+#include <stdint.h>
 
+#include "base/keys.h"
 #include "base/text.h"
 #include "plan/variable.h"
 
@@ -10,6 +12,7 @@ struct user {
     const struct job *job;
     const char *written;
     char *path; /* with the variables that are known by now */
+    long base;  /* its number in struct order */
 };
 
 static char *expand(const char *pattern, const struct job *job, const struct step *step)
@@ -32,36 +35,82 @@ static char *expand(const char *pattern, const struct job *job, const struct ste
     return variable_expand(pattern, &values, "");
 }
 
-static bool needs(const struct plan *plan, const struct job *job, const char *base)
-{
-    AUTO(strv) struct strv needed = {0};
+/* Which jobs come before which, directly or through others. Jobs with one base share a number. */
+struct order {
+    const struct plan *plan;
+    struct keys bases;
+    size_t words;   /* in a row */
+    uint64_t *rows; /* for each base, a bit for each that it needs */
+    bool *known;    /* whether that row is filled in */
+    size_t *first;  /* the first job of each base, and then the number of jobs */
+};
 
-    strv_extend(&needed, &job->needs);
-    for (size_t i = 0; i < needed.count; i++)
-        VEC_EACH (other, &plan->jobs)
-            if (other->shard <= 0 && text_same(other->base, needed.items[i]))
-                VEC_EACH (need, &other->needs)
-                    if (!strv_has(&needed, *need))
-                        strv_push(&needed, *need);
-    return strv_has(&needed, base);
+static void order_clear(struct order *order)
+{
+    keys_clear(&order->bases);
+    free(order->rows);
+    free(order->known);
+    free(order->first);
 }
 
-static bool collide(const struct plan *plan, const struct user *a, const struct user *b)
+static long number_of(struct order *order, const char *base)
+{
+    return keys_number(&order->bases, &base, 1, true);
+}
+
+static void order_init(struct order *order, const struct plan *plan)
+{
+    size_t most = plan->jobs.count;
+
+    *order = (struct order){plan, .words = most / 64 + 1};
+    order->rows = xcalloc(most * order->words, sizeof(*order->rows));
+    order->known = xcalloc(most, sizeof(*order->known));
+    order->first = xcalloc(most + 1, sizeof(*order->first));
+    for (size_t i = 0; i < most; i++)
+        order->first[number_of(order, plan->jobs.items[i].base) + 1] = i + 1;
+}
+
+static const uint64_t *needed_by(struct order *order, long base)
+{
+    uint64_t *row = order->rows + (size_t)base * order->words;
+
+    for (size_t i = order->first[base]; !order->known[base] && i < order->first[base + 1]; i++) {
+        const struct job *job = &order->plan->jobs.items[i];
+
+        for (size_t n = 0; job->shard <= 0 && n < job->needs.count; n++) {
+            long need = number_of(order, job->needs.items[n]);
+            const uint64_t *further = needed_by(order, need);
+
+            row[need / 64] |= UINT64_C(1) << need % 64;
+            for (size_t word = 0; word < order->words; word++)
+                row[word] |= further[word];
+        }
+    }
+    order->known[base] = true;
+    return row;
+}
+
+static bool needs(struct order *order, const struct user *user, const struct user *other)
+{
+    return needed_by(order, user->base)[other->base / 64] >> other->base % 64 & 1;
+}
+
+static bool collide(struct order *order, const struct user *a, const struct user *b)
 {
     if (a->job == b->job || (*a->path != '/' && !text_same(a->job->workspace, b->job->workspace)))
         return false;
-    if (fnmatch(a->path, b->path, FNM_PATHNAME) != 0 &&
-        fnmatch(b->path, a->path, FNM_PATHNAME) != 0 && !text_same(a->path, b->path))
+    if (a->base == b->base ? a->job->max_parallel == 1 : needs(order, a, b) || needs(order, b, a))
         return false;
-    if (text_same(a->job->base, b->job->base))
-        return a->job->max_parallel != 1;
-    return !needs(plan, a->job, b->job->base) && !needs(plan, b->job, a->job->base);
+    return text_same(a->path, b->path) || fnmatch(a->path, b->path, FNM_PATHNAME) == 0 ||
+           fnmatch(b->path, a->path, FNM_PATHNAME) == 0;
 }
 
 void plan_warn_of_shared_paths(const struct plan *plan, const struct notifier *notifier)
 {
     VEC(struct user) users = {0};
+    AUTO(order) struct order order;
 
+    order_init(&order, plan);
     VEC_EACH (job, &plan->jobs) {
         for (size_t i = 0; job->shard <= 1 && i < job->steps.count; i++) {
             const struct step *step = &job->steps.items[i];
@@ -77,7 +126,8 @@ void plan_warn_of_shared_paths(const struct plan *plan, const struct notifier *n
     VEC_EACH (user, &users) {
         const struct user *other = users.items;
 
-        while (other < user && !collide(plan, other, user))
+        user->base = number_of(&order, user->job->base);
+        while (other < user && !collide(&order, other, user))
             other++;
         if (other < user)
             notify(notifier,

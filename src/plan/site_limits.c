@@ -50,7 +50,9 @@ int limits_apply_to_job(const struct site *site, struct job *job, struct error *
     double hours = job_gpu_hours(job);
     if (isinf(hours) && !(isnan(limits->gpu_hours_per_run) && isnan(limits->gpu_hours_per_day)))
         return fail(err, "it needs a 'time' (or --time), since '%s' limits GPU-hours", site->path);
-    return check_hours(site, hours, err);
+    if (check_hours(site, hours, err) == 0)
+        return 0;
+    return job->retries > 0 ? fail_context(err, "with its 'retries'") : -1;
 }
 
 int limits_check_plan(const struct site *site, const struct plan *plan, struct error *err)

@@ -65,13 +65,7 @@ int bound_check(const char *text, bool whole, struct error *err)
         return fail(err, "expected a whole number or $NAME, found '%s'", text);
     if (!dollar && isnan(literal(text)))
         return fail(err, "expected a number as in 0.5 or 1e-15, or $NAME, found '%s'", text);
-    for (; dollar; dollar = strchr(dollar, '$')) {
-        AUTO_FREE char *name = variable_take(&dollar);
-
-        if (!name)
-            return fail(err, "only $NAME and ${NAME} expand in '%s'", text);
-    }
-    return 0;
+    return variable_check(text, err);
 }
 
 bool bound_wants_tests(const char *min_tests)

@@ -19,14 +19,34 @@ char *variable_take(const char **at)
     return xstrndup(name, length);
 }
 
+char *variable_next(const char **at)
+{
+    for (; **at; ++*at) {
+        char *name = variable_take(at);
+
+        if (name)
+            return name;
+    }
+    return NULL;
+}
+
+int variable_check(const char *text, struct error *err)
+{
+    for (const char *dollar = strchr(text, '$'); dollar; dollar = strchr(dollar, '$')) {
+        AUTO_FREE char *name = variable_take(&dollar);
+
+        if (!name)
+            return fail(err, "only $NAME and ${NAME} expand in '%s'", text);
+    }
+    return 0;
+}
+
 void variable_names(const char *text, struct strv *names)
 {
     while (text && *text) {
-        AUTO_FREE char *name = variable_take(&text);
+        AUTO_FREE char *name = variable_next(&text);
 
-        if (!name)
-            text++;
-        else if (!strv_has(names, name))
+        if (name && !strv_has(names, name))
             strv_push(names, name);
     }
 }

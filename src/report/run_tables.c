@@ -53,10 +53,11 @@ static void job_cell(struct table *table, const struct view *view, const struct 
     short_cell(table, view->count > 1 ? job->name : NULL);
 }
 
-static void status_cell(struct table *table, enum state state, enum verdict verdict, bool allowed)
+static void status_cell(struct table *table, enum state state, enum verdict verdict, bool allowed,
+                        bool flaky)
 {
-    table_cell(table, words_tone(verdict), "%s%s", words_status(state, verdict),
-               allowed ? " (allowed)" : "");
+    table_cell(table, words_tone(verdict), "%s%s%s", words_status(state, verdict),
+               allowed ? " (allowed)" : "", flaky && verdict == VERDICT_PASSED ? " (flaky)" : "");
 }
 
 static void cost_cells(struct table *table, const struct test_totals *tests, double queued,
@@ -71,7 +72,7 @@ static void cost_cells(struct table *table, const struct test_totals *tests, dou
 static void add_job(struct table *table, const struct job_result *job)
 {
     short_cell(table, job->name);
-    status_cell(table, job->state, job->verdict, job_is_allowed(job));
+    status_cell(table, job->state, job->verdict, job_is_allowed(job), job->flaky);
     cost_cells(table, &job->tests, job->queue_seconds, job->run_seconds, job->gpu_seconds);
     short_cell(table, job->verdict == VERDICT_PASSED ? NULL : job->reason);
 }
@@ -85,7 +86,7 @@ static void add_group(struct table *table, const struct view *group, size_t shar
         return;
     }
     table_cell(table, TONE_PLAIN, "%s (%zu shards)", job_group(group->items), group->count);
-    status_cell(table, group->state, group->verdict, group->allowed);
+    status_cell(table, group->state, group->verdict, group->allowed, group->flaky);
     cost_cells(table, &group->tests, group->queue_seconds.most, group->run_seconds.most,
                group->gpu_seconds);
     short_cell(table, group->verdict == VERDICT_SKIPPED  ? group->reason
@@ -105,7 +106,7 @@ static void add_group(struct table *table, const struct view *group, size_t shar
 static bool has_trouble(const struct view *view)
 {
     VEC_EACH (job, view)
-        if (verdict_is_bad(job->verdict))
+        if (verdict_is_bad(job->verdict) || job->flaky)
             return true;
     return false;
 }
@@ -289,7 +290,10 @@ void run_tables_notes(struct tables *tables, const struct view *view, size_t row
     VEC_EACH (job, view) {
         for (size_t i = 0; i + 1 < job->attempts.count; i++)
             take_note(&notes, job,
-                      xasprintf("attempt %zu met a cluster fault and was repeated: %s", i + 1,
+                      xasprintf("attempt %zu %s and was repeated: %s", i + 1,
+                                job->attempts.items[i].verdict == VERDICT_FAILED
+                                    ? "failed"
+                                    : "met a cluster fault",
                                 text_or(job->attempts.items[i].reason, "no reason is known")));
         VEC_EACH (text, &job->notes)
             take_note(&notes, job, xstrdup(*text));

@@ -164,7 +164,7 @@ static void add_run(struct table *table, const struct result *result)
                origin->uncommitted ? "+changes" : "");
     table_text(table, words_duration(view.run_seconds.most).text);
     table_text(table, view.gpu_seconds > 0 ? words_gpu_hours(view.gpu_seconds).text : NULL);
-    table_text(table, view.verdict == VERDICT_PASSED ? NULL : reason);
+    table_text(table, view.verdict == VERDICT_PASSED && !view.flaky ? NULL : reason);
 }
 
 void terminal_runs(struct buf *out, const struct result *results, size_t count, bool colour)

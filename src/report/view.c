@@ -73,6 +73,7 @@ static void add_up(struct view *view)
     VEC_EACH (job, view) {
         if (view_includes(view, job))
             test_totals_add(&view->tests, &job->tests);
+        view->flaky |= job->flaky;
         widen(&view->queue_seconds, job->queue_seconds);
         widen(&view->run_seconds, job->run_seconds);
         view->gpu_seconds += isnan(job->gpu_seconds) ? 0 : job->gpu_seconds;
@@ -113,11 +114,12 @@ static void conclude_group(struct view *view)
     view->exit_code = worst ? worst->exit_code : 0;
     view->allowed = worst && job_is_allowed(worst);
     AUTO_FREE char *counts = view_verdict_counts(view);
+    AUTO_FREE char *flaky = jobs_flaky_words(view->items, view->count);
     const char *reason = worst ? text_or(worst->reason, "") : "no job of that name";
     if (view->count <= 1 || view->verdict == VERDICT_SKIPPED)
         view->reason = xstrdup(reason);
     else if (view->verdict == VERDICT_PASSED)
-        view->reason = xasprintf("of %zu shards, %s", view->count, counts);
+        view->reason = xasprintf("of %zu shards, %s%s", view->count, counts, flaky);
     else
         view->reason = xasprintf("job '%s': %s (%s)", worst->name, reason, counts);
 }

@@ -17,6 +17,7 @@ struct view {
     enum verdict verdict; /* of a group, the worst, whatever allow-failure says */
     long exit_code;
     bool allowed; /* bad, but see job_is_allowed() */
+    bool flaky;   /* one of them has passed only on a retry */
     char *reason; /* never NULL */
     struct test_totals tests;
     struct span queue_seconds;

@@ -212,7 +212,8 @@ void workflow_annotations(struct buf *out, const struct result *result, bool tes
     if (tests && verdict_is_bad(view.verdict))
         annotate_tests(out, result, false, ANNOTATIONS_MAX - 1, &seen);
     while (warnings < ANNOTATIONS_MAX && view_next_group(&group, &view)) {
-        if (group.allowed && view_includes(&view, group.items)) {
+        if ((group.allowed || (group.flaky && group.verdict == VERDICT_PASSED)) &&
+            view_includes(&view, group.items)) {
             annotate_verdict(out, "warning", &group);
             warnings++;
         }

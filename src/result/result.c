@@ -136,6 +136,7 @@ static const struct field job_fields[] = {
     FIELD(TEXT, estimated_start),
     FIELD(BOOL, allow_failure),
     FIELD(BOOL, flaky),
+    FIELD(BOOL, first_red),
     FIELD(TEXT, blocked_by),
     FIELD(TEXT, workspace),
     FIELD(TEXT, carried_from),
@@ -244,6 +245,20 @@ bool job_is_allowed(const struct job_result *job)
            job->verdict != VERDICT_REFUSED && job->verdict != VERDICT_CANCELLED;
 }
 
+char *jobs_flaky_words(const struct job_result *jobs, size_t count)
+{
+    const char *first = NULL;
+    size_t flaky = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (jobs[i].flaky && !flaky++)
+            first = jobs[i].name;
+    if (flaky > 1)
+        return xasprintf(", but %zu are flaky: '%s' and %zu more passed only on a retry", flaky,
+                         first, flaky - 1);
+    return flaky ? xasprintf(", but 1 is flaky: '%s' passed only on a retry", first) : xstrdup("");
+}
+
 static char *passing_reason(const struct result *result)
 {
     const struct job_result *last = NULL;
@@ -261,10 +276,11 @@ static char *passing_reason(const struct result *result)
     }
     if (passed == 1 && count == 1)
         return xstrdup(last->reason);
+    AUTO_FREE char *caveat = jobs_flaky_words(result->jobs.items, result->jobs.count);
     if (passed == count)
-        return xasprintf("all %zu jobs passed", passed);
-    return xasprintf("%zu of %zu jobs passed; %zu did not, which allow-failure permits", passed,
-                     count, allowed);
+        return xasprintf("all %zu jobs passed%s", passed, caveat);
+    return xasprintf("%zu of %zu jobs passed%s; %zu did not, which allow-failure permits", passed,
+                     count, caveat, allowed);
 }
 
 /* Whether a job that must pass did not run because of this one, directly or through others. */
@@ -293,6 +309,8 @@ const struct job_result *jobs_worst(const struct job_result *jobs, size_t count,
     for (size_t i = 0; i < count; i++) {
         bool red = turns_red(&jobs[i], run);
 
+        if (red && jobs[i].first_red && !jobs[i].carried_from)
+            return &jobs[i];
         if (!worst || (red == worst_is_red ? jobs[i].verdict < worst->verdict : red)) {
             worst = &jobs[i];
             worst_is_red = red;

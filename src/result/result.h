@@ -154,7 +154,8 @@ struct job_result {
     struct cause cause;
     char *estimated_start;
     bool allow_failure;
-    bool flaky; /* it passed on a try after one that had failed; `attempts` has that one */
+    bool flaky;     /* it passed on a try after one that had failed; `attempts` has that one */
+    bool first_red; /* it has set off fail-fast, so its verdict is the run's */
     char *blocked_by;
     char *workspace;    /* a path of the cluster, so it is never posted */
     char *carried_from; /* the earlier run in which it ran, and that has its logs */
@@ -217,10 +218,13 @@ void job_result_clear(struct job_result *job);
 void result_conclude(struct result *result);
 /* FINISHED once all are, else that of the one that is furthest, up to RUNNING. */
 enum state jobs_state(const struct job_result *jobs, size_t count);
-/* The first of the finished jobs with the worst verdict; NULL for none. An allowed failure ranks
- * after all others, unless it kept a required job of `run` from running. `run` may be NULL. */
+/* The first of the finished jobs with the worst verdict; NULL for none. `first_red` ranks before
+ * all others, and an allowed failure after them, unless it kept a required job of `run` from
+ * running. `run` may be NULL. */
 const struct job_result *jobs_worst(const struct job_result *jobs, size_t count,
                                     const struct result *run);
+/* What follows "passed" where some are flaky, from its comma on; else "". */
+char *jobs_flaky_words(const struct job_result *jobs, size_t count);
 /* Whether it ended badly, but allow-failure or its side keeps that from the run's verdict. */
 bool job_is_allowed(const struct job_result *job);
 /* Adds `more` to `sum`, where it is known. */

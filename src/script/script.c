@@ -13,6 +13,7 @@
 #include "plan/warning_signal.h"
 #include "script/batch.h"
 #include "script/devices.h"
+#include "script/exports.h"
 #include "script/pattern.h"
 #include "slurm/sbatch.h"
 
@@ -178,12 +179,13 @@ static void put_environment(struct buf *out, const struct job *job,
     buf_puts(out, "    ci_launch=()\n}\n");
 }
 
-static void put_prepare(struct buf *out, const struct job *job)
+static void put_prepare(struct buf *out, const struct job *job, const struct script_place *place)
 {
     if (!job->prepare && !job->container)
         return;
     buf_puts(out, "\n# On the submitting host\nci_step_0() {\n");
     put_saved(out, "0.sh", text_or(job->prepare, ":"));
+    exports_put(out, job, NULL, &place->named);
     buf_puts(out, "}\n");
 }
 
@@ -248,6 +250,7 @@ static void put_step(struct buf *out, const struct job *job, size_t number,
     if (number == 1 && job_may_have_gpus(job))
         buf_puts(out, "    ci_check_gpus\n");
     put_exports(out, "    ", &step->env);
+    exports_put(out, job, step, &place->named);
     if (files.length || names.count)
         put_call(out, "ci_keep_variables", &names);
     if (files.length)
@@ -307,6 +310,8 @@ char *script_render(const struct plan *plan, const struct job *job,
     buf_printf(&library, "\n%s", template_text("job-environment.sh"));
     if (job->steps.items->script)
         buf_printf(&library, "\n%s", template_text("job-script.sh"));
+    if (job->exports.count)
+        buf_printf(&library, "\n%s", template_text("job-export.sh"));
     if (job_has_reports(job))
         buf_printf(&library, "\n%s", template_text("job-reports.sh"));
     devices_put_library(&library, job);
@@ -316,7 +321,7 @@ char *script_render(const struct plan *plan, const struct job *job,
         put_artifacts(&library, job);
     put_settings(&settings, plan, job, place);
     put_environment(&settings, job, place);
-    put_prepare(&settings, job);
+    put_prepare(&settings, job, place);
     for (size_t i = 0; i < job->steps.count; i++) {
         const struct step *step = &job->steps.items[i];
 

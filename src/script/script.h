@@ -16,6 +16,7 @@ struct script_place {
     const char *base_commit; /* or NULL */
     const struct strmap *inherited;
     bool named_variables; /* the run's folder has a file `env` */
+    struct strv named;    /* the names of --env */
     long lease;           /* seconds, or UNKNOWN */
     long file_delay;
     long log_limit; /* bytes */

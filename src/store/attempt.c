@@ -86,7 +86,11 @@ char *attempt_slurm_log(const struct run *run, const char *folder)
 size_t attempt_first_shard(const struct run *run, size_t job)
 {
     const struct job *jobs = run->spec.plan.jobs.items;
+    size_t shard = jobs[job].shard > 0 ? (size_t)jobs[job].shard : 0;
 
+    if (shard <= job && jobs[job - shard].shard == 0 &&
+        text_same(jobs[job - shard].group, jobs[job].group))
+        return job - shard;
     while (job > 0 && jobs[job].shard > 0 && text_same(jobs[job - 1].group, jobs[job].group))
         job--;
     return job;

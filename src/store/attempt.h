@@ -12,7 +12,7 @@ struct intent {
 
 enum next {
     NEXT_NOTHING,
-    NEXT_RETRY, /* the cluster was at fault, and there is a further attempt */
+    NEXT_RETRY, /* there is a further attempt, after a fault of the cluster or a failure */
     /* The script never ran and never will. These do not count as attempts. */
     NEXT_WAIT,
     NEXT_RESUBMIT,

@@ -47,6 +47,7 @@
 #define RUN_CREATOR "creator"
 #define RUN_CANCEL "cancel"
 #define RUN_RESERVE_CANCEL "reserve-cancel"
+#define RUN_FIRST_RED "first-red"
 #define RUN_UNREACHABLE "unreachable"
 #define RUN_COLLECTED "collected"
 #define RUN_FILES_REMOVED "files-removed"

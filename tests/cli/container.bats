@@ -81,6 +81,23 @@ use_pyxis() {
     assert_equal "$(grep -c -e ' --nv ' ../asked)" 3
 }
 
+@test "--container gives a job its image, and export expands inside it" {
+    git init -q
+    cat >.slurm-ci.yml <<END
+jobs:
+  boxed:
+    setup: export APPTAINER_NO_PRIVS=1 APPTAINER_UNSQUASH=$UNPACK APPTAINER_NOHTTPS=1 FLAGS=-g
+    export: {PATH: '/first:\$PATH', FLAGS: \$FLAGS -O2, BY: \$COMPILER of \$SLURM_CI_BRANCH}
+    steps: echo "\${PATH:0:21}|\$FLAGS|\$BY|\$SLURM_CI_COMMIT"
+    modes: {unset: {export: {BY: \$NOBODY}}}
+END
+    commit=$(commit_all)
+    run -0 --separate-stderr slurm-ci submit --container "$IMAGE"
+    assert_contains "$output" "/first:/opt/toolchain|-g -O2|image of main|$commit"
+    run -1 slurm-ci submit --container "$IMAGE" --mode unset
+    assert_contains "$output" "'export' builds BY from \$NOBODY, which is not set"
+}
+
 @test "two pulls at once leave one whole image" {
     local pull='source "$1/templates/container.sh"; container_pull apptainer "$2" "$PWD/cache"'
     APPTAINER_NOHTTPS=1 bash -c "$pull" - "$SOURCE_DIR" "$IMAGE" &

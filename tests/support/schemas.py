@@ -71,6 +71,8 @@ def keys():
     odd = 'qqqqqqqq: 1'
     manual = (SOURCE / 'docs/job-file.md').read_text()
     for expected, text in [
+        (set(JOB_FILE.schema['properties']), odd),
+        (of('mode'), 'defaults: {%s}' % odd),
         (of('job'), in_job(odd)),
         (of('mode'), in_job('modes: {m: {%s}}' % odd)),
         (of('variant'), in_job('variants: {v: {%s}}' % odd)),
@@ -95,13 +97,14 @@ def agree():
     good = [in_job(keys) for keys in [
         'shards: [a, 2], modules: m, on: manual, allow-failure: yes, env: {A: 1, B: null}',
         'infrastructure: {exit-codes: [77], match: Xid}, preempt-retries: 0',
+        'retries: 2, always: true, queue-timeout: 6h, export: {A: "${B}/$C:$A", D: null}',
         'variants: {1: , b: {shards: 2}}, modes: {full: {slurm: null}}, on: {push: {tags: v}}',
         'on: {pull_request: {drafts: no, labels: [gpu, 2]}, issue_comment: {labels: gpu}}',
     ]] + [in_step('name: a b, timeout: 1h30m, junit: j, expect: {min-tests: $N}'),
           in_step('metrics: {m: {file: f, benchmark: b, better: lower, tolerance: 5%}}')]
     bad = ['jobs: {}', 'jobs: {a b: {steps: x}}', 'jobs: {a: {steps: [{name: b}]}}']
     bad += [in_job(keys) for keys in [
-        'prepare-timeout: 30',
+        'prepare-timeout: 30', 'queue-timeout: 6', 'retries: 101', 'export: {A: "$(b)"}',
         'infrastructure: {exit-codes: [0]}', 'infrastructure: [77]', 'preempt-retries: many',
         'shards: 0', 'max-parallel: 0', 'env: {A-B: c}', 'env: [A]', 'slurm: {array: 1}',
         'on: {schedule: {tags: v}}', 'on: {push: {paths: a, paths-ignore: b}}', 'on: [pull]',

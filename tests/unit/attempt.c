@@ -123,7 +123,9 @@ TEST(slurm_is_asked_ever_more_rarely_but_at_once_when_a_job_ends)
         struct task tasks[] = {{0, &job, &result, attempt_in(cases[i].first)},
                                {1, &job, &result, attempt_in(cases[i].second)}};
         struct site site = {.min_query_interval = cases[i].min_interval};
-        struct engine engine = {.site = &site,
+        struct run run = {0};
+        struct engine engine = {.run = &run,
+                                .site = &site,
                                 .tasks = tasks,
                                 .count = COUNT_OF(tasks),
                                 .backoff_start = START,
