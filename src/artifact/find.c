@@ -215,26 +215,30 @@ static int walk_repository(struct search *search, struct client *client, struct 
     return walk(search, client, (struct artifact_filter){.name = search->query.name}, err);
 }
 
-static int walk_runs(struct search *search, struct client *client, const struct strv *runs,
-                     const struct strv *except, struct error *err)
+static int walk_run(struct search *search, struct client *client, const char *run,
+                    struct error *err)
 {
-    VEC_EACH (run, runs)
-        if (!(except && strv_has(except, *run)) &&
-            walk(search, client, (struct artifact_filter){.workflow_run = *run}, err) < 0)
-            return -1;
-    return 0;
+    return walk(search, client, (struct artifact_filter){.workflow_run = run}, err);
 }
 
 static int walk_workflow_runs(struct search *search, struct client *client,
                               const struct strv *linked, struct error *err)
 {
     AUTO(strv) struct strv own = {0};
+    struct error why;
 
-    if (api_workflow_runs(client, search->query.commit, &own, err) < 0 ||
-        walk_runs(search, client, &own, NULL, err) < 0)
+    if (api_workflow_runs(client, search->query.commit, &own, err) < 0)
         return -1;
+    VEC_EACH (run, &own)
+        if (walk_run(search, client, *run, err) < 0)
+            return -1;
     search->by_link = true;
-    return walk_runs(search, client, linked, &own, err);
+    /* A status outlives a workflow run that is deleted. */
+    VEC_EACH (run, linked)
+        if (!strv_has(&own, *run) && walk_run(search, client, *run, &why) < 0 &&
+            why.kind != ERROR_MISSING)
+            return fail_from(err, &why);
+    return 0;
 }
 
 /* A site that only polls has no use for Actions, which may be off, or closed to the token. */
@@ -261,8 +265,7 @@ static int walk_github(struct search *search, struct client *client, struct erro
     const struct artifact_query *query = &search->query;
 
     if (query->workflow_run)
-        return walk(search, client, (struct artifact_filter){.workflow_run = query->workflow_run},
-                    err);
+        return walk_run(search, client, query->workflow_run, err);
     return (commit_is_valid(query->commit) ? walk_commit : walk_repository)(search, client, err);
 }
 

@@ -44,6 +44,7 @@ last_id() {
     cmp <(curl -fsS "$WWW_URL/$id/") "$SLURM_CI_HOME/runs/$id/report.html"
     assert_prints_nothing find "$WWW/$id" -type d ! -perm 755 -o -type f ! -perm 644
     assert_not_in_files "$GITHUB_TOKEN" "$HOME/env"
+    assert_equal "$(slurm-ci status --json "$id" | jq -r .logs_url)" "$WWW_URL/$id/"
     assert_equal "$(jq -r .logs_url "$SLURM_CI_HOME/history/$id.json")" "$WWW_URL/$id/"
     [[ ! -e $SLURM_CI_HOME/runs/$id/publish/files ]]
 
@@ -137,8 +138,10 @@ download() {
         created_at: "2026-01-02T00:00:00Z", workflow_run: {id: 88, head_sha: ("a" * 40)}}]}}'
     mock_rule "{path: \"/artifacts/5/zip$\", file: \"$PWD/up.zip\"}"
     link_to "$MOCK_URL/owner/repo/actions/runs/88#slurm-ci:stamp"
-    link_to "$WWW_URL/20260101-000000-gone"
+    link_to "$MOCK_URL/owner/repo/actions/runs/89" # which has been deleted
     link_to "$WWW_URL/home-page"
+    download -o alone
+    link_to "$WWW_URL/20260101-000000-gone"
     run -0 download
     assert_contains "$output" "'up', from a fork,"
     assert_equal "$(<up/log)" workflow

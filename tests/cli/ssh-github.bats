@@ -107,3 +107,24 @@ setup() {
     assert_contains "$(mock_state '.comments[].body')" "($WWW_URL/$id/)"
     assert_contains "$(curl -fsS "$WWW_URL/$id/")" boom
 }
+
+@test "an address from the far side is posted only if it is a plain one" {
+    head=$(commit_all)
+    GITHUB_TOKEN=ghp_personal-token
+    names='name: "t", base: "t", group: "t"' ended='state: "finished", verdict: "passed", exit_code: 0, reason: "ok"'
+    authorize "command=\"echo; echo slurm-ci serves protocol 1; cat $FAR/frames; cat >/dev/null\""
+    answer() {
+        frame R "$(jq -cn "{id: \"$1\", spec: {publishes_logs: true,
+            plan: {mode: \"smoke\", jobs: [{$names, steps: [{name: \"s\"}]}]}}}")"
+        frame S "$(jq -cn --arg url "$2" "{format: 1, run: \"$1\", logs_url: \$url, $ended, jobs: [{$names, $ended}]}")"
+        frame U "$2" && frame E '{"status": 0}'
+    }
+    answer 20260101-000000-aaaa "$WWW_URL/a) @all" >"$FAR/frames"
+    run -0 near submit --sha "$head" -- true
+    assert_contains "$output" "no usable address"
+    assert_equal "$(mock_links)" "slurm-ci/t: "
+    assert_not_in_files @all "$SLURM_CI_HOME"
+    answer 20260101-000001-aaaa "$WWW_URL/a" >"$FAR/frames"
+    run -0 near submit --sha "$head" -- true
+    assert_equal "$(mock_links)" "slurm-ci/t: $WWW_URL/a"
+}
