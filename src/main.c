@@ -40,6 +40,7 @@ EACH_COMMAND(DECLARE)
 const struct command *const commands[] = {EACH_COMMAND(LIST) NULL};
 /* In neither the help, the manual nor the completions. */
 DECLARE(supervise)
+DECLARE(tidy)
 DECLARE(publish_try)
 
 /* A closed standard stream would otherwise be given to the next file that we open. */
@@ -94,6 +95,8 @@ static int dispatch(int argc, char **argv, struct error *err)
     }
     if (text_same(argv[1], supervise_command.name))
         return run_command(&supervise_command, argc - 1, argv + 1, err);
+    if (text_same(argv[1], tidy_command.name))
+        return run_command(&tidy_command, argc - 1, argv + 1, err);
     if (text_same(argv[1], publish_try_command.name))
         return run_command(&publish_try_command, argc - 1, argv + 1, err);
     bool help = argc < 2 || is_help(argv[1]);

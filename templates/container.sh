@@ -252,6 +252,7 @@ container_command() {
     local container_file
 
     # Ours come last, so that a read-only mount of a folder above them does not hide them.
+    [[ ! -d ${SLURM_CI_CACHE-} ]] || container_mounts+=("$SLURM_CI_CACHE" "$SLURM_CI_CACHE" rw)
     container_mounts+=("$6" "$6" rw "$7" "$7" rw)
     container_check_mounts "$1" && container_locate "$@" || return
     [[ -e $container_file ]] ||

@@ -182,6 +182,7 @@ ci_run() {
     [[ ! $ci_stopped ]] || return
 
     [[ -d $SLURM_CI_OUT ]] || mkdir -p "$SLURM_CI_OUT"
+    [[ -d $SLURM_CI_CACHE ]] || mkdir -p "$SLURM_CI_CACHE"
     # Before its record, so that the watcher never looks for it in vain.
     if ! exec 6>>"$ci_dir/steps/$1.log"; then
         ci_record fault '' 'the log could not be written (is the disk or the quota full?)'

@@ -7,12 +7,23 @@
 
 #include "archive/tree.h"
 #include "base/digest.h"
+#include "base/dir.h"
 #include "base/file.h"
+#include "base/signals.h"
 #include "base/text.h"
 
-static char *digest_file(const char *source, long *size)
+bool list_entry_is_file(const struct list_entry *entry)
 {
-    AUTO_CLOSE int fd = file_open_untrusted(source);
+    return entry->kind == ENTRY_FILE || entry->kind == ENTRY_PROGRAM;
+}
+
+enum entry_kind file_list_kind(const struct stat *status)
+{
+    return status->st_mode & S_IXUSR ? ENTRY_PROGRAM : ENTRY_FILE;
+}
+
+char *file_list_digest(int fd, long *size)
+{
     AUTO(digest) struct digest digest = {0};
     char chunk[65536];
     ssize_t got = -1;
@@ -47,8 +58,10 @@ int file_list_add(struct buf lists[FILE_LISTS], const char *source, const char *
         return errno == ENOENT || errno == ENOTDIR ? 0
                                                    : fail_errno(err, "cannot read '%s'", source);
     if (S_ISREG(status.st_mode)) {
-        kind = status.st_mode & S_IXUSR ? ENTRY_PROGRAM : ENTRY_FILE;
-        *digest = digest_file(source, &size);
+        AUTO_CLOSE int fd = file_open_untrusted(source);
+
+        kind = file_list_kind(&status);
+        *digest = file_list_digest(fd, &size);
     } else if (S_ISLNK(status.st_mode)) {
         kind = ENTRY_LINK;
         link = file_link_text(source);
@@ -62,7 +75,7 @@ int file_list_add(struct buf lists[FILE_LISTS], const char *source, const char *
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         buf_add(list, fields[i], strlen(fields[i]) + 1);
     if (list->length > FILE_LIST_BYTES_MAX)
-        return fail_as(err, ERROR_TOO_LARGE, "there are too many files to send");
+        return fail_as(err, ERROR_TOO_LARGE, "there are too many files to list");
     return 0;
 }
 
@@ -94,48 +107,94 @@ int file_list_next(const struct buf *list, size_t *at, struct list_entry *entry,
     return 1;
 }
 
-/* Opens the folder that holds `path`, making what is missing. */
-static int open_parent(const char *root, const char *path)
+static int by_path(const void *left, const void *right)
 {
-    AUTO(strv) struct strv names = {0};
-    int folder = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return strcmp(((const struct list_entry *)left)->path,
+                  ((const struct list_entry *)right)->path);
+}
 
-    strv_split(&names, path, "/");
-    for (size_t i = 0; i + 1 < names.count && folder >= 0; i++) {
-        AUTO_CLOSE int outer = folder;
+int file_index_sort(struct file_index *index, struct error *err)
+{
+    for (size_t i = 0; i < FILE_LISTS; i++) {
+        struct list_entry entry;
+        size_t at = 0;
+        int found;
 
-        folder = tree_open_folder(outer, names.items[i]);
-        if (folder < 0 && errno == ENOENT && mkdirat(outer, names.items[i], 0777) == 0)
-            folder = tree_open_folder(outer, names.items[i]);
+        while ((found = file_list_next(&index->lists[i], &at, &entry, err)) > 0)
+            *VEC_PUSH(index) = entry;
+        if (found < 0)
+            return -1;
     }
-    return folder;
+    if (index->count)
+        qsort(index->items, index->count, sizeof(*index->items), by_path);
+    return 0;
 }
 
-static int place_file(int folder, const char *name, mode_t mode, int content, long time)
-{
-    struct timespec times[] = {{.tv_sec = time}, {.tv_sec = time}};
-    int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+struct listing {
+    struct file_index *index;
+    const char *top;
+    struct tree_mark except;
+    bool with_git;
+    int signals;
+};
 
-    if (fd < 0)
+static int list_folder(const struct listing *listing, const char *folder, struct error *err)
+{
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO(strv) struct strv names = {0};
+    struct stat status;
+
+    if (fd < 0 || tree_names(fd, &names) < 0)
+        return fail_errno(err, "cannot read '%s'", folder);
+    VEC_EACH (name, &names) {
+        AUTO_FREE char *source = path_join(folder, *name);
+        AUTO_FREE char *digest = NULL;
+        bool is_folder =
+            fstatat(fd, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
+
+        if (signals_count() != listing->signals)
+            return fail_as(err, ERROR_STOPPED, "stopped");
+        if ((!listing->with_git && text_same(*name, ".git")) ||
+            (is_folder && tree_is_marked(&listing->except, &status)))
+            continue;
+        if (file_list_add(listing->index->lists, source, path_below(source, listing->top), &digest,
+                          err) < 0 ||
+            (is_folder && list_folder(listing, source, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+int file_index_of_folder(struct file_index *index, const char *folder, const char *except,
+                         bool with_git, struct error *err)
+{
+    struct listing listing = {index, folder, tree_mark(except), with_git, signals_count()};
+
+    return list_folder(&listing, folder, err) < 0 ? -1 : file_index_sort(index, err);
+}
+
+const struct list_entry *file_index_find(const struct file_index *index, const char *path)
+{
+    struct list_entry key = {.path = path};
+
+    return index->count ? bsearch(&key, index->items, index->count, sizeof(key), by_path) : NULL;
+}
+
+int file_index_save(const struct file_index *index, const char *path, struct error *err)
+{
+    AUTO(draft) struct draft draft = {0};
+
+    if (draft_open(&draft, path, 0600, err) < 0)
         return -1;
-    if (fd_copy(content, fd) == 0 && futimens(fd, times) == 0)
-        return close(fd); /* NFS tells of a full quota only here */
-    close_indirect(&fd);
-    return -1;
+    for (size_t i = 0; i < FILE_LISTS; i++)
+        if (fd_write(draft.fd, buf_text(&index->lists[i]), index->lists[i].length) < 0)
+            return fail_errno(err, "cannot write '%s'", path);
+    return draft_replace(&draft, err);
 }
 
-int file_list_place(const char *root, const struct list_entry *entry, int content, long time,
-                    struct error *err)
+void file_index_clear(struct file_index *index)
 {
-    AUTO_CLOSE int folder = open_parent(root, entry->path);
-    const char *name = basename(entry->path);
-    int made = -1;
-
-    if (folder >= 0 && entry->kind == ENTRY_FOLDER)
-        made = mkdirat(folder, name, 0777) < 0 && errno != EEXIST ? -1 : 0;
-    else if (folder >= 0 && entry->kind == ENTRY_LINK)
-        made = symlinkat(entry->content, folder, name);
-    else if (folder >= 0)
-        made = place_file(folder, name, entry->kind == ENTRY_PROGRAM ? 0777 : 0666, content, time);
-    return made < 0 ? fail_errno(err, "cannot write '%s' in '%s'", entry->path, root) : 0;
+    for (size_t i = 0; i < FILE_LISTS; i++)
+        buf_clear(&index->lists[i]);
+    free(index->items);
 }

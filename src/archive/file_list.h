@@ -4,6 +4,8 @@
  * one list. Times are left out: a fresh checkout gives the same lists. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/buf.h"
 #include "base/error.h"
 
@@ -27,6 +29,8 @@ struct list_entry {
     long size;
 };
 
+bool list_entry_is_file(const struct list_entry *entry);
+
 /* Adds the thing at `source` as `path`, and returns a file's digest in `digest`. What is missing or
  * special is passed over. */
 int file_list_add(struct buf lists[FILE_LISTS], const char *source, const char *path, char **digest,
@@ -34,7 +38,24 @@ int file_list_add(struct buf lists[FILE_LISTS], const char *source, const char *
 /* Reads the entry at *at and moves past it. Returns 1, 0 at the end, or -1 for a list that is
  * damaged or has a path that leads outside. */
 int file_list_next(const struct buf *list, size_t *at, struct list_entry *entry, struct error *err);
-/* Makes the entry below `root`, following no link. A file gets the bytes of `content`, and `time`.
- */
-int file_list_place(const char *root, const struct list_entry *entry, int content, long time,
-                    struct error *err);
+/* What a list says of a regular file. The digest is of all that is left to read, which is added to
+ * `size`; NULL if that fails. */
+enum entry_kind file_list_kind(const struct stat *status);
+char *file_list_digest(int fd, long *size);
+
+/* The entries of some lists, sorted by path. */
+struct file_index {
+    struct buf lists[FILE_LISTS];
+    struct list_entry *items;
+    size_t count;
+};
+
+/* Makes the entries, once the caller has filled the lists. */
+int file_index_sort(struct file_index *index, struct error *err);
+/* Fills `index`, which is all zeros, with what tree_copy() would copy. */
+int file_index_of_folder(struct file_index *index, const char *folder, const char *except,
+                         bool with_git, struct error *err);
+const struct list_entry *file_index_find(const struct file_index *index, const char *path);
+/* Writes it as one list. */
+int file_index_save(const struct file_index *index, const char *path, struct error *err);
+void file_index_clear(struct file_index *index);

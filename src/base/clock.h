@@ -1,12 +1,15 @@
 /* Time and durations, in seconds. */
 #pragma once
 
+#include <time.h>
+
 #include "base/error.h"
 
 /* For measuring and for deadlines; means nothing to another process. */
 double clock_now(void);
 /* Since the epoch, on this host. */
 double clock_wall(void);
+double clock_seconds(struct timespec time);
 /* Returns early when a signal is caught. */
 void clock_sleep(double seconds);
 

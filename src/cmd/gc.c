@@ -31,8 +31,9 @@ const struct command gc_command = {
     .usage = "[OPTIONS]",
     .description =
         "Cancels runs whose lease has expired, and jobs that outlived their run. Deletes the runs "
-        "that finished longer ago than 'keep', and the mirrors and container images that were not "
-        "used since. nightly and poll do the same.\n"
+        "that finished longer ago than 'keep', and the mirrors, container images and caches that "
+        "were not "
+        "used since. Applies 'keep-workspace' and 'limits.cache'. nightly and poll do the same.\n"
         "An unfinished run is never deleted. Results stay in the history for two years.",
     .examples = "slurm-ci gc --dry-run\n"
                 "slurm-ci gc --keep 7d",

@@ -41,6 +41,7 @@ const struct option_spec job_options[] = {
     {"min-tests", 0, OPTION_COUNT, "N", "fail unless that many tests ran"},
     {"infra-retries", 0, OPTION_COUNT, "N", "retries after a fault of the cluster (default: 1)"},
     {"queue-timeout", 0, OPTION_DURATION, "DURATION", "give up a job that waits this long"},
+    {"no-cache", 0, OPTION_FLAG, NULL, "start cold, and replace the jobs' lasting workspaces"},
     {"accept-metrics", 0, OPTION_FLAG, NULL, "let this run's metrics start a new baseline"},
     {0},
 };

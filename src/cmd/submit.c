@@ -9,6 +9,7 @@
 #include "cmd/options.h"
 #include "cmd/ssh_option.h"
 #include "git/tree.h"
+#include "launch/cache.h"
 #include "launch/dry_run.h"
 #include "launch/key.h"
 #include "launch/launch.h"
@@ -117,7 +118,8 @@ static int create(struct run *run, struct context *context, const struct request
         return found;
     launch_select(run, request, NULL, &context->site);
     if ((place_run(run, request, plan) &&
-         tree_copy(here, run->spec.workspace, context->store.home, err) < 0) ||
+         (tree_copy(here, run->spec.workspace, context->store.home, err) < 0 ||
+          launch_trim_snapshot(run, err) < 0)) ||
         launch_publish(run, context, request, err) < 0) {
         run_remove(&context->store, run->id, NULL);
         return -1;

@@ -11,6 +11,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cron/gc_caches.h"
 #include "engine/baseline.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
@@ -25,6 +26,7 @@ enum {
     REPLIES_KEPT = 7 * DAY,
     REPORTS_KEPT = 30 * DAY,
     BRIEF_SECONDS = 20,
+    TIDY_SECONDS = 10 * 60,
 };
 
 _Static_assert(HISTORY_KEPT > BASELINE_DAYS * DAY, "baselines come from the history");
@@ -60,7 +62,7 @@ void gc_strays(struct cron *cron, struct gc *gc)
     }
 }
 
-static void tell_removal(struct cron *cron, struct gc *gc, const char *what, const char *name)
+void gc_tell_removal(struct cron *cron, struct gc *gc, const char *what, const char *name)
 {
     notify(&cron->progress, "%s %s %s", gc->dry_run ? "would remove" : "removed", what, name);
     gc->done++;
@@ -84,7 +86,7 @@ static void finish_cancelled(struct cron *cron, struct gc *gc, struct run *run)
     if (finished < 0 || (garbage && run_remove(&run->store, run->id, &err) < 0))
         cron_fail(cron, run->id, &err);
     else if (garbage)
-        tell_removal(cron, gc, "run", run->id);
+        gc_tell_removal(cron, gc, "run", run->id);
 }
 
 void gc_jobs(struct cron *cron, struct gc *gc)
@@ -142,7 +144,7 @@ static void remove_runs(struct cron *cron, struct gc *gc)
         if (!gc->dry_run && run_remove(&cron->context.store, *id, &err) < 0)
             cron_fail(cron, NULL, &err);
         else
-            tell_removal(cron, gc, "run", *id);
+            gc_tell_removal(cron, gc, "run", *id);
     }
 }
 
@@ -169,7 +171,7 @@ static void remove_unused(struct cron *cron, struct gc *gc, const char *name, co
         if (!gc->dry_run && dir_remove(rename(path, aside) == 0 ? aside : path, &err) < 0)
             cron_fail(cron, NULL, &err);
         else if (what)
-            tell_removal(cron, gc, what, entry->d_name);
+            gc_tell_removal(cron, gc, what, entry->d_name);
     }
 }
 
@@ -209,11 +211,28 @@ static void remove_dangling(const struct store *store, const char *name)
     }
 }
 
+/* Looking at every run and cache is too much for each pass, and each run's end does it too. */
+static bool is_tidying_due(const struct cron *cron)
+{
+    AUTO_FREE char *stamp = store_path(&cron->context.store, STORE_TIDIED);
+    long soonest = keep_workspace_soonest(&cron->context.site.keep_workspace);
+    double pause = soonest > 0 ? fmin((double)soonest, TIDY_SECONDS) : TIDY_SECONDS;
+
+    if (clock_wall() - file_time(stamp) < pause)
+        return false;
+    file_replace(stamp, "", NULL);
+    return true;
+}
+
 void gc_files(struct cron *cron, struct gc *gc)
 {
     double keep = (double)gc->keep;
 
     remove_runs(cron, gc);
+    if (!gc->brief || gc->done || is_tidying_due(cron)) {
+        gc_workspaces(cron, gc);
+        gc_caches(cron, gc);
+    }
     remove_unused(cron, gc, STORE_MIRRORS, "mirror", fmax(keep, IN_USE));
     if (!images_are_needed(&cron->context.store))
         remove_unused(cron, gc, STORE_IMAGES, "image", keep);

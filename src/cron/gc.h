@@ -19,3 +19,5 @@ void gc_jobs(struct cron *cron, struct gc *gc);
 void gc_strays(struct cron *cron, struct gc *gc);
 /* Deletes old runs, caches and history. Asks Slurm nothing. */
 void gc_files(struct cron *cron, struct gc *gc);
+/* Says that something is removed, or would be, and counts it. */
+void gc_tell_removal(struct cron *cron, struct gc *gc, const char *what, const char *name);

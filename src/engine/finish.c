@@ -4,9 +4,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "engine/artifacts.h"
+#include "engine/cache_end.h"
 #include "engine/compare.h"
 #include "engine/internal.h"
 #include "engine/run_archive.h"
+#include "engine/tidy.h"
 #include "store/history.h"
 #include "store/reserve.h"
 #include "store/run_environment.h"
@@ -79,6 +81,7 @@ void finish_run(struct engine *engine)
         replace(&result->archive, NULL);
     }
     artifacts_remove_copies(run);
+    cache_end(run, result);
     reserve_release(run);
 
     AUTO_FREE char *text = result_format(result);
@@ -86,6 +89,7 @@ void finish_run(struct engine *engine)
         notify(&engine->hooks.notifier, "the run is missing from the history: %s", err.text);
     if (file_claim(path, text, &err) < 0)
         notify(&engine->hooks.notifier, "the result is not stored: %s", err.text);
+    tidy_start(run, engine->site);
     engine->finished = true;
     engine->version++;
 }

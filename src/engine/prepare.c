@@ -13,6 +13,7 @@
 #include "engine/internal.h"
 #include "engine/supervisor.h"
 #include "script/script.h"
+#include "store/cache_scope.h"
 
 enum {
     SUPERVISORS_MAX = 16, /* of a run, those that wait for a slot included */
@@ -23,12 +24,14 @@ char *engine_script(const struct run *run, const struct job *job, const char *fo
 {
     AUTO_FREE char *workspace = run_workspace(run, job);
     AUTO_FREE char *images = store_path(&run->store, STORE_IMAGES);
+    AUTO_FREE char *cache = cache_folder(run);
     struct script_place place = {
         .run = run->id,
         .run_folder = run->folder,
         .folder = folder,
         .workspace = workspace,
         .images = images,
+        .cache = cache,
         .origin = &run->spec.origin,
         .base_commit = text_or(run->spec.plan.base_commit, run->spec.base_commit),
         .inherited = &run->spec.inherited,

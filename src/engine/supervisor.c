@@ -33,6 +33,7 @@
 #include "base/random.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "engine/cache_start.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
 #include "script/records.h"
@@ -198,14 +199,26 @@ static int await_slot(struct supervisor *supervisor, struct error *err)
     return taken < 0 ? -1 : 0;
 }
 
+/* A lasting workspace is missing where none of the jobs in it has come to run. */
+static char *source_of(const struct run *run, const struct job *job)
+{
+    AUTO_FREE char *link = job->copy_of ? run_copy_path(run, job->copy_of) : NULL;
+    AUTO_FREE char *lasting = link ? file_link_text(link) : NULL;
+
+    if (job->side)
+        return run_copy_path(run, side_names[job->side]);
+    return xstrdup(text_or(lasting, run->spec.workspace));
+}
+
 static int copy_workspace(const struct run *run, const struct job *job, struct error *err)
 {
     AUTO_FREE char *target = run_workspace(run, job);
+    AUTO_FREE char *source = source_of(run, job);
 
     if (file_exists(target))
         return 0;
-    AUTO_FREE char *source =
-        job->side ? run_copy_path(run, side_names[job->side]) : xstrdup(run->spec.workspace);
+    if (job->lasting)
+        return cache_start(run, job, source, err);
     AUTO_FREE char *unique = random_token(8);
     AUTO_FREE char *draft = run_path(run, RUN_COPIES "/.draft-%s", unique);
     AUTO_FREE char *copies = path_folder(target);
@@ -373,20 +386,25 @@ int supervisor_main(struct supervisor_order *order, struct error *err)
     return daemon_start(supervise, order, err);
 }
 
-int supervisor_start(const struct supervisor_order *order, struct error *err)
+void supervisor_own_program(struct process *process)
 {
-    AUTO_FREE char *name = install_program();
     /* The file at our path may be another release by now. */
-    AUTO(process) struct process process = {.program = "/proc/self/exe"};
-
-    strv_push_all(&process.argv, name, SUPERVISOR_COMMAND, order->run->store.home, order->run->id,
-                  NULL);
-    strv_pushf(&process.argv, "%zu", order->job);
-    strv_push(&process.argv, supervisor_work_names[order->work]);
-    strv_pushf(&process.argv, "%ld", order->slots);
+    process->program = "/proc/self/exe";
+    strv_push_owned(&process->argv, install_program());
     /* At the end of its job, GitHub's runner kills all that has this variable. */
     for (char **variable = environ; *variable; variable++)
         if (!text_starts(*variable, "RUNNER_TRACKING_ID="))
-            strv_push(&process.env, *variable);
+            strv_push(&process->env, *variable);
+}
+
+int supervisor_start(const struct supervisor_order *order, struct error *err)
+{
+    AUTO(process) struct process process = {0};
+
+    supervisor_own_program(&process);
+    strv_push_all(&process.argv, SUPERVISOR_COMMAND, order->run->store.home, order->run->id, NULL);
+    strv_pushf(&process.argv, "%zu", order->job);
+    strv_push(&process.argv, supervisor_work_names[order->work]);
+    strv_pushf(&process.argv, "%ld", order->slots);
     return process_check(&process, err) < 0 ? fail_context(err, "cannot prepare the job") : 0;
 }

@@ -1,6 +1,7 @@
 /* The background process that copies a variant's workspace, or runs a job's `prepare`. */
 #pragma once
 
+#include "base/process.h"
 #include "result/verdict.h"
 #include "store/run.h"
 
@@ -21,6 +22,8 @@ struct supervisor_order {
     long slots; /* how many of the run's repository may do such work at once */
 };
 
+/* Sets up this program, for a hidden command that outlives us. The caller adds the arguments. */
+void supervisor_own_program(struct process *process);
 /* Starts this program again for it. Returns once a supervisor, this or another, has the lock. */
 int supervisor_start(const struct supervisor_order *order, struct error *err);
 /* What that program then does. */

@@ -10,6 +10,7 @@
 #include "engine/names.h"
 #include "plan/resources.h"
 #include "slurm/reason.h"
+#include "store/workspace.h"
 
 static double to_milliseconds(double seconds)
 {
@@ -76,6 +77,8 @@ void task_fill_result(const struct engine *engine, const struct task *task,
     result->variant = xstrdup(job->variant);
     result->target = xstrdup(job->target);
     result->workspace = run_workspace(engine->run, job);
+    if (job->cache.paths.count)
+        workspace_start(engine->run, job, &result->cache);
     result->side = job->side;
     result->allow_failure = job->allow_failure;
     result->gpus = slurm->gpus > 0 ? slurm->gpus : MAX(job_gpus(job), attempt->records.gpus);

@@ -4,6 +4,7 @@
 
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "git/invoke.h"
 
 /* Not asked of git: if that fails, what it ignores must not be taken for part of the folder. */
@@ -32,4 +33,22 @@ int git_files(const char *folder, struct strv *paths, struct error *err)
         return -1;
     git_items(&git, paths);
     return 1;
+}
+
+int git_ignored(const char *folder, struct strv *paths, struct error *err)
+{
+    AUTO(process) struct process git = {0};
+
+    if (!is_in_checkout(folder))
+        return 0;
+    git_begin(&git, folder);
+    strv_push_all(&git.argv, "ls-files", "-z", "--others", "--ignored", "--exclude-standard",
+                  "--directory", NULL);
+    if (git_finish(&git, err) < 0)
+        return -1;
+    git_items(&git, paths);
+    VEC_EACH (path, paths)
+        if (text_ends(*path, "/"))
+            *strrchr(*path, '/') = '\0';
+    return 0;
 }

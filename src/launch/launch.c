@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/say.h"
 #include "launch/budget.h"
+#include "launch/cache.h"
 #include "launch/environment.h"
 #include "launch/preflight.h"
 #include "launch/variables_used.h"
@@ -63,8 +64,10 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
     if (environment_sbatch_options(&from_variables, site, err) < 0)
         return -1;
     wanted.from_variables = from_variables;
-    if (plan_make(plan, &wanted, site, &why) == 0)
+    if (plan_make(plan, &wanted, site, &why) == 0) {
+        launch_plan_caches(plan, request);
         return add_comparison(plan, request, site, err);
+    }
     if (request->names_hint && (why.kind == ERROR_MISSING || why.kind == ERROR_NO_SUCH_NAME))
         return fail_as(err, ERROR_NO_SUCH_NAME, "%.1500s; %s", why.text, request->names_hint);
     return fail_from(err, &why);
@@ -176,6 +179,8 @@ int launch_publish(struct run *run, struct context *context, const struct reques
         return fail_kind(err, ERROR_INPUT);
     if (plan->jobs.count && preflight_check(&context->cluster, plan, err) < 0)
         return fail_kind(err, ERROR_INPUT);
+    if (launch_open_caches(run, request, &env, err) < 0)
+        return -1;
     AUTO_FREE char *path = run_path(run, RUN_VARIABLES);
     AUTO_FREE char *exports = script_exports(&variables);
     if (variables.count && file_replace(path, exports, err) < 0)

@@ -30,6 +30,7 @@ static const struct field request_fields[] = {
     FIELD(LONG, lease),
     FIELD(TEXT, key),
     FIELD(BOOL, snapshot),
+    FIELD(BOOL, no_cache),
     FIELD(BOOL, detach),
     FIELD(BOOL, dry_run),
     FIELD(STRUCT, event, .shape = &event_shape),
@@ -75,6 +76,7 @@ static const struct field setting_fields[] = {
     FIELD_AS("infra-retries", TEXT, infra_retries),
     FIELD_AS("queue-timeout", LONG, queue_timeout),
     FIELD_AS("accept-metrics", BOOL, accept_metrics),
+    FIELD_AS("no-cache", BOOL, no_cache),
 };
 #undef SHAPE_OF
 

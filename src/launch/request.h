@@ -36,6 +36,7 @@ struct request {
     long lease;         /* as in struct run_spec */
     char *key;
     bool snapshot;
+    bool no_cache;
     bool detach;
     bool dry_run;
 

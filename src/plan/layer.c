@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "plan/amounts.h"
+#include "plan/cache.h"
 #include "plan/exports.h"
 #include "plan/gpu_spelling.h"
 #include "plan/infrastructure.h"
@@ -25,7 +26,7 @@ enum {
 #define TARGET_KEYS SHARED_KEYS "gpu-type gpu-option node-gpus slurm-by-gpus "
 #define VARIANT_KEYS                                                                               \
     SHARED_KEYS "target steps on sites prepare artifacts needs shards allow-failure always "       \
-                "retries "
+                "retries cache "
 #define MODE_KEYS VARIANT_KEYS "variants max-parallel "
 
 static const char *const layer_keys[LAYER_COUNT] = {
@@ -138,6 +139,7 @@ int layer_apply(const struct yaml_node *map, struct job *job, long gpus, struct 
         yaml_node_text(yaml_node_get(map, "container"), &job->container, err) < 0 ||
         mounts_read(yaml_node_get(map, "mounts"), &job->mounts, err) < 0 ||
         steps_read(yaml_node_get(map, "steps"), job, err) < 0 ||
+        cache_read(yaml_node_get(map, "cache"), &job->cache, err) < 0 ||
         yaml_node_list(yaml_node_get(map, "artifacts"), &job->artifacts, err) < 0 ||
         exports_apply(map, &job->exports, err) < 0)
         return -1;

@@ -68,8 +68,8 @@ const struct shape step_shape = SHAPE(step_fields);
 
 #define SHAPE_OF struct job_cache
 static const struct field job_cache_fields[] = {
-    FIELD_AS("cache_paths", STRV, paths),
-    FIELD_AS("cache_key_files", STRV, key_files),
+    FIELD(STRV, paths),
+    FIELD(STRV, key_files),
 };
 static const struct shape job_cache_shape = SHAPE(job_cache_fields);
 #undef SHAPE_OF
@@ -87,7 +87,7 @@ static const struct field job_fields[] = {
     FIELD(TEXT, workspace),
     FIELD(BOOL, lasting),
     FIELD(TEXT, copy_of),
-    FIELD_AS(NULL, STRUCT, cache, .shape = &job_cache_shape),
+    FIELD(STRUCT, cache, .shape = &job_cache_shape),
     FIELD(STRMAP, slurm),
     FIELD(STRV, modules),
     FIELD(STRMAP, env),
@@ -118,10 +118,15 @@ const struct shape job_shape = SHAPE(job_fields);
 
 #define SHAPE_OF struct plan
 static const struct field plan_fields[] = {
-    FIELD(TEXT, mode),        FIELD(ENUM, container_runtime, NAMES(runtime_names)),
-    FIELD(TEXT, base_commit), FIELD(BOOL, expect_red_green),
-    FIELD(BOOL, fail_fast),   FIELD(TEXT, uncached),
-    FIELD(BOOL, no_cache),    FIELD(VEC, jobs, .shape = &job_shape),
+    FIELD(TEXT, mode),
+    FIELD(ENUM, container_runtime, NAMES(runtime_names)),
+    FIELD(TEXT, base_commit),
+    FIELD(BOOL, expect_red_green),
+    FIELD(BOOL, fail_fast),
+    FIELD(TEXT, uncached),
+    FIELD(BOOL, git_history),
+    FIELD(BOOL, no_cache),
+    FIELD(VEC, jobs, .shape = &job_shape),
 };
 const struct shape plan_shape = SHAPE(plan_fields);
 #undef SHAPE_OF

@@ -146,6 +146,7 @@ struct plan {
     bool expect_red_green;
     bool fail_fast;
     char *uncached;       /* why no job gets a lasting workspace in spite of its `cache`, or NULL */
+    bool git_history;     /* copies of the workspace have its .git */
     bool no_cache;        /* --no-cache */
     VEC(struct job) jobs; /* in the file's order; empty when no job applies */
 };

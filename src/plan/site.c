@@ -57,9 +57,11 @@ static int read_limits(const struct yaml_node *map, struct limits *limits, struc
     const struct yaml_node *time = yaml_node_get(map, "time");
     AUTO_FREE char *text = NULL;
 
-    if (yaml_node_map(map, "nodes gpus time gpu-hours-per-run gpu-hours-per-day log prepares jobs",
+    if (yaml_node_map(map,
+                      "nodes gpus time gpu-hours-per-run gpu-hours-per-day log prepares jobs cache",
                       err) < 0 ||
         read_size(yaml_node_get(map, "log"), &limits->log, err) < 0 ||
+        read_size(yaml_node_get(map, "cache"), &limits->cache, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "nodes"), 1, &limits->nodes, err) < 0 ||
         yaml_node_count(yaml_node_get(map, "gpus"), 0, &limits->gpus, err) < 0 ||
         read_hours(yaml_node_get(map, "gpu-hours-per-run"), &limits->gpu_hours_per_run, err) < 0 ||
@@ -79,6 +81,25 @@ static int read_limits(const struct yaml_node *map, struct limits *limits, struc
 static int read_duration(const struct yaml_node *node, long *seconds, struct error *err)
 {
     return node && node->kind != NODE_NULL ? yaml_node_duration(node, seconds, err) : 0;
+}
+
+/* One duration stands for both. */
+static int read_keep_workspace(const struct yaml_node *node, struct keep_workspace *keep,
+                               struct error *err)
+{
+    bool is_map = node && node->kind == NODE_MAP;
+
+    if ((is_map && yaml_node_map(node, "passed failed", err) < 0) ||
+        read_duration(is_map ? yaml_node_get(node, "passed") : node, &keep->passed, err) < 0)
+        return -1;
+    return read_duration(is_map ? yaml_node_get(node, "failed") : node, &keep->failed, err);
+}
+
+long keep_workspace_soonest(const struct keep_workspace *keep)
+{
+    if (keep->passed == UNKNOWN || (keep->failed != UNKNOWN && keep->failed < keep->passed))
+        return keep->failed;
+    return keep->passed;
 }
 
 /* A duration, or milliseconds as in 200ms. */
@@ -230,10 +251,11 @@ static int read_name(struct site *site, const struct yaml_node *node, struct err
 
 static int read_site(struct site *site, const struct yaml_node *root, struct error *err)
 {
-    static const char keys[] = "name defaults targets limits min-query-interval poll-interval "
-                               "file-delay avoid-failed-nodes container-runtime keep github "
-                               "repositories submit-busy controller-timeout login-files pass-env "
-                               "publish";
+    static const char keys[] =
+        "name defaults targets limits min-query-interval poll-interval "
+        "file-delay avoid-failed-nodes container-runtime keep keep-workspace github "
+        "repositories submit-busy controller-timeout login-files pass-env "
+        "publish";
     long runtime = UNKNOWN;
 
     if (yaml_node_map(root, keys, err) < 0 ||
@@ -250,6 +272,8 @@ static int read_site(struct site *site, const struct yaml_node *root, struct err
         read_duration(yaml_node_get(root, "controller-timeout"), &site->controller_timeout, err) <
             0 ||
         read_duration(yaml_node_get(root, "keep"), &site->keep, err) < 0 ||
+        read_keep_workspace(yaml_node_get(root, "keep-workspace"), &site->keep_workspace, err) <
+            0 ||
         yaml_node_choice(yaml_node_get(root, "container-runtime"), "apptainer pyxis", &runtime,
                          err) < 0 ||
         read_login_files(site, yaml_node_get(root, "login-files"), err) < 0 ||
@@ -275,7 +299,8 @@ int site_load_file(struct site *site, const char *path, struct error *err)
 
     *site = (struct site){
         .limits = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, LOG_LIMIT_DEFAULT, DEFAULT_PREPARES,
-                   .jobs = UNKNOWN},
+                   .jobs = UNKNOWN, .cache = UNKNOWN},
+        .keep_workspace = {UNKNOWN, UNKNOWN},
         .poll_interval = 0.05,
         .file_delay = 90,
         .avoid_failed_nodes = 3600,

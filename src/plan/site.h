@@ -17,6 +17,13 @@ struct limits {
     long log;      /* bytes of one step's output; always set */
     long prepares; /* at once, for one repository; default 4 */
     long jobs;     /* queued or running at once, over all runs */
+    long cache;    /* bytes of all caches */
+};
+
+/* Seconds for which a finished run keeps its files; UNKNOWN for as long as it is kept. */
+struct keep_workspace {
+    long passed;
+    long failed;
 };
 
 /* Paths have ~ expanded. Each may be NULL. */
@@ -54,6 +61,7 @@ struct site {
     struct strv login_files;   /* default /etc/profile */
     struct strv pass_env;      /* names and patterns */
     struct strv submit_busy;   /* sbatch's words for "try later" */
+    struct keep_workspace keep_workspace;
     struct github_settings github;
     struct publish_settings publish;
     VEC(struct repository) repositories;
@@ -69,4 +77,6 @@ int site_load_file(struct site *site, const char *path, struct error *err);
 void site_targets(const struct site *site, struct strv *names);
 /* The entry for OWNER/NAME, in any case, or NULL. Accepts NULL. */
 const struct repository *site_repository(const struct site *site, const char *name);
+/* The shorter of the two that are set, or UNKNOWN. */
+long keep_workspace_soonest(const struct keep_workspace *keep);
 void site_clear(struct site *site);

@@ -146,6 +146,7 @@ static int submit(struct session *session, struct run *run, struct error *err)
     if (session->call.cancel || session_is_over(session))
         return fail_as(err, ERROR_STOPPED, "stopped");
     request->reported_elsewhere = true;
+    request->snapshot = true;
     shape_init(&plan_shape, &plan);
     if (!receive_all(session, &received, err))
         return -1;

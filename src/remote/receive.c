@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "archive/file_list.h"
+#include "archive/update.h"
 #include "base/digest.h"
 #include "base/dir.h"
 #include "base/file.h"
@@ -91,97 +91,75 @@ static int fetch(struct session *session, struct strv *missing, struct error *er
     return 0;
 }
 
-struct visit {
-    struct session *session;
-    struct strv missing;
-    char *root;
-    long time;
-};
-
-static void visit_clear(struct visit *visit)
-{
-    strv_clear(&visit->missing);
-    free(visit->root);
-}
-
-static bool is_file(const struct list_entry *entry)
-{
-    return entry->kind == ENTRY_FILE || entry->kind == ENTRY_PROGRAM;
-}
-
-static int note_if_missing(struct visit *visit, const char *digest, long size, struct error *err)
+static int note_if_missing(const struct session *session, const char *digest, long size,
+                           struct strv *missing, struct error *err)
 {
     if (!is_digest(digest))
         return fail(err, "the near side names a file by something that is no digest");
-    if (!has_content(visit->session, digest, size))
-        strv_push(&visit->missing, digest);
+    if (!has_content(session, digest, size))
+        strv_push(missing, digest);
     return 0;
 }
 
-static int check_entry(struct visit *visit, const struct list_entry *entry, struct error *err)
+static int fetch_lists(struct session *session, const struct sent_folder *folder,
+                       struct file_index *index, struct error *err)
 {
-    return is_file(entry) ? note_if_missing(visit, entry->content, entry->size, err) : 0;
-}
+    AUTO(strv) struct strv missing = {0};
 
-static int place_entry(struct visit *visit, const struct list_entry *entry, struct error *err)
-{
-    AUTO_FREE char *path = is_file(entry) ? content_path(visit->session, entry->content) : NULL;
-    AUTO_CLOSE int content = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (folder->lists.count > FILE_LISTS)
+        return fail(err, "the near side has sent too many lists of files");
+    VEC_EACH (digest, &folder->lists)
+        if (note_if_missing(session, *digest, UNKNOWN, &missing, err) < 0)
+            return -1;
+    if (fetch(session, &missing, err) < 0)
+        return -1;
+    for (size_t i = 0; i < folder->lists.count; i++) {
+        AUTO_FREE char *path = content_path(session, folder->lists.items[i]);
 
-    if (path && content < 0)
-        return fail_errno(err, "cannot read '%s'", path);
-    if (file_list_place(visit->root, entry, content, visit->time, err) == 0)
-        return 0;
-    return errno == ENOSPC || errno == EDQUOT
-               ? store_fail_unwritable(&visit->session->context.store, err)
-               : -1;
-}
-
-static int each_entry(struct visit *visit, const struct sent_folder *folder,
-                      int (*act)(struct visit *, const struct list_entry *, struct error *),
-                      struct error *err)
-{
-    VEC_EACH (digest, &folder->lists) {
-        AUTO_FREE char *path = content_path(visit->session, *digest);
-        AUTO(buf) struct buf list = {0};
-        struct list_entry entry;
-        size_t at = 0;
-        int status = file_read(path, FILE_LIST_BYTES_MAX, &list, err);
-
-        while (status >= 0 && (status = file_list_next(&list, &at, &entry, err)) > 0)
-            status = act(visit, &entry, err);
-        if (status < 0)
+        if (file_read(path, FILE_LIST_BYTES_MAX, &index->lists[i], err) < 0)
             return -1;
     }
-    return 0;
+    return file_index_sort(index, err);
+}
+
+static int fetch_files(struct session *session, const struct file_index *index, struct error *err)
+{
+    AUTO(strv) struct strv missing = {0};
+
+    VEC_EACH (entry, index)
+        if (list_entry_is_file(entry) &&
+            note_if_missing(session, entry->content, entry->size, &missing, err) < 0)
+            return -1;
+    return fetch(session, &missing, err);
+}
+
+static int open_content(void *session, const struct list_entry *entry)
+{
+    AUTO_FREE char *path = content_path(session, entry->content);
+
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 char *receive_folder(struct session *session, const struct sent_folder *folder, struct error *err)
 {
     const struct store *store = &session->context.store;
     AUTO_FREE char *unique = random_token(12);
-    AUTO(visit) struct visit visit = {session};
+    AUTO_FREE char *root = store_path(store, STORE_UPLOADS "/.draft-%s", unique);
+    AUTO(file_index) struct file_index index = {0};
+    AUTO(update) struct update update = {root, &index, session, open_content};
 
-    if (store_make(store, STORE_UPLOADS, err) < 0)
+    if (store_make(store, STORE_UPLOADS, err) < 0 ||
+        fetch_lists(session, folder, &index, err) < 0 || fetch_files(session, &index, err) < 0)
         return NULL;
-    VEC_EACH (digest, &folder->lists)
-        if (note_if_missing(&visit, *digest, UNKNOWN, err) < 0)
-            return NULL;
-    if (fetch(session, &visit.missing, err) < 0)
-        return NULL;
-    strv_clear(&visit.missing);
-    if (each_entry(&visit, folder, check_entry, err) < 0 || fetch(session, &visit.missing, err) < 0)
-        return NULL;
-
-    visit.root = store_path(store, STORE_UPLOADS "/.draft-%s", unique);
-    if (mkdir(visit.root, 0700) < 0) {
+    if (mkdir(root, 0700) < 0) {
         store_fail_unwritable(store, err);
         return NULL;
     }
-    /* One time for all, by the file server's clock, so that make finds nothing out of date. */
-    visit.time = (long)file_time(visit.root);
-    if (each_entry(&visit, folder, place_entry, err) == 0)
-        return STEAL(visit.root);
-    dir_remove(visit.root, NULL);
+    /* By the file server's clock. */
+    if (update_add(&update, (struct timespec){.tv_sec = (time_t)file_time(root)}, err) == 0)
+        return STEAL(root);
+    if (errno == ENOSPC || errno == EDQUOT)
+        store_fail_unwritable(store, err);
+    dir_remove(root, NULL);
     return NULL;
 }

@@ -295,6 +295,10 @@ void run_tables_notes(struct tables *tables, const struct view *view, size_t row
                                     ? "failed"
                                     : "met a cluster fault",
                                 text_or(job->attempts.items[i].reason, "no reason is known")));
+        if (job->cache.reason)
+            take_note(
+                &notes, job,
+                xasprintf("started %s: %s", job->cache.warm ? "warm" : "cold", job->cache.reason));
         VEC_EACH (text, &job->notes)
             take_note(&notes, job, xstrdup(*text));
     }

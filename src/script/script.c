@@ -115,6 +115,7 @@ static void put_own_variables(struct buf *out, const struct plan *plan, const st
     add_origin(&own, job, place);
     strmap_set(&own, "CI", "true");
     strmap_set(&own, "SLURM_CI_RUN", place->run);
+    strmap_set(&own, "SLURM_CI_CACHE", place->cache);
     strmap_set(&own, "SLURM_CI_JOB", job->name + side);
     strmap_set(&own, "SLURM_CI_MODE", plan->mode);
     strmap_set(&own, "SLURM_CI_VARIANT", text_or(job->variant, ""));

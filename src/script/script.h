@@ -12,6 +12,7 @@ struct script_place {
     const char *folder; /* the attempt's */
     const char *workspace;
     const char *images; /* the folder of pulled container images */
+    const char *cache;  /* $SLURM_CI_CACHE */
     const struct origin *origin;
     const char *base_commit; /* or NULL */
     const struct strmap *inherited;

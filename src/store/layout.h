@@ -17,6 +17,9 @@
 #define STORE_IMAGES "images"
 #define STORE_SLOTS "slots"
 #define STORE_CACHES "caches"
+#define STORE_SHARED_CACHES "cache-folders"
+#define STORE_TIDY_LOCK "tidy.lock"
+#define STORE_TIDIED "tidied"
 #define STORE_UPLOADS "uploads"
 #define STORE_SSH "ssh"
 #define STORE_CRON "cron"
@@ -33,6 +36,7 @@
 #define RUN_COPIES "copies"
 #define RUN_CACHE "cache"
 #define COPY_START ".%s.json" /* among the copies, with the name of a lasting one */
+#define COPY_LOCK ".%s.lock"  /* the same */
 #define RUN_REPORTS "github"
 #define RUN_REPORTS_OVERALL RUN_REPORTS "/sum-up" /* format 1 may have it for a selection */
 #define RUN_PUBLISH "publish"
@@ -53,9 +57,13 @@
 #define RUN_FILES_REMOVED "files-removed"
 #define RUN_ARRAY "array" /* set by templates/job-script.sh */
 
-/* In the folder of a lasting workspace. */
+/* In the folder of a lasting workspace; that of a $SLURM_CI_CACHE has some of them. */
 #define LASTING_FILES "files"
 #define LASTING_SOURCES "sources"
+#define LASTING_KEY "key.json"
+#define LASTING_CUT_SHORT "cut-short"
+#define LASTING_SIZE "size"
+#define ASIDE_ENDING ".old" /* of what is only waiting to be removed */
 
 #define FOLDER_USERS "users" /* see users.h */
 

@@ -26,6 +26,7 @@ static const struct field spec_fields[] = {
     FIELD(STRV, variable_names),
     FIELD(STRUCT, secrets, .shape = &secrets_shape),
     FIELD(STRUCT, masked, .shape = &secrets_shape),
+    FIELD(STRMAP, cache_settings),
     FIELD(BOOL, has_environment),
     FIELD(TEXT, base_commit),
     FIELD(TEXT, sandbox),

@@ -38,6 +38,7 @@ struct run_spec {
     char *artifact_name; /* or NULL for the usual one */
     bool came_over_ssh;  /* on the far side; `copied_from` says so on the near one */
     char *copied_from;   /* the destination of --ssh, where the run itself and its workspace are */
+    struct strmap cache_settings; /* see engine/cache_key.h */
 };
 
 struct run {

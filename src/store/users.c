@@ -58,10 +58,10 @@ double users_prune(const struct store *store, const char *folder)
     double last = 0;
 
     list_marks(folder, &marks);
-    VEC_EACH (mark, &marks) {
+    VEC_EACH (mark, &marks)
         last = fmax(last, file_time(*mark));
-        if (!still_counts(store, *mark))
+    VEC_EACH (mark, &marks)
+        if (file_time(*mark) < last && !still_counts(store, *mark))
             unlink(*mark);
-    }
     return last;
 }

@@ -8,5 +8,5 @@
 void users_add(const char *folder, const char *run);
 /* Whether any of them still counts. */
 bool users_remain(const struct store *store, const char *folder);
-/* Forgets those that do not. Returns when the last of them all came; 0 if there was none. */
+/* Forgets those that do not, but for the last to come. Returns when that was; 0 for none. */
 double users_prune(const struct store *store, const char *folder);

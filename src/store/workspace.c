@@ -19,11 +19,12 @@ bool workspace_lasting(const struct run *run, const struct job *job, struct last
     return lasting->state != LASTING_GONE && text_same(lasting->run, run->id);
 }
 
-bool workspace_is_removed(const struct run *run)
+bool workspace_is_gone(const struct store *store, const char *id)
 {
-    AUTO_FREE char *mark = mark_get(run->folder, RUN_FILES_REMOVED);
+    AUTO_FREE char *folder = store_run_path(store, id, NULL);
+    AUTO_FREE char *mark = mark_get(folder, RUN_FILES_REMOVED);
 
-    return mark;
+    return mark || !file_exists(folder);
 }
 
 bool workspace_has_files(const struct run *run, const struct job *job)
@@ -35,7 +36,7 @@ bool workspace_has_files(const struct run *run, const struct job *job)
         return false;
     if (job->lasting)
         return workspace_lasting(run, job, &lasting);
-    return !path_below(folder, run->folder) || !workspace_is_removed(run);
+    return !path_below(folder, run->folder) || !workspace_is_gone(&run->store, run->id);
 }
 
 static char *start_path(const struct run *run, const struct job *job)

@@ -24,6 +24,7 @@ int workspace_attach(const struct run *run, const struct job *job, const struct 
 /* Fills `start`, which owns nothing, for a job with `cache`, as far as it is known by now. */
 void workspace_start(const struct run *run, const struct job *job, struct cache_result *start);
 
-bool workspace_is_removed(const struct run *run);
+/* Whether workspace_remove() has begun on the run of that id, or the run itself is gone. */
+bool workspace_is_gone(const struct store *store, const char *id);
 /* Removes a finished run's checkout or snapshot and its copies, but no lasting workspace. */
 int workspace_remove(const struct run *run, struct error *err);
