@@ -39,14 +39,18 @@ static void end_with_error(struct caller *caller, const struct error *err)
                                                                          : EXIT_INFRASTRUCTURE);
 }
 
+static long lease_of(const struct caller *caller)
+{
+    return caller->mirror.run.id ? caller->mirror.run.spec.lease : UNKNOWN;
+}
+
 static bool may_try_again(const struct caller *caller)
 {
     double lost = clock_now() - caller->progress_at;
-    long lease = caller->mirror.run.id ? caller->mirror.run.spec.lease : UNKNOWN;
 
-    if (!caller->has_connected)
+    if (!caller->has_logged_in)
         return caller->failures < FIRST_TRIES && lost < FIRST_SECONDS;
-    return lost < fmax(LOST_SECONDS, (double)lease);
+    return lost < fmax(LOST_SECONDS, (double)lease_of(caller));
 }
 
 /* The pauses grow, so that no site takes us for an attack. */
@@ -58,7 +62,7 @@ static void note_failure(struct caller *caller, const struct error *err)
         clock_now() + fmin(0.1 * (pow(2, caller->failures - 1) - 1), RETRY_PAUSE_MAX);
     if (err->kind != ERROR_LATER || !may_try_again(caller))
         end_with_error(caller, err);
-    else if (caller->failures == 3 && caller->has_connected)
+    else if (caller->failures == 3 && caller->has_logged_in)
         say("%s; still trying", err->text);
 }
 
@@ -73,8 +77,14 @@ static void call_again(struct caller *caller)
     struct call_message *call = &caller->call;
     double deadline = cancel_deadline(caller);
     struct error err;
+    int status = connect_to_server(&caller->ssh, caller->destination, deadline, &err);
 
-    if (connect_to_server(&caller->ssh, caller->destination, deadline, &err) < 0) {
+    /* However long an install has taken, one that is cut is a lost connection like any other. */
+    if (caller->ssh.greeted && !caller->has_logged_in) {
+        caller->has_logged_in = true;
+        caller->progress_at = clock_now();
+    }
+    if (status < 0) {
         /* Our caller has a request to stop to look at. */
         if (err.kind == ERROR_STOPPED)
             ssh_clear(&caller->ssh);
@@ -122,6 +132,8 @@ static int take_frame(struct caller *caller, const struct frame *frame, struct e
         caller->progress_at = clock_now();
         caller->failures = 0;
     }
+    if (frame->type == FRAME_PING)
+        return 0;
     if (frame->type == FRAME_END)
         return take_end(caller, frame, err);
     if (frame->type == FRAME_WANT)
@@ -155,18 +167,25 @@ static int exchange(struct caller *caller, struct error *err)
     if (upload_send(&caller->upload, link, err) < 0)
         return -1;
     ssh_exchange(&caller->ssh, 0.25);
+    /* Only just after a look: we may have been busy ourselves. */
+    double silence = clock_now() - link->heard_at;
     while (!caller->ended && link_take(link, &frame))
         if (take_frame(caller, &frame, err) < 0)
             return -1;
     if (link->oversized)
         return fail(err, "the far side has sent a message of more than %d MiB", FRAME_MAX >> 20);
-    if (clock_now() - caller->connected_at > STEADY_SECONDS && !caller->cancelled_at) {
+    if (link->heard_at - caller->connected_at > STEADY_SECONDS && !caller->cancelled_at) {
         caller->progress_at = clock_now();
         caller->failures = 0;
     }
-    if (!link->ended || caller->ended)
+    if (caller->ended)
         return 0;
-    return fail_as(err, ERROR_LATER, "the connection to %s was lost", caller->destination);
+    if (link->ended)
+        return fail_as(err, ERROR_LATER, "the connection to %s was lost", caller->destination);
+    if (silence > silence_limit(lease_of(caller)))
+        return fail_as(err, ERROR_LATER, "slurm-ci on %s has stopped answering",
+                       caller->destination);
+    return 0;
 }
 
 void caller_step(struct caller *caller)

@@ -17,8 +17,9 @@ struct caller {
     struct error error; /* empty without one */
 
     struct ssh ssh;
-    bool has_connected;
-    int failures; /* in a row */
+    bool has_logged_in;
+    bool has_connected; /* to a slurm-ci that fits */
+    int failures;       /* in a row */
     double connected_at;
     double progress_at; /* when something new last came */
     double pinged_at;

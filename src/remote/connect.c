@@ -1,6 +1,8 @@
 #include "remote/connect.h"
 
+#include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/signals.h"
@@ -11,7 +13,10 @@
 #include "remote/messages.h"
 
 enum {
-    BANNER_MAX = 1024 * 1024
+    BANNER_MAX = 1024 * 1024,
+    /* Seconds without traffic. At a terminal, ssh may be asking for a second factor. */
+    SILENCE_MAX = 120,
+    SILENCE_MAX_AT_TERMINAL = 600,
 };
 
 /* Each command is one line with no "!", which tcsh reads as sh does. A forced command runs in its
@@ -38,6 +43,11 @@ static int exchange(const struct connection *to, struct error *err)
     if (to->ssh->link.inbox.length > BANNER_MAX)
         return fail_as(err, ERROR_SETUP, "%s prints without end at login", to->destination);
     ssh_exchange(to->ssh, 0.2);
+    double silence = clock_now() - fmax(to->ssh->link.heard_at, to->ssh->link.sent_at);
+    if (silence > (isatty(STDERR_FILENO) ? SILENCE_MAX_AT_TERMINAL : SILENCE_MAX))
+        return fail_as(err, ERROR_LATER,
+                       "the login to %s hangs; check your start-up files and file systems there",
+                       to->destination);
     return 0;
 }
 
@@ -59,13 +69,16 @@ static char *find_greeting(struct link *link)
 
 static char *await_greeting(const struct connection *to, const char *command, struct error *err)
 {
+    bool greeted = to->ssh->greeted;
     char *greeting;
 
     if (ssh_start(to->ssh, to->destination, command, err) < 0)
         return NULL;
+    to->ssh->greeted = greeted;
     while (!(greeting = find_greeting(&to->ssh->link)) && !to->ssh->link.ended)
         if (exchange(to, err) < 0)
             return NULL;
+    to->ssh->greeted |= greeting != NULL;
     if (!greeting) {
         ssh_stop(to->ssh, 5);
         ssh_explain(to->ssh, to->destination, err);

@@ -22,7 +22,6 @@
 #include "watch/watch.h"
 
 enum {
-    SILENCE_MAX = 30,
     OUTPUT_MAX = 32 * 1024 * 1024
 };
 
@@ -286,7 +285,7 @@ static void send_output(struct session *session)
 
 void far_serve(void)
 {
-    struct session session = {.patience = SILENCE_MAX};
+    struct session session = {.patience = silence_limit(UNKNOWN)};
     AUTO_CLOSE int in = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
     AUTO_CLOSE int out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     AUTO_CLOSE int printed = memfd_create("output", MFD_CLOEXEC);
@@ -298,8 +297,10 @@ void far_serve(void)
     link_open(&session.link, in, out);
     signals_catch();
     say_divert(&(struct notifier){send_notice, &session});
+    session_start_pings(&session);
 
     int status = answer(&session, &err);
+    heartbeat_stop(session.pings);
     struct end_message end = {status < 0 ? status_of(&err) : status, status < 0 ? err.text : NULL};
     /* Without an end, the near side comes again. */
     if (!session_is_over(&session)) {

@@ -153,7 +153,7 @@ static void send_progress(struct sender *sender)
     message_put(link, FRAME_RESULT, &result_shape, result);
     sender->version = engine_version(sender->engine);
     /* That of a run with many jobs is large, and changes often. */
-    sender->next_result = clock_now() + (double)(link_backlog(link) - before) / 200e3;
+    sender->next_result = clock_now() + ((double)link_backlog(link) - (double)before) / 200e3;
 }
 
 static bool has_ended(const struct sender *sender)
@@ -237,9 +237,7 @@ void far_watch(struct session *session, struct run *run)
     struct engine_hooks hooks = {say_notifier, note_log, write_page, &sender};
     struct lease *lease = session->call.verb == VERB_LOGS ? NULL : lease_hold(run);
 
-    /* The lease must not be renewed for long after the near side has vanished. */
-    if (run->spec.lease != UNKNOWN)
-        session->patience = fmin(session->patience, fmax((double)run->spec.lease / 2, 5));
+    session->patience = silence_limit(run->spec.lease);
     sender.engine = engine_create(run, &session->context.site, &session->context.cluster, &hooks);
     follow(&sender);
     lease_release(lease);

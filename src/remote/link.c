@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +13,9 @@
 enum {
     HEADER = 5
 };
+
+/* For link_nudge(). */
+static pthread_mutex_t outbox_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 void link_open(struct link *link, int in, int out)
 {
@@ -41,6 +45,7 @@ void link_put(struct link *link, char type, const char *head, const void *bytes,
 
     if (link->broken)
         return;
+    pthread_mutex_lock(&outbox_lock);
     if (link->sent >= link_backlog(link))
         drop_front(&link->outbox, &link->sent);
     buf_putc(&link->outbox, type);
@@ -48,23 +53,37 @@ void link_put(struct link *link, char type, const char *head, const void *bytes,
     buf_puts(&link->outbox, head);
     if (length)
         buf_add(&link->outbox, bytes, length);
+    pthread_mutex_unlock(&outbox_lock);
 }
 
 size_t link_backlog(const struct link *link)
 {
-    return link->outbox.length - link->sent;
+    pthread_mutex_lock(&outbox_lock);
+    size_t backlog = link->outbox.length - link->sent;
+    pthread_mutex_unlock(&outbox_lock);
+    return backlog;
 }
 
 static void send_some(struct link *link)
 {
-    ssize_t count = write(link->out, link->outbox.data + link->sent, link_backlog(link));
+    pthread_mutex_lock(&outbox_lock);
+    size_t backlog = link_backlog(link);
+    ssize_t count = backlog ? write(link->out, link->outbox.data + link->sent, backlog) : 0;
 
-    if (count > 0) {
+    if (count >= 0) {
         link->sent += (size_t)count;
+        link->sent_at = clock_now();
     } else if (errno != EAGAIN && errno != EINTR) {
         link->broken = true;
         link->sent = link->outbox.length;
     }
+    pthread_mutex_unlock(&outbox_lock);
+}
+
+void link_nudge(struct link *link, char type)
+{
+    link_put(link, type, "", NULL, 0);
+    send_some(link);
 }
 
 static void receive_some(struct link *link)

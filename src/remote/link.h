@@ -24,10 +24,11 @@ struct link {
     size_t taken; /* of the inbox */
     struct buf outbox;
     size_t sent;
-    bool ended;     /* nothing more will come */
-    bool broken;    /* nothing more can be sent */
-    bool oversized; /* the other side has announced a frame past FRAME_MAX */
+    bool ended;          /* nothing more will come */
+    _Atomic bool broken; /* nothing more can be sent */
+    bool oversized;      /* the other side has announced a frame past FRAME_MAX */
     double heard_at;
+    double sent_at;
 };
 
 void link_open(struct link *link, int in, int out);
@@ -36,6 +37,8 @@ void link_clear(struct link *link);
 
 /* Queues a frame whose content is `head` and then `bytes`. */
 void link_put(struct link *link, char type, const char *head, const void *bytes, size_t length);
+/* Queues an empty frame and sends what it can. This alone may be called from a second thread. */
+void link_nudge(struct link *link, char type);
 /* Bytes that are queued and not sent. */
 size_t link_backlog(const struct link *link);
 /* Sends and receives what it can, after waiting at most that long for either to be possible. */

@@ -1,5 +1,6 @@
 #include "remote/messages.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *const verb_names[] = {"submit", "watch", "logs", "command"};
@@ -83,4 +84,11 @@ int message_read(const struct frame *frame, const struct shape *shape, void *obj
 bool is_digest(const char *text)
 {
     return strlen(text) == DIGEST_LENGTH && strspn(text, "0123456789abcdef") == DIGEST_LENGTH;
+}
+
+/* A lease must neither be renewed for long after the near side has vanished, nor run out while that
+ * waits for a far side that hangs. */
+double silence_limit(long lease)
+{
+    return lease == UNKNOWN ? 30 : fmin(fmax((double)lease / 2, 5), 30);
 }

@@ -15,10 +15,10 @@ enum {
 };
 
 enum frame_type {
+    FRAME_PING = 'P', /* each second from either side; the near side's renews the lease */
     /* From the near side. */
     FRAME_CALL = 'C',      /* struct call_message */
     FRAME_CONTENT = 'B',   /* a digest and the next of its bytes; with none, they are complete */
-    FRAME_PING = 'P',      /* each second, which renews the lease */
     FRAME_CANCEL = 'X',    /* the reason */
     FRAME_COLLECTED = 'K', /* the result has arrived */
     /* From the far side. */
@@ -87,3 +87,5 @@ void message_put(struct link *link, enum frame_type type, const struct shape *sh
 int message_read(const struct frame *frame, const struct shape *shape, void *object,
                  struct error *err);
 bool is_digest(const char *text);
+/* The seconds of silence after which the other side counts as gone. `lease` may be UNKNOWN. */
+double silence_limit(long lease);

@@ -4,6 +4,24 @@
 #include "base/signals.h"
 #include "base/text.h"
 
+/* A thread pings, since packing an archive can keep the main one busy for minutes. It does so only
+ * while that one uses some CPU time: every wait of ours wakes up, but not one for a dead mount. */
+static void ping(void *context)
+{
+    struct session *session = context;
+    struct timespec before = session->worked;
+
+    clock_gettime(session->work_clock, &session->worked);
+    if (before.tv_sec != session->worked.tv_sec || before.tv_nsec != session->worked.tv_nsec)
+        link_nudge(&session->link, FRAME_PING);
+}
+
+void session_start_pings(struct session *session)
+{
+    pthread_getcpuclockid(pthread_self(), &session->work_clock);
+    session->pings = heartbeat_start(1, ping, session);
+}
+
 static bool take_frames(struct session *session, struct frame *frame)
 {
     while (link_take(&session->link, frame)) {

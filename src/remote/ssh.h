@@ -11,6 +11,7 @@ struct ssh {
     struct link link;
     int errors_fd;
     struct buf errors; /* the end of what it has said */
+    bool greeted;      /* some command of this connect_to_server() has answered */
     int status;        /* once it has ended; -1 if we ended it */
 };
 

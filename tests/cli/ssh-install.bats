@@ -72,20 +72,22 @@ no_draft() {
     assert_one_whole_copy
 }
 
-@test "a connection that is cut in the middle leaves nothing, and the next one installs it" {
+# A host that never answers is given up after five tries.
+@test "connections that are cut in the middle leave nothing, and a later one installs it" {
     # Only the archive is long enough to reach the end of dd.
     cat >proxy <<SH
 #!/bin/bash
-[[ ! -e $PWD/cut ]] || exec $SUPPORT_DIR/ssh_proxy.py \$1
+(( \$(wc -l <$PWD/cuts) < 5 )) || exec $SUPPORT_DIR/ssh_proxy.py \$1
 exec $SUPPORT_DIR/ssh_proxy.py \$1 < <(
     dd bs=1 count=100000 2>$PWD/moved.\$\$
-    ! grep -q ^100000 $PWD/moved.\$\$ || touch $PWD/cut
+    ! grep -q ^100000 $PWD/moved.\$\$ || echo >>$PWD/cuts
 )
 SH
     chmod +x proxy
+    touch cuts
     echo "ProxyCommand $PWD/proxy %p" >>"$SSH_DIR/config"
     run -0 near status
-    assert_equal "$(grep -c installing <<<"$output")" 2
+    assert_equal "$(grep -c installing <<<"$output")" 6
     wait_for 60 no_draft
     assert_one_whole_copy
 }

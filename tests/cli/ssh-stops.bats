@@ -102,6 +102,20 @@ far_verdict_is() {
     wait_for 30 queue_is_empty
 }
 
+@test "a far side that hangs is called again, and one that only waits is not" {
+    echo 'echo $$ >>~/logins' >>"$FAR/.bash_profile"
+    start_gated --lease 12s
+    logins=$(wc -l <"$FAR/logins")
+    sleep 7
+    assert_equal "$(wc -l <"$FAR/logins")" "$logins"
+    hung=$(tail -n 1 "$FAR/logins")
+    kill -STOP "$hung"
+    touch "$FAR/go"
+    wait_for_watcher 60 || status=hangs
+    kill -KILL "$hung"
+    assert_equal "$status $output" $'0 begun\nended'
+}
+
 @test "a full disk on either side is named, with the cure" {
     unshare -rm true || skip 'needs a mount namespace'
     printf '#!/bin/bash\nmkdir -p "$1"; exec unshare -cm --keep-caps sh -c %q "$@"\n' \
