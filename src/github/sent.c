@@ -15,6 +15,7 @@
 #include "github/sent.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/dir.h"
 #include "base/file.h"
@@ -119,6 +120,15 @@ void sent_mark_done(const char *folder, bool linked)
     if (linked)
         sent_mark_done(folder, false);
     file_replace(path, "", NULL);
+}
+
+void sent_unmark_done(const char *folder)
+{
+    AUTO_FREE char *linked = done_path(folder, true);
+    AUTO_FREE char *settled = done_path(folder, false);
+
+    unlink(linked);
+    unlink(settled);
 }
 
 bool sent_is_done(const char *folder, bool linked)

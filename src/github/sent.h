@@ -49,3 +49,4 @@ void sent_clear(struct sent *sent);
  * is whether they have been. */
 void sent_mark_done(const char *folder, bool linked);
 bool sent_is_done(const char *folder, bool linked);
+void sent_unmark_done(const char *folder);

@@ -10,11 +10,13 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/say.h"
 #include "launch/launch.h"
 #include "plan/site_publish.h"
 #include "remote/plausible.h"
 #include "store/attempt.h"
 #include "store/logs_url.h"
+#include "watch/run_reporter.h"
 
 #define PARTIAL_ARCHIVE RUN_ARCHIVE ".part"
 
@@ -190,6 +192,15 @@ static int store_result(struct mirror *mirror, struct result *result, struct err
     return file_replace(path, text, err);
 }
 
+/* For mirror_abandon(), which may be called by another process. */
+static void store_progress(const struct run *run, const struct result *result)
+{
+    AUTO_FREE char *path = run_path(run, RUN_PROGRESS);
+    AUTO_FREE char *text = result_format(result);
+
+    file_replace(path, text, NULL);
+}
+
 static int take_result(struct mirror *mirror, const struct frame *frame, struct error *err)
 {
     AUTO(result) struct result result = {0};
@@ -206,6 +217,8 @@ static int take_result(struct mirror *mirror, const struct frame *frame, struct 
     replace(&result.logs_url, logs_url_get(&mirror->run));
     if (result.state == STATE_FINISHED && store_result(mirror, &result, err) < 0)
         return -1;
+    if (result.state != STATE_FINISHED && mirror->run.spec.report)
+        store_progress(&mirror->run, &result);
     result_clear(&mirror->result);
     mirror->result = result;
     result = (struct result){0};
@@ -256,6 +269,27 @@ void mirror_offsets(const struct mirror *mirror, struct call_message *call)
     VEC_EACH (file, &mirror->files)
         *VEC_PUSH(&call->offsets) =
             (struct number){xstrdup(file->message.name), (double)file->size};
+}
+
+void mirror_abandon(const struct store *store, const struct site *site, const char *id,
+                    enum verdict verdict)
+{
+    AUTO(run) struct run run = {0};
+    AUTO(result) struct result result = {0};
+
+    if (!run_id_is_valid(id) || run_open(&run, store, id, NULL) < 0 ||
+        run_result(&run, &result, NULL) != 0)
+        return;
+    AUTO_FREE char *path = run_path(&run, RUN_PROGRESS);
+    if (result_load(&result, path, NULL) <= 0)
+        return;
+    result.state = STATE_FINISHED;
+    result.verdict = verdict;
+    /* The error's own words would show everyone the login node and the account. */
+    replace(&result.reason, xstrdup("the run's result did not arrive over ssh"));
+    struct run_reporter *reporter = run_reporter_create(&run, site, &say_notifier);
+    run_reporter_abandon(reporter, &result);
+    run_reporter_destroy(reporter);
 }
 
 void mirror_clear(struct mirror *mirror)

@@ -34,4 +34,7 @@ int mirror_take(struct mirror *mirror, const struct frame *frame, struct error *
 void mirror_show(struct mirror *mirror, const struct engine_hooks *hooks);
 /* Tells the call what need not be sent again. */
 void mirror_offsets(const struct mirror *mirror, struct call_message *call);
+/* Ends the reports of an unfinished copy with that verdict, until the run's own replaces it. */
+void mirror_abandon(const struct store *store, const struct site *site, const char *id,
+                    enum verdict verdict);
 void mirror_clear(struct mirror *mirror);

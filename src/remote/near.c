@@ -10,6 +10,7 @@
 #include "cli/say.h"
 #include "launch/variables_used.h"
 #include "remote/caller.h"
+#include "report/workflow.h"
 #include "watch/run_reporter.h"
 
 static void start(void *caller, const struct engine_hooks *hooks)
@@ -70,6 +71,20 @@ static int report_failure(struct caller *caller)
     return caller_report(caller) ? caller->status : EXIT_INFRASTRUCTURE;
 }
 
+/* A hosted runner is gone after its job, and then nobody else would end the run's reports. Who only
+ * looks at a run leaves them to its owner. */
+static int give_up(struct caller *caller, struct context *context)
+{
+    const struct call_message *call = &caller->call;
+    const char *id = text_or(caller->mirror.run.id, call->run);
+    int status = report_failure(caller);
+
+    if (id && (caller->mirror.request || call->cancel || in_workflow()))
+        mirror_abandon(&context->store, &context->site, id,
+                       caller->cancelled_at ? VERDICT_CANCELLED : VERDICT_INFRASTRUCTURE);
+    return status;
+}
+
 static int watch(struct caller *caller, struct context *context, struct watch how,
                  struct result *result, struct error *err)
 {
@@ -77,12 +92,12 @@ static int watch(struct caller *caller, struct context *context, struct watch ho
 
     call(caller, false);
     if (!caller->mirror.result.run)
-        return report_failure(caller);
+        return caller->ended ? give_up(caller, context) : report_failure(caller);
     how.relay = &relay;
     int status = watch_run(&caller->mirror.run, context, &how, result, err);
     if (status < 0 || result->state == STATE_FINISHED || !caller->ended)
         return status;
-    return report_failure(caller);
+    return give_up(caller, context);
 }
 
 int near_watch(struct context *context, const char *destination, const char *run,

@@ -44,6 +44,7 @@
 #define RUN_PAGE "report.html"
 #define RUN_ARCHIVE "logs.tar.gz"
 #define RUN_RESULT "result.json"
+#define RUN_PROGRESS "progress.json"
 #define RUN_RESERVE "reserve"
 #define RUN_UPLOAD "artifact-%s.json"  /* with the id of the workflow run */
 #define RUN_PAGE_UPLOAD "page-%s.json" /* the same */

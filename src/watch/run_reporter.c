@@ -117,6 +117,13 @@ void run_reporter_update(struct run_reporter *self, const struct result *result,
     reporter_update(self->reporter, &redacted.result, &redacted.excerpts, patient);
 }
 
+void run_reporter_abandon(struct run_reporter *self, const struct result *stand_in)
+{
+    run_reporter_update(self, stand_in, true);
+    if (self)
+        sent_unmark_done(self->folder);
+}
+
 bool run_reporter_annotates(const struct run_reporter *self)
 {
     return self && reporter_has_check_runs(self->reporter);

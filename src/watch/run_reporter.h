@@ -11,6 +11,8 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
                                          const struct notifier *notifier);
 /* See reporter_update(). Does nothing if either is NULL. */
 void run_reporter_update(struct run_reporter *self, const struct result *result, bool patient);
+/* Reports a stand-in for a result that may never come. The real one can still be reported. */
+void run_reporter_abandon(struct run_reporter *self, const struct result *stand_in);
 /* Whether the failed tests get their annotations from check runs. */
 bool run_reporter_annotates(const struct run_reporter *self);
 /* Accepts NULL. */

@@ -63,6 +63,30 @@ setup() {
     assert_equal "$(mock_page | paste -sd ,)" "slurm-ci/a: success,slurm-ci/b: success,slurm-ci: success"
 }
 
+@test "a connection that stays lost ends the statuses as errors, until wait has the verdict" {
+    local ending
+    echo "jobs: {a: {steps: 'true'}, b: {needs: a, steps: 'cd $FAR; $GATED'}}" >.slurm-ci.yml
+    in_workflow push "$(commit_all)" refs/heads/main
+    # Its own process sees the loss; or it is killed, and the action's post step cancels.
+    for ending in lost killed; do
+        mock_reset
+        rm -f "$FAR/go"
+        start_watcher submit
+        wait_for 90 eval 'mock_page | grep -q "a: success"'
+        id=$(far status --json last | jq -r .run)
+        : >"$SSH_DIR/authorized"
+        [[ $ending == lost ]] && kill -KILL "$(pgrep -P "$WATCHER")" || kill -KILL "$WATCHER"
+        wait_for_watcher
+        [[ $ending == lost ]] || run -64 near cancel "$id"
+        assert_equal "$(mock_page | paste -sd ,)" "slurm-ci/a: success,slurm-ci/b: error,slurm-ci: error"
+
+        authorize ''
+        touch "$FAR/go"
+        near wait "$id"
+        assert_equal "$(mock_page | paste -sd ,)" "slurm-ci/a: success,slurm-ci/b: success,slurm-ci: success"
+    done
+}
+
 @test "compare leaves its comment from the near side" {
     echo 'jobs: {t: {steps: "true"}}' >.slurm-ci.yml
     base=$(commit_all)
