@@ -38,6 +38,7 @@ void poll_event_describe(struct request *request, struct poll_state *poll,
     struct event *event = &request->event;
 
     event->branch = xstrdup(text_or(item->base, item->branch));
+    event->pull_follows = text_same(event->name, "push") && poll->repository->pull_requests;
     find_paths(poll, item, mirror, request);
     if (!pull)
         return;

@@ -108,6 +108,36 @@ int api_open_pull_requests(struct client *client, const char *cache,
     return 0;
 }
 
+struct pull_search {
+    const char *branch;
+    const char *commit;
+    long number;
+};
+
+static void match_pull(void *context, const struct pull_request *pull)
+{
+    struct pull_search *search = context;
+
+    if (!pull->fork && text_same(pull->head_branch, search->branch) &&
+        text_same(pull->head, search->commit))
+        search->number = pull->number;
+}
+
+/* Gitea does not know the filter. */
+int api_pull_request_of(struct client *client, const char *branch, const char *commit, long *number,
+                        struct error *err)
+{
+    AUTO_FREE char *owner = xstrndup(client->repository, strcspn(client->repository, "/"));
+    AUTO_FREE char *escaped = url_escape(branch);
+    struct pull_search search = {branch, commit, UNKNOWN};
+    struct pull_visitor visitor = {match_pull, &search};
+    struct listing listing = {.each = take_pull, .context = &visitor};
+    int status = client_list(client, &listing, err, "pulls?state=open&head=%s:%s", owner, escaped);
+
+    *number = search.number;
+    return status;
+}
+
 struct changes {
     struct strv paths;
     long files;

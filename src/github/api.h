@@ -39,6 +39,11 @@ int api_open_pull_requests(struct client *client, const char *cache,
                            void (*each)(void *context, const struct pull_request *pull),
                            void *context, struct error *err);
 
+/* Sets *number to an open one from that branch of the repository itself, whose head is `commit`;
+ * else to UNKNOWN. */
+int api_pull_request_of(struct client *client, const char *branch, const char *commit, long *number,
+                        struct error *err);
+
 /* Both append the changed paths, with both names of a renamed file. They return 1, or 0 where
  * GitHub cannot name them all: past its limits, for a new branch, or when the head has moved on. */
 int api_pull_request_paths(struct client *client, const struct pull_request *pull,

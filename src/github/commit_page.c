@@ -173,6 +173,24 @@ bool page_counts_for(const struct page_name *name, struct stamp_id overall)
     return false;
 }
 
+bool page_is_past_pull(const struct page_name *name)
+{
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
+        VEC_EACH (report, &name->reports[channel])
+            if (report->stamp.by_pull || report->state == COMMIT_SUCCESS)
+                return true;
+    return false;
+}
+
+bool page_awaits_pull(const struct page_name *name)
+{
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
+        VEC_EACH (report, &name->reports[channel])
+            if (report->stamp.before_pull)
+                return true;
+    return false;
+}
+
 bool page_has_rerun(const struct page_name *name, const struct stamp *ours)
 {
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)

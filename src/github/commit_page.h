@@ -63,5 +63,9 @@ const struct page_report *page_foreign_failure(const struct page_name *name,
 
 /* Whether some run has said that this overall status needs the job. */
 bool page_counts_for(const struct page_name *name, struct stamp_id overall);
+/* Of an overall status: whether a pull request's run has stamped it, or it has ever been green. */
+bool page_is_past_pull(const struct page_name *name);
+/* Of an overall status: whether some run has made it wait for that. */
+bool page_awaits_pull(const struct page_name *name);
 /* Whether a later attempt of the same workflow job has reported. */
 bool page_has_rerun(const struct page_name *name, const struct stamp *ours);

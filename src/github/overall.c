@@ -120,6 +120,7 @@ bool overall_decide(struct overall *overall, struct commit_page *page,
         .complete = !lacks && !tally.unstamped,
         .held = selection->awaits || inherits,
     };
+    overall->by_pull = overall->complete && selection->known && input->of_pull_request;
     if (tally.state > COMMIT_PENDING)
         return true;
     if (lacks && (!shown || (shown->state != COMMIT_SUCCESS && !by_a_run)))
@@ -136,6 +137,15 @@ bool overall_decide(struct overall *overall, struct commit_page *page,
                                                 "Its pull request has not been tested in full")));
     }
     return true;
+}
+
+void overall_await_pull(struct overall *overall)
+{
+    overall->state = COMMIT_PENDING;
+    replace(&overall->text,
+            xstrdup("Waiting for the run of its pull request, which has more jobs"));
+    overall->complete = false;
+    overall->before_pull = true;
 }
 
 void overall_clear(struct overall *overall)

@@ -23,11 +23,15 @@ struct overall {
     enum commit_state state;
     char *text;
     const char *url; /* of the job that is to blame, borrowed from the page; or NULL */
-    bool complete;   /* as in struct stamp, as is `held` */
+    bool complete;   /* as in struct stamp, as are the rest */
     bool held;
+    bool before_pull;
+    bool by_pull;
 };
 
 /* Asks nothing. False where the run has nothing to say. `overall` is all zeros. */
 bool overall_decide(struct overall *overall, struct commit_page *page,
                     const struct overall_input *input);
+/* Keeps it from green until a pull request's run, which selects more, has taken it over. */
+void overall_await_pull(struct overall *overall);
 void overall_clear(struct overall *overall);

@@ -258,6 +258,43 @@ static bool decide_overall(const struct round *round, struct overall *overall)
     return overall_decide(overall, &pass->poster->page, &input);
 }
 
+/* A push and its pull request start a run each, in any order and perhaps hours apart. GitHub is
+ * asked only now, since a pull request is often opened while the push's run lasts. */
+static int await_pull(const struct round *round, struct overall *overall, struct error *err)
+{
+    const struct origin *origin = round->pass->subject->origin;
+    struct poster *poster = round->pass->poster;
+    const struct page_name *name = page_name(&poster->page, round->overall_name);
+    long pull = UNKNOWN;
+    struct error why;
+
+    if (overall->state != COMMIT_SUCCESS || overall->by_pull || page_is_past_pull(name))
+        return 0;
+    bool asks =
+        round->pass->subject->selection->pull_has_more && origin->branch && !origin->default_branch;
+    if (asks &&
+        api_pull_request_of(poster->client, origin->branch, poster->commit, &pull, &why) < 0 &&
+        error_is_temporary(&why))
+        return fail_from(err, &why);
+    if (asks ? pull != UNKNOWN : page_awaits_pull(name))
+        overall_await_pull(overall);
+    return 0;
+}
+
+/* Whether the status must be sent again in the same state, for what its stamp tells other runs. */
+static bool needs_stamp(const struct page_name *name, const struct overall *overall)
+{
+    const struct page_report *shown = page_verdict(name);
+
+    if (!shown || shown->fixed || overall->state == COMMIT_SUCCESS ||
+        shown->state != overall->state)
+        return false;
+    return !*shown->stamp.run || shown->stamp.complete != overall->complete ||
+           shown->stamp.held != overall->held ||
+           (overall->before_pull && !shown->stamp.before_pull) ||
+           (overall->by_pull && !page_is_past_pull(name));
+}
+
 /* Whether the run is all that the overall status is about, so that its own words fit best. */
 static bool speaks_alone(const struct round *round, const struct overall *overall,
                          const struct check_text *own)
@@ -287,13 +324,14 @@ static int send_overall(struct round *round, struct error *err)
 {
     struct poster *poster = round->pass->poster;
     const struct page_name *name = page_name(&poster->page, round->overall_name);
-    const struct page_report *shown = page_verdict(name);
     AUTO(overall) struct overall overall = {0};
     AUTO(view) struct view whole = {0};
     AUTO(check_text) struct check_text text = {0};
 
     if (round->pass->result->comparison.base || !decide_overall(round, &overall))
         return 0;
+    if (await_pull(round, &overall, err) < 0)
+        return -1;
     view_open(&whole, round->pass->result, NULL);
     check_text_make(&text, &whole, round->pass->subject->plan);
     replace(&text.name, xstrdup(round->overall_name));
@@ -306,18 +344,16 @@ static int send_overall(struct round *round, struct error *err)
     post.url = text_or(overall.url, post.url);
     post.stamp.complete = overall.complete;
     post.stamp.held = overall.held;
-    bool restamp = shown && !shown->fixed && overall.state != COMMIT_SUCCESS &&
-                   shown->state == overall.state &&
-                   (!*shown->stamp.run || shown->stamp.complete != overall.complete ||
-                    shown->stamp.held != overall.held);
+    post.stamp.before_pull = overall.before_pull;
+    post.stamp.by_pull = overall.by_pull;
     bool is_last_word = alone ? text.final : round->finished && overall.held;
     bool reword =
         is_last_word ? !text_same(post.entry->title, text.title) : alone && is_due(round, &text);
     bool changes = post_would_change(name, overall.state);
-    bool link = !changes && overall_lacks_link(round, &post, shown);
+    bool link = !changes && overall_lacks_link(round, &post, page_verdict(name));
     /* By now the pull request may select other jobs than this run knows of. */
     bool stays_out = round->pass->only_links && !post.entry->linked;
-    if (!link && (stays_out || (!changes && !restamp && !reword)))
+    if (!link && (stays_out || (!changes && !needs_stamp(name, &overall) && !reword)))
         return 0;
     int sent =
         deliver(round, &post, changes || round->finished ? WRITE_OVERALL : WRITE_PROGRESS, err);

@@ -29,10 +29,11 @@ bool stamp_id_same(struct stamp_id a, struct stamp_id b)
 
 char *stamp_format(const struct stamp *stamp)
 {
-    return xasprintf(STAMP_START "%s:%s:%s:%ld:%s:%s%s%s%s%s", stamp->run, stamp->site.text,
+    return xasprintf(STAMP_START "%s:%s:%s:%ld:%s:%s%s%s%s%s%s%s", stamp->run, stamp->site.text,
                      stamp->leg.text, stamp->attempt, stamp->overall.text, stamp->failed ? "f" : "",
                      stamp->passed ? "p" : "", stamp->echo ? "e" : "", stamp->complete ? "c" : "",
-                     stamp->held ? "h" : "");
+                     stamp->held ? "h" : "", stamp->before_pull ? "b" : "",
+                     stamp->by_pull ? "r" : "");
 }
 
 static struct stamp_id read_id(const char *text)
@@ -66,6 +67,8 @@ struct stamp stamp_parse(const char *text)
         .echo = strchr(parts[5], 'e'),
         .complete = strchr(parts[5], 'c'),
         .held = strchr(parts[5], 'h'),
+        .before_pull = strchr(parts[5], 'b'),
+        .by_pull = strchr(parts[5], 'r'),
     };
     memcpy(stamp.run, parts[0], strnlen(parts[0], sizeof(stamp.run) - 1));
     return stamp;

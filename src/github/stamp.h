@@ -22,10 +22,12 @@ struct stamp {
     struct stamp_id overall; /* the overall status that needs this job */
     bool failed;             /* at this site */
     bool passed;
-    bool echo;     /* it shows another report again */
-    bool complete; /* of an overall status: no job is missing, and all that it waits for have its
-                      `overall` */
-    bool held;     /* of an overall status: see on_awaits() */
+    bool echo;        /* it shows another report again */
+    bool complete;    /* of an overall status: no job is missing, and all that it waits for have its
+                         `overall` */
+    bool held;        /* of an overall status: see on_awaits() */
+    bool before_pull; /* of an overall status: it waits for the run of a pull request */
+    bool by_pull;     /* of an overall status: such a run has made it `complete` */
 };
 
 /* Stands for any text; none for NULL. */

@@ -364,7 +364,7 @@ static void find_draft_and_labels(struct resolver *resolver, struct event *event
     strv_extend(&event->labels, &then->labels);
     strv_extend(&event->labels, &now.labels);
     event->labels_unwatched =
-        !workflow_file_watches_labels(resolver->request->folder, resolver->tree.commit);
+        !workflow_file_watches("labeled", resolver->request->folder, resolver->tree.commit);
 }
 
 /* A commit id alone does not say whose code it is. By hand, a branch that is pushed does. */
@@ -401,6 +401,9 @@ static void describe(struct resolver *resolver)
     trigger->event.tag = xstrdup(event->pull.head ? NULL : event->tag);
     if (!trigger->skipped && event->commit)
         trigger->event.paths_known = find_paths(resolver, &trigger->event.paths);
+    trigger->event.pull_follows =
+        event->branch && !text_same(origin->event, "merge_group") &&
+        workflow_file_watches("synchronize", resolver->request->folder, tree->commit);
     /* A fork gets no run but the approved one, so that one cannot leave a job for later. */
     if (!trigger->skipped && event->pull.head && !event->fork)
         find_draft_and_labels(resolver, &trigger->event);

@@ -17,17 +17,27 @@ static char *own_path(void)
     return at ? xstrndup(at, strcspn(at, "@")) : NULL;
 }
 
-static bool has_type(const struct yaml_node *event, const char *type)
+static bool lists(const struct yaml_node *list, const char *word)
 {
-    struct yaml_node_span types = yaml_node_items(yaml_node_get(event, "types"));
+    struct yaml_node_span items = yaml_node_items(list);
 
-    VEC_EACH (item, &types)
-        if (text_same(item->text, type))
+    VEC_EACH (item, &items)
+        if (text_same(item->text, word))
             return true;
     return false;
 }
 
-bool workflow_file_watches_labels(const char *folder, const char *commit)
+static bool has_type(const struct yaml_node *on, const char *name, const char *type)
+{
+    const struct yaml_node *event = yaml_node_get(on, name);
+    const struct yaml_node *types = yaml_node_get(event, "types");
+
+    if (types)
+        return lists(types, type);
+    return (event || lists(on, name)) && strstr("opened synchronize reopened", type);
+}
+
+bool workflow_file_watches(const char *type, const char *folder, const char *commit)
 {
     AUTO_FREE char *path = own_path();
     AUTO_FREE char *text = path ? git_file_text(folder, commit, path, NULL) : NULL;
@@ -37,6 +47,5 @@ bool workflow_file_watches_labels(const char *folder, const char *commit)
     if (!text || yaml_read(&root, text, strlen(text), &why) < 0)
         return false;
     const struct yaml_node *on = yaml_node_get(&root, "on");
-    return has_type(yaml_node_get(on, "pull_request"), "labeled") ||
-           has_type(yaml_node_get(on, "pull_request_target"), "labeled");
+    return has_type(on, "pull_request", type) || has_type(on, "pull_request_target", type);
 }

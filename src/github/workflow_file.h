@@ -3,6 +3,6 @@
 
 #include <stdbool.h>
 
-/* Whether a new label on a pull request starts the workflow, by its file in that commit of the
- * checkout. False where the file cannot be read; `commit` may be NULL. */
-bool workflow_file_watches_labels(const char *folder, const char *commit);
+/* Whether that type of a pull request's events, such as "labeled", starts the workflow, by its file
+ * in that commit of the checkout. False where the file cannot be read; `commit` may be NULL. */
+bool workflow_file_watches(const char *type, const char *folder, const char *commit);

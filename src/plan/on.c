@@ -25,6 +25,7 @@ static const struct field event_fields[] = {
     FIELD(TEXT, name),         FIELD(TEXT, branch), FIELD(TEXT, tag),
     FIELD(BOOL, paths_known),  FIELD(STRV, paths),  FIELD(BOOL, draft),
     FIELD(BOOL, labels_known), FIELD(STRV, labels), FIELD(BOOL, labels_unwatched),
+    FIELD(BOOL, pull_follows),
 };
 const struct shape event_shape = SHAPE(event_fields);
 #undef SHAPE_OF

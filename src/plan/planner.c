@@ -340,6 +340,20 @@ static void select_group(struct event_jobs *selection, const char *name, struct 
     strmap_set(&selection->jobs, name, text_or(choose_target(request, site, &stack), ""));
 }
 
+/* The pull request's base and paths are not known, so it selects all that one could. */
+static bool pull_has_more(struct job_file *file, const struct event_jobs *selection,
+                          const struct site *site)
+{
+    struct plan_request of_pull = {.event = &(struct event){.name = "pull_request"}};
+    struct error why;
+
+    job_file_choose(file, &of_pull, site->name, &why);
+    VEC_EACH (group, &file->groups)
+        if (group->chosen && !strmap_get(&selection->jobs, group->name))
+            return true;
+    return false;
+}
+
 void plan_select(struct event_jobs *selection, const struct plan_request *request,
                  const struct site *site)
 {
@@ -363,4 +377,6 @@ void plan_select(struct event_jobs *selection, const struct plan_request *reques
             select_group(selection, group->name, group->stack, request, site);
     if (has_command)
         select_group(selection, COMMAND_JOB, (struct stack){0}, request, site);
+    selection->pull_has_more =
+        has_file && request->event->pull_follows && pull_has_more(&file, selection, site);
 }

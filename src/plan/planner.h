@@ -17,6 +17,8 @@ struct event {
     bool labels_known;
     struct strv labels;
     bool labels_unwatched; /* a new label would start no run */
+    /* Of a push, a dispatch or the like. */
+    bool pull_follows; /* a pull request of the branch gets a run of its own */
 };
 
 extern const struct shape event_shape;

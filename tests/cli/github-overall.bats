@@ -82,6 +82,50 @@ post_check() {
     assert_page "slurm-ci/a: success,slurm-ci/b: failure,slurm-ci: failure"
 }
 
+@test "a push that selects less waits for its open pull request, whichever run comes first" {
+    local workflow=.github/workflows/gpu.yml
+    export GITHUB_WORKFLOW_REF=owner/repo/$workflow@refs/heads/topic
+    mkdir -p "${workflow%/*}"
+    echo 'on: [push, pull_request]' >$workflow
+    COMMIT=$(commit_all)
+    # open_pull REPOSITORY: a fresh page, and a pull request from the repository with that id.
+    open_pull() {
+        mock_reset
+        mock_rule '{path: "/pulls$", json: [{number: 1, head: {$sha, ref: "topic", repo: {$id}},
+            base: {ref: "main", repo: {id: 1}}}]}' --arg sha "$COMMIT" --argjson id "$1"
+    }
+    on() { in_workflow "$1" "$COMMIT" refs/heads/topic && slurm-ci submit; }
+
+    open_pull 1
+    on push
+    GITHUB_WORKFLOW_REF='' on workflow_dispatch
+    assert_page "slurm-ci: pending"
+    on_pull_request
+    slurm-ci submit
+    on push
+    assert_equal "$(history_of slurm-ci)" "pending success"
+
+    # The pull request may select nothing after all, and may end while the push's job waits.
+    open_pull 1
+    echo 'jobs: {a: {on: [push], steps: "true"},
+        b: {on: {pull_request: {branches: [next]}}, steps: "true"}}' >.slurm-ci.yml
+    id=$(slurm-ci submit --detach --sbatch=--begin=now+1hour)
+    on_pull_request
+    slurm-ci submit
+    start_pending_job
+    slurm-ci wait "$id"
+    assert_page "slurm-ci/a: success,slurm-ci: success"
+
+    open_pull 2
+    on push
+    assert_contains "$(mock_page)" "slurm-ci: success"
+    echo 'on: {push: , pull_request: {types: [closed]}}' >$workflow
+    COMMIT=$(commit_all)
+    open_pull 1
+    on push
+    assert_contains "$(mock_page)" "slurm-ci: success"
+}
+
 @test "jobs that are left out by hand keep it from green, until any run has passed them" {
     slurm-ci submit a
     slurm-ci submit -- true
