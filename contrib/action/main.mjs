@@ -6,6 +6,7 @@ import { join } from "node:path";
 
 import { commandLine, uploadSettings } from "./arguments.mjs";
 import { provideProgram } from "./install.mjs";
+import { mayTakeOurName } from "./later.mjs";
 import { environment, slurmCi } from "./program.mjs";
 import { annotate, append, input, parseOutputs } from "./runner.mjs";
 import { checkSshInputs, useSsh } from "./ssh.mjs";
@@ -16,8 +17,10 @@ const USAGE_STATUS = 64;
 async function main() {
   const args = commandLine();
   const folder = input("working-directory");
+  // A bad input fails now, and not after hours on the cluster.
+  const { report } = uploadSettings();
+  const uploadsNow = !args.includes("--detach") && (report || !mayTakeOurName());
 
-  uploadSettings(); // a bad input fails now, and not after hours on the cluster
   if (folder && !existsSync(folder)) {
     throw new Error(`the input 'working-directory' names '${folder}', which does not exist`);
   }
@@ -38,7 +41,7 @@ async function main() {
   append("GITHUB_OUTPUT", text);
   // Later steps see only this step's outputs. After a signal it has seconds left, though, and the
   // post step uploads.
-  if (run && verdict && !signalled && !args.includes("--detach") && (await upload(run))) {
+  if (run && verdict && !signalled && uploadsNow && (await upload(run))) {
     append("GITHUB_STATE", "uploaded=true\n");
   }
   return status;

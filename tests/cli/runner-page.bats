@@ -91,6 +91,15 @@ annotated_places() {
     cmp ~/page/report-logs.html ~/logs/report.html
 }
 
+@test "a later step can still upload under the artifact's name" {
+    workflow "{id: s, uses: $ACTION, with: {command: 'true'}}" \
+        '{uses: actions/upload-artifact@v6, with: {name: "${{ steps.s.outputs.artifact_name }}",
+            path: "${{ steps.s.outputs.archive }}"}}'
+    push
+    run_workflow succeeded
+    assert_equal "$(artifact_names)" "$(step_output artifact_name) $(step_output artifact_name)-2"
+}
+
 @test "the release's action uploads one artifact, as it did" {
     tar -xzf "$SOURCE_DIR"/tests/data/released/*/files.tar.gz -C "$HOME" work/action
     ln -sfn ~/work/action "$ACTIONS/owner/slurm-ci/contrib/action"
