@@ -73,14 +73,10 @@ void fail_fast_stop_others(struct engine *engine)
         return;
     AUTO_FREE char *reason = xasprintf("stopped by fail-fast, because job '%s' did not pass",
                                        engine->first_red->job->name);
-    needs_look(engine);
-    EACH_TASK (task, engine) {
-        if (!fail_fast_ends(engine, task))
-            continue;
-        bool blocked = task->first_shard->needs.blocker == engine->first_red;
-        if (!(blocked && task_is_waiting(task) && needs_skip_if_blocked(engine, task)))
+    needs_settle(engine);
+    EACH_TASK (task, engine)
+        if (fail_fast_ends(engine, task))
             task_cancel(engine, task, VERDICT_CANCELLED, reason, false);
-    }
 }
 
 bool fail_fast_is_at_stake(const struct engine *engine, const struct task *task)

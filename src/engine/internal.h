@@ -34,18 +34,14 @@ struct preparation {
     bool log_closed;
 };
 
-/* What the jobs with one base have come to. */
+/* What the jobs with one base have come to. They stand together in the plan. */
 struct job_set {
-    const char *base;
-    const struct task *unpassed; /* the first that is finished and lets no other job follow */
+    struct task *items;
+    size_t count;
+    bool settled;
+    const char *unpassed; /* the first that is finished and lets no other job follow */
     bool unfinished;
     long occupied; /* slots of max-parallel */
-};
-
-struct needs {
-    VEC(struct job_set *) sets;
-    const struct task *blocker; /* the job will never run, because of this one */
-    const char *awaited;        /* the base of jobs that have not ended, or NULL */
 };
 
 enum retry_kind {
@@ -78,8 +74,8 @@ struct task {
     struct preparation preparation;
     struct shared_reports reports;
     struct job_set *set;
-    struct task *first_shard; /* or the task itself */
-    struct needs needs;       /* kept by that one */
+    VEC(struct job_set *) needs; /* kept by the first of its shards */
+    const char *awaited;         /* one of those that has not ended, or NULL */
 };
 
 struct job_limit {
@@ -175,11 +171,10 @@ bool prepare_stop(struct engine *engine, struct task *task, enum verdict verdict
 /* Shows its log. */
 void prepare_look(struct engine *engine, struct task *task);
 
-/* needs.c: the first finds each task's set and needs, once; the second brings them up to date. */
+/* needs.c: finds each task's set and needs, once. */
 void needs_link(struct engine *engine);
-void needs_look(struct engine *engine);
-/* Finishes a waiting task that has a blocker. Returns whether it has one. */
-bool needs_skip_if_blocked(struct engine *engine, struct task *task);
+/* Brings the sets and `awaited` up to date, and skips the tasks whose needs have not passed. */
+void needs_settle(struct engine *engine);
 
 /* retry.c: makes the outcome's `next` a retry, if the job may have one. */
 void retry_choose(const struct engine *engine, const struct task *task, bool cluster_at_fault,

@@ -18,59 +18,64 @@ void needs_link(struct engine *engine)
         const char *base = task->job->base;
 
         task->set = &engine->job_sets[keys_number(&bases, &base, 1, true)];
-        task->set->base = base;
+        if (!task->set->count++)
+            task->set->items = task;
     }
     EACH_TASK (task, engine) {
-        task->first_shard = follows_a_shard(task) ? task[-1].first_shard : task;
-        for (size_t i = 0; task->first_shard == task && i < task->job->needs.count; i++) {
+        for (size_t i = 0; !follows_a_shard(task) && i < task->job->needs.count; i++) {
             const char *need = task->job->needs.items[i];
             long number = keys_number(&bases, &need, 1, false);
 
             if (number != UNKNOWN)
-                *VEC_PUSH(&task->needs.sets) = &engine->job_sets[number];
+                *VEC_PUSH(&task->needs) = &engine->job_sets[number];
         }
     }
 }
 
-static void count_job_sets(struct engine *engine)
+static void skip(struct engine *engine, struct task *task, const char *blocker)
+{
+    AUTO_FREE char *reason = xasprintf("not run, because job '%s' did not pass", blocker);
+
+    task_abandon(engine, task, VERDICT_SKIPPED, 0, reason, blocker);
+}
+
+static void count_task(struct job_set *set, const struct task *task)
+{
+    set->unfinished |= task->result->state != STATE_FINISHED;
+    set->occupied += attempt_is_live(&task->attempt) && !attempt_has_ended(&task->attempt);
+    if (!set->unpassed && task->result->verdict && task->result->verdict != VERDICT_PASSED)
+        set->unpassed = task->job->name;
+}
+
+/* What it needs comes first, so that a failure skips a whole chain at once. */
+static void settle(struct engine *engine, struct job_set *set)
+{
+    const char *blocker = NULL;
+    const char *awaited = NULL;
+
+    if (set->settled)
+        return;
+    set->settled = true;
+    VEC_EACH (task, set) {
+        if (!follows_a_shard(task))
+            blocker = awaited = NULL;
+        VEC_EACH (needed, &task->needs) {
+            settle(engine, *needed);
+            blocker = blocker ? blocker : (*needed)->unpassed;
+            if (!awaited && (*needed)->unfinished)
+                awaited = (*needed)->items->job->base;
+        }
+        task->awaited = awaited;
+        if (blocker && !task->job->always && task_is_waiting(task))
+            skip(engine, task, blocker);
+        count_task(set, task);
+    }
+}
+
+void needs_settle(struct engine *engine)
 {
     EACH_TASK (task, engine)
-        *task->set = (struct job_set){task->set->base};
-    EACH_TASK (task, engine) {
-        struct job_set *set = task->set;
-
-        set->unfinished |= task->result->state != STATE_FINISHED;
-        set->occupied += attempt_is_live(&task->attempt) && !attempt_has_ended(&task->attempt);
-        if (!set->unpassed && task->result->verdict && task->result->verdict != VERDICT_PASSED)
-            set->unpassed = task;
-    }
-}
-
-void needs_look(struct engine *engine)
-{
-    count_job_sets(engine);
-    EACH_TASK (task, engine) {
-        struct needs *needs = &task->needs;
-
-        needs->blocker = NULL;
-        needs->awaited = NULL;
-        VEC_EACH (set, &needs->sets) {
-            if (!needs->blocker && !task->job->always)
-                needs->blocker = (*set)->unpassed;
-            if (!needs->awaited && (*set)->unfinished)
-                needs->awaited = (*set)->base;
-        }
-    }
-}
-
-bool needs_skip_if_blocked(struct engine *engine, struct task *task)
-{
-    const struct task *blocker = task->first_shard->needs.blocker;
-
-    if (!blocker)
-        return false;
-    AUTO_FREE char *reason =
-        xasprintf("not run, because job '%s' did not pass", blocker->job->name);
-    task_abandon(engine, task, VERDICT_SKIPPED, 0, reason, blocker->job->name);
-    return true;
+        *task->set = (struct job_set){task->set->items, task->set->count};
+    EACH_TASK (task, engine)
+        settle(engine, task->set);
 }

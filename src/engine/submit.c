@@ -47,16 +47,12 @@ static void explain_wait(struct engine *engine, struct task *task, const char *r
 
 static bool are_needs_met(struct engine *engine, struct task *task)
 {
-    const char *awaited = task->first_shard->needs.awaited;
-
-    if (needs_skip_if_blocked(engine, task))
-        return false;
-    if (awaited) {
-        AUTO_FREE char *reason = xasprintf("it needs job '%s'", awaited);
+    if (task->awaited) {
+        AUTO_FREE char *reason = xasprintf("it needs job '%s'", task->awaited);
 
         explain_wait(engine, task, reason);
     }
-    return !awaited;
+    return !task->awaited;
 }
 
 static bool has_waited_too_long(struct engine *engine, struct task *task)
@@ -242,7 +238,7 @@ bool submit_ready(struct engine *engine)
     unsigned version = engine->version;
     int signals = signals_count();
 
-    needs_look(engine);
+    needs_settle(engine);
     EACH_TASK (task, engine)
         if (task_is_waiting(task) && !fail_fast_ends(engine, task))
             ready[task->index] = are_needs_met(engine, task) && !has_waited_too_long(engine, task);

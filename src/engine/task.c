@@ -41,7 +41,7 @@ void task_clear(struct task *task)
     attempt_clear(&task->attempt);
     strv_clear(&task->avoid);
     retry_state_clear(&task->retries);
-    free(task->needs.sets.items);
+    free(task->needs.items);
     free(task->preparation.reason);
     shared_reports_clear(&task->reports);
 }
