@@ -64,14 +64,14 @@ void ctest_xml_text(struct ctest_xml *file, struct test_draft *draft, const char
                     size_t length)
 {
     if (file->field == CTEST_OUTPUT && !file->compressed)
-        test_draft_append(&draft->output, bytes, length);
+        test_draft_append(draft, &draft->output, bytes, length);
     else if (file->field != CTEST_OTHER && file->text.length < FIELD_MAX)
         buf_add(&file->text, bytes, length);
 }
 
 /* "gzip" is zlib's format in base64. The output changes no verdict, so a damaged one is just cut.
  */
-static void inflate_output(struct ctest_xml *file, struct buf *output)
+static void inflate_output(struct ctest_xml *file, struct test_draft *draft)
 {
     AUTO_FREE unsigned char *packed = xcalloc(file->text.length + 1, 1);
     int length = EVP_DecodeBlock(packed, (const unsigned char *)buf_text(&file->text),
@@ -89,7 +89,7 @@ static void inflate_output(struct ctest_xml *file, struct buf *output)
         for (size_t i = 0; i < count; i++)
             if (!bytes[i])
                 bytes[i] = ' ';
-        test_draft_append(output, bytes, count);
+        test_draft_append(draft, &draft->output, bytes, count);
         file->inflated += count;
     }
     inflateEnd(&stream);
@@ -117,7 +117,7 @@ static void take_field(struct ctest_xml *file, struct test_draft *draft)
         break;
     case CTEST_OUTPUT:
         if (failed && file->compressed)
-            inflate_output(file, &draft->output);
+            inflate_output(file, draft);
         break;
     case CTEST_OTHER:
         break;

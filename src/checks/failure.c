@@ -6,10 +6,12 @@
 
 #include "base/dir.h"
 #include "base/text.h"
+#include "checks/cause.h"
 
 enum {
     PLACES_TRIED = 8, /* each costs requests to a file server */
-    LAST_WORDS = 300
+    LAST_WORDS = 300,
+    BEFORE_CAUSE = FAILURE_OUTPUT_MAX / 4
 };
 
 /* The path from the workspace to a file that exists in it, or NULL. */
@@ -113,13 +115,43 @@ static char *tail(const char *text, size_t max)
     return head(text, max);
 }
 
+const char *failure_find_cause(struct cause *cause, const char *output, const char *workspace)
+{
+    if (cause_in_text(cause, output, strlen(output), workspace) <= RANK_COMPLAINT)
+        return NULL;
+    for (long line = 1; line < cause->line; line++)
+        output = strchr(output, '\n') + 1;
+    return output;
+}
+
+/* Its end, unless that would leave out the line at `cause`, which may be NULL. */
+static char *kept_output(const char *all, const char *cause)
+{
+    if (!cause || strlen(cause) <= FAILURE_OUTPUT_MAX - BEFORE_CAUSE)
+        return tail(all, FAILURE_OUTPUT_MAX);
+    if (cause - all > BEFORE_CAUSE)
+        all = strchr(cause - BEFORE_CAUSE, '\n') + 1;
+    return head(all, FAILURE_OUTPUT_MAX);
+}
+
 void failure_describe(struct test_case *test, const char *details, const char *output,
                       const char *workspace)
 {
     AUTO_FREE char *all = xasprintf("%s%s%s", output, *output && *details ? "\n" : "", details);
     const char *said = find_place(test, test->message, workspace);
+    AUTO(cause) struct cause cause = {0};
+    /* ctest gives no message at all, and the output of a whole program. */
+    const char *why = test->message || *details ? NULL : failure_find_cause(&cause, all, workspace);
 
-    test->output = tail(all, FAILURE_OUTPUT_MAX);
+    test->output = kept_output(all, why);
+    if (why) {
+        AUTO_FREE char *line = xstrndup(why, strcspn(why, "\n"));
+
+        if (!find_place(test, line, workspace))
+            find_place(test, cause.text, workspace);
+        test->message = STEAL(cause.text);
+        return;
+    }
     if (said) {
         replace(&test->message, head(said, FAILURE_MESSAGE_MAX));
     } else {
@@ -131,7 +163,6 @@ void failure_describe(struct test_case *test, const char *details, const char *o
     if (test->message && text_starts(details, test->message) &&
         text_starts(details + strlen(test->message), ": "))
         replace(&test->message, head(details, LAST_WORDS));
-    /* ctest gives no message at all. */
     if (!test->message && said)
         test->message = head(said, LAST_WORDS);
     if (!test->message)

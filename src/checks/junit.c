@@ -168,7 +168,7 @@ static void begin_test(struct parse *parse, const struct xml_tag *tag)
 static void collect_text(struct parse *parse, const struct xml_tag *tag, struct buf *text)
 {
     if (text->length)
-        test_draft_append(text, "\n", 1);
+        test_draft_append(&parse->draft, text, "\n", 1);
     parse->text = text;
     parse->text_depth = tag->depth;
 }
@@ -306,7 +306,7 @@ static void on_text(void *context, const char *bytes, size_t length)
     if (parse->is_ctest_xml)
         ctest_xml_text(&parse->ctest_xml, &parse->draft, bytes, length);
     else if (parse->text_depth)
-        test_draft_append(parse->text, bytes, length);
+        test_draft_append(&parse->draft, parse->text, bytes, length);
 }
 
 static void parse_clear(struct parse *parse)

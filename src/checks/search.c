@@ -1,23 +1,12 @@
 #include "checks/search.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "base/escape.h"
 #include "base/file.h"
 
 enum {
     SHORT_LINE = 256,
     QUOTED_BEFORE = 120
-};
-
-struct window {
-    struct searches *searches;
-    char text[SEARCH_WINDOW + 1];
-    size_t length;
-    enum escape_part escape; /* what the last byte was */
-    bool after_return;
 };
 
 int searches_add(struct searches *searches, const char *pattern,
@@ -64,7 +53,7 @@ static void report(const struct search *search, const char *text, const regmatch
 }
 
 /* Reports the matches that start before `limit`. */
-static void search_window(struct search *search, const struct window *window, size_t limit,
+static void search_window(struct search *search, const struct log_lines *window, size_t limit,
                           int flags)
 {
     /* regexec() starts afresh at each byte, which is quadratic for '([^ ]+) GB/s' on a long word.
@@ -85,46 +74,21 @@ static void search_window(struct search *search, const struct window *window, si
     }
 }
 
-static void end_line(struct window *window)
+static void search_line(void *context, const struct log_lines *window)
 {
-    window->text[window->length] = '\0';
-    VEC_EACH (search, &window->searches->list) {
-        search_window(*search, window, window->length + 1, 0);
-        (*search)->resume = 0;
-    }
-    window->length = 0;
-}
+    struct searches *searches = context;
 
-/* Keeps the overlap, and one byte before it so that '^' does not match there. */
-static void slide(struct window *window)
-{
-    size_t dropped = SEARCH_WINDOW - SEARCH_OVERLAP - 1;
-
-    window->text[window->length] = '\0';
-    VEC_EACH (each, &window->searches->list) {
+    VEC_EACH (each, &searches->list) {
         struct search *search = *each;
 
-        search_window(search, window, dropped + 1, REG_NOTEOL);
-        search->resume = search->resume > dropped ? search->resume - dropped : 1;
+        if (window->unfinished) {
+            search_window(search, window, LOG_STRIDE + 1, REG_NOTEOL);
+            search->resume = search->resume > LOG_STRIDE ? search->resume - LOG_STRIDE : 1;
+        } else {
+            search_window(search, window, window->length + 1, 0);
+            search->resume = 0;
+        }
     }
-    window->length -= dropped;
-    memmove(window->text, window->text + dropped, window->length);
-}
-
-static void take(struct window *window, char byte)
-{
-    window->escape = escape_next(window->escape, (unsigned char)byte);
-    if (window->escape != ESCAPE_TEXT)
-        return;
-    if (byte == '\r' || byte == '\n') {
-        if (!window->after_return)
-            end_line(window);
-    } else {
-        if (window->length == SEARCH_WINDOW)
-            slide(window);
-        window->text[window->length++] = byte ? byte : ' ';
-    }
-    window->after_return = byte == '\r';
 }
 
 int searches_run(struct searches *searches, const char *log, long tail, struct error *err)
@@ -133,21 +97,10 @@ int searches_run(struct searches *searches, const char *log, long tail, struct e
         return 0;
 
     AUTO_CLOSE int fd = file_open_untrusted(log);
-    struct window window = {.searches = searches};
-    char bytes[64 * 1024];
-    ssize_t length;
+    struct log_lines lines = {search_line, searches};
+    off_t from = fd >= 0 && tail ? lseek(fd, 0, SEEK_END) - tail : 0;
 
-    if (fd < 0)
+    if (fd < 0 || log_lines_read(&lines, &(struct masked_file){NULL, fd, from > 0 ? from : 0}) < 0)
         return fail_errno(err, "cannot read the step's output");
-    if (tail)
-        lseek(fd, -tail, SEEK_END); /* a shorter log is read from its start */
-    while ((length = read(fd, bytes, sizeof(bytes)))) {
-        if (length < 0 && errno != EINTR)
-            return fail_errno(err, "cannot read the step's output");
-        for (ssize_t i = 0; i < length; i++)
-            take(&window, bytes[i]);
-    }
-    if (window.length)
-        end_line(&window);
     return 0;
 }

@@ -1,17 +1,12 @@
 /* Trying regular expressions on each line of a log, in one pass and in constant memory.
  *
- * A line ends at LF, CR or both. Terminal escape sequences are left out and NUL reads as a space.
- * On a line longer than SEARCH_WINDOW, a match may be cut once it is longer than SEARCH_OVERLAP. */
+ * On a line longer than LOG_WINDOW, a match may be cut once it is longer than LOG_OVERLAP. */
 #pragma once
 
 #include <regex.h>
 
 #include "base/error.h"
-
-enum {
-    SEARCH_WINDOW = 16 * 1024,
-    SEARCH_OVERLAP = 2 * 1024
-};
+#include "checks/log_lines.h"
 
 struct match {
     const char *value; /* group 1, or the whole match if there is no group */

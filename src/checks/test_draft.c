@@ -22,15 +22,6 @@ void test_draft_set_status(struct test_draft *draft, enum test_status status, co
             *message ? text_utf8(message, strnlen(message, FAILURE_MESSAGE_MAX)) : NULL);
 }
 
-void test_draft_append(struct buf *text, const char *bytes, size_t length)
-{
-    buf_add(text, bytes, length);
-    if (text->length > 2 * TEXT_KEPT) {
-        memmove(text->data, text->data + text->length - TEXT_KEPT, TEXT_KEPT);
-        buf_truncate(text, TEXT_KEPT);
-    }
-}
-
 /* XML cannot hold ESC. Returns the length of what stands for it here: ours, ctest's or pytest's. */
 static size_t escape_length(const char *text)
 {
@@ -60,6 +51,35 @@ static size_t remove_escapes(char *text)
     }
     text[kept] = '\0';
     return kept;
+}
+
+/* What follows a line may yet excuse it, so one near the end does not count. */
+static bool has_early_cause(const struct buf *output)
+{
+    AUTO_FREE char *text = xstrdup(output->data);
+    AUTO(cause) struct cause cause = {0};
+    size_t length = remove_escapes(text);
+    const char *line = failure_find_cause(&cause, text, NULL);
+
+    return line && (size_t)(line - text) < length - length / 4;
+}
+
+void test_draft_append(struct test_draft *draft, struct buf *text, const char *bytes, size_t length)
+{
+    bool is_output = text == &draft->output;
+
+    if (is_output && draft->output_has_cause)
+        return;
+    buf_add(text, bytes, length);
+    if (text->length <= 2 * TEXT_KEPT)
+        return;
+    if (is_output && draft->test.status == TEST_FAILED && !draft->test.message &&
+        has_early_cause(text)) {
+        draft->output_has_cause = true;
+        return;
+    }
+    memmove(text->data, text->data + text->length - TEXT_KEPT, TEXT_KEPT);
+    buf_truncate(text, TEXT_KEPT);
 }
 
 void test_draft_finish(struct test_draft *draft, const char *workspace)

@@ -13,12 +13,15 @@ struct test_draft {
     struct test_case test;
     struct buf details; /* the text of its failures */
     struct buf output;  /* what it printed */
+    bool output_has_cause;
 };
 
 /* A failure outranks a skip, and the first message of a kind stays. `message` may be "". */
 void test_draft_set_status(struct test_draft *draft, enum test_status status, const char *message);
-/* Adds to its `details` or `output`, which keep only their ends. */
-void test_draft_append(struct buf *text, const char *bytes, size_t length);
+/* Adds to its `details` or `output`, which keep only their ends, or the part that says why it
+ * failed. */
+void test_draft_append(struct test_draft *draft, struct buf *text, const char *bytes,
+                       size_t length);
 /* Completes `test`: no terminal escapes, and a failure's message, output and place. */
 void test_draft_finish(struct test_draft *draft, const char *workspace);
 void test_draft_clear(struct test_draft *draft);

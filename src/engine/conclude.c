@@ -200,6 +200,7 @@ static void conclude(struct engine *engine, struct task *task)
         sign.step->verdict = VERDICT_INFRASTRUCTURE;
     else
         clear_interrupted_step(job);
+    explain_attempt(engine, task, job);
     VEC_EACH (entry, &job->attempts) {
         entry->verdict = job->verdict;
         entry->reason = xstrdup(job->reason);

@@ -30,6 +30,7 @@ struct preparation {
     enum verdict verdict; /* NONE until it has ended */
     int exit_code;
     char *reason;
+    struct cause cause;
     bool log_opened;
     bool log_closed;
 };
@@ -235,6 +236,11 @@ void shared_reports_clear(struct shared_reports *reports);
 
 /* check_steps.c: fills in tests and metrics. Returns the first thing that did not hold, or NULL. */
 char *check_steps(const struct engine *engine, const struct task *task, struct job_result *job);
+
+/* explain.c: adds the cause and notes to a result that has its verdict. */
+void explain_attempt(const struct engine *engine, const struct task *task, struct job_result *job);
+/* The same for the task's own `preparation`. */
+void explain_preparation(const struct engine *engine, struct task *task);
 
 /* launch_fault.c: whether Slurm calls the job cancelled between getting nodes and starting. */
 bool launch_was_cancelled(const struct attempt *attempt);

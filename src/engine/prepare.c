@@ -130,8 +130,10 @@ static bool keep_going(struct engine *engine, struct task *task, enum supervisor
     bool alive = supervisor_is_alive(folder);
     AUTO_FREE char *done = mark_get(folder, PREPARE_DONE);
     show_log(engine, task, !done);
-    if (done)
+    if (done) {
         read_done(&task->preparation, done);
+        explain_preparation(engine, task);
+    }
     if (!is_left_to_do(engine, task, work))
         return false;
     if (alive)

@@ -43,6 +43,7 @@ void task_clear(struct task *task)
     retry_state_clear(&task->retries);
     free(task->needs.items);
     free(task->preparation.reason);
+    cause_clear(&task->preparation.cause);
     shared_reports_clear(&task->reports);
 }
 
@@ -199,6 +200,9 @@ void task_abandon(struct engine *engine, struct task *task, enum verdict verdict
     outcome.job.exit_code = exit_code;
     outcome.job.reason = xstrdup(reason);
     outcome.job.blocked_by = xstrdup(blocked_by);
+    const struct task *first = &engine->tasks[attempt_first_shard(engine->run, task->index)];
+    if (first->preparation.verdict == verdict && first->preparation.cause.text)
+        shape_copy(&cause_shape, &outcome.job.cause, &first->preparation.cause);
     task_conclude(engine, task, &outcome);
 }
 

@@ -1,6 +1,8 @@
 #include "report/excerpt.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -11,7 +13,12 @@
 #include "store/evidence.h"
 
 #define SHAPE_OF struct excerpt
-static const struct field excerpt_fields[] = {FIELD(TEXT, step), FIELD(TEXT, text)};
+static const struct field excerpt_fields[] = {
+    FIELD(TEXT, step),
+    FIELD(TEXT, text),
+    FIELD(LONG, around),
+    FIELD(LONG, lines_before),
+};
 const struct shape excerpt_shape = SHAPE(excerpt_fields);
 #undef SHAPE_OF
 
@@ -49,17 +56,23 @@ char *excerpt_clean(const char *bytes, size_t length)
     return text;
 }
 
+static char *read_clean(struct masked_file file, size_t bytes)
+{
+    AUTO_FREE char *raw = xcalloc(bytes + 1, 1);
+    ssize_t got = masked_read(&file, raw, bytes);
+    char *text = excerpt_clean(raw, got > 0 ? (size_t)got : 0);
+
+    secrets_hide_in(file.secrets, &text); /* one that a colour had split */
+    return text;
+}
+
 /* NULL if it is missing or blank. */
 static char *read_tail(const struct secrets *secrets, const char *path, size_t lines, size_t bytes)
 {
     AUTO_CLOSE int fd = file_open_untrusted(path);
     off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     off_t from = size > (off_t)bytes ? size - (off_t)bytes : 0;
-    AUTO_FREE char *raw = xcalloc(bytes + 1, 1);
-    ssize_t got = size > 0 ? masked_read(&(struct masked_file){secrets, fd, from}, raw, bytes) : 0;
-    AUTO_FREE char *text = excerpt_clean(raw, got > 0 ? (size_t)got : 0);
-
-    secrets_hide_in(secrets, &text); /* one that a colour had split */
+    AUTO_FREE char *text = read_clean((struct masked_file){secrets, fd, from}, bytes);
     size_t end = strlen(text);
 
     while (end && strchr(" \t\n", text[end - 1]))
@@ -103,6 +116,69 @@ bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct r
     return excerpt->text;
 }
 
+enum {
+    RECENT = EXCERPTS_LINES / 2
+};
+
+/* Notes where the lines up to `wanted` start, line N at N % RECENT. False if there are fewer. */
+static bool find_line_starts(int fd, long wanted, off_t starts[RECENT])
+{
+    char bytes[64 * 1024];
+    long line = 1;
+    ssize_t got;
+
+    for (off_t at = 0; line < wanted && (got = pread(fd, bytes, sizeof(bytes), at)) > 0; at += got)
+        for (char *next = bytes; line < wanted && (next = memchr(next, '\n', bytes + got - next));)
+            starts[++line % RECENT] = at + (++next - bytes);
+    return line == wanted;
+}
+
+/* Cuts the text after that many lines or bytes, at the end of a line if it has one. */
+static char *keep_start(char *text, size_t lines, size_t bytes)
+{
+    size_t length = strlen(text);
+    size_t end = 0;
+
+    for (size_t at = 0; at <= MIN(length, bytes) && lines; at++) {
+        if (text[at] == '\n' || (at == length && length < bytes)) {
+            end = at;
+            lines--;
+        }
+    }
+    if (!end)
+        for (end = MIN(length, bytes); end && (text[end] & 0xc0) == 0x80;)
+            end--;
+    while (end && text[end - 1] == '\n')
+        end--;
+    text[end] = '\0';
+    return text;
+}
+
+/* Up to half of it comes before the cause. */
+static bool read_around(struct excerpt *excerpt, const struct run *run, size_t position,
+                        const struct job_result *job)
+{
+    const struct step_result *step = job_deciding_step(job);
+    AUTO_FREE char *path = step
+                               ? evidence_step_log(run, position, (size_t)(step - job->steps.items))
+                               : evidence_slurm_log(run, position);
+    AUTO_CLOSE int fd = file_open_untrusted(path);
+    off_t starts[RECENT] = {0};
+    long line = job->cause.line;
+
+    if (fd < 0 || !find_line_starts(fd, line, starts))
+        return false;
+    long first = MAX(line - RECENT + 1, 1);
+    while (starts[line % RECENT] - starts[first % RECENT] > EXCERPTS_BYTES / 2)
+        first++;
+    struct masked_file file = {&run->spec.masked, fd, starts[first % RECENT]};
+    excerpt->text = keep_start(read_clean(file, EXCERPTS_BYTES), EXCERPTS_LINES, EXCERPTS_BYTES);
+    excerpt->lines_before = line - first;
+    excerpt->step = step ? xstrdup(step->name) : NULL;
+    excerpt->around = line;
+    return true;
+}
+
 void excerpt_clear(struct excerpt *excerpt)
 {
     shape_clear(&excerpt_shape, excerpt);
@@ -115,15 +191,16 @@ void excerpts_read(struct excerpts *excerpts, const struct run *run, const struc
     VEC_EACH (job, &result->jobs) {
         struct excerpt *excerpt = &excerpts->items[job - result->jobs.items];
 
-        if (verdict_is_bad(job->verdict) && !excerpt->text &&
-            !excerpt_read(excerpt, run, result, job, EXCERPTS_LINES, EXCERPTS_BYTES))
+        if (!verdict_is_bad(job->verdict) || excerpt->text ||
+            (job->cause.text && read_around(excerpt, run, (size_t)(job - result->jobs.items), job)))
+            continue;
+        if (!excerpt_read(excerpt, run, result, job, EXCERPTS_LINES, EXCERPTS_BYTES))
             excerpt->text = xstrdup("");
     }
 }
 
-const char *excerpt_last_bytes(const struct excerpt *excerpt, size_t bytes)
+static const char *last_bytes(const char *text, size_t bytes)
 {
-    const char *text = text_or(excerpt->text, "");
     size_t length = strlen(text);
 
     if (length <= bytes)
@@ -135,6 +212,17 @@ const char *excerpt_last_bytes(const struct excerpt *excerpt, size_t bytes)
     while ((*text & 0xc0) == 0x80)
         text++;
     return text;
+}
+
+char *excerpt_within(const struct excerpt *excerpt, size_t bytes)
+{
+    const char *text = text_or(excerpt->text, "");
+    const char *end = last_bytes(text, bytes);
+
+    for (long i = 0; excerpt->around > 0 && i < excerpt->lines_before && strchr(text, '\n'); i++)
+        text = strchr(text, '\n') + 1;
+    return excerpt->around > 0 && end > text ? keep_start(xstrdup(text), SIZE_MAX, bytes)
+                                             : xstrdup(end);
 }
 
 void excerpts_clear(struct excerpts *excerpts)

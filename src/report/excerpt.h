@@ -9,15 +9,17 @@ struct run;
  * was redrawn after carriage returns, the last form stays. */
 char *excerpt_clean(const char *bytes, size_t length);
 
-/* The end of the log that best tells why a job ended. */
+/* The part of a log that best tells why a job ended. */
 struct excerpt {
-    char *step; /* NULL if it is what Slurm and the script wrote outside the steps */
-    char *text; /* clean, without a final newline */
+    char *step;  /* NULL if it is what Slurm and the script wrote outside the steps */
+    char *text;  /* clean, without a final newline */
+    long around; /* the log's line that is the job's cause; UNKNOWN where this is the log's end */
+    long lines_before; /* that one, in the text */
 };
 
 extern const struct shape excerpt_shape;
 
-/* Reads at most `bytes`, whatever the log's size. False where there is nothing to show. */
+/* Reads the end: at most `bytes`, whatever the log's size. False where there is nothing to show. */
 bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct result *result,
                   const struct job_result *job, size_t lines, size_t bytes);
 void excerpt_clear(struct excerpt *excerpt);
@@ -34,8 +36,9 @@ struct excerpts {
     size_t count;
 };
 
-/* Reads those that are still missing. */
+/* Reads those that are still missing: around a job's cause, or else the end. */
 void excerpts_read(struct excerpts *excerpts, const struct run *run, const struct result *result);
-/* The end of an excerpt's text: at most `bytes`, from the start of a line if there is one. */
-const char *excerpt_last_bytes(const struct excerpt *excerpt, size_t bytes);
+/* At most `bytes` of an excerpt's text, in whole lines if there are any: its end, or what there is
+ * room for from its cause on. */
+char *excerpt_within(const struct excerpt *excerpt, size_t bytes);
 void excerpts_clear(struct excerpts *excerpts);

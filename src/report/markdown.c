@@ -145,6 +145,16 @@ static void put_verdict(struct document *document, const struct view *view)
     buf_printf(out, "### %s %s%s\n", sign_of(view), words_title(view->state, view->verdict),
                view_allowed_suffix(view));
     keep(document);
+    if (view->explained) {
+        AUTO_FREE char *cause = text_line(view->explained->cause.text, CAUSE_MAX);
+        AUTO_FREE char *place = view_cause_place(view);
+
+        buf_putc(out, '\n');
+        markdown_code(out, cause);
+        buf_putc(out, '\n');
+        keep(document);
+        replace(&reason, xasprintf("%s; see %s", reason, place));
+    }
     buf_putc(out, '\n');
     markdown_text(out, reason);
     buf_putc(out, '\n');
@@ -217,10 +227,13 @@ static bool put_tail(struct document *document, const struct excerpts *excerpts,
     if (position >= excerpts->count)
         return false;
     const struct excerpt *tail = &excerpts->items[position];
-    const char *text = excerpt_last_bytes(tail, room / 2);
+    AUTO_FREE char *text = excerpt_within(tail, room / 2);
     if (!*text)
         return false;
-    buf_puts(out, "\n#### The end of the log of ");
+    if (tail->around > 0)
+        buf_printf(out, "\n#### Around line %ld of the log of ", tail->around);
+    else
+        buf_puts(out, "\n#### The end of the log of ");
     markdown_code(out, job->name);
     if (tail->step) {
         buf_puts(out, ", step ");
@@ -285,8 +298,10 @@ char *markdown_description(const struct result *result, const char *group)
 
         buf_printf(&text, " (%s=%ld)", name, step->exit_code);
     }
-    if (*view.reason)
-        buf_printf(&text, ": %s", view.reason);
+    if (view.explained && view.count > 1)
+        buf_printf(&text, ": job '%s'", view.explained->name);
+    if (view.explained || *view.reason)
+        buf_printf(&text, ": %s", view.explained ? view.explained->cause.text : view.reason);
     if (view.state == STATE_FINISHED && view.tests.total != UNKNOWN)
         buf_printf(&text, "; tests: %s", words_tests(&view.tests).text);
 

@@ -74,7 +74,8 @@ static void add_job(struct table *table, const struct job_result *job)
     short_cell(table, job->name);
     status_cell(table, job->state, job->verdict, job_is_allowed(job), job->flaky);
     cost_cells(table, &job->tests, job->queue_seconds, job->run_seconds, job->gpu_seconds);
-    short_cell(table, job->verdict == VERDICT_PASSED ? NULL : job->reason);
+    short_cell(table,
+               job->verdict == VERDICT_PASSED ? NULL : text_or(job->cause.text, job->reason));
 }
 
 static void add_group(struct table *table, const struct view *group, size_t shard_rows)

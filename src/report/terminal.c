@@ -111,6 +111,17 @@ void terminal_tables(struct buf *out, const struct tables *tables, bool colour)
     }
 }
 
+static void put_cause(struct buf *out, const struct view *view, bool colour)
+{
+    AUTO_FREE char *place = view_cause_place(view);
+
+    buf_puts(out, "  ");
+    put(out, view->explained->cause.text, bold, colour);
+    buf_puts(out, "\n  ");
+    put(out, place, tone_styles[TONE_QUIET], colour);
+    buf_putc(out, '\n');
+}
+
 static void put_verdict(struct buf *out, const struct view *view, bool colour)
 {
     const char *tone = tone_styles[words_tone(view->verdict)];
@@ -124,6 +135,8 @@ static void put_verdict(struct buf *out, const struct view *view, bool colour)
         buf_puts(out, ": ");
     put(out, view->reason, NULL, colour);
     buf_putc(out, '\n');
+    if (view->explained)
+        put_cause(out, view, colour);
     if (caveat)
         buf_printf(out, "%s\n", caveat);
 }
@@ -150,7 +163,8 @@ static void add_run(struct table *table, const struct result *result)
     AUTO(view) struct view view = {0};
 
     view_open(&view, result, NULL);
-    AUTO_FREE char *reason = text_line(view.reason, RUN_REASON_MAX);
+    AUTO_FREE char *reason =
+        text_line(view.explained ? view.explained->cause.text : view.reason, RUN_REASON_MAX);
     table_text(table, result->run);
     table_cell(table, words_tone(view.verdict), "%s", words_status(view.state, view.verdict));
     table_text(table, origin->name);

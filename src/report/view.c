@@ -11,19 +11,6 @@ const char *job_group(const struct job_result *job)
     return text_or(job->group, text_or(job->name, ""));
 }
 
-const struct step_result *job_deciding_step(const struct job_result *job)
-{
-    const struct step_result *last = NULL;
-
-    VEC_EACH (step, &job->steps) {
-        if (verdict_is_bad(step->verdict))
-            return step;
-        if (!isnan(step->started) || step->exit_code != UNKNOWN)
-            last = step;
-    }
-    return last;
-}
-
 bool view_includes(const struct view *view, const struct job_result *job)
 {
     return !view->whole || job->side != SIDE_BEFORE;
@@ -35,6 +22,28 @@ const char *view_allowed_suffix(const struct view *view)
         return "";
     return view->items->side == SIDE_BEFORE ? ", on the base commit"
                                             : ", which allow-failure permits";
+}
+
+char *view_cause_place(const struct view *view)
+{
+    const struct job_result *job = view->explained;
+    struct buf text = {0};
+
+    buf_printf(&text, "line %ld of the log of %s'%s'", job->cause.line,
+               job_deciding_step(job) ? "step " : "", job->cause.step);
+    if (view->count > 1)
+        buf_printf(&text, " in job '%s'", job->name);
+    return buf_take(&text);
+}
+
+static void find_explained(struct view *view)
+{
+    const struct job_result *worst =
+        jobs_worst(view->items, view->count, view->whole ? view->result : NULL);
+
+    if (view->state == STATE_FINISHED && worst && worst->cause.text &&
+        worst->verdict == view->verdict && view_includes(view, worst))
+        view->explained = worst;
 }
 
 static void add_count(struct buf *out, size_t count, const char *word)
@@ -158,6 +167,7 @@ static void open_group(struct view *view, const struct result *result, size_t fi
         .result = result, .items = end > first ? jobs + first : NULL, .count = end - first};
     add_up(view);
     conclude_group(view);
+    find_explained(view);
     if (view->items && view->verdict == VERDICT_PASSED)
         fail_on_regression(view);
 }
@@ -181,6 +191,7 @@ void view_open(struct view *view, const struct result *result, const char *group
                           .verdict = result->verdict,
                           .exit_code = result->exit_code};
     add_up(view);
+    find_explained(view);
     view->reason =
         view->state == STATE_FINISHED ? xstrdup(text_or(result->reason, "")) : waiting_reason(view);
 }

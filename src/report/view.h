@@ -16,9 +16,10 @@ struct view {
     enum state state;
     enum verdict verdict; /* of a group, the worst, whatever allow-failure says */
     long exit_code;
-    bool allowed; /* bad, but see job_is_allowed() */
-    bool flaky;   /* one of them has passed only on a retry */
-    char *reason; /* never NULL */
+    bool allowed;                       /* bad, but see job_is_allowed() */
+    bool flaky;                         /* one of them has passed only on a retry */
+    char *reason;                       /* never NULL */
+    const struct job_result *explained; /* the job that gives the verdict, if it has a cause */
     struct test_totals tests;
     struct span queue_seconds;
     struct span run_seconds;
@@ -35,9 +36,9 @@ void view_clear(struct view *view);
 bool view_includes(const struct view *view, const struct job_result *job);
 /* What follows the title of an allowed verdict, as in ", on the base commit"; else "". */
 const char *view_allowed_suffix(const struct view *view);
+/* Where the cause of `explained` is, as in "line 7 of the log of step 'build'". */
+char *view_cause_place(const struct view *view);
 /* As in "498 passed, 2 failed". */
 char *view_verdict_counts(const struct view *view);
 /* The name that its shards share. */
 const char *job_group(const struct job_result *job);
-/* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
-const struct step_result *job_deciding_step(const struct job_result *job);

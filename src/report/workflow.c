@@ -166,6 +166,8 @@ static void annotate_verdict(struct buf *out, const char *level, const struct vi
     AUTO_FREE char *message =
         xasprintf("%s%s%s", view->reason, caveat ? "\n" : "", text_or(caveat, ""));
 
+    if (view->explained)
+        replace(&message, xasprintf("%s\n%s", view->explained->cause.text, message));
     annotate(out, level, title, NULL, 0, message);
 }
 

@@ -109,7 +109,7 @@ static const struct field cause_fields[] = {
     FIELD(LONG, line),
     FIELD(TEXT, text),
 };
-static const struct shape cause_shape = SHAPE(cause_fields);
+const struct shape cause_shape = SHAPE(cause_fields);
 #undef SHAPE_OF
 
 #define SHAPE_OF struct cache_result
@@ -225,6 +225,11 @@ void test_case_clear(struct test_case *test)
     shape_clear(&test_case_shape, test);
 }
 
+void cause_clear(struct cause *cause)
+{
+    shape_clear(&cause_shape, cause);
+}
+
 void job_result_clear(struct job_result *job)
 {
     shape_clear(&job_result_shape, job);
@@ -237,6 +242,19 @@ void test_totals_add(struct test_totals *sum, const struct test_totals *more)
     sum->total = MAX(sum->total, 0) + more->total;
     sum->failed = MAX(sum->failed, 0) + more->failed;
     sum->skipped = MAX(sum->skipped, 0) + more->skipped;
+}
+
+const struct step_result *job_deciding_step(const struct job_result *job)
+{
+    const struct step_result *last = NULL;
+
+    VEC_EACH (step, &job->steps) {
+        if (verdict_is_bad(step->verdict))
+            return step;
+        if (!isnan(step->started) || step->exit_code != UNKNOWN)
+            last = step;
+    }
+    return last;
 }
 
 bool job_is_allowed(const struct job_result *job)

@@ -199,7 +199,7 @@ struct result {
 };
 
 extern const struct shape origin_shape, test_case_shape, step_result_shape, metric_result_shape,
-    attempt_result_shape, job_result_shape, result_shape;
+    attempt_result_shape, cause_shape, job_result_shape, result_shape;
 extern const struct shape cache_result_shape;
 
 /* Returns 1, or 0 where there is no such file. Refuses a newer format. */
@@ -211,6 +211,7 @@ char *result_format(const struct result *result);
 void result_clear(struct result *result);
 void origin_clear(struct origin *origin);
 void test_case_clear(struct test_case *test);
+void cause_clear(struct cause *cause);
 void job_result_clear(struct job_result *job);
 
 /* Sets the run's state and cost from its jobs, and once all are finished its verdict. In a
@@ -225,6 +226,8 @@ const struct job_result *jobs_worst(const struct job_result *jobs, size_t count,
                                     const struct result *run);
 /* What follows "passed" where some are flaky, from its comma on; else "". */
 char *jobs_flaky_words(const struct job_result *jobs, size_t count);
+/* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
+const struct step_result *job_deciding_step(const struct job_result *job);
 /* Whether it ended badly, but allow-failure or its side keeps that from the run's verdict. */
 bool job_is_allowed(const struct job_result *job);
 /* Adds `more` to `sum`, where it is known. */

@@ -128,8 +128,8 @@ TEST(only_a_file_of_the_workspace_is_taken_for_a_place)
     AUTO(reading) struct reading reading = {0};
     AUTO_FREE char *work = path_absolute("work");
     AUTO_FREE char *xml = xasprintf(
-        "<testsuite><testcase name='a'><failure/><system-out>example.org:80\n"
-        "%s/../outside.c:3: Failure\n%s/my src/k.cu:7: Failure\nwrong sum</system-out></testcase>"
+        "<testsuite><testcase name='a'><failure>example.org:80\n"
+        "%s/../outside.c:3: Failure\n%s/my src/k.cu:7: Failure\nwrong sum</failure></testcase>"
         "<testcase name='b'><failure>gone.py:4: AssertionError</failure></testcase>"
         "<testcase name='c' file='%s/t.cc' line='5'><failure message='no'/></testcase></testsuite>",
         work, work, work);

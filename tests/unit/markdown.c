@@ -47,16 +47,56 @@ TEST(a_failure_ends_with_the_tail_of_the_failing_step)
     assert_true(text_ends(text, "line 9999\n```\nred \ufffd\n````\n"));
 }
 
+static const char *within(const struct excerpt *excerpt, size_t bytes)
+{
+    static char *kept;
+
+    replace(&kept, excerpt_within(excerpt, bytes));
+    return kept;
+}
+
 TEST(an_excerpt_is_shortened_to_whole_lines_or_else_whole_characters)
 {
     char text[] = "one\ntwo\n\u00e9\u00e9";
     struct excerpt excerpt = {.text = text};
 
-    assert_string_equal(excerpt_last_bytes(&excerpt, 12), text);
-    assert_string_equal(excerpt_last_bytes(&excerpt, 11), "two\n\u00e9\u00e9");
-    assert_string_equal(excerpt_last_bytes(&excerpt, 3), "\u00e9");
-    assert_string_equal(excerpt_last_bytes(&excerpt, 0), "");
-    assert_string_equal(excerpt_last_bytes(&(struct excerpt){0}, 5), "");
+    assert_string_equal(within(&excerpt, 12), text);
+    assert_string_equal(within(&excerpt, 11), "two\n\u00e9\u00e9");
+    assert_string_equal(within(&excerpt, 3), "\u00e9");
+    assert_string_equal(within(&excerpt, 0), "");
+    assert_string_equal(within(&(struct excerpt){0}, 5), "");
+
+    excerpt = (struct excerpt){.text = text, .around = 7, .lines_before = 1};
+    assert_string_equal(within(&excerpt, 11), "two\n\u00e9\u00e9");
+    assert_string_equal(within(&excerpt, 6), "two");
+}
+
+TEST(the_cause_leads_the_report_and_the_log_is_shown_around_it)
+{
+    AUTO(result) struct result result = {0};
+    AUTO(run) struct run run = {0};
+    AUTO(buf) struct buf log = {0};
+
+    sample_run(&run, "state");
+    sample_result(&result, failing);
+    result.jobs.items->cause = (struct cause){xstrdup("test"), 5000, xstrdup("a.c:1: `b` @you")};
+    for (int i = 1; i < 10000; i++)
+        buf_printf(&log, "line %d\n", i);
+    sample_evidence(evidence_step_log(&run, 0, 1), log.data);
+    AUTO_FREE char *text = report_of(&run, &result, NULL);
+    assert_contains(text,
+                    "Failed\n\n`` a.c:1: `b` @you ``\n\nit broke; see line 5000 of the log of "
+                    "step 'test'\n");
+    assert_contains(text, "#### Around line 5000 of the log of ");
+    assert_contains(text, "```text\nline 4971\n");
+    assert_true(text_ends(text, "line 5030\n```\n"));
+    AUTO_FREE char *description = markdown_description(&result, NULL);
+    assert_contains(description, "Failed (test_rc=8): a.c:1: `b` @you");
+
+    /* The log has been cut since. */
+    result.jobs.items->cause.line = 20000;
+    replace(&text, report_of(&run, &result, NULL));
+    assert_true(text_ends(text, "line 9999\n```\n"));
 }
 
 TEST(a_log_that_is_a_link_is_not_followed)
@@ -205,6 +245,7 @@ TEST(a_log_loses_its_colours_and_redrawn_lines)
 
 UNIT_TESTS(markdown, cmocka_unit_test(a_failure_ends_with_the_tail_of_the_failing_step),
            cmocka_unit_test(an_excerpt_is_shortened_to_whole_lines_or_else_whole_characters),
+           cmocka_unit_test(the_cause_leads_the_report_and_the_log_is_shown_around_it),
            cmocka_unit_test(a_log_that_is_a_link_is_not_followed),
            cmocka_unit_test(any_limit_is_kept_and_cuts_no_row_or_block),
            cmocka_unit_test(a_group_has_its_own_verdict_and_only_its_own_jobs),

@@ -1,3 +1,4 @@
+#include "sample.h"
 #include "unit.h"
 
 #include <string.h>
@@ -56,5 +57,20 @@ TEST(paths_keep_their_last_part)
     setenv("HOME", home ? home : "/", 1);
 }
 
-UNIT_TESTS(redact, cmocka_unit_test(values_are_found_by_their_digests),
+TEST(a_cause_is_posted_without_values_and_paths)
+{
+    AUTO(result) struct result result = {0};
+    AUTO(run) struct run run = {0};
+    AUTO(buf) struct buf text = {0};
+
+    sample_run(&run, "state");
+    secrets_add(&run.spec.secrets, "opensesame", 1);
+    sample_result(&result, "{'jobs':[{'name':'a','verdict':'failed','exit_code':1,'reason':'no',"
+                           "'cause':{'step':'b','line':1,'text':'/scratch/me/a.c: opensesame'}}]}");
+    redact_report(&text, &run, &result, 10000);
+    assert_contains(text.data, "`.../a.c: ***`");
+}
+
+UNIT_TESTS(redact, cmocka_unit_test(a_cause_is_posted_without_values_and_paths),
+           cmocka_unit_test(values_are_found_by_their_digests),
            cmocka_unit_test(paths_keep_their_last_part))

@@ -52,7 +52,7 @@ TEST(a_long_line_gives_what_a_short_one_would)
         AUTO(buf) struct buf line = {0};
         AUTO(buf) struct buf expected = {0};
 
-        while (line.length < 4 * SEARCH_WINDOW) {
+        while (line.length < 4 * LOG_WINDOW) {
             unsigned value = unit_random(&seed, 1000000000);
 
             buf_printf(&line, "v%u%*s", value, round % 2 ? unit_random(&seed, 3000) : 0, "");
@@ -65,8 +65,7 @@ TEST(a_long_line_gives_what_a_short_one_would)
 
 TEST(anchors_match_only_at_the_ends_of_a_long_line)
 {
-    for (int length = SEARCH_WINDOW - 3; length < 3 * SEARCH_WINDOW;
-         length += length % 4 ? 1 : 14333) {
+    for (int length = LOG_WINDOW - 3; length < 3 * LOG_WINDOW; length += length % 4 ? 1 : 14333) {
         AUTO_FREE char *line = xasprintf("1%0*d2\n", length, 0);
 
         assert_finds("^([0-9])", line, strlen(line), "<1>");
