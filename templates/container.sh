@@ -199,7 +199,7 @@ container_enter_apptainer() {
 # on one node.
 container_one_task() {
     ci_launch+=(--nodes=1 --ntasks=1 --ntasks-per-node=1 --whole --cpu-bind=none --mpi=none
-        ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"})
+        ${SLURMD_NODENAME:+"--nodelist=$SLURMD_NODENAME"} ${ci_pty:+--pty})
     (($1)) && [[ ${SLURM_JOB_GPUS-} ]] || return 0
     # Asking anew loses the job's other generic resources, so not without need.
     if gpu_is_asked_by_node; then
@@ -269,7 +269,7 @@ container_run() {
     # Signals go to the whole process group. We stay until the container has ended.
     trap : QUIT USR1 USR2 XCPU ${ci_warning:+"$ci_warning"}
     trap 'container_stopped=1' TERM INT HUP
-    "${ci_launch[@]}" "${@:2}" <"${ci_input:-/dev/null}" || status=$?
+    "${ci_launch[@]}" "${@:2}" || status=$?
     ((status == 0)) || [[ $container_stopped ]] || "${ci_launch[@]}" </dev/null &>/dev/null ||
         [[ $container_stopped ]] ||
         "$1" "the container does not start, or its image has no bash; the step's log says why"

@@ -77,10 +77,11 @@ ci_await_tasks_output() {
 }
 
 ci_exec() {
+    [[ ! ${ci_input-} ]] || exec <"$ci_input"
     if [[ ! $ci_image ]]; then
         [[ -e $1 && $1 == */* ]] || type -P -- "$1" >/dev/null ||
             ci_give_up 127 "the node has no program '${1//[[:cntrl:]]/ }'"
-        exec -- "${ci_launch[@]}" "$@" <"${ci_input:-/dev/null}"
+        exec -- "${ci_launch[@]}" "$@"
     fi
     container_run ci_fault ${ci_inside[@]+"${ci_inside[@]}"} "$@"
     exit

@@ -283,6 +283,10 @@ step | prepare)
     fi
     exit
     ;;
+shell)
+    "ci_shell_$2" "${@:3}"
+    exit
+    ;;
 turns) ci_turns=1 ;;
 *) ci_turns='' ;;
 esac

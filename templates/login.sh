@@ -7,6 +7,23 @@ ci_print() {
     /usr/bin/env -0 >&"$ci_out" && printf '\0' >&"$ci_out"
 }
 
+ci_purge() {
+    [[ ! ${LOADEDMODULES-} ]] || module --force purge
+    [[ ! ${LOADEDMODULES-} ]] || module purge # releases that have no --force
+}
+
+# Replaces the modules with those of $SLURM_CI_LOAD, which are in the folders $SLURM_CI_LOAD_FROM.
+ci_load_instead() {
+    local ci_module ci_modules
+    [[ ${LOADEDMODULES-} != "$SLURM_CI_LOAD" ]] || return
+    ci_purge
+    [[ ! $SLURM_CI_LOAD_FROM ]] || export MODULEPATH=$SLURM_CI_LOAD_FROM
+    IFS=: read -r -a ci_modules < <(echo "$SLURM_CI_LOAD")
+    for ci_module in "${ci_modules[@]}"; do
+        [[ :${LOADEDMODULES-}: == *:"$ci_module":* ]] || module load "$ci_module"
+    done
+}
+
 # Also a trap, since a login file may end with `exit`; not only, since it may set its own.
 ci_finish() {
     set +eu
@@ -16,9 +33,9 @@ ci_finish() {
     # shellcheck source=/dev/null
     declare -F module || [[ ! ${MODULESHOME-} ]] || source "$MODULESHOME/init/bash"
     export -f module ml _module_raw _moduleraw
+    [[ ! -v SLURM_CI_LOAD ]] || ci_load_instead
     ci_print
-    [[ ! ${LOADEDMODULES-} ]] || module --force purge
-    [[ ! ${LOADEDMODULES-} ]] || module purge # releases that have no --force
+    ci_purge
     ci_print
 }
 

@@ -1,15 +1,18 @@
 #include <stdio.h>
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/context.h"
 #include "cli/say.h"
 #include "cmd/ssh_option.h"
-#include "engine/engine.h"
 #include "report/terminal.h"
 #include "report/usage.h"
+#include "store/workspace.h"
+#include "watch/watch.h"
 
 enum {
-    RECENT_DEFAULT = 20
+    RECENT_DEFAULT = 20,
+    NAMES_MAX = 48
 };
 
 static const struct option_spec options[] = {
@@ -37,21 +40,32 @@ static void overview_clear(struct overview *overview)
     shape_clear(&overview_shape, overview);
 }
 
-static int describe(struct run *run, struct context *context, bool ask, struct result *result,
-                    struct error *err)
+/* A row for each folder, since a job's shards share one. */
+static void put_workspaces(struct buf *text, const struct run *run)
 {
-    int found = run_result(run, result, err);
+    AUTO(tables) struct tables tables = {0};
+    struct table *table = tables_add(&tables, "Workspaces", "|");
+    AUTO(strmap) struct strmap users = {0};
 
-    if (found)
-        return found;
-    struct engine *engine = engine_create(run, &context->site, &context->cluster,
-                                          &(struct engine_hooks){.read_only = true});
-    context->cluster.timeout = 3;
-    if (ask)
-        engine_ask(engine);
-    shape_copy(&result_shape, result, engine_result(engine));
-    engine_destroy(engine);
-    return 0;
+    VEC_EACH (job, &run->spec.plan.jobs) {
+        AUTO_FREE char *folder = run_workspace(run, job);
+        bool gone = run_is_finished(run) && !workspace_has_files(run, job);
+        AUTO_FREE char *place = xasprintf("%s%s", folder, gone ? " (its files are gone)" : "");
+        const char *before = strmap_get(&users, place);
+        AUTO_FREE char *names =
+            xasprintf("%s%s%s", text_or(before, ""), before ? ", " : "", job->group);
+
+        if (job == run->spec.plan.jobs.items || !text_same(job[-1].group, job->group))
+            strmap_set(&users, place, names);
+    }
+    VEC_EACH (pair, &users) {
+        AUTO_FREE char *names = text_line(pair->value, NAMES_MAX);
+
+        table_cell(table, TONE_QUIET, "%s", names);
+        table_text(table, pair->key);
+    }
+    tables_tidy(&tables);
+    terminal_tables(text, &tables, wants_colour(1));
 }
 
 static int show_run(struct context *context, const struct args *args, struct buf *text,
@@ -61,13 +75,16 @@ static int show_run(struct context *context, const struct args *args, struct buf
     AUTO(result) struct result result = {0};
 
     if (context_open_run(context, args->operands.items[0], &run, err) < 0 ||
-        describe(&run, context, true, &result, err) < 0)
+        watch_peek(&run, context, true, &result, err) < 0)
         return -1;
-    AUTO_FREE char *json = args_has(args, "json") ? result_format(&result) : NULL;
-    if (json)
+    if (args_has(args, "json")) {
+        AUTO_FREE char *json = result_format(&result);
+
         buf_puts(text, json);
-    else
-        terminal_summary(text, &result, wants_colour(1));
+        return 0;
+    }
+    terminal_summary(text, &result, wants_colour(1));
+    put_workspaces(text, &run);
     return 0;
 }
 
@@ -86,7 +103,7 @@ static int show_recent(struct context *context, const struct args *args, struct 
         struct result result = {0};
 
         if (run_open(&run, &context->store, ids.items[i], NULL) == 0 &&
-            describe(&run, context, false, &result, NULL) >= 0)
+            watch_peek(&run, context, false, &result, NULL) >= 0)
             *VEC_PUSH(&overview.runs) = result;
         else
             result_clear(&result);
@@ -123,11 +140,11 @@ const struct command status_command = {
     .name = "status",
     .summary = "show one run, or the recent ones and what they cost",
     .usage = "[OPTIONS] [RUN]",
-    .description =
-        "Shows the state or the verdict of a run; without RUN, the recent runs, the last "
-        "nights and the GPU-hours used. It changes nothing, and exits with 0 whatever "
-        "the verdict.\n"
-        "RUN is an id, a unique prefix of one, or 'last'.",
+    .description = "Shows the state or the verdict of a run, and its workspaces; without RUN, the "
+                   "recent runs, the last "
+                   "nights and the GPU-hours used. It changes nothing, and exits with 0 whatever "
+                   "the verdict.\n"
+                   "RUN is an id, a unique prefix of one, or 'last'.",
     .examples = "slurm-ci status\nslurm-ci status --json last | jq .verdict",
     .groups = {{"Options", options}, {"Over ssh", ssh_options}},
     .max_operands = 1,

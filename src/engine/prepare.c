@@ -25,8 +25,10 @@ char *engine_script(const struct run *run, const struct job *job, const char *fo
     AUTO_FREE char *workspace = run_workspace(run, job);
     AUTO_FREE char *images = store_path(&run->store, STORE_IMAGES);
     AUTO_FREE char *cache = cache_folder(run);
+    AUTO_FREE char *shell_of = run_shell_of(run);
     struct script_place place = {
-        .run = run->id,
+        .run = text_or(shell_of, run->id),
+        .shell = shell_of,
         .run_folder = run->folder,
         .folder = folder,
         .workspace = workspace,

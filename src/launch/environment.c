@@ -76,18 +76,15 @@ static bool is_set_by_module(const struct shell_state *shell, const struct pair 
 }
 
 /* `of_modules` gets the names that the modules have set. */
-static int add_login_and_modules(struct strmap *env, struct strv *of_modules,
-                                 const struct shell_state *login, struct error *err)
+static void add_login_and_modules(struct strmap *env, struct strv *of_modules,
+                                  const struct shell_state *login,
+                                  const struct shell_state *modules)
 {
-    AUTO(shell_state) struct shell_state own = {0};
-    bool replaced = has_own_modules();
-    const struct shell_state *modules = replaced ? &own : login;
+    bool replaced = modules != login;
 
     VEC_EACH (pair, replaced ? &login->without_modules : &login->whole)
         if (!replaced || !is_module_state(pair->key) || text_starts(pair->key, "BASH_FUNC_"))
             pass(env, pair->key, pair->value);
-    if (replaced && login_own_state(&own, err) < 0)
-        return -1;
     VEC_EACH (pair, &modules->whole)
         if (is_module_state(pair->key)) {
             pass(env, pair->key, pair->value);
@@ -97,7 +94,6 @@ static int add_login_and_modules(struct strmap *env, struct strv *of_modules,
         }
     drop_copies_of_credentials(env, &modules->whole);
     drop_copies_of_credentials(env, &modules->without_modules);
-    return 0;
 }
 
 static size_t position(const struct strv *list, const char *text)
@@ -133,12 +129,9 @@ static char *merge_folders(const char *ours, const char *login)
     return strv_join(&merged, ":");
 }
 
-static void add_short_list(struct strmap *env)
+static void add_short_list(struct strmap *env, const struct strmap *list)
 {
-    AUTO(strmap) struct strmap own = {0};
-
-    slurm_command_environment(&own);
-    VEC_EACH (pair, &own) {
+    VEC_EACH (pair, list) {
         const char *site = strmap_get(env, pair->key);
         AUTO_FREE char *value = site && *pair->value && text_ends(pair->key, "PATH")
                                     ? merge_folders(pair->value, site)
@@ -159,15 +152,9 @@ static void add_named(struct strmap *env, const struct site *site, const char *n
             pass(env, name, value);
 }
 
-int environment_build(struct strmap *env, struct strv *withheld, const struct site *site,
-                      struct error *err)
+static void add_pass_env(struct strmap *env, const struct site *site,
+                         const struct shell_state *login)
 {
-    AUTO(strv) struct strv of_modules = {0};
-    const struct shell_state *login = login_state(site, err);
-
-    if (!login || add_login_and_modules(env, &of_modules, login, err) < 0)
-        return -1;
-    add_short_list(env);
     VEC_EACH (pair, &login->whole)
         if (strv_has(&site->pass_env, pair->key) && !strmap_get(env, pair->key))
             strmap_set(env, pair->key, pair->value);
@@ -177,9 +164,45 @@ int environment_build(struct strmap *env, struct strv *withheld, const struct si
         if (getenv(name))
             add_named(env, site, name, getenv(name));
     }
+}
+
+int environment_build(struct strmap *env, struct strv *withheld, const struct site *site,
+                      struct error *err)
+{
+    AUTO(strv) struct strv of_modules = {0};
+    AUTO(shell_state) struct shell_state own = {0};
+    AUTO(strmap) struct strmap short_list = {0};
+    const struct shell_state *login = login_state(site, err);
+
+    if (!login || (has_own_modules() && login_own_state(&own, err) < 0))
+        return -1;
+    slurm_command_environment(&short_list);
+    add_login_and_modules(env, &of_modules, login, has_own_modules() ? &own : login);
+    add_short_list(env, &short_list);
+    add_pass_env(env, site, login);
     VEC_EACH (name, &of_modules)
         if (withheld && !strmap_get(env, *name))
             strv_push(withheld, *name);
+    return 0;
+}
+
+int environment_recall(struct strmap *env, const struct strmap *short_list, const char *loaded,
+                       const struct site *site, struct error *err)
+{
+    AUTO(strv) struct strv of_modules = {0};
+    AUTO(shell_state) struct shell_state earlier = {0};
+    const struct shell_state *login = login_state(site, err);
+
+    if (!login)
+        return -1;
+    const char *usual = text_or(strmap_get(&login->whole, "LOADEDMODULES"), "");
+    bool replaced = loaded && (has_own_modules() || !text_same(loaded, usual));
+    if (replaced && login_other_modules(&earlier, has_own_modules() ? NULL : &login->whole, loaded,
+                                        strmap_get(short_list, "MODULEPATH"), err) < 0)
+        return -1;
+    add_login_and_modules(env, &of_modules, login, replaced ? &earlier : login);
+    add_short_list(env, short_list);
+    add_pass_env(env, site, login);
     return 0;
 }
 

@@ -130,7 +130,8 @@ void launch_describe(struct run_spec *spec, const struct request *request, const
     spec->file_delay = site->file_delay;
     spec->log_limit = site->limits.log;
     replace(&spec->skip_reason, xstrdup(request->skip_reason));
-    sbatch_inherited(&spec->inherited);
+    if (!spec->inherited.count)
+        sbatch_inherited(&spec->inherited);
 }
 
 int launch_environment(struct strmap *env, const struct plan *plan, const struct strmap *named,
@@ -156,6 +157,12 @@ int launch_environment(struct strmap *env, const struct plan *plan, const struct
 int launch_publish(struct run *run, struct context *context, const struct request *request,
                    struct error *err)
 {
+    return launch_publish_with(run, context, request, &(struct strmap){0}, err);
+}
+
+int launch_publish_with(struct run *run, struct context *context, const struct request *request,
+                        const struct strmap *given, struct error *err)
+{
     const struct plan *plan = &run->spec.plan;
     AUTO(strmap) struct strmap variables = {0};
     AUTO(strmap) struct strmap env = {0};
@@ -172,9 +179,12 @@ int launch_publish(struct run *run, struct context *context, const struct reques
     if (request->report)
         replace(&run->spec.site_id, store_site_id(&run->store, context->site.name));
     run->spec.has_environment = plan->jobs.count;
-    if (plan->jobs.count && (launch_environment(&env, plan, &variables, &context->site, err) < 0 ||
-                             run_environment_save(run, &env, err) < 0))
+    strmap_merge(&env, given);
+    if (plan->jobs.count &&
+        ((!env.count && launch_environment(&env, plan, &variables, &context->site, err) < 0) ||
+         run_environment_save(run, &env, err) < 0))
         return -1;
+    replace(&run->spec.loaded_modules, xstrdup(text_or(strmap_get(&env, "LOADEDMODULES"), "")));
     if (whole_nodes_check(&context->cluster, &context->site, &run->spec.plan, err) < 0)
         return fail_kind(err, ERROR_INPUT);
     if (plan->jobs.count && preflight_check(&context->cluster, plan, err) < 0)

@@ -23,3 +23,6 @@ int launch_environment(struct strmap *env, const struct plan *plan, const struct
  * removes the run. */
 int launch_publish(struct run *run, struct context *context, const struct request *request,
                    struct error *err);
+/* The same, but unless `given` is empty it stands in for launch_environment(). */
+int launch_publish_with(struct run *run, struct context *context, const struct request *request,
+                        const struct strmap *given, struct error *err);

@@ -1,6 +1,7 @@
 #include "launch/login.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/process.h"
 #include "base/template.h"
@@ -87,5 +88,22 @@ int login_own_state(struct shell_state *state, struct error *err)
     if (ask_shell(&shell, &(struct strv){0}, state, err) == 0)
         return 0;
     fail_context(err, "cannot find out what the loaded modules have set");
+    return fail_kind(err, ERROR_SETUP);
+}
+
+int login_other_modules(struct shell_state *state, const struct strmap *start, const char *loaded,
+                        const char *path, struct error *err)
+{
+    AUTO(process) struct process shell = {0};
+
+    for (char **entry = environ; !start && *entry; entry++)
+        strv_push(&shell.env, *entry);
+    for (size_t i = 0; start && i < start->count; i++)
+        strv_pushf(&shell.env, "%s=%s", start->items[i].key, start->items[i].value);
+    strv_pushf(&shell.env, "SLURM_CI_LOAD=%s", loaded);
+    strv_pushf(&shell.env, "SLURM_CI_LOAD_FROM=%s", text_or(path, ""));
+    if (ask_shell(&shell, &(struct strv){0}, state, err) == 0)
+        return 0;
+    fail_context(err, "cannot load the modules that the run had");
     return fail_kind(err, ERROR_SETUP);
 }

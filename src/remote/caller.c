@@ -32,11 +32,7 @@ static void end(struct caller *caller, int status)
 static void end_with_error(struct caller *caller, const struct error *err)
 {
     caller->error = *err;
-    if (err->kind == ERROR_STOPPED)
-        end(caller, EXIT_CANCELLED);
-    else
-        end(caller, err->kind == ERROR_SETUP || err->kind == ERROR_INPUT ? EXIT_USAGE
-                                                                         : EXIT_INFRASTRUCTURE);
+    end(caller, connect_exit_code(err));
 }
 
 static long lease_of(const struct caller *caller)

@@ -157,3 +157,10 @@ int connect_to_server(struct ssh *ssh, const char *destination, double deadline,
     AUTO_FREE char *folder = far_copy_folder();
     return fail_as(err, ERROR_SETUP, "%s; remove ~/%s there, and try again", problem, folder);
 }
+
+int connect_exit_code(const struct error *err)
+{
+    if (err->kind == ERROR_STOPPED)
+        return EXIT_CANCELLED;
+    return err->kind == ERROR_SETUP || err->kind == ERROR_INPUT ? EXIT_USAGE : EXIT_INFRASTRUCTURE;
+}

@@ -7,3 +7,5 @@
  * it installs one if it can (far_copy.h). Gives up, as ERROR_STOPPED, at `deadline` or when another
  * request to stop arrives. See ssh_explain() for the other kinds. */
 int connect_to_server(struct ssh *ssh, const char *destination, double deadline, struct error *err);
+/* The status to exit with when a call ends in that error. */
+int connect_exit_code(const struct error *err);

@@ -16,6 +16,7 @@
 #include "launch/dry_run.h"
 #include "launch/key.h"
 #include "launch/launch.h"
+#include "remote/far_shell.h"
 #include "remote/far_watch.h"
 #include "remote/receive.h"
 #include "store/key.h"
@@ -250,6 +251,8 @@ static int answer(struct session *session, struct error *err)
         return fail_kind(err, ERROR_INPUT);
     if (call->verb == VERB_COMMAND)
         return run_command(session, err);
+    if (call->verb == VERB_SHELL)
+        return far_shell(session, err);
     if (call->verb == VERB_SUBMIT) {
         int made = submit(session, &run, err);
 

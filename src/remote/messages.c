@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const verb_names[] = {"submit", "watch", "logs", "command"};
+static const char *const verb_names[] = {"submit", "watch", "logs", "command", "shell"};
 
 #define SHAPE_OF struct sent_folder
 static const struct field folder_fields[] = {FIELD(STRV, lists)};
@@ -22,6 +22,7 @@ static const struct field call_fields[] = {
     FIELD(TEXT, cancel),
     FIELD(NUMBERS, offsets),
     FIELD(STRV, argv),
+    FIELD(STRUCT, shell, .shape = &shell_request_shape),
 };
 const struct shape call_message_shape = SHAPE(call_fields);
 #undef SHAPE_OF

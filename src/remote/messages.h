@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch/request.h"
+#include "launch/shell_request.h"
 #include "remote/link.h"
 #include "store/run.h"
 
@@ -21,6 +22,10 @@ enum frame_type {
     FRAME_CONTENT = 'B',   /* a digest and the next of its bytes; with none, they are complete */
     FRAME_CANCEL = 'X',    /* the reason */
     FRAME_COLLECTED = 'K', /* the result has arrived */
+    FRAME_WINDOW = 'Z',    /* the rows and columns of a shell's terminal */
+    /* From either, for a shell; see tunnel.h. */
+    FRAME_STREAM = 'T',  /* a stream's digit and the next of its bytes; with none, its end */
+    FRAME_WRITTEN = 'A', /* how many more of those bytes are written */
     /* From the far side. */
     FRAME_WANT = 'W',     /* digests */
     FRAME_RUN = 'R',      /* struct run_message */
@@ -38,6 +43,7 @@ enum verb {
     VERB_WATCH,
     VERB_LOGS,
     VERB_COMMAND,
+    VERB_SHELL,
 };
 
 /* A folder, as the digests of the lists of its files; see file_list.h. */
@@ -56,6 +62,7 @@ struct call_message {
     char *cancel;           /* a reason, or NULL */
     struct numbers offsets; /* how much of each file the near side has */
     struct strv argv;       /* of a command that only prints */
+    struct shell_request shell;
 };
 
 struct run_message {

@@ -20,11 +20,13 @@ enum state {
 };
 extern const char *const state_names[4];
 
+#define TRIGGER_SHELL "shell"
+
 /* Where a run comes from. Whatever is not known is NULL or UNKNOWN. */
 struct origin {
     char *name;    /* --name */
     char *site;    /* the site file's `name` */
-    char *trigger; /* manual, workflow, nightly, poll, bisect or doctor */
+    char *trigger; /* manual, workflow, nightly, poll, bisect, doctor or shell */
     char *series;  /* of a night: the command that tells its series from others of the branch */
     char *event;
     char *repository; /* OWNER/NAME, or a remote's address without credentials */

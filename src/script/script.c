@@ -320,6 +320,8 @@ char *script_render(const struct plan *plan, const struct job *job,
         buf_printf(&library, "\n%s", template_text("container.sh"));
     if (job->artifacts.count)
         put_artifacts(&library, job);
+    if (place->shell)
+        buf_printf(&library, "\n%s", template_text("job-shell.sh"));
     put_settings(&settings, plan, job, place);
     put_environment(&settings, job, place);
     put_prepare(&settings, job, place);
@@ -334,7 +336,7 @@ char *script_render(const struct plan *plan, const struct job *job,
     strmap_set(&values, "RUN", place->run);
     strmap_set(&values, "JOB", title);
     strmap_set(&values, "SETTINGS", settings.data);
-    strmap_set(&values, "STEPS", buf_text(&steps));
+    strmap_set(&values, "STEPS", place->shell ? "ci_hold" : buf_text(&steps));
     template_render(&script, "job.sh", &values);
     return buf_take(&script);
 }

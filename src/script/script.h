@@ -7,7 +7,8 @@
 
 /* Where a job's script will run. Borrows everything; all paths are absolute. */
 struct script_place {
-    const char *run; /* its id */
+    const char *run; /* its id; for a shell, that of the earlier run */
+    bool shell;      /* see templates/job-shell.sh */
     const char *run_folder;
     const char *folder; /* the attempt's */
     const char *workspace;

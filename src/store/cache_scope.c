@@ -47,13 +47,24 @@ bool cache_is_shunned(const struct origin *origin)
            text_same(origin->trigger, "doctor");
 }
 
-char *cache_folder(const struct run *run)
+static char *own_folder(const struct run *run)
 {
     if (run->spec.plan.no_cache || cache_is_shunned(&run->spec.origin))
         return run_path(run, RUN_CACHE);
     AUTO_FREE char *scope = cache_scope(&run->spec.origin);
     AUTO_FREE char *digest = digest_of(scope);
     return store_path(&run->store, STORE_SHARED_CACHES "/%.32s/" LASTING_FILES, digest);
+}
+
+char *cache_folder(const struct run *run)
+{
+    AUTO_FREE char *shell_of = run_shell_of(run);
+    AUTO(run) struct run earlier = {0};
+
+    if (!shell_of)
+        return own_folder(run);
+    return run_open(&earlier, &run->store, shell_of, NULL) == 0 ? own_folder(&earlier)
+                                                                : run_path(run, RUN_CACHE);
 }
 
 int cache_folder_make(const struct run *run, struct error *err)

@@ -11,7 +11,8 @@ char *cache_scope_words(const struct origin *origin);
 /* Whether such a run has nothing to do with any cache. */
 bool cache_is_shunned(const struct origin *origin);
 
-/* $SLURM_CI_CACHE. Where the run must start cold, it is the run's own. */
+/* $SLURM_CI_CACHE. Where the run must start cold, it is the run's own. A shell has that of its
+ * earlier run. */
 char *cache_folder(const struct run *run);
 /* Makes it, and keeps gc from it while the run lasts. */
 int cache_folder_make(const struct run *run, struct error *err);

@@ -24,10 +24,20 @@ bool history_has(const struct store *store, const char *id)
 int history_add(const struct store *store, const struct result *result, struct error *err)
 {
     AUTO_FREE char *path = entry_path(store, result->run);
+    struct result entry = *result;
 
+    /* A shell has a cost, but says nothing about its job or its commit. */
+    if (text_same(entry.origin.trigger, TRIGGER_SHELL)) {
+        entry.jobs.count = 0;
+        shape_init(&origin_shape, &entry.origin);
+        entry.origin.trigger = result->origin.trigger;
+        entry.origin.repository = result->origin.repository;
+        entry.origin.pull_request = result->origin.pull_request;
+        entry.origin.sandbox = result->origin.sandbox;
+    }
     if (store_make(store, STORE_HISTORY, err) < 0)
         return -1;
-    return shape_claim(&result_shape, result, path, err) < 0 ? -1 : 0;
+    return shape_claim(&result_shape, &entry, path, err) < 0 ? -1 : 0;
 }
 
 bool history_load(const struct store *store, const char *id, struct result *result)

@@ -50,6 +50,7 @@
 #define RUN_PAGE_UPLOAD "page-%s.json" /* the same */
 /* Its marks. */
 #define RUN_CREATOR "creator"
+#define RUN_SHELL "shell"
 #define RUN_CANCEL "cancel"
 #define RUN_RESERVE_CANCEL "reserve-cancel"
 #define RUN_FIRST_RED "first-red"

@@ -22,6 +22,7 @@ static const struct field spec_fields[] = {
     FIELD(STRUCT, selection, .shape = &event_jobs_shape),
     FIELD(TEXT, workspace),
     FIELD(STRMAP, inherited),
+    FIELD(TEXT, loaded_modules),
     FIELD(BOOL, named_variables),
     FIELD(STRV, variable_names),
     FIELD(STRUCT, secrets, .shape = &secrets_shape),
@@ -177,6 +178,16 @@ long run_log_limit(const struct run *run)
 const char *current_sandbox(void)
 {
     return text_or(getenv("SLURM_CI_SANDBOX"), NULL);
+}
+
+int run_make_shell(const struct run *run, const char *earlier, struct error *err)
+{
+    return mark_set(run->folder, RUN_SHELL, earlier) ? 0 : store_fail_unwritable(&run->store, err);
+}
+
+char *run_shell_of(const struct run *run)
+{
+    return mark_get(run->folder, RUN_SHELL);
 }
 
 bool run_is_finished(const struct run *run)

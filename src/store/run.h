@@ -19,6 +19,7 @@ struct run_spec {
     struct event_jobs selection;
     char *workspace;            /* absolute: where jobs without a copy of their own work */
     struct strmap inherited;    /* PATH and the like, as the submitter had them */
+    char *loaded_modules;       /* LOADEDMODULES at submission; format 1 may lack it */
     bool named_variables;       /* the folder has a file `env` with the values of --env */
     struct strv variable_names; /* of --env; format 1 may lack them */
     struct secrets secrets;     /* of those values; format 1 may lack them */
@@ -79,6 +80,11 @@ long run_log_limit(const struct run *run);
 
 /* The folder of the sandbox that this process is in, or NULL. */
 const char *current_sandbox(void);
+
+/* Before it is published: makes the run that of a `slurm-ci shell` for the run `earlier`. */
+int run_make_shell(const struct run *run, const char *earlier, struct error *err);
+/* That id, or NULL for any other run. */
+char *run_shell_of(const struct run *run);
 
 bool run_is_finished(const struct run *run);
 /* Returns 1 with the final result, or 0 while the run is unfinished. */

@@ -136,9 +136,12 @@ int store_active_runs(const struct store *store, struct strv *ids, struct error 
 
 static char *find_last(const struct store *store, const struct strv *ids, struct error *err)
 {
-    for (size_t i = ids->count; i-- > 0;)
-        if (!isnan(store_run_published(store, ids->items[i])))
+    for (size_t i = ids->count; i-- > 0;) {
+        AUTO_FREE char *shell = store_run_path(store, ids->items[i], RUN_SHELL);
+
+        if (!isnan(store_run_published(store, ids->items[i])) && isnan(file_time(shell)))
             return xstrdup(ids->items[i]);
+    }
     fail(err, "there is no run in '%s' yet", store->home);
     return NULL;
 }

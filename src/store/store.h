@@ -37,7 +37,7 @@ int store_runs(const struct store *store, struct strv *ids, struct error *err);
 /* The ids of runs that are unfinished or have a pending report, oldest first; cheap with any
  * number. */
 int store_active_runs(const struct store *store, struct strv *ids, struct error *err);
-/* The id that `name` means: an id, a unique prefix of one, or "last". */
+/* The id that `name` means: an id, a unique prefix of one, or "last", which is never a shell. */
 char *store_find_run(const struct store *store, const char *name, struct error *err);
 
 bool run_id_is_valid(const char *id);

@@ -292,6 +292,23 @@ static void move_on(struct run *run, struct context *context, double for_prepare
     take_result(&watcher, result);
 }
 
+int watch_peek(struct run *run, struct context *context, bool ask, struct result *result,
+               struct error *err)
+{
+    int found = run_result(run, result, err);
+
+    if (found)
+        return found;
+    struct engine *engine = engine_create(run, &context->site, &context->cluster,
+                                          &(struct engine_hooks){.read_only = true});
+    context->cluster.timeout = 3;
+    if (ask)
+        engine_ask(engine);
+    shape_copy(&result_shape, result, engine_result(engine));
+    engine_destroy(engine);
+    return 0;
+}
+
 bool watch_report(struct run *run, struct context *context)
 {
     AUTO(watcher) struct watcher watcher = {run, &context->site};

@@ -56,5 +56,8 @@ void watch_once(struct run *run, struct context *context, struct result *result)
 /* The same, but waits to the end of each `prepare` that it begins. `stop` may be NULL. */
 void watch_until_submitted(struct run *run, struct context *context, const struct stop_check *stop,
                            struct result *result);
+/* Fills `result` with the run as it stands, and changes nothing. With `ask`, Slurm is asked. */
+int watch_peek(struct run *run, struct context *context, bool ask, struct result *result,
+               struct error *err);
 /* Sends what a finished run has not yet reported. False if GitHub still lacks some of it. */
 bool watch_report(struct run *run, struct context *context);
