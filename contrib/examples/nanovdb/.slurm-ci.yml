@@ -21,9 +21,11 @@ jobs:
     slurm: {gpus-per-node: 1, time: 20m}
     steps:
       - name: test
-        run: ctest --test-dir build -V -R cuda --output-junit "$SLURM_CI_OUT/ctest.xml"
+        run: >- # a CUDA test reads the files that the CPU test writes
+          ctest --test-dir build -V -R 'cuda|nanovdb_unit_test'
+          --output-junit "$SLURM_CI_OUT/ctest.xml"
         junit: $SLURM_CI_OUT/ctest.xml
-        expect: {min-tests: 5, gpu-used: true} # also red when a test is renamed out of the filter
+        expect: {min-tests: 6, gpu-used: true} # also red when a test is renamed out of the filter
         metrics:
           seconds: {match: 'Total Test time \(real\) = +([^ ]+)', better: lower, tolerance: 25%}
     artifacts: build/Testing/Temporary/*.log # the tests leave hundreds of MB of data in build/
