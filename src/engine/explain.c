@@ -6,12 +6,6 @@
 #include "checks/cause.h"
 #include "engine/internal.h"
 
-static bool is_the_codes(enum verdict verdict)
-{
-    return verdict == VERDICT_FAILED || verdict == VERDICT_OUT_OF_MEMORY ||
-           verdict == VERDICT_TIMEOUT;
-}
-
 /* What was stopped at a limit did not end for anything that it printed. But an error can be why it
  * never ended, as when one rank dies and the others wait. */
 static enum rank least_rank(bool stopped)
@@ -84,7 +78,8 @@ static void note_sanitizer(struct job_result *job, const struct step_result *ste
 
 void explain_attempt(const struct engine *engine, const struct task *task, struct job_result *job)
 {
-    const struct step_result *red = is_the_codes(job->verdict) ? job_deciding_step(job) : NULL;
+    const struct step_result *red =
+        verdict_blames_code(job->verdict) ? job_deciding_step(job) : NULL;
     AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
 
     for (size_t i = 0; i < job->steps.count; i++) {
@@ -108,7 +103,7 @@ void explain_preparation(const struct engine *engine, struct task *task)
     AUTO_FREE char *workspace = run_workspace(engine->run, task->job);
 
     cause_clear(&preparation->cause);
-    if (is_the_codes(preparation->verdict))
+    if (verdict_blames_code(preparation->verdict))
         find(&preparation->cause, &(struct cause_source){log, workspace, &engine->run->spec.masked},
              CAUSE_PREPARE, least_rank(preparation->verdict != VERDICT_FAILED));
     name_script(&preparation->cause, engine->run);

@@ -44,7 +44,7 @@ char *launch_fault(const struct engine *engine, const struct attempt *attempt)
     AUTO_FREE char *log = attempt_slurm_log(engine->run, attempt->folder);
     dir_refresh(attempt->folder);
     if (slurm_messages_prolog_failed(log))
-        return xstrdup("the node's prolog failed");
+        return xstrdup("the node's prolog failed: the cluster's own set-up before each job");
 
     long user = cancelled_by(engine, attempt);
     if (user == UNKNOWN || user == (long)getuid())

@@ -36,6 +36,7 @@
 #include "engine/cache_start.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
+#include "engine/verdict.h"
 #include "script/records.h"
 #include "store/attempt.h"
 
@@ -137,8 +138,7 @@ static void guard(void *context)
     if (!supervisor->cancel_reason)
         supervisor->cancel_reason = run_cancel_reason(run);
     if (!supervisor->cancel_reason && lease_has_expired(run))
-        supervisor->cancel_reason =
-            xstrdup("the lease expired: nobody was watching the job any more");
+        supervisor->cancel_reason = xstrdup(LEASE_EXPIRED);
     if (supervisor->cancel_reason || is_done(supervisor) || is_run_removed(run) ||
         run_is_finished(run) || lock_is_lost(&supervisor->lock))
         kill(getpid(), SIGTERM);

@@ -22,11 +22,13 @@ static const struct ending {
 } endings[] = {
     {"NODE_FAIL", VERDICT_INFRASTRUCTURE, true, true, "a node failed under the job"},
     {"BOOT_FAIL", VERDICT_INFRASTRUCTURE, true, true, "the job's node did not boot"},
-    {"PREEMPTED", VERDICT_INFRASTRUCTURE, true, false, "the job was preempted"},
+    {"PREEMPTED", VERDICT_INFRASTRUCTURE, true, false,
+     "the job was preempted: Slurm gave its nodes to another"},
     {"DEADLINE", VERDICT_INFRASTRUCTURE, false, false, "the job could not run by its deadline"},
     {"TIMEOUT", VERDICT_TIMEOUT, false, false, "the job reached its time limit"},
     {"OUT_OF_MEMORY", VERDICT_OUT_OF_MEMORY, false, false, "the job ran out of memory"},
-    {"CANCELLED", VERDICT_CANCELLED, false, false, "the job was cancelled in Slurm"},
+    {"CANCELLED", VERDICT_CANCELLED, false, false,
+     "the job was cancelled in Slurm, as with scancel"},
 };
 
 static const struct ending *ending_of(const char *state)
@@ -225,8 +227,7 @@ struct decision verdict_decide(const struct verdict_facts *facts)
         return (struct decision){facts->stop.verdict, verdict_exit_code(facts->stop.verdict),
                                  xstrdup(facts->stop.reason), facts->stop.retry};
     if (records->lease_expired)
-        return decided(VERDICT_CANCELLED,
-                       xstrdup("the lease expired: nobody was watching the job any more"));
+        return decided(VERDICT_CANCELLED, xstrdup(LEASE_EXPIRED));
     if (records->requeued)
         return preemption("Slurm interrupted the job and requeued it");
     if (facts->launch_fault)

@@ -6,6 +6,9 @@
 #include "script/records.h"
 #include "slurm/cluster.h"
 
+#define LEASE_EXPIRED                                                                              \
+    "the slurm-ci that watched the job was killed or cut off, so the lease expired"
+
 /* Our own reason for ending an attempt. */
 struct stop {
     enum verdict verdict; /* NONE if we did not */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/quote.h"
 #include "base/text.h"
 #include "git/commits.h"
 #include "report/run_tables.h"
@@ -154,6 +155,35 @@ void terminal_summary(struct buf *out, const struct result *result, bool colour)
         table_cell(facts, TONE_QUIET, "archive");
         table_text(facts, result->archive);
     }
+    terminal_tables(out, &tables, colour);
+}
+
+static void add_command(struct table *table, const char *purpose, const char *name, const char *run,
+                        const char *job, const char *destination)
+{
+    AUTO_FREE char *job_word = job ? quoted(job) : NULL;
+    AUTO_FREE char *host = destination ? quoted(destination) : NULL;
+
+    table_cell(table, TONE_QUIET, "%s", purpose);
+    table_cell(table, TONE_PLAIN, "slurm-ci %s %s%s%s%s%s", name, run, job ? " " : "",
+               text_or(job_word, ""), host ? " --ssh " : "", text_or(host, ""));
+}
+
+void terminal_next_steps(struct buf *out, const struct result *result, const char *destination,
+                         bool colour)
+{
+    const struct job_result *worst = jobs_worst(result->jobs.items, result->jobs.count, result);
+    AUTO(tables) struct tables tables = {0};
+
+    if (!worst || !verdict_is_bad(result->verdict) || result->verdict == VERDICT_REFUSED ||
+        result->comparison.base)
+        return;
+    struct table *table = tables_add(&tables, "What next", "|");
+    add_command(table, "read the log", "logs", text_or(worst->carried_from, result->run),
+                worst->name, destination);
+    if (verdict_blames_code(worst->verdict) && worst->slurm.id)
+        add_command(table, "try it on a node", "shell", result->run, worst->name, destination);
+    add_command(table, "repeat what failed", "rerun", result->run, NULL, destination);
     terminal_tables(out, &tables, colour);
 }
 

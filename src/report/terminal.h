@@ -8,6 +8,9 @@
 
 /* The verdict and all that bears on it, in a screen or two; also of an unfinished run. */
 void terminal_summary(struct buf *out, const struct result *result, bool colour);
+/* For a red run, the commands that help to mend it. `destination` is that of --ssh, or NULL. */
+void terminal_next_steps(struct buf *out, const struct result *result, const char *destination,
+                         bool colour);
 /* A row for each run, in the order given. */
 void terminal_runs(struct buf *out, const struct result *results, size_t count, bool colour);
 /* Each table after an empty line. */

@@ -112,10 +112,26 @@ const char *words_title(enum state state, enum verdict verdict)
     return state == STATE_FINISHED ? titles[verdict] : unfinished[state];
 }
 
+const char *words_ending(enum verdict verdict)
+{
+    static const char *const endings[VERDICT_COUNT] = {
+        [VERDICT_REFUSED] = "was refused",
+        [VERDICT_OUT_OF_MEMORY] = "ran out of memory",
+        [VERDICT_TIMEOUT] = "timed out",
+        [VERDICT_CANCELLED] = "was cancelled",
+        [VERDICT_INFRASTRUCTURE] = "met a cluster fault",
+        [VERDICT_SKIPPED] = "was skipped",
+    };
+
+    return text_or(endings[verdict], verdict_word(verdict));
+}
+
 const char *words_caveat(enum verdict verdict)
 {
     static const char *const caveats[VERDICT_COUNT] = {
         [VERDICT_REFUSED] = "The request is at fault, not the code.",
+        [VERDICT_OUT_OF_MEMORY] = "That is the node's memory, not a GPU's; 'mem' asks for more.",
+        [VERDICT_TIMEOUT] = "Either it hangs, or its limit is too short.",
         [VERDICT_INFRASTRUCTURE] = "The cluster is at fault, not the code.",
         [VERDICT_SKIPPED] = "Nothing was tested.",
     };

@@ -26,6 +26,8 @@ struct words words_time(const char *time);
 const char *words_status(enum state state, enum verdict verdict);
 /* The same for a heading, as in "Cluster fault". */
 const char *words_title(enum state state, enum verdict verdict);
+/* The same after a job's name, as in "timed out". */
+const char *words_ending(enum verdict verdict);
 /* What the verdict does not mean, where it is easily mistaken; else NULL. */
 const char *words_caveat(enum verdict verdict);
 enum tone words_tone(enum verdict verdict);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/say.h"
+#include "report/words.h"
 
 enum {
     COUNT_PAUSE = 10
@@ -41,6 +42,7 @@ static void show_job(struct progress *progress, const struct result *result, siz
     const struct job_result *job = &result->jobs.items[index];
     struct shown_job *shown = &progress->jobs.items[index];
     bool few = result->jobs.count <= PROGRESS_FEW_JOBS;
+    const char *cause = text_or(job->cause.text, "");
 
     if (job->slurm.id && !text_same(job->slurm.id, shown->slurm_id)) {
         if (few)
@@ -57,7 +59,8 @@ static void show_job(struct progress *progress, const struct result *result, siz
             duration_text(job->queue_seconds).text);
     if (job->state == STATE_FINISHED && shown->state != STATE_FINISHED && result->jobs.count > 1 &&
         (few || (verdict_is_bad(job->verdict) && job->verdict != VERDICT_CANCELLED)))
-        say("job '%s' %s: %s", job->name, verdict_word(job->verdict), job->reason);
+        say("job '%s' %s: %s%s%s", job->name, words_ending(job->verdict), job->reason,
+            *cause ? ": " : "", cause);
     shown->state = job->state;
 }
 

@@ -207,6 +207,9 @@ static void present(struct watcher *watcher, const struct watch *how)
         workflow_annotations(&text, result, !run_reporter_annotates(watcher->reporter));
     if (result->verdict != VERDICT_REFUSED)
         terminal_summary(&text, result, wants_colour(in_workflow() ? 1 : 2));
+    if (!in_workflow() && !how->inner)
+        terminal_next_steps(&text, result, how->relay ? how->relay->destination : NULL,
+                            wants_colour(2));
     log_follower_conclude(watcher->display, buf_text(&text));
     if (result->verdict == VERDICT_REFUSED)
         say("%s", result->reason);

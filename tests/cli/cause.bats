@@ -38,9 +38,11 @@ jobs:
   check: {steps: [{name: run, run: './wave stop || true', expect: {values: [{match: converged, count: 1}]}}]}
   quiet: {steps: echo no luck; exit 3}
 END
-    run slurm-ci submit
+    run --separate-stderr slurm-ci submit
     assert_verdict failed 2
     assert_contains "$output$stderr" "of step 'run' in job 'ranks'"
+    assert_contains "$stderr" "job 'hangs' timed out: "
+    assert_contains "$stderr" "slurm-ci shell $(last_result .run) ranks"
     assert_contains "$(job_result ranks .cause.text)" "wave.F90:14: Fortran runtime error: Index '6'"
     assert_contains "$(archived_file jobs/ranks/steps/01-run.log |
         sed -n "$(job_result ranks .cause.line)p")" ": Fortran runtime error"
