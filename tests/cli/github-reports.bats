@@ -405,6 +405,7 @@ comments() {
     old=$(slurm-ci status --json last | jq -r .run)
     assert_contains "$(comments)" "has failed on $GITHUB_SHA. [The workflow's run]($MOCK_URL/owner/repo/actions/runs/77)"
     assert_contains "$(comments)" $'````text\nx.c:1:5: error: *** ``` @all'
+    assert_contains "$(comments)" $'Failed\n\n```` x.c:1:5: error: *** ``` @all ````\n'
     refute_contains "$(comments)" "$PWD"
 
     commit_all && in_pull_workflow
