@@ -16,6 +16,7 @@
     X(status) \
     X(logs) \
     X(cancel) \
+    X(rerun) \
     X(shell) \
     X(artifacts_list) \
     X(artifacts_download) \

@@ -70,7 +70,7 @@ const struct option_spec cron_options[] = {
 
 static bool is_among(const struct option_spec *spec, const struct option_spec *table)
 {
-    while (table->name && table != spec)
+    while (table->name && !text_same(table->name, spec->name))
         table++;
     return table->name;
 }
@@ -132,7 +132,9 @@ static int take_trigger(struct request *request, const struct trigger *trigger, 
         return fail(err, "%s; %s", err->text, request->names_hint);
     if (trigger->mode)
         replace(&request->mode, xstrdup(trigger->mode));
-    strv_extend(&request->jobs, &trigger->jobs);
+    request->rerun = trigger->verb == COMMENT_RERUN;
+    request->cancels_pull = trigger->verb == COMMENT_CANCEL;
+    strv_extend(request->rerun ? &request->rerun_jobs : &request->jobs, &trigger->jobs);
     shape_copy(&event_shape, &request->event, &trigger->event);
     shape_copy(&origin_shape, &request->origin, &trigger->origin);
     request->base_commit = xstrdup(trigger->base);
@@ -164,5 +166,7 @@ int options_request(struct request *request, struct trigger *trigger, const char
     request->origin.command = typed_command(verb, args);
     request->detach = args_has(args, "detach");
     request->dry_run = wanted.dry_run;
+    if (request->dry_run && request->rerun)
+        request->skip_reason = xstrdup("the comment asks for a rerun");
     return 0;
 }

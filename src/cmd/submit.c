@@ -13,6 +13,7 @@
 #include "launch/dry_run.h"
 #include "launch/key.h"
 #include "launch/launch.h"
+#include "launch/start.h"
 #include "remote/near.h"
 #include "report/workflow.h"
 
@@ -67,7 +68,7 @@ static int read_request(struct request *request, const struct args *args, const 
         strv_clear(&request->jobs);
     else if (!request->jobs.count)
         strv_extend(&request->jobs, &args->operands);
-    request->key = xstrdup(args_text(args, "key"));
+    request->key = request->rerun ? NULL : xstrdup(args_text(args, "key"));
     request->snapshot =
         args_has(args, "snapshot") || request->key || (request->detach && in_workflow());
     return 0;
@@ -85,7 +86,8 @@ static int make_plan(struct plan *plan, const struct request *request, const str
                      struct error *err)
 {
     shape_init(&plan_shape, plan);
-    if (request->skip_reason || launch_plan(plan, request, NULL, site, &say_notifier, err) == 0)
+    if (request->skip_reason || request->rerun ||
+        launch_plan(plan, request, NULL, site, &say_notifier, err) == 0)
         return 0;
     return lacks_dashes(request, err) ? fail(err, "%s; a command goes after '--'", err->text) : -1;
 }
@@ -93,14 +95,14 @@ static int make_plan(struct plan *plan, const struct request *request, const str
 /* Returns whether the run, whose id is known by now, works in a snapshot. */
 static bool place_run(struct run *run, const struct request *request, const struct plan *plan)
 {
-    bool snapshot = request->snapshot && plan->jobs.count;
+    bool snapshot = request->snapshot && (plan->jobs.count || request->rerun);
 
     shape_copy(&plan_shape, &run->spec.plan, plan);
     run->spec.workspace = snapshot ? run_path(run, RUN_WORKSPACE) : path_absolute(".");
     return snapshot;
 }
 
-static int create(struct run *run, struct context *context, const struct request *request,
+static int create(struct run *run, struct context *context, struct request *request,
                   const struct plan *plan, struct error *err)
 {
     AUTO_FREE char *here = path_absolute(".");
@@ -120,7 +122,7 @@ static int create(struct run *run, struct context *context, const struct request
     if ((place_run(run, request, plan) &&
          (tree_copy(here, run->spec.workspace, context->store.home, err) < 0 ||
           launch_trim_snapshot(run, err) < 0)) ||
-        launch_publish(run, context, request, err) < 0) {
+        launch_start(run, context, request, &say_notifier, err) < 0) {
         run_remove(&context->store, run->id, NULL);
         return -1;
     }

@@ -14,6 +14,7 @@
 #include "github/comment.h"
 #include "github/notice.h"
 #include "github/overall.h"
+#include "launch/cancel_pull.h"
 #include "store/site_id.h"
 
 enum {
@@ -54,14 +55,14 @@ static int set_status(struct poll_state *poll, const struct poll_request *item,
 }
 
 /* Says why nothing runs, or not yet, in the overall status, which a run later takes over. A comment
- * that names some jobs does not speak for the commit, and gets a reply. `lead` may be NULL for a
- * request without jobs. */
+ * that names some jobs or asks for a rerun does not speak for the commit, and gets a reply. `lead`
+ * may be NULL for a request without jobs. */
 static int notice(struct poll_state *poll, const struct poll_request *item, enum commit_state state,
                   const char *lead, const char *text, struct error *err)
 {
     AUTO_FREE char *words = lead ? xasprintf("%s: %s", lead, text) : xstrdup(text);
 
-    if (!item->jobs.count)
+    if (!item->jobs.count && !item->rerun)
         return set_status(poll, item, (struct notice){.state = state, .text = words}, err);
     notify(&poll->cron->progress, "%s %s: %s", poll->remote.name, git_short_id(item->commit).text,
            words);
@@ -106,7 +107,8 @@ static enum run_commit_outcome launch(struct poll_state *poll, struct poll_reque
     if (run_commit_begin(run, poll->cron, err) < 0)
         return COMMIT_TRY_LATER;
     run_commit_describe(&request, &poll->remote, "poll", event, item->commit);
-    strv_extend(&request.jobs, &item->jobs);
+    request.rerun = item->rerun;
+    strv_extend(item->rerun ? &request.rerun_jobs : &request.jobs, &item->jobs);
     request.mode = xstrdup(item->mode);
     request.report = true;
     request.origin.branch = xstrdup(item->branch);
@@ -265,6 +267,28 @@ static const char *why_gone(const struct poll_request *item)
     return item->base ? "the commit has left the merge queue" : "the branch is no longer followed";
 }
 
+/* Requests that came before it and still wait, as for the day's budget, must not start later. */
+static int cancel(struct poll_state *poll, struct poll_request *item, struct error *err)
+{
+    long count = launch_cancel_pull(&poll->cron->context, poll->remote.name, item->pull);
+
+    for (struct poll_request *before = poll->state.requests.items; before < item; before++) {
+        if (before->kind != POLL_RUN || before->pull != item->pull)
+            continue;
+        if (done_if(before, notice(poll, before, COMMIT_ERROR, "Not run",
+                                   "a comment has cancelled it", err)) < 0)
+            return -1;
+        count++;
+    }
+    notify(&poll->cron->progress, "%s: cancelled %ld run%s of pull request %ld", poll->remote.name,
+           count, count == 1 ? "" : "s", item->pull);
+    if (!count)
+        return done_if(item, answer(poll, item, "Nothing was cancelled",
+                                    "the pull request has no unfinished run", err));
+    return done_if(item, skip_if_refused(
+                             poll, api_react(&poll->remote.client, item->comment, "+1", err), err));
+}
+
 static int advance(struct poll_state *poll, struct poll_request *item, struct error *err)
 {
     const char *head = strmap_get(&poll->state.heads, item->ref);
@@ -273,6 +297,8 @@ static int advance(struct poll_state *poll, struct poll_request *item, struct er
         return 0;
     if (item->kind == POLL_REPLY)
         return reply(poll, item, item->reply, err);
+    if (item->kind == POLL_CANCEL)
+        return cancel(poll, item, err);
     if (!text_same(head, item->commit)) {
         const char *why = head ? "a newer commit came first" : why_gone(item);
 

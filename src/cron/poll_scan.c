@@ -161,7 +161,9 @@ static int add_for_comment(struct poll_state *poll, const struct issue_comment *
     note_pull(poll, &pull);
 
     bool runs = decision == COMMENT_APPROVED;
-    struct poll_request *item = add_for_pull(poll, runs ? POLL_RUN : POLL_REPLY, &pull);
+    enum poll_request_kind kind = command.verb == COMMENT_CANCEL ? POLL_CANCEL : POLL_RUN;
+    struct poll_request *item = add_for_pull(poll, runs ? kind : POLL_REPLY, &pull);
+    item->rerun = command.verb == COMMENT_RERUN;
     item->comment = comment->id;
     item->reply = runs ? NULL : xstrdup(why.text);
     item->mode = STEAL(command.mode);

@@ -4,7 +4,7 @@
 #include "cron/run_commit.h"
 #include "cron/state.h"
 
-static const char *const kind_names[] = {"run", "ask", "reply", "done"};
+static const char *const kind_names[] = {"run", "ask", "reply", "done", "cancel"};
 
 #define SHAPE_OF struct poll_pull
 static const struct field poll_pull_fields[] = {
@@ -26,6 +26,7 @@ static const struct field poll_request_fields[] = {
     FIELD(TEXT, base),
     FIELD(BOOL, own_pull),
     FIELD(LONG, comment),
+    FIELD(BOOL, rerun),
     FIELD(STRV, jobs),
     FIELD(TEXT, mode),
     FIELD(TEXT, reply),

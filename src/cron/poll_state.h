@@ -16,9 +16,10 @@ extern const struct shape poll_pull_shape;
 
 enum poll_request_kind {
     POLL_RUN,
-    POLL_ASK,   /* say on a fork's commit how to approve it */
-    POLL_REPLY, /* say why a comment starts nothing */
-    POLL_DONE,  /* to be dropped */
+    POLL_ASK,    /* say on a fork's commit how to approve it */
+    POLL_REPLY,  /* say why a comment starts nothing */
+    POLL_DONE,   /* to be dropped */
+    POLL_CANCEL, /* end the runs of a pull request, as a comment asks */
 };
 
 struct poll_request {
@@ -31,6 +32,7 @@ struct poll_request {
     char *base;    /* the base branch of a pull request or of a merge queue's entry, else NULL */
     bool own_pull; /* the pull request is known to be no fork's */
     long comment;  /* that asked for it, or UNKNOWN */
+    bool rerun;    /* of the commit's last run */
     struct strv jobs;
     char *mode;
     char *reply;

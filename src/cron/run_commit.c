@@ -11,6 +11,7 @@
 #include "launch/command_text.h"
 #include "launch/dry_run.h"
 #include "launch/launch.h"
+#include "launch/start.h"
 #include "plan/job_file.h"
 
 void run_commit_describe(struct request *request, const struct remote *remote, const char *trigger,
@@ -85,6 +86,19 @@ static enum run_commit_outcome publish(struct run *run, struct cron *cron, struc
     return find_fault(run, cron, request, err);
 }
 
+/* It has its plan, and makes a checkout only if it needs one. */
+static enum run_commit_outcome start_rerun(struct run *run, struct cron *cron,
+                                           struct request *request, struct error *err)
+{
+    replace(&run->spec.workspace, NULL);
+    if (launch_start(run, &cron->context, request, &cron->progress, err) == 0)
+        return COMMIT_STARTED;
+    if (err->kind == ERROR_NO_BUDGET)
+        return COMMIT_OVER_BUDGET;
+    return err->kind == ERROR_INPUT || err->kind == ERROR_SETUP ? COMMIT_BAD_NAME
+                                                                : COMMIT_TRY_LATER;
+}
+
 static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
                                             struct remote *remote, struct request *request,
                                             bool may_be_empty, struct error *err)
@@ -118,7 +132,9 @@ static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
 enum run_commit_outcome run_commit(struct run *run, struct cron *cron, struct remote *remote,
                                    struct request *request, bool may_be_empty, struct error *err)
 {
-    enum run_commit_outcome outcome = try_to_start(run, cron, remote, request, may_be_empty, err);
+    enum run_commit_outcome outcome =
+        request->rerun ? start_rerun(run, cron, request, err)
+                       : try_to_start(run, cron, remote, request, may_be_empty, err);
 
     if (outcome != COMMIT_STARTED)
         run_remove(&cron->context.store, run->id, NULL);

@@ -120,7 +120,7 @@ static bool read_on(struct baselines *baselines)
         if (!counts(baselines, &head) || !history_load(&run->store, head.run, &past))
             continue;
         VEC_EACH (job, &past.jobs)
-            if (job->verdict == VERDICT_PASSED)
+            if (job->verdict == VERDICT_PASSED && !job->carried_from)
                 take_samples(past_of(baselines, job), job, past.origin.accepts_metrics);
         return true;
     }

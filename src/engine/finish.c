@@ -12,6 +12,7 @@
 #include "store/history.h"
 #include "store/reserve.h"
 #include "store/run_environment.h"
+#include "store/workspace_changes.h"
 
 bool finish_load(struct engine *engine)
 {
@@ -83,6 +84,7 @@ void finish_run(struct engine *engine)
     artifacts_remove_copies(run);
     cache_end(run, result);
     reserve_release(run);
+    workspace_note_names(run);
 
     AUTO_FREE char *text = result_format(result);
     if (history_add(&run->store, result, &err) < 0)

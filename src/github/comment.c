@@ -12,10 +12,13 @@ enum {
     LINE_MAX_BYTES = 4096
 };
 
-#define USAGE "/slurm-ci run [JOB...] [mode=M] [sha=SHA]"
+static const char *const verbs[] = {"run", "rerun", "cancel"};
+static const char *const usages[] = {"/slurm-ci run [JOB...] [mode=M] [sha=SHA]",
+                                     "/slurm-ci rerun [JOB...] [sha=SHA]", "/slurm-ci cancel"};
 
 void comment_command_clear(struct comment_command *command)
 {
+    command->verb = COMMENT_RUN;
     strv_clear(&command->jobs);
     replace(&command->mode, NULL);
     replace(&command->sha, NULL);
@@ -41,10 +44,11 @@ static int take_word(struct comment_command *command, const char *word, struct e
 
     if (text_starts(word, "sha=") && !command->sha)
         return take_sha(command, word + strlen("sha="), err);
-    if (text_starts(word, "mode=") && !command->mode && is_name(word + strlen("mode=")))
+    if (command->verb == COMMENT_RUN && text_starts(word, "mode=") && !command->mode &&
+        is_name(word + strlen("mode=")))
         command->mode = xstrdup(word + strlen("mode="));
-    else if (!is_name(word))
-        return fail(err, "cannot use '%s'; write " USAGE, shown);
+    else if (!is_name(word) || command->verb == COMMENT_CANCEL)
+        return fail(err, "cannot use '%s'; write %s", shown, usages[command->verb]);
     else if (!strv_has(&command->jobs, word))
         strv_push(&command->jobs, word);
     return 0;
@@ -65,8 +69,11 @@ int comment_parse(struct comment_command *command, const char *body, struct erro
         return 0;
     if (length > LINE_MAX_BYTES)
         return fail(err, "the command is longer than %d bytes", LINE_MAX_BYTES);
-    if (!text_same(words.items[1], "run"))
-        return fail(err, "the only command is " USAGE);
+    while (command->verb < COMMENT_CANCEL && !text_same(words.items[1], verbs[command->verb]))
+        command->verb++;
+    if (!text_same(words.items[1], verbs[command->verb]))
+        return fail(err, "the commands are %s, %s and %s", usages[COMMENT_RUN],
+                    usages[COMMENT_RERUN], usages[COMMENT_CANCEL]);
     for (size_t i = 2; i < words.count; i++)
         if (take_word(command, words.items[i], err) < 0)
             return -1;
@@ -88,18 +95,22 @@ char *comment_approval_hint(const char *head)
 bool comment_approves(const struct comment_command *command, const struct pull_request *pull,
                       struct error *why)
 {
+    const char *verb = verbs[command->verb];
+
+    if (command->verb == COMMENT_CANCEL)
+        return true;
     if (!pull->open)
         fail(why, "pull request %ld is closed", pull->number);
     else if (command->sha && !text_starts(pull->head, command->sha))
         fail(why,
              "%s is not the head of pull request %ld; review %s, then comment "
-             "'/slurm-ci run sha=%s'",
-             command->sha, pull->number, git_short_id(pull->head).text, pull->head);
+             "'/slurm-ci %s sha=%s'",
+             command->sha, pull->number, git_short_id(pull->head).text, verb, pull->head);
     else if (pull->fork && !text_same(command->sha, pull->head))
         fail(why,
              "pull request %ld comes from a fork, so its whole commit id must be named; "
-             "review it, then comment '/slurm-ci run sha=%s'",
-             pull->number, pull->head);
+             "review it, then comment '/slurm-ci %s sha=%s'",
+             pull->number, verb, pull->head);
     else
         return true;
     return false;

@@ -1,10 +1,16 @@
-/* The comment `/slurm-ci run [JOB...] [mode=M] [sha=SHA]`, who may give it, and what it approves.
- */
+/* The comments `/slurm-ci run`, `rerun` and `cancel`, who may give them, and what they approve. */
 #pragma once
 
 #include "github/api.h"
 
+enum comment_verb {
+    COMMENT_RUN,
+    COMMENT_RERUN,
+    COMMENT_CANCEL
+};
+
 struct comment_command {
+    enum comment_verb verb;
     struct strv jobs;
     char *mode; /* or NULL */
     char *sha;  /* in lower case, or NULL */
@@ -19,7 +25,7 @@ bool comment_is_command(const char *body);
 
 /* Whether the command, from someone who may write, lets the pull request's head run. If not, `why`
  * says what to comment instead. A fork needs its whole commit id: a prefix can be forged, and the
- * head can move between the review and the comment. */
+ * head can move between the review and the comment. To cancel runs no code, and needs neither. */
 bool comment_approves(const struct comment_command *command, const struct pull_request *pull,
                       struct error *why);
 /* How to approve this head of a fork, in at most 140 characters. */

@@ -174,6 +174,10 @@ static int apply_comment(struct resolver *resolver, bool *needs_answer, struct e
         return fail(err, "cannot follow the comment: %s", why.text);
     if (decision != COMMENT_APPROVED)
         trigger->skipped = xstrdup(why.text);
+    else
+        trigger->verb = command.verb;
+    if (trigger->verb == COMMENT_CANCEL)
+        trigger->skipped = xstrdup("the comment asks to cancel the pull request's runs");
     if (decision == COMMENT_IGNORED)
         return 0;
     pull_request_clear(&event->pull);
@@ -452,7 +456,9 @@ int trigger_resolve(struct trigger *trigger, const struct trigger_request *reque
             answer_comment(&resolver, "confused", why.text);
         return fail_from(err, &why);
     }
-    if (needs_answer)
+    if (trigger->verb == COMMENT_CANCEL)
+        answer_comment(&resolver, "+1", NULL);
+    else if (needs_answer)
         answer_comment(&resolver, trigger->skipped ? "confused" : "rocket", trigger->skipped);
     describe(&resolver);
     choose_report(&resolver);

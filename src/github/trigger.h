@@ -1,6 +1,7 @@
 /* Why `submit` runs: which commit it tests, for which event, and whether it may. */
 #pragma once
 
+#include "github/comment.h"
 #include "plan/planner.h"
 #include "result/result.h"
 
@@ -9,7 +10,8 @@ struct trigger {
     struct origin origin; /* all but `name` and `command` */
     struct strv jobs;     /* from a comment or a dispatch, as is `mode` */
     char *mode;
-    char *base;    /* the commit of a pull request's base, or NULL */
+    enum comment_verb verb; /* COMMENT_RUN unless an approved comment says otherwise */
+    char *base;             /* the commit of a pull request's base, or NULL */
     bool report;   /* there are a commit to report on and credentials; never with `skipped` */
     char *skipped; /* why nothing may or should run, or NULL */
 };

@@ -27,6 +27,11 @@ struct request {
     long rounds;
     bool expect_red_green;
 
+    /* Of a rerun, which `origin.rerun_of` may name. The above then only help to find it. */
+    bool rerun;
+    struct strv rerun_jobs;
+    bool cancels_pull; /* it runs nothing, and ends the runs of its pull request */
+
     /* How. */
     struct strv env; /* NAME, or NAME=VALUE */
     char *name;

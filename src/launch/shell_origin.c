@@ -52,7 +52,7 @@ static int choose_job(struct shell_origin *origin, const char *name, struct erro
         const struct job *job = &run->spec.plan.jobs.items[i];
         const struct job_result *outcome = &origin->result.jobs.items[i];
 
-        if (watch_is_chosen(job, name) &&
+        if (job_has_name(job, name) &&
             (!origin->job || interest(outcome) > interest(origin->outcome))) {
             origin->job = job;
             origin->outcome = outcome;

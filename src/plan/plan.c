@@ -1,4 +1,5 @@
 #include "plan/plan.h"
+#include "base/text.h"
 
 const char *const better_names[3] = {NULL, "higher", "lower"};
 const char *const side_names[3] = {NULL, "before", "after"};
@@ -104,6 +105,7 @@ static const struct field job_fields[] = {
     FIELD(LONG, infra_retries),
     FIELD(LONG, max_parallel),
     FIELD(ENUM, side, NAMES(side_names)),
+    FIELD(BOOL, carried),
     FIELD(TEXT, partner),
     FIELD(LONG, prepare_timeout),
     FIELD(LONG, preempt_retries),
@@ -130,6 +132,12 @@ static const struct field plan_fields[] = {
 };
 const struct shape plan_shape = SHAPE(plan_fields);
 #undef SHAPE_OF
+
+bool job_has_name(const struct job *job, const char *name)
+{
+    return !name || text_same(job->name, name) || text_same(job->base, name) ||
+           text_same(job->group, name);
+}
 
 void job_clear(struct job *job)
 {

@@ -128,6 +128,7 @@ struct job {
     long preempt_retries; /* or UNKNOWN; see engine/conclude.c */
     struct fault_signs infrastructure;
     long max_parallel; /* among the jobs with this base; UNKNOWN for no limit */
+    bool carried;      /* in a rerun: it has its result from an earlier run */
     enum side side;
     char *partner; /* the job of the other side that it takes turns with in one allocation */
 };
@@ -155,5 +156,7 @@ extern const struct shape fault_signs_shape;
 extern const struct shape batch_shape;
 extern const struct shape value_check_shape, metric_shape, step_shape, job_shape, plan_shape;
 
+/* Whether the job has that name, base or group; NULL stands for all. */
+bool job_has_name(const struct job *job, const char *name);
 void job_clear(struct job *job);
 void plan_clear(struct plan *plan);

@@ -134,7 +134,7 @@ double job_gpu_hours(const struct job *job)
     long count = job_most_gpus(job);
     long seconds = job_time_limit(job);
 
-    if (!count)
+    if (!count || job->carried)
         return 0;
     if (seconds == UNKNOWN)
         return INFINITY;

@@ -16,6 +16,7 @@
 #include "launch/dry_run.h"
 #include "launch/key.h"
 #include "launch/launch.h"
+#include "launch/start.h"
 #include "remote/far_shell.h"
 #include "remote/far_watch.h"
 #include "remote/receive.h"
@@ -98,7 +99,7 @@ static int create(struct session *session, const struct received *received, cons
                   const char *key, long slot, struct run *run, struct error *err)
 {
     struct context *context = &session->context;
-    const struct request *request = &session->call.request;
+    struct request *request = &session->call.request;
     int found = request->key ? launch_with_key(run, context, request, plan, err)
                              : run_begin(run, &context->store, err);
     int won = found < 0 ? -1 : key_claim(run, key, slot, err);
@@ -107,10 +108,12 @@ static int create(struct session *session, const struct received *received, cons
         say("taking over run %s, which has the same key and plan", run->id);
     if (found != 0)
         return won;
-    place(run, plan);
-    launch_select(run, request, NULL, &context->site);
-    if (won > 0 &&
-        (move_folders(run, received, err) < 0 || launch_publish(run, context, request, err) < 0))
+    if (received->workspace) {
+        place(run, plan);
+        launch_select(run, request, NULL, &context->site);
+    }
+    if (won > 0 && ((received->workspace && move_folders(run, received, err) < 0) ||
+                    launch_start(run, context, request, &say_notifier, err) < 0))
         won = -1;
     if (won <= 0)
         run_remove(&context->store, run->id, NULL);
@@ -148,9 +151,10 @@ static int submit(struct session *session, struct run *run, struct error *err)
     request->reported_elsewhere = true;
     request->snapshot = true;
     shape_init(&plan_shape, &plan);
-    if (!receive_all(session, &received, err))
+    if ((session->call.folders.count || !request->rerun) && !receive_all(session, &received, err))
         return -1;
-    if (!request->skip_reason && launch_plan(&plan, request, NULL, site, &say_notifier, err) < 0)
+    if (!request->skip_reason && !request->rerun &&
+        launch_plan(&plan, request, NULL, site, &say_notifier, err) < 0)
         return fail_kind(err, ERROR_INPUT);
     if (request->dry_run) {
         run_locate_dry(run, &session->context.store);

@@ -70,7 +70,7 @@ static void note_log(void *context, size_t job, const char *step, const char *pa
     struct sender *sender = context;
     const struct run *run = sender->run;
 
-    if (watch_is_chosen(&run->spec.plan.jobs.items[job], sender->session->call.job))
+    if (job_has_name(&run->spec.plan.jobs.items[job], sender->session->call.job))
         add_file(sender, &(struct file_message){(char *)path_below(path, run->folder), (long)job,
                                                 (char *)step, !open});
 }

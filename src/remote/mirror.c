@@ -11,7 +11,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/say.h"
+#include "git/commits.h"
 #include "launch/launch.h"
+#include "launch/rerun.h"
 #include "plan/site_publish.h"
 #include "remote/plausible.h"
 #include "store/attempt.h"
@@ -44,6 +46,24 @@ static void remove_old_copies(const struct store *store)
             run_remove(store, *id, NULL);
 }
 
+/* It reports from here if it has a commit of its own to report on, or its earlier run did. */
+static void describe_rerun(const struct mirror *mirror, struct run_spec *spec)
+{
+    const char *id = text_or(spec->origin.rerun_of, "");
+    AUTO(request) struct request request = {0};
+    AUTO(run) struct run copy = {0};
+    bool has_copy = run_id_is_valid(id) && run_open(&copy, mirror->store, id, NULL) == 0 &&
+                    text_same(copy.spec.origin.commit, spec->origin.commit);
+
+    shape_copy(&request_shape, &request, mirror->request);
+    if (!rerun_take_origin(&request, has_copy ? &copy.spec : spec, id))
+        request.report = has_copy && copy.spec.report;
+    if (!request.report && spec->site_id && spec->came_over_ssh)
+        say("commit %s will not hear of this run; for that, check it out and add --sha",
+            git_short_id(spec->origin.commit).text);
+    launch_describe_origin(spec, &request);
+}
+
 /* Where a report goes is ours to say, never the far side's. */
 static int begin_copy(struct mirror *mirror, struct run_message *message, struct error *err)
 {
@@ -53,7 +73,9 @@ static int begin_copy(struct mirror *mirror, struct run_message *message, struct
         return -1;
     shape_copy(&run_spec_shape, &run->spec, &message->spec);
     run->spec.report = false;
-    if (mirror->request)
+    if (mirror->request && mirror->request->rerun)
+        describe_rerun(mirror, &run->spec);
+    else if (mirror->request)
         launch_describe_origin(&run->spec, mirror->request);
     replace(&run->spec.copied_from, xstrdup(mirror->destination));
     return run_publish(run, err);

@@ -22,7 +22,8 @@ static struct flaky_tests *candidates_of(struct flaky_search *search, const stru
 {
     /* The side "before" is of another commit, and a broken node fails sound tests. */
     if (!result->origin.commit || result->origin.uncommitted || job->side == SIDE_BEFORE ||
-        job->verdict == VERDICT_INFRASTRUCTURE || job->verdict == VERDICT_CANCELLED)
+        job->carried_from || job->verdict == VERDICT_INFRASTRUCTURE ||
+        job->verdict == VERDICT_CANCELLED)
         return NULL;
     AUTO_FREE char *key = job_key_text(job_key_of(&result->origin, result->mode, job));
     long number = keys_number(&search->jobs, (const char *[]){key, result->origin.commit}, 2, add);

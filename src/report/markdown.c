@@ -298,6 +298,9 @@ char *markdown_description(const struct result *result, const char *group)
 
         buf_printf(&text, " (%s=%ld)", name, step->exit_code);
     }
+    AUTO_FREE char *carried = view.state == STATE_FINISHED ? view_carried_words(&view) : NULL;
+    if (carried)
+        buf_printf(&text, ", %s", carried);
     if (view.explained && view.count > 1)
         buf_printf(&text, ": job '%s'", view.explained->name);
     if (view.explained || *view.reason)

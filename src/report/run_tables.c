@@ -54,10 +54,11 @@ static void job_cell(struct table *table, const struct view *view, const struct 
 }
 
 static void status_cell(struct table *table, enum state state, enum verdict verdict, bool allowed,
-                        bool flaky)
+                        bool flaky, const char *carried)
 {
-    table_cell(table, words_tone(verdict), "%s%s%s", words_status(state, verdict),
-               allowed ? " (allowed)" : "", flaky && verdict == VERDICT_PASSED ? " (flaky)" : "");
+    table_cell(table, words_tone(verdict), "%s%s%s%s%s", words_status(state, verdict),
+               allowed ? " (allowed)" : "", flaky && verdict == VERDICT_PASSED ? " (flaky)" : "",
+               carried ? ", " : "", text_or(carried, ""));
 }
 
 static void cost_cells(struct table *table, const struct test_totals *tests, double queued,
@@ -72,7 +73,8 @@ static void cost_cells(struct table *table, const struct test_totals *tests, dou
 static void add_job(struct table *table, const struct job_result *job)
 {
     short_cell(table, job->name);
-    status_cell(table, job->state, job->verdict, job_is_allowed(job), job->flaky);
+    status_cell(table, job->state, job->verdict, job_is_allowed(job), job->flaky,
+                job->carried_from ? "carried over" : NULL);
     cost_cells(table, &job->tests, job->queue_seconds, job->run_seconds, job->gpu_seconds);
     short_cell(table,
                job->verdict == VERDICT_PASSED ? NULL : text_or(job->cause.text, job->reason));
@@ -81,13 +83,14 @@ static void add_job(struct table *table, const struct job_result *job)
 static void add_group(struct table *table, const struct view *group, size_t shard_rows)
 {
     AUTO_FREE char *tally = view_verdict_counts(group);
+    AUTO_FREE char *carried = view_carried_words(group);
 
     if (group->count == 1) {
         add_job(table, group->items);
         return;
     }
     table_cell(table, TONE_PLAIN, "%s (%zu shards)", job_group(group->items), group->count);
-    status_cell(table, group->state, group->verdict, group->allowed, group->flaky);
+    status_cell(table, group->state, group->verdict, group->allowed, group->flaky, carried);
     cost_cells(table, &group->tests, group->queue_seconds.most, group->run_seconds.most,
                group->gpu_seconds);
     short_cell(table, group->verdict == VERDICT_SKIPPED  ? group->reason
@@ -368,6 +371,7 @@ static void add_origin(struct table *table, const struct result *result)
     if (origin->pull_request > 0)
         buf_printf(&source, "%spull request %ld", source.length ? ", " : "", origin->pull_request);
     add_fact(table, "source", source.data);
+    add_fact(table, "rerun of", origin->rerun_of);
 }
 
 static void add_slurm(struct table *table, const struct slurm_result *slurm)

@@ -54,7 +54,8 @@ void trends_add(struct trends *trends, const struct result *result, const char *
 
         VEC_EACH (metric, &job->metric_details) {
             const struct trend like = {key, (char *)branch, *metric};
-            struct trend *trend = isnan(metric->value) ? NULL : find(trends, text, &like, begin);
+            struct trend *trend =
+                isnan(metric->value) || job->carried_from ? NULL : find(trends, text, &like, begin);
 
             if (trend && trend->points.count < points)
                 *VEC_PUSH(&trend->points) =

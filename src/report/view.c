@@ -69,6 +69,15 @@ char *view_verdict_counts(const struct view *view)
     return buf_take(&text);
 }
 
+char *view_carried_words(const struct view *view)
+{
+    if (!view->carried)
+        return NULL;
+    if (view->carried == view->count)
+        return xstrdup("carried over");
+    return xasprintf("%zu of %zu carried over", view->carried, view->count);
+}
+
 static void widen(struct span *span, double value)
 {
     span->least = fmin(span->least, value);
@@ -83,6 +92,7 @@ static void add_up(struct view *view)
         if (view_includes(view, job))
             test_totals_add(&view->tests, &job->tests);
         view->flaky |= job->flaky;
+        view->carried += job->carried_from != NULL;
         widen(&view->queue_seconds, job->queue_seconds);
         widen(&view->run_seconds, job->run_seconds);
         view->gpu_seconds += isnan(job->gpu_seconds) ? 0 : job->gpu_seconds;

@@ -18,6 +18,7 @@ struct view {
     long exit_code;
     bool allowed;                       /* bad, but see job_is_allowed() */
     bool flaky;                         /* one of them has passed only on a retry */
+    size_t carried;                     /* how many have their result from an earlier run */
     char *reason;                       /* never NULL */
     const struct job_result *explained; /* the job that gives the verdict, if it has a cause */
     struct test_totals tests;
@@ -38,6 +39,8 @@ bool view_includes(const struct view *view, const struct job_result *job);
 const char *view_allowed_suffix(const struct view *view);
 /* Where the cause of `explained` is, as in "line 7 of the log of step 'build'". */
 char *view_cause_place(const struct view *view);
+/* As in "carried over" or "2 of 3 carried over"; NULL if none is. */
+char *view_carried_words(const struct view *view);
 /* As in "498 passed, 2 failed". */
 char *view_verdict_counts(const struct view *view);
 /* The name that its shards share. */

@@ -257,6 +257,19 @@ const struct step_result *job_deciding_step(const struct job_result *job)
     return last;
 }
 
+void job_result_carry(struct job_result *job, const char *run)
+{
+    if (job->carried_from)
+        return;
+    job->carried_from = xstrdup(run);
+    /* Its cost and its logs stay those of the run in which it ran. */
+    job->gpu_seconds = 0;
+    job->first_red = false;
+    VEC_EACH (attempt, &job->attempts)
+        shape_clear(&attempt_result_shape, attempt);
+    job->attempts.count = 0;
+}
+
 bool job_is_allowed(const struct job_result *job)
 {
     return (job->allow_failure || job->side == SIDE_BEFORE) && verdict_is_bad(job->verdict) &&

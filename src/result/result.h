@@ -230,6 +230,8 @@ const struct job_result *jobs_worst(const struct job_result *jobs, size_t count,
 char *jobs_flaky_words(const struct job_result *jobs, size_t count);
 /* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
 const struct step_result *job_deciding_step(const struct job_result *job);
+/* Marks the result of a job that ran in `run` as carried over, unless it is already. */
+void job_result_carry(struct job_result *job, const char *run);
 /* Whether it ended badly, but allow-failure or its side keeps that from the run's verdict. */
 bool job_is_allowed(const struct job_result *job);
 /* Adds `more` to `sum`, where it is known. */

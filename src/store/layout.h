@@ -32,6 +32,7 @@
 #define RUN_ENVIRONMENT "environment"
 #define RUN_LEASE "lease"
 #define RUN_WORKSPACE "workspace"
+#define RUN_WORKSPACE_NAMES "workspace-names"
 #define RUN_JOBS "jobs"
 #define RUN_COPIES "copies"
 #define RUN_CACHE "cache"

@@ -161,13 +161,25 @@ char *run_workspace(const struct run *run, const struct job *job)
     if (!job->workspace)
         return xstrdup(run->spec.workspace);
     AUTO_FREE char *copy = run_copy_path(run, job->workspace);
-    char *lasting = job->lasting ? file_link_text(copy) : NULL;
-    return lasting ? lasting : STEAL(copy);
+    char *elsewhere = job->lasting || run->spec.origin.rerun_of ? file_link_text(copy) : NULL;
+    return elsewhere ? elsewhere : STEAL(copy);
 }
 
 char *run_archive_path(const struct run *run)
 {
     return run_path(run, RUN_ARCHIVE);
+}
+
+void run_selection(const struct run *run, struct event_jobs *selection)
+{
+    AUTO_FREE char *has_all_jobs = run_path(run, RUN_REPORTS_OVERALL);
+
+    shape_copy(&event_jobs_shape, selection, &run->spec.selection);
+    if (!file_exists(has_all_jobs))
+        return;
+    selection->known = true;
+    VEC_EACH (job, &run->spec.plan.jobs)
+        strmap_set(&selection->jobs, job->group, text_or(job->target, ""));
 }
 
 long run_log_limit(const struct run *run)

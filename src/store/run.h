@@ -75,6 +75,8 @@ char *run_workspace(const struct run *run, const struct job *job);
 char *run_copy_path(const struct run *run, const char *name);
 char *run_archive_path(const struct run *run);
 
+/* Fills `selection`, which owns nothing, with the spec's, or with what format 1 has for it. */
+void run_selection(const struct run *run, struct event_jobs *selection);
 /* Bytes that one step may write. */
 long run_log_limit(const struct run *run);
 

@@ -1,5 +1,6 @@
 #include "store/workspace.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/dir.h"
@@ -27,6 +28,15 @@ bool workspace_is_gone(const struct store *store, const char *id)
     return mark || !file_exists(folder);
 }
 
+/* The run that has the folder inside its own, or NULL. A rerun may work in an earlier one's. */
+static char *owner_of(const struct store *store, const char *folder)
+{
+    AUTO_FREE char *runs = store_path(store, STORE_RUNS);
+    const char *inside = path_below(folder, runs);
+
+    return inside ? xstrndup(inside, strcspn(inside, "/")) : NULL;
+}
+
 bool workspace_has_files(const struct run *run, const struct job *job)
 {
     AUTO_FREE char *folder = run_workspace(run, job);
@@ -36,7 +46,8 @@ bool workspace_has_files(const struct run *run, const struct job *job)
         return false;
     if (job->lasting)
         return workspace_lasting(run, job, &lasting);
-    return !path_below(folder, run->folder) || !workspace_is_gone(&run->store, run->id);
+    AUTO_FREE char *owner = owner_of(&run->store, folder);
+    return !owner || !workspace_is_gone(&run->store, owner);
 }
 
 static char *start_path(const struct run *run, const struct job *job)
@@ -44,19 +55,29 @@ static char *start_path(const struct run *run, const struct job *job)
     return run_path(run, RUN_COPIES "/" COPY_START, job->workspace);
 }
 
+static int link_copy(const struct run *run, const struct job *job, const char *files,
+                     struct error *err)
+{
+    AUTO_FREE char *copies = run_path(run, RUN_COPIES);
+    AUTO_FREE char *link = run_copy_path(run, job->workspace);
+
+    if (dir_make(copies, 0700, err) < 0)
+        return -1;
+    if (symlink(files, link) < 0 && !file_exists(link))
+        return fail_errno(err, "cannot make '%s'", link);
+    return 0;
+}
+
 int workspace_attach(const struct run *run, const struct job *job, const struct lasting *lasting,
                      const struct cache_result *start, struct error *err)
 {
     AUTO_FREE char *copies = run_path(run, RUN_COPIES);
     AUTO_FREE char *path = start_path(run, job);
-    AUTO_FREE char *link = run_copy_path(run, job->workspace);
     AUTO_FREE char *files = lasting_files(lasting);
 
     if (dir_make(copies, 0700, err) < 0 || shape_save(&cache_result_shape, start, path, err) < 0)
         return -1;
-    if (symlink(files, link) < 0 && !file_exists(link))
-        return fail_errno(err, "cannot make '%s'", link);
-    return 0;
+    return link_copy(run, job, files, err);
 }
 
 void workspace_start(const struct run *run, const struct job *job, struct cache_result *start)
@@ -89,9 +110,17 @@ static bool hold_lasting(const struct run *run, const struct job *job, const str
 
 bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir)
 {
+    AUTO_FREE char *folder = run_workspace(run, job);
+    AUTO_FREE char *owner = owner_of(&run->store, folder);
+    AUTO_FREE char *owners_folder = store_run_path(&run->store, text_or(owner, run->id), NULL);
+
     /* Before we look, since workspace_remove() looks for users after it has set its mark. */
-    users_add(run->folder, heir ? heir->id : NULL);
-    return job->lasting ? hold_lasting(run, job, heir) : workspace_has_files(run, job);
+    if (file_exists(owners_folder))
+        users_add(owners_folder, heir ? heir->id : NULL);
+    if (job->lasting)
+        return hold_lasting(run, job, heir);
+    return workspace_has_files(run, job) &&
+           (!heir || !job->workspace || link_copy(heir, job, folder, NULL) == 0);
 }
 
 bool workspace_is_held(const struct run *run)

@@ -10,8 +10,8 @@ bool workspace_has_files(const struct run *run, const struct job *job);
 /* Keeps them as they stand for a new run `heir` from run_begin(), until that is over; with NULL,
  * for a shell, for a day. Returns false if they are gone.
  *
- * A lasting workspace becomes the heir's: its jobs with the same `workspace` work there, and
- * nothing is brought up to date. After a shell, no later push starts from it. */
+ * A copy or a lasting workspace becomes the heir's: its jobs with the same `workspace` work there,
+ * and nothing is brought up to date. After a shell, no later push starts from it. */
 bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir);
 /* Whether anyone holds files of the run in that way. */
 bool workspace_is_held(const struct run *run);

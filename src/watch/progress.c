@@ -44,6 +44,8 @@ static void show_job(struct progress *progress, const struct result *result, siz
     bool few = result->jobs.count <= PROGRESS_FEW_JOBS;
     const char *cause = text_or(job->cause.text, "");
 
+    if (job->carried_from)
+        return;
     if (job->slurm.id && !text_same(job->slurm.id, shown->slurm_id)) {
         if (few)
             say("job '%s' is queued as Slurm job %s%s%s%s%s (run %s)", job->name, job->slurm.id,

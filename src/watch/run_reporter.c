@@ -51,18 +51,6 @@ static void note_sent(const void *run, const char *name, bool cancelled)
     newest_run_record(run, name, cancelled);
 }
 
-static void read_selection(struct event_jobs *selection, const struct run *run)
-{
-    AUTO_FREE char *has_all_jobs = run_path(run, RUN_REPORTS_OVERALL);
-
-    shape_copy(&event_jobs_shape, selection, &run->spec.selection);
-    if (!file_exists(has_all_jobs))
-        return;
-    selection->known = true;
-    VEC_EACH (job, &run->spec.plan.jobs)
-        strmap_set(&selection->jobs, job->group, text_or(job->target, ""));
-}
-
 struct run_reporter *run_reporter_create(const struct run *run, const struct site *site,
                                          const struct notifier *notifier)
 {
@@ -73,7 +61,7 @@ struct run_reporter *run_reporter_create(const struct run *run, const struct sit
     self->folder = run_path(run, RUN_REPORTS);
     self->site_id =
         run->spec.site_id ? xstrdup(run->spec.site_id) : store_site_id(&run->store, NULL);
-    read_selection(&self->selection, run);
+    run_selection(run, &self->selection);
     self->retry = run->spec.copied_from
                       ? xasprintf("slurm-ci wait %s --ssh %s", run->id, run->spec.copied_from)
                       : xstrdup("slurm-ci poll");

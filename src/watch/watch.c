@@ -46,12 +46,6 @@ static void watcher_clear(struct watcher *watcher)
     progress_clear(&watcher->progress);
 }
 
-bool watch_is_chosen(const struct job *job, const char *name)
-{
-    return !name || text_same(job->name, name) || text_same(job->base, name) ||
-           text_same(job->group, name);
-}
-
 static const struct result *current(const struct watcher *watcher)
 {
     return watcher->relay ? watcher->relay->result : engine_result(watcher->engine);
@@ -70,7 +64,7 @@ static void show_log(void *context, size_t index, const char *step, const char *
     const struct plan *plan = &watcher->run->spec.plan;
     const struct job *job = &plan->jobs.items[index];
 
-    if (!watch_is_chosen(job, watcher->only))
+    if (!job_has_name(job, watcher->only))
         return;
     AUTO_FREE char *title = plan->jobs.count > 1
                                 ? xasprintf("%s: %s", job->name, text_or(step, "Slurm"))
@@ -95,7 +89,7 @@ static void watcher_open(struct watcher *watcher, struct context *context, bool 
     size_t shown = 0;
 
     VEC_EACH (job, &watcher->run->spec.plan.jobs)
-        shown += watch_is_chosen(job, watcher->only);
+        shown += job_has_name(job, watcher->only);
     if (shows)
         watcher->display = log_follower_open(shown > 1, context->site.poll_interval * 2);
     if (watcher->relay)
@@ -339,7 +333,7 @@ void watch_until_submitted(struct run *run, struct context *context, const struc
 bool watch_are_chosen_finished(const struct run *run, const struct result *result, const char *name)
 {
     for (size_t i = 0; i < result->jobs.count; i++)
-        if (watch_is_chosen(&run->spec.plan.jobs.items[i], name) &&
+        if (job_has_name(&run->spec.plan.jobs.items[i], name) &&
             result->jobs.items[i].state != STATE_FINISHED)
             return false;
     return true;
@@ -350,7 +344,7 @@ int watch_check_chosen(const struct run *run, const char *name, struct error *er
     AUTO(strv) struct strv groups = {0};
 
     VEC_EACH (job, &run->spec.plan.jobs) {
-        if (watch_is_chosen(job, name))
+        if (job_has_name(job, name))
             return 0;
         if (!strv_has(&groups, job->group))
             strv_push(&groups, job->group);

@@ -38,8 +38,6 @@ int watch_run(struct run *run, struct context *context, const struct watch *how,
  * `follow`, goes on until those jobs are finished or a request to stop arrives. */
 int watch_logs(struct run *run, struct context *context, const char *job, bool follow,
                const struct relay *relay, struct error *err);
-/* Whether the job has that name, base or group; NULL chooses all. */
-bool watch_is_chosen(const struct job *job, const char *name);
 bool watch_are_chosen_finished(const struct run *run, const struct result *result,
                                const char *name);
 /* Fails if the name chooses no job. */

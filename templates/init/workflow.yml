@@ -7,7 +7,7 @@ on:
   push:
     branches: [@BRANCH@]
   merge_group:
-  issue_comment: # "/slurm-ci run" on a pull request
+  issue_comment: # "/slurm-ci run", "rerun" and "cancel" on a pull request
     types: [created]
   workflow_dispatch:
 
