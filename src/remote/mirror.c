@@ -307,6 +307,7 @@ void mirror_abandon(const struct store *store, const struct site *site, const ch
         return;
     result.state = STATE_FINISHED;
     result.verdict = verdict;
+    result.exit_code = verdict == VERDICT_CANCELLED ? EXIT_CANCELLED : EXIT_INFRASTRUCTURE;
     /* The error's own words would show everyone the login node and the account. */
     replace(&result.reason, xstrdup("the run's result did not arrive over ssh"));
     struct run_reporter *reporter = run_reporter_create(&run, site, &say_notifier);

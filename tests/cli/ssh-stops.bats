@@ -106,7 +106,7 @@ far_verdict_is() {
     echo 'echo $$ >>~/logins' >>"$FAR/.bash_profile"
     start_gated --lease 12s
     logins=$(wc -l <"$FAR/logins")
-    sleep 7
+    sleep 7 # longer than the silence that this lease allows
     assert_equal "$(wc -l <"$FAR/logins")" "$logins"
     hung=$(tail -n 1 "$FAR/logins")
     kill -STOP "$hung"
