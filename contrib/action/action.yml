@@ -35,6 +35,8 @@ inputs:
     default: submit
   args:
     description: Further arguments, quoted as in a shell. Nothing in them is expanded.
+  secrets:
+    description: Names of the step's variables to give to the jobs, masked and never to a fork.
   token:
     description: The token for checks and statuses. Set it to '' for that of the site file.
     default: ${{ github.token }}

@@ -29,6 +29,16 @@ function splitWords(text) {
   return words;
 }
 
+/** A value here would end up on the command line, so nothing of a bad input is repeated. */
+function secretNames() {
+  const names = input("secrets").split(/[\s,]+/).filter(Boolean);
+
+  if (!names.every((name) => Object.hasOwn(process.env, name))) {
+    throw new Error("the input 'secrets' takes only names of variables; set each in the step's 'env'");
+  }
+  return names;
+}
+
 /** @returns {string[]} */
 export function commandLine() {
   const subcommand = input("subcommand") || "submit";
@@ -50,6 +60,7 @@ export function commandLine() {
     ...OPTIONS.filter(input).map((name) => `--${name}=${input(name)}`),
     ...(flag("detach", false) ? ["--detach"] : []),
     ...(input("send").match(/\S(.*\S)?/g) ?? []).map((pattern) => `--send=${pattern}`),
+    ...secretNames().map((name) => `--secret=${name}`),
     ...splitWords(input("args")),
     ...jobs,
     ...(command ? ["--", "bash", "-e", "-o", "pipefail", "-c", command] : []),

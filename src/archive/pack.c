@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "base/digest.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/masked_file.h"
 #include "base/text.h"
 
 enum {
@@ -23,7 +25,8 @@ enum {
     BLOCK_SIZE = 512,
     /* File systems limit the links to one file, some to 1023. */
     LINKS_MAX = 1000,
-    LEFT_OUT_NAMES_MAX = 1000
+    LEFT_OUT_NAMES_MAX = 1000,
+    BINARY_SIGN_WITHIN = 8000 /* as git has it */
 };
 
 struct pack {
@@ -35,6 +38,7 @@ struct pack {
     struct lookup_table originals; /* from "SIZE MODE DIGEST" to the name that has the content */
     struct lookup_table links;     /* from that name to the number of links to it */
     struct pack_totals totals;
+    const struct secrets *secrets;
     long room; /* bytes of content */
     char chunk[CHUNK_SIZE];
 };
@@ -93,6 +97,11 @@ struct pack *pack_open(int fd, struct error *err)
         return NULL;
     }
     return pack;
+}
+
+void pack_mask(struct pack *pack, const struct secrets *secrets)
+{
+    pack->secrets = secrets;
 }
 
 void pack_limit(struct pack *pack, long room)
@@ -156,23 +165,44 @@ static bool admit(struct pack *pack, const char *name, off_t size)
     return false;
 }
 
+static ssize_t read_chunk(struct pack *pack, struct masked_file *file, off_t left)
+{
+    ssize_t got = left > 0 ? masked_read(file, pack->chunk, CHUNK_SIZE) : 0;
+
+    return MIN(got, left);
+}
+
+/* How to read the file. A tar has the size first, so for masked text it is found out beforehand. */
+static struct masked_file open_content(struct pack *pack, int fd, off_t *size)
+{
+    struct masked_file file = {pack->secrets, fd};
+    off_t masked = 0;
+
+    if (!secrets_any(pack->secrets))
+        return file;
+    ssize_t got = pread(fd, pack->chunk, BINARY_SIGN_WITHIN, 0);
+    file.keeps_size = got > 0 && memchr(pack->chunk, '\0', (size_t)got);
+    if (file.keeps_size || !has_room(pack, *size))
+        return file;
+    for (struct masked_file pass = file; (got = read_chunk(pack, &pass, *size - masked)) > 0;)
+        masked += got;
+    *size = masked;
+    return file;
+}
+
 /* Reads a file into the digest unless that is NULL, and into the archive if `store`. */
-static int read_content(struct walk *walk, int fd, off_t size, struct digest *digest, bool store)
+static int read_content(struct walk *walk, struct masked_file file, off_t size,
+                        struct digest *digest, bool store)
 {
     struct pack *pack = walk->pack;
 
-    for (off_t at = 0; at < size;) {
-        size_t wanted = size - at < CHUNK_SIZE ? (size_t)(size - at) : CHUNK_SIZE;
-        ssize_t got = TEMP_FAILURE_RETRY(pread(fd, pack->chunk, wanted, at));
-
-        if (got <= 0)
-            break; /* libarchive fills the rest with zeros */
+    /* Of one that has shrunk, libarchive fills the rest with zeros. */
+    for (ssize_t got; (got = read_chunk(pack, &file, size)) > 0; size -= got) {
         if (digest)
             digest_add(digest, pack->chunk, (size_t)got);
         if (store &&
             check(pack, archive_write_data(pack->archive, pack->chunk, (size_t)got), walk->err) < 0)
             return -1;
-        at += got;
     }
     return 0;
 }
@@ -185,14 +215,15 @@ static char *content_key(const char *kind, struct digest *digest)
 }
 
 /* The name of a stored file to which this one can be a link, or NULL. */
-static const char *find_original(struct walk *walk, int fd, off_t size, const char *kind)
+static const char *find_original(struct walk *walk, struct masked_file file, off_t size,
+                                 const char *kind)
 {
     struct pack *pack = walk->pack;
     AUTO(digest) struct digest digest = {0};
 
     if (!lookup_get(&pack->kinds, kind))
         return NULL;
-    read_content(walk, fd, size, &digest, false);
+    read_content(walk, file, size, &digest, false);
 
     AUTO_FREE char *key = content_key(kind, &digest);
     const char *original = lookup_get(&pack->originals, key);
@@ -214,16 +245,17 @@ static int put_file(struct walk *walk, int parent, const char *leaf, const char 
     if (fd < 0)
         return 0;
     walk->files++;
+    struct masked_file file = open_content(pack, fd, &status.st_size);
     bool shared = walk->matching && status.st_size > BLOCK_SIZE;
     AUTO_FREE char *kind = xasprintf("%jd %o", (intmax_t)status.st_size, status.st_mode);
-    const char *original = shared ? find_original(walk, fd, status.st_size, kind) : NULL;
+    const char *original = shared ? find_original(walk, file, status.st_size, kind) : NULL;
 
     if (!admit(pack, name, original ? 0 : status.st_size))
         return 0;
     if (original)
         return put_header(pack, name, &status, original, walk->err);
     if (put_header(pack, name, &status, NULL, walk->err) < 0 ||
-        read_content(walk, fd, status.st_size, shared ? &digest : NULL, true) < 0)
+        read_content(walk, file, status.st_size, shared ? &digest : NULL, true) < 0)
         return -1;
     if (shared) {
         AUTO_FREE char *key = content_key(kind, &digest);
@@ -241,6 +273,7 @@ static int put_link(struct walk *walk, int parent, const char *leaf, const char 
 
     if (!link)
         return 0;
+    secrets_hide_in(walk->pack->secrets, &link);
     walk->files++;
     return admit(walk->pack, name, 0) ? put_header(walk->pack, name, status, link, walk->err) : 0;
 }
@@ -260,9 +293,13 @@ static int enter(struct walk *walk, int parent, const char *leaf, struct strv *n
     return fd;
 }
 
-static char *name_below(const char *name, const char *leaf)
+static char *name_below(const struct walk *walk, const char *name, const char *leaf)
 {
-    return *name ? path_join(name, leaf) : xstrdup(leaf);
+    char *shown = secrets_hide(walk->pack->secrets, leaf);
+
+    if (*name)
+        replace(&shown, path_join(name, shown));
+    return shown;
 }
 
 static bool is_left_out(const struct walk *walk, const char *leaf)
@@ -289,7 +326,7 @@ static int put_whole(struct walk *walk, int parent, const char *leaf, const char
         outcome = put_header(walk->pack, name, &status, NULL, walk->err);
     walk->depth++;
     for (size_t i = 0; i < names.count && outcome >= 0; i++) {
-        AUTO_FREE char *inner = name_below(name, names.items[i]);
+        AUTO_FREE char *inner = name_below(walk, name, names.items[i]);
 
         if (!is_left_out(walk, names.items[i]))
             outcome = put_whole(walk, folder, names.items[i], inner);
@@ -350,7 +387,7 @@ static int put_matches(struct walk *walk, int parent, const char *leaf, const ch
         AUTO_FREE bool *next = advance(&walk->pattern, reached, names.items[i]);
 
         if (next && !is_left_out(walk, names.items[i])) {
-            AUTO_FREE char *inner = name_below(name, names.items[i]);
+            AUTO_FREE char *inner = name_below(walk, name, names.items[i]);
 
             outcome = put_matches(walk, folder, names.items[i], inner, next);
         }

@@ -2,7 +2,7 @@
  * FIFOs and sockets are left out, and a file that changes while it is read keeps its first size. */
 #pragma once
 
-#include "base/error.h"
+#include "base/secrets.h"
 #include "base/strv.h"
 
 struct pack;
@@ -28,6 +28,9 @@ long pack_tree(struct pack *pack, const char *name, const char *root, const char
  * A file with the content and mode of an earlier match becomes a hard link to that. */
 long pack_matching(struct pack *pack, const char *name, int top, const char *pattern,
                    const char *except, struct error *err);
+/* From now on, both mask these in names and in files. A file with a NUL among its first bytes is
+ * taken for binary, and keeps its size. */
+void pack_mask(struct pack *pack, const struct secrets *secrets);
 /* From now on, both store less than `room` more bytes, and leave out the files that do not fit. */
 void pack_limit(struct pack *pack, long room);
 const struct pack_totals *pack_totals(const struct pack *pack);

@@ -106,6 +106,16 @@ void secrets_clear(struct secrets *secrets)
     shape_clear(&secrets_shape, secrets);
 }
 
+bool secret_has_token_prefix(const char *text)
+{
+    static const char *const starts[] = {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-"};
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts(text, starts[i]))
+            return true;
+    return false;
+}
+
 /* It was read from a file, or sent by another host. */
 static size_t length_of(const struct secret_digest *line)
 {

@@ -32,6 +32,9 @@ void secrets_add(struct secrets *secrets, const char *value, size_t least);
 bool secrets_any(const struct secrets *secrets);
 void secrets_clear(struct secrets *secrets);
 
+/* Whether the text starts as the tokens of GitHub and GitLab do. */
+bool secret_has_token_prefix(const char *text);
+
 /* A part of some bytes. What is around it shows the secrets that reach into it. */
 struct passage {
     const char *bytes;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/buf.h"
+#include "base/secrets.h"
 #include "plan/plan.h"
 #include "result/result.h"
 
@@ -17,6 +17,7 @@ struct evidence {
     const struct strmap *variables; /* the values of step_variables() in the step's environment */
     const char *gpu_samples;        /* written by templates/gpu-sample.sh while the step ran */
     const char *workspace;
+    const struct secrets *secrets; /* masked in all that is quoted; may be NULL */
 };
 
 /* Adds the names of the variables that the step's bounds refer to. */

@@ -281,7 +281,7 @@ static int end_test(struct parse *parse, struct error *err)
     }
     test->flaky &= test->status == TEST_PASSED;
     parse->failure_seen |= test->status == TEST_FAILED;
-    test_draft_finish(&parse->draft, parse->reader->workspace);
+    test_draft_finish(&parse->draft, parse->reader->workspace, parse->reader->secrets);
     hand_over(parse);
     test_draft_clear(&parse->draft);
     junit_case_clear(&parse->testcase);

@@ -1,6 +1,7 @@
 /* A report of tests, read as a stream: JUnit XML as test tools write it, or CTest's Test.xml. */
 #pragma once
 
+#include "base/secrets.h"
 #include "result/result.h"
 
 enum {
@@ -13,6 +14,7 @@ struct junit_reader {
     void (*found)(void *context, struct test_case *test);
     void *context;
     bool exited_0; /* the step did; only then does a pass make up for an earlier try */
+    const struct secrets *secrets; /* masked in each test's texts; may be NULL */
 
     /* Added to by each file. ReFrame's reports show a skip only if the test never started. */
     bool saw_reframe;

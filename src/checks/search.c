@@ -1,12 +1,14 @@
 #include "checks/search.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
 enum {
     SHORT_LINE = 256,
-    QUOTED_BEFORE = 120
+    QUOTED_BEFORE = 120,
+    QUOTED_MAX = 1024
 };
 
 int searches_add(struct searches *searches, const char *pattern,
@@ -25,6 +27,7 @@ int searches_add(struct searches *searches, const char *pattern,
         regerror(code, NULL, why, sizeof(why));
         return fail(err, "it is not a regular expression: %s", why);
     }
+    search->secrets = searches->secrets;
     search->found = found;
     search->context = context;
     *VEC_PUSH(&searches->list) = STEAL(search);
@@ -42,14 +45,34 @@ void searches_clear(struct searches *searches)
     *searches = (struct searches){0};
 }
 
-static void report(const struct search *search, const char *text, const regmatch_t groups[2])
+static char *masked_part(const struct secrets *secrets, const struct log_lines *window,
+                         regoff_t from, regoff_t to)
+{
+    struct passage passage = {window->text, window->length, (size_t)from, (size_t)to};
+    struct buf out = {0};
+
+    secrets_mask(secrets, &passage, &out);
+    return buf_take(&out);
+}
+
+static void report(const struct search *search, const struct log_lines *window,
+                   const regmatch_t groups[2])
 {
     regmatch_t group = groups[search->regex.re_nsub ? 1 : 0];
-    AUTO_FREE char *value =
-        group.rm_so < 0 ? xstrdup("") : xstrndup(text + group.rm_so, group.rm_eo - group.rm_so);
     regoff_t from = groups[0].rm_so > QUOTED_BEFORE ? groups[0].rm_so - QUOTED_BEFORE : 0;
 
-    search->found(search->context, &(struct match){value, text + from});
+    if (group.rm_so < 0)
+        group = (regmatch_t){0};
+    AUTO_FREE char *value = xstrndup(window->text + group.rm_so, group.rm_eo - group.rm_so);
+    if (!secrets_any(search->secrets)) {
+        search->found(search->context, &(struct match){value, value, window->text + from});
+        return;
+    }
+    AUTO_FREE char *shown = masked_part(search->secrets, window, group.rm_so, group.rm_eo);
+    AUTO_FREE char *line = masked_part(search->secrets, window, from,
+                                       MIN(from + QUOTED_MAX, (regoff_t)window->length));
+    search->found(search->context,
+                  &(struct match){value, *value && !*shown ? SECRET_MASK : shown, line});
 }
 
 /* Reports the matches that start before `limit`. */
@@ -69,7 +92,7 @@ static void search_window(struct search *search, const struct log_lines *window,
 
         bool empty = groups[0].rm_so == groups[0].rm_eo;
         if (!empty || !search->resume)
-            report(search, window->text, groups);
+            report(search, window, groups);
         search->resume = (size_t)groups[0].rm_eo + empty;
     }
 }

@@ -10,19 +10,24 @@
 
 struct match {
     const char *value; /* group 1, or the whole match if there is no group */
-    const char *line;  /* from shortly before the match, if the line is long */
+    /* To be shown, and so with secrets masked: the same, and the line, from shortly before the
+     * match if it is long. */
+    const char *shown;
+    const char *line;
 };
 
 struct search {
     regex_t regex;
     regex_t prefilter;
     size_t resume; /* where the next match may start in the window */
+    const struct secrets *secrets;
     void (*found)(void *context, const struct match *match);
     void *context;
 };
 
 /* All zeros is an empty one. */
 struct searches {
+    const struct secrets *secrets; /* may be NULL; patterns see the log as it is */
     VEC(struct search *) list;
 };
 

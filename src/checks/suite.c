@@ -168,7 +168,8 @@ void suite_check(const struct step *step, const struct evidence *evidence,
 
     struct suite suite = {step, job, tests};
     AUTO_FREE char *patterns = strv_join(&step->junit, "', '");
-    struct junit_reader reader = {evidence->workspace, found_test, &suite, outcome->exit_code == 0};
+    struct junit_reader reader = {evidence->workspace, found_test, &suite, outcome->exit_code == 0,
+                                  evidence->secrets};
     bool whole = read_files(&reader, evidence, patterns, problems);
     AUTO_FREE char *failed = buf_take(&suite.failed_names);
     AUTO_FREE char *flaky = buf_take(&suite.flaky_names);

@@ -18,8 +18,7 @@ void test_draft_set_status(struct test_draft *draft, enum test_status status, co
     if (test->status == TEST_FAILED && (status != TEST_FAILED || test->message))
         return;
     test->status = status;
-    replace(&test->message,
-            *message ? text_utf8(message, strnlen(message, FAILURE_MESSAGE_MAX)) : NULL);
+    replace(&test->message, *message ? xstrndup(message, strnlen(message, TEXT_KEPT)) : NULL);
 }
 
 /* XML cannot hold ESC. Returns the length of what stands for it here: ours, ctest's or pytest's. */
@@ -82,7 +81,15 @@ void test_draft_append(struct test_draft *draft, struct buf *text, const char *b
     buf_truncate(text, TEXT_KEPT);
 }
 
-void test_draft_finish(struct test_draft *draft, const char *workspace)
+static char *cleaned(struct buf *text, const struct secrets *secrets)
+{
+    buf_truncate(text, remove_escapes(text->data));
+    return secrets_hide(secrets, buf_text(text));
+}
+
+/* Secrets go after the escapes, which may split one, and before anything is cut. */
+void test_draft_finish(struct test_draft *draft, const char *workspace,
+                       const struct secrets *secrets)
 {
     struct test_case *test = &draft->test;
 
@@ -90,10 +97,17 @@ void test_draft_finish(struct test_draft *draft, const char *workspace)
         replace(&test->name, xstrdup("(unnamed)"));
     if (!remove_escapes(test->message))
         replace(&test->message, NULL);
+    secrets_hide_in(secrets, &test->name);
+    secrets_hide_in(secrets, &test->file);
+    secrets_hide_in(secrets, &test->message);
+    if (test->message)
+        replace(&test->message,
+                text_utf8(test->message, strnlen(test->message, FAILURE_MESSAGE_MAX)));
     if (test->status == TEST_FAILED) {
-        buf_truncate(&draft->details, remove_escapes(draft->details.data));
-        buf_truncate(&draft->output, remove_escapes(draft->output.data));
-        failure_describe(test, buf_text(&draft->details), buf_text(&draft->output), workspace);
+        AUTO_FREE char *details = cleaned(&draft->details, secrets);
+        AUTO_FREE char *output = cleaned(&draft->output, secrets);
+
+        failure_describe(test, details, output, workspace);
     }
     if (test->file)
         failure_relative_file(test, workspace);

@@ -1,7 +1,7 @@
 /* The test that a reader of reports is in the middle of. */
 #pragma once
 
-#include "base/buf.h"
+#include "base/secrets.h"
 #include "result/result.h"
 
 enum {
@@ -23,5 +23,6 @@ void test_draft_set_status(struct test_draft *draft, enum test_status status, co
 void test_draft_append(struct test_draft *draft, struct buf *text, const char *bytes,
                        size_t length);
 /* Completes `test`: no terminal escapes, and a failure's message, output and place. */
-void test_draft_finish(struct test_draft *draft, const char *workspace);
+void test_draft_finish(struct test_draft *draft, const char *workspace,
+                       const struct secrets *secrets);
 void test_draft_clear(struct test_draft *draft);

@@ -24,7 +24,8 @@ struct tally {
     bool is_metric;
 
     long matches;
-    struct strv seen; /* the different values, up to one too many */
+    struct strv seen;  /* the different values, up to one too many */
+    struct strv shown; /* the first few of them */
     void *seen_tree;
     struct samples samples;
     bool failed;
@@ -40,6 +41,7 @@ static void tally_clear(struct tally *tally)
 {
     tdestroy(tally->seen_tree, free_nothing);
     strv_clear(&tally->seen);
+    strv_clear(&tally->shown);
     free(tally->samples.items);
 }
 
@@ -72,8 +74,9 @@ static int compare_text(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static int check_value(struct tally *tally, const char *text)
+static int check_value(struct tally *tally, const struct match *match)
 {
+    const char *text = match->value;
     struct error *err = &tally->problem;
 
     tally->matches++;
@@ -84,6 +87,8 @@ static int check_value(struct tally *tally, const char *text)
                     tally->count == 1 ? "" : "es");
     if (tally->distinct != UNKNOWN && !tfind(text, &tally->seen_tree, compare_text)) {
         strv_push(&tally->seen, text);
+        if (tally->shown.count < DISTINCT_SHOWN)
+            strv_push_owned(&tally->shown, text_line(match->shown, VALUE_SHOWN));
         must(tsearch(tally->seen.items[tally->seen.count - 1], &tally->seen_tree, compare_text));
         if ((long)tally->seen.count > tally->distinct)
             return fail(err, "expected %ld distinct value%s and found more", tally->distinct,
@@ -98,7 +103,7 @@ static int check_value(struct tally *tally, const char *text)
             return fail(err, "it has more than %d values", METRIC_VALUES_MAX);
         *VEC_PUSH(&tally->samples) = value;
     }
-    return check_range(tally, value, text);
+    return check_range(tally, value, match->shown);
 }
 
 static void found(void *context, const struct match *match)
@@ -108,7 +113,7 @@ static void found(void *context, const struct match *match)
     /* A metric out of its range is still reported, so it needs the rest of its values. */
     if (tally->failed && tally->is_metric && tally->samples.count < METRIC_VALUES_MAX)
         *VEC_PUSH(&tally->samples) = number_parse(match->value);
-    if (tally->failed || check_value(tally, match->value) == 0)
+    if (tally->failed || check_value(tally, match) == 0)
         return;
 
     AUTO_FREE char *line = text_line(match->line, LINE_SHOWN);
@@ -129,12 +134,9 @@ static int check_totals(struct tally *tally)
     if ((long)tally->seen.count >= tally->distinct)
         return 0;
 
-    AUTO(strv) struct strv shown = {0};
-    for (size_t i = 0; i < tally->seen.count && i < DISTINCT_SHOWN; i++)
-        strv_push_owned(&shown, text_line(tally->seen.items[i], VALUE_SHOWN));
-    AUTO_FREE char *list = strv_join(&shown, ", ");
+    AUTO_FREE char *list = strv_join(&tally->shown, ", ");
     return fail(err, "expected %ld distinct values and found %zu (%s%s)", tally->distinct,
-                tally->seen.count, list, shown.count < tally->seen.count ? ", ..." : "");
+                tally->seen.count, list, tally->shown.count < tally->seen.count ? ", ..." : "");
 }
 
 static int begin_check(struct tally *tally, const struct value_check *check,
@@ -212,7 +214,7 @@ void values_check(const struct step *step, const struct evidence *evidence,
     size_t count = step->values.count + step->metrics.count;
     AUTO_FREE struct tally *checks = xcalloc(count + 1, sizeof(*checks));
     struct tally *metrics = checks + step->values.count;
-    AUTO(searches) struct searches searches = {0};
+    AUTO(searches) struct searches searches = {evidence->secrets};
     struct error err;
 
     for (size_t i = 0; i < step->values.count; i++)

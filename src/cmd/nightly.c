@@ -8,6 +8,8 @@
 #include "cli/command.h"
 #include "cmd/options.h"
 #include "cron/gc.h"
+#include "cron/remote.h"
+#include "git/url.h"
 #include "report/workflow.h"
 
 static const struct option_spec options[] = {
@@ -26,6 +28,8 @@ static const struct option_spec options[] = {
 
 static int choose_source(struct nightly *nightly, const struct site *site, struct error *err)
 {
+    if (nightly->url && git_url_has_token(nightly->url))
+        return fail(err, "a token in --url " CREDENTIAL_ADVICE);
     if (!nightly->repository && !nightly->url)
         nightly->repository = text_or(getenv("GITHUB_REPOSITORY"), NULL);
     if (!nightly->repository && !nightly->url && site->repositories.count == 1)
@@ -72,6 +76,9 @@ static int run(const struct args *args, struct error *err)
                               .bisect = args_has(args, "bisect")};
     long lease;
 
+    if (options_show_secret(args))
+        return fail(err, "a nightly stores its options, so write only --secret NAME, or name a "
+                         "file in the repository's 'secrets' in the site file");
     if (options_lease(args, &lease, err) < 0 || outputs_check(&cron.outputs, err) < 0 ||
         cron_open(&cron, args_has(args, "verbose"), err) < 0 ||
         choose_source(&nightly, &cron.context.site, err) < 0)

@@ -1,5 +1,7 @@
 #include "cmd/options.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "cli/say.h"
 #include "github/client.h"
@@ -35,6 +37,7 @@ const struct option_spec job_options[] = {
     {"module", 0, OPTION_TEXT, "MODULE", "load this environment module; may be repeated"},
     {"container", 0, OPTION_TEXT, "IMAGE", "run the steps in this image"},
     {"env", 0, OPTION_TEXT, "NAME[=VALUE]", "give the job this variable; may be repeated"},
+    {"secret", 0, OPTION_TEXT, "NAME", "the same, but masked everywhere and never given to a fork"},
     {"artifact", 0, OPTION_TEXT, "GLOB", "put these files into the archive; may be repeated"},
     {"artifact-name", 0, OPTION_TEXT, "NAME", "what the archive is called as an artifact"},
     {"junit", 0, OPTION_TEXT, "GLOB", "read these JUnit files; may be repeated"},
@@ -80,6 +83,14 @@ void options_settings(const struct args *args, struct strv *settings)
     VEC_EACH (given, &args->options)
         if (is_among(given->spec, resource_options) || is_among(given->spec, job_options))
             strv_push_owned(settings, args_spell(given));
+}
+
+bool options_show_secret(const struct args *args)
+{
+    VEC_EACH (given, &args->options)
+        if (text_same(given->spec->name, "secret") && strchr(given->value, '='))
+            return true;
+    return false;
 }
 
 int options_lease(const struct args *args, long *lease, struct error *err)
@@ -157,6 +168,9 @@ int options_request(struct request *request, struct trigger *trigger, const char
 
     request_init(request);
     options_settings(args, &settings);
+    if (options_show_secret(args))
+        say("other users of this host can read a command line; export the variable, and write "
+            "only --secret NAME");
     if (request_apply(request, &settings, err) < 0 ||
         options_lease(args, &request->lease, err) < 0 || outputs_check(&outputs, err) < 0 ||
         trigger_resolve(trigger, &wanted, site, err) < 0 || take_trigger(request, trigger, err) < 0)

@@ -13,6 +13,8 @@ extern const struct option_spec resource_options[], job_options[], run_options[]
 
 /* Appends the resource and job options that were given, as request_apply() takes them. */
 void options_settings(const struct args *args, struct strv *settings);
+/* Whether a --secret has its value after it. */
+bool options_show_secret(const struct args *args);
 /* How long the jobs outlive their watcher. Refuses the options that --detach rules out. */
 int options_lease(const struct args *args, long *lease, struct error *err);
 /* Borrows from `args`. */

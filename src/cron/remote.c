@@ -12,6 +12,9 @@ int remote_open(struct remote *remote, const struct cron *cron, const char *repo
     if (url && git_url_has_password(url))
         return fail(err, "a password in the address would show on git's command line; give it to "
                          "a git credential helper, or name a token-file in the site file");
+    /* The first release took these, so only --url refuses them. */
+    if (url && git_url_has_token(url))
+        notify(&cron->progress, "the token in a repository's 'url' " CREDENTIAL_ADVICE);
     if (repository && client_open(&remote->client, &cron->context.site, repository, err) < 0)
         return -1;
     if (!url)

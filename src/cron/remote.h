@@ -5,6 +5,11 @@
 #include "git/mirror.h"
 #include "github/client.h"
 
+/* Follows the words for what is wrong with a git address. */
+#define CREDENTIAL_ADVICE                                                                          \
+    "shows on git's command line, where other users can read it; put it in the file that the "     \
+    "site file's github.token-file names, or for another host give it to a git credential helper"
+
 struct remote {
     char *name; /* OWNER/NAME, or else the address without credentials */
     char *url;

@@ -11,6 +11,7 @@
 #include "launch/command_text.h"
 #include "launch/dry_run.h"
 #include "launch/launch.h"
+#include "launch/named_variables.h"
 #include "launch/start.h"
 #include "plan/job_file.h"
 
@@ -56,6 +57,9 @@ static char *command_by_hand(const struct request *request, const struct plan *p
     if (!strv_has(&request->settings, mode) && !text_same(plan->mode, DEFAULT_MODE))
         strv_push(&options, mode);
     strv_extend(&options, &request->settings);
+    VEC_EACH (file, &request->secret_files)
+        if (!request->origin.fork)
+            strv_pushf(&options, "--secret=%s", file->key);
     AUTO_FREE char *submit = command_text("submit", &options, &groups, &request->command);
     return xasprintf("git checkout %s && %s", request->origin.commit, submit);
 }
@@ -73,8 +77,10 @@ static enum run_commit_outcome find_fault(const struct run *run, struct cron *cr
 static enum run_commit_outcome publish(struct run *run, struct cron *cron, struct request *request,
                                        struct error *err)
 {
-    if (run->spec.plan.jobs.count)
+    if (run->spec.plan.jobs.count) {
+        named_variables_of_site(request, &cron->context.site, request->origin.repository);
         replace(&request->origin.command, command_by_hand(request, &run->spec.plan));
+    }
     int status = request->dry_run ? dry_run(run, request, &cron->context.site, err)
                                   : launch_publish(run, &cron->context, request, err);
     if (status == 0)

@@ -95,7 +95,8 @@ static char *check_step(const struct engine *engine, const struct task *task, si
     AUTO_FREE struct strv *files = xcalloc(step->metrics.count, sizeof(*files));
     AUTO(strmap) struct strmap variables = {0};
     AUTO(job_result) struct job_result scratch;
-    struct evidence evidence = {log, {0}, files, &variables, samples, workspace};
+    struct evidence evidence = {
+        log, {0}, files, &variables, samples, workspace, &engine->run->spec.masked};
 
     shape_init(&job_result_shape, &scratch);
     records_variables(kept, &variables);

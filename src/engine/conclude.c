@@ -179,7 +179,7 @@ static void conclude(struct engine *engine, struct task *task)
     task_fill_result(engine, task, job);
     AUTO_FREE char *unmet = attempt_has_started(attempt) ? check_steps(engine, task, job) : NULL;
     AUTO_FREE char *unlaunched = launch_fault(engine, attempt);
-    fault_signs_find(&sign, task->job, folder, job);
+    fault_signs_find(&sign, task->job, folder, &engine->run->spec.masked, job);
     struct decision decision = verdict_decide(&(struct verdict_facts){
         .job = task->job,
         .stop = attempt->stop,
@@ -192,6 +192,7 @@ static void conclude(struct engine *engine, struct task *task)
         .unmet = unmet,
         .sign = sign.reason,
     });
+    secrets_hide_in(&engine->run->spec.masked, &decision.reason);
     outcome.signalled_in = decision.signalled_in;
     job->verdict = decision.verdict;
     job->exit_code = decision.exit_code;

@@ -17,9 +17,10 @@ static void keep_first(void *line, const struct match *match)
 }
 
 /* The first line of the log that a pattern of either matches, or NULL. */
-static char *matching_line(const char *log, const struct strv *of_job, const struct strv *of_step)
+static char *matching_line(const char *log, const struct secrets *secrets,
+                           const struct strv *of_job, const struct strv *of_step)
 {
-    AUTO(searches) struct searches searches = {0};
+    AUTO(searches) struct searches searches = {secrets};
     char *line = NULL;
 
     VEC_EACH (pattern, of_job)
@@ -30,7 +31,8 @@ static char *matching_line(const char *log, const struct strv *of_job, const str
     return line;
 }
 
-static char *explain(const struct job *job, size_t index, const char *folder, long exit_code)
+static char *explain(const struct job *job, size_t index, const char *folder,
+                     const struct secrets *secrets, long exit_code)
 {
     const struct step *step = &job->steps.items[index];
     AUTO_FREE char *code = xasprintf("%ld", exit_code);
@@ -41,7 +43,7 @@ static char *explain(const struct job *job, size_t index, const char *folder, lo
         return xasprintf("step '%s' exited with %s, which 'infrastructure' lists", step->name,
                          code);
     AUTO_FREE char *line =
-        matching_line(log, &job->infrastructure.match, &step->infrastructure.match);
+        matching_line(log, secrets, &job->infrastructure.match, &step->infrastructure.match);
     if (!line)
         return NULL;
     return xasprintf("step '%s' failed with a line that 'infrastructure' matches: %s", step->name,
@@ -49,12 +51,12 @@ static char *explain(const struct job *job, size_t index, const char *folder, lo
 }
 
 void fault_signs_find(struct found_sign *sign, const struct job *job, const char *folder,
-                      struct job_result *result)
+                      const struct secrets *secrets, struct job_result *result)
 {
     VEC_EACH (step, &result->steps) {
         if (step->verdict == VERDICT_FAILED)
-            sign->reason =
-                explain(job, (size_t)(step - result->steps.items), folder, step->exit_code);
+            sign->reason = explain(job, (size_t)(step - result->steps.items), folder, secrets,
+                                   step->exit_code);
         if (sign->reason)
             sign->step = step;
         if (step->verdict != VERDICT_PASSED)

@@ -1,6 +1,7 @@
 /* Looking for the signs of `infrastructure` in a step that has failed. */
 #pragma once
 
+#include "base/secrets.h"
 #include "plan/plan.h"
 #include "result/result.h"
 
@@ -14,5 +15,5 @@ struct found_sign {
  * if it is `failed`: a step that is killed for its time or memory prints such errors as it dies.
  * `folder` is the attempt's. */
 void fault_signs_find(struct found_sign *sign, const struct job *job, const char *folder,
-                      struct job_result *result);
+                      const struct secrets *secrets, struct job_result *result);
 void found_sign_clear(struct found_sign *sign);

@@ -159,6 +159,7 @@ static int write_to(struct writer *writer, int fd)
     if (!writer->pack || pack_text(writer->pack, RUN_RESULT, text, writer->err) < 0)
         return -1;
     add(writer, "", RUN_PAGE, writer->run->folder, RUN_PAGE);
+    pack_mask(writer->pack, &writer->run->spec.masked); /* those two are made of masked text */
     for (size_t i = 0; i < jobs; i++) {
         add_prepare_log(writer, i);
         add_attempts(writer, i, add_logs);

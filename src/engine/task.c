@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "engine/internal.h"
 #include "engine/names.h"
+#include "result/quotes.h"
 
 double engine_moment(const struct engine *engine, const char *folder, const char *name)
 {
@@ -172,6 +173,7 @@ void task_conclude(struct engine *engine, struct task *task, struct outcome *out
     AUTO_FREE char *path = path_join(folder, ATTEMPT_OUTCOME);
     AUTO_FREE char *script = path_join(folder, ATTEMPT_SCRIPT);
 
+    quotes_mask(&outcome->job, &engine->run->spec.masked);
     if (outcome->next > NEXT_RETRY)
         unlink(script);
     /* On a full disk the outcome lives in this process alone, which is better than none. */

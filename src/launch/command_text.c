@@ -20,7 +20,7 @@ static void put_option(struct buf *text, const char *option)
     buf_printf(text, " %s", name);
     if (!value)
         return;
-    if (text_same(name, "--env"))
+    if (text_same(name, "--env") || text_same(name, "--secret"))
         value[strcspn(value, "=")] = '\0';
     buf_putc(text, *value == '-' ? '=' : ' ');
     quote_word(text, value);

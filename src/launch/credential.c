@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/secrets.h"
 #include "base/text.h"
 
 static bool has_user_in_address(const char *value)
@@ -16,12 +17,7 @@ static bool has_user_in_address(const char *value)
 
 static bool looks_like_key(const char *value)
 {
-    static const char *const starts[] = {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-"};
-
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (text_starts(value, starts[i]))
-            return true;
-    return strstr(value, "PRIVATE KEY-----");
+    return secret_has_token_prefix(value) || strstr(value, "PRIVATE KEY-----");
 }
 
 bool is_credential(const char *name, const char *value)

@@ -10,8 +10,8 @@
 #include "cli/say.h"
 #include "engine/engine.h"
 #include "launch/launch.h"
+#include "launch/named_variables.h"
 #include "plan/resources.h"
-#include "plan/script_options.h"
 #include "slurm/sbatch.h"
 #include "store/attempt.h"
 
@@ -38,11 +38,24 @@ static void preview_job(const struct run *run, size_t index, const struct strv *
     AUTO(strv) struct strv argv = {0};
 
     sbatch_command(&(struct sbatch_request){name, path, log, workspace, &job->slurm}, &argv);
+    secrets_hide_in(&run->spec.masked, &script);
     printf("%s%s\n", index ? "\n" : "", script);
     if (variables->count)
         print_comment("In the file env: ", variables);
     printf("# Job '%s' is submitted with:\n", job->name);
     print_comment("", &argv);
+}
+
+/* Those of --env as they were given, and the secrets. */
+static void list_variables(const struct run_spec *spec, const struct request *request,
+                           const struct strmap *variables, struct strv *shown)
+{
+    VEC_EACH (given, &request->env)
+        strv_push_owned(shown, secrets_hide(&spec->masked, *given));
+    VEC_EACH (pair, variables)
+        if (strv_has(&spec->secret_names, pair->key) ||
+            strmap_get(&request->secret_files, pair->key))
+            strv_pushf(shown, "%s=" SECRET_MASK, pair->key);
 }
 
 int dry_run(struct run *run, const struct request *request, const struct site *site,
@@ -51,17 +64,17 @@ int dry_run(struct run *run, const struct request *request, const struct site *s
     const struct plan *plan = &run->spec.plan;
     AUTO(strmap) struct strmap variables = {0};
     AUTO(strmap) struct strmap env = {0};
+    AUTO(strv) struct strv shown = {0};
     double hours = plan_gpu_hours(plan);
 
-    if (request_variables(request, &variables, err) < 0)
-        return -1;
-    script_options_variables(plan, &variables);
-    run->spec.named_variables = variables.count;
-    if (launch_environment(&env, plan, &variables, site, err) < 0)
+    if (named_variables_take(&run->spec, request, &variables, err) < 0 ||
+        launch_environment(&env, plan, &variables, site, err) < 0)
         return -1;
     launch_describe(&run->spec, request, site);
+    named_variables_confine(request, &variables, &env);
+    list_variables(&run->spec, request, &variables, &shown);
     for (size_t i = 0; i < plan->jobs.count; i++)
-        preview_job(run, i, &request->env);
+        preview_job(run, i, &shown);
     fflush(stdout);
     if (!plan->jobs.count)
         say("dry run: skipped: %s", text_or(run->spec.skip_reason, "no job applies to this event"));

@@ -7,12 +7,12 @@
 #include "launch/budget.h"
 #include "launch/cache.h"
 #include "launch/environment.h"
+#include "launch/named_variables.h"
 #include "launch/preflight.h"
 #include "launch/variables_used.h"
 #include "launch/whole_nodes.h"
 #include "plan/compare.h"
 #include "plan/job_file.h"
-#include "plan/script_options.h"
 #include "script/script.h"
 #include "slurm/sbatch.h"
 #include "store/run_environment.h"
@@ -99,6 +99,7 @@ void launch_describe_origin(struct run_spec *spec, const struct request *request
     replace(&spec->origin.site, xstrdup(before.site));
     if (!spec->origin.repository && !spec->origin.folder)
         spec->origin.folder = path_absolute(".");
+    secrets_hide_in(&spec->masked, &spec->origin.command);
     spec->origin.accepts_metrics = request->accept_metrics;
     spec->origin.sandbox = before.sandbox;
     spec->report = request->report && !request->reported_elsewhere;
@@ -167,22 +168,18 @@ int launch_publish_with(struct run *run, struct context *context, const struct r
     AUTO(strmap) struct strmap variables = {0};
     AUTO(strmap) struct strmap env = {0};
 
-    launch_describe(&run->spec, request, &context->site);
-    if (request_variables(request, &variables, err) < 0)
+    if (named_variables_take(&run->spec, request, &variables, err) < 0)
         return -1;
-    VEC_EACH (variable, &variables)
-        strv_push(&run->spec.variable_names, variable->key);
-    script_options_variables(plan, &variables);
-    run->spec.named_variables = variables.count;
-    VEC_EACH (variable, &variables)
-        secrets_add(&run->spec.secrets, variable->value, 1);
+    launch_describe(&run->spec, request, &context->site);
     if (request->report)
         replace(&run->spec.site_id, store_site_id(&run->store, context->site.name));
     run->spec.has_environment = plan->jobs.count;
     strmap_merge(&env, given);
-    if (plan->jobs.count &&
-        ((!env.count && launch_environment(&env, plan, &variables, &context->site, err) < 0) ||
-         run_environment_save(run, &env, err) < 0))
+    if (plan->jobs.count && !env.count &&
+        launch_environment(&env, plan, &variables, &context->site, err) < 0)
+        return -1;
+    named_variables_confine(request, &variables, &env);
+    if (plan->jobs.count && run_environment_save(run, &env, err) < 0)
         return -1;
     replace(&run->spec.loaded_modules, xstrdup(text_or(strmap_get(&env, "LOADEDMODULES"), "")));
     if (whole_nodes_check(&context->cluster, &context->site, &run->spec.plan, err) < 0)
@@ -193,7 +190,7 @@ int launch_publish_with(struct run *run, struct context *context, const struct r
         return -1;
     AUTO_FREE char *path = run_path(run, RUN_VARIABLES);
     AUTO_FREE char *exports = script_exports(&variables);
-    if (variables.count && file_replace(path, exports, err) < 0)
+    if (run->spec.named_variables && file_replace(path, exports, err) < 0)
         return -1;
     return budget_publish(run, &context->site.limits, err);
 }

@@ -1,8 +1,11 @@
 #include "launch/request.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 #define SHAPE_OF struct request
@@ -23,6 +26,8 @@ static const struct field request_fields[] = {
     FIELD(TEXT, min_tests),
     FIELD(TEXT, infra_retries),
     FIELD(STRV, env),
+    FIELD(STRV, secrets),
+    FIELD(STRMAP, secret_files),
     FIELD(TEXT, name),
     FIELD(TEXT, artifact_name),
     FIELD(BOOL, accept_metrics),
@@ -72,6 +77,7 @@ static const struct field setting_fields[] = {
     FIELD_AS("module", STRV, modules),
     FIELD(TEXT, container),
     FIELD(STRV, env),
+    FIELD_AS("secret", STRV, secrets),
     FIELD_AS("artifact", STRV, artifacts),
     FIELD_AS("artifact-name", TEXT, artifact_name),
     FIELD(STRV, junit),
@@ -141,22 +147,92 @@ int request_apply(struct request *request, const struct strv *settings, struct e
     return 0;
 }
 
+/* The value that NAME=VALUE gives, or else this process's, or NULL. */
+static const char *given_value(const char *given, char **name)
+{
+    const char *equals = strchr(given, '=');
+
+    *name = xstrndup(given, strcspn(given, "="));
+    return equals ? equals + 1 : getenv(*name);
+}
+
+static int read_env(const char *given, struct strmap *variables, struct error *err)
+{
+    AUTO_FREE char *name = NULL;
+    const char *value = given_value(given, &name);
+
+    if (!text_is_identifier(name))
+        return fail_as(err, ERROR_SETUP,
+                       "--env: '%s' is not the name of a variable; write NAME or NAME=VALUE", name);
+    if (!value)
+        return fail_as(err, ERROR_SETUP,
+                       "--env: '%s' is not set here; set it, or write --env %s=VALUE", name, name);
+    strmap_set(variables, name, value);
+    return 0;
+}
+
+static int set_secret(struct strmap *variables, const char *name, const char *value,
+                      struct error *err)
+{
+    AUTO(strv) struct strv lines = {0};
+    size_t longest = 0;
+
+    if (strlen(value) > SECRET_BYTES_MAX)
+        return fail_as(err, ERROR_SETUP, "the secret %s is larger than %d KiB", name,
+                       SECRET_BYTES_MAX / 1024);
+    strv_split(&lines, value, "\r\n");
+    VEC_EACH (line, &lines)
+        longest = MAX(longest, strlen(text_trim(*line)));
+    if (longest && longest < SECRET_BYTES_MIN)
+        return fail_as(err, ERROR_SETUP,
+                       "the secret %s is too short to be masked: it needs a line of %d bytes", name,
+                       SECRET_BYTES_MIN);
+    strmap_set(variables, name, value);
+    return 0;
+}
+
+static int read_secret(const char *given, bool withheld, struct strmap *variables,
+                       struct error *err)
+{
+    AUTO_FREE char *name = NULL;
+    const char *value = given_value(given, &name);
+
+    if (text_is_identifier(name) && (value || withheld))
+        return set_secret(variables, name, withheld ? "" : value, err);
+    /* After `--secret "$TOKEN"`, the name is the secret. */
+    if (!text_is_identifier(name) || strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+        return fail_as(err, ERROR_SETUP,
+                       "--secret takes the name of a variable that is set here, not its value");
+    return fail_as(err, ERROR_SETUP, "--secret: '%s' is not set here; export it", name);
+}
+
+static int read_secret_file(const struct pair *file, bool withheld, struct strmap *variables,
+                            struct error *err)
+{
+    AUTO(buf) struct buf text = {0};
+
+    if (!withheld && file_read(file->value, SECRET_BYTES_MAX, &text, err) < 0) {
+        fail_context(err, "the site file's secret %s", file->key);
+        return fail_kind(err, ERROR_SETUP);
+    }
+    if (strlen(buf_text(&text)) != text.length)
+        return fail_as(err, ERROR_SETUP, "the secret %s has a NUL byte, which no variable can hold",
+                       file->key);
+    while (text.length && strchr("\r\n", text.data[text.length - 1]))
+        buf_truncate(&text, text.length - 1);
+    return set_secret(variables, file->key, buf_text(&text), err);
+}
+
 int request_variables(const struct request *request, struct strmap *variables, struct error *err)
 {
-    VEC_EACH (given, &request->env) {
-        AUTO_FREE char *name = xstrndup(*given, strcspn(*given, "="));
-        const char *equals = strchr(*given, '=');
-        const char *value = equals ? equals + 1 : getenv(name);
-
-        if (!text_is_identifier(name))
-            return fail_as(err, ERROR_SETUP,
-                           "--env: '%s' is not the name of a variable; write NAME or NAME=VALUE",
-                           name);
-        if (!value)
-            return fail_as(err, ERROR_SETUP,
-                           "--env: '%s' is not set here; set it, or write --env %s=VALUE", name,
-                           name);
-        strmap_set(variables, name, value);
-    }
+    VEC_EACH (given, &request->env)
+        if (read_env(*given, variables, err) < 0)
+            return -1;
+    VEC_EACH (file, &request->secret_files)
+        if (read_secret_file(file, request->origin.fork, variables, err) < 0)
+            return -1;
+    VEC_EACH (given, &request->secrets)
+        if (read_secret(*given, request->origin.fork, variables, err) < 0)
+            return -1;
     return 0;
 }

@@ -33,7 +33,9 @@ struct request {
     bool cancels_pull; /* it runs nothing, and ends the runs of its pull request */
 
     /* How. */
-    struct strv env; /* NAME, or NAME=VALUE */
+    struct strv env;            /* NAME, or NAME=VALUE */
+    struct strv secrets;        /* the same */
+    struct strmap secret_files; /* the site file's secrets: from a name to a path */
     char *name;
     char *artifact_name;
     bool accept_metrics;
@@ -67,5 +69,6 @@ void request_clear(struct request *request);
 /* A setting is --NAME=VALUE or --NAME, for one of the options that say how jobs are run. A nightly
  * series is known by its settings and stores them, so their names are part of the format. */
 int request_apply(struct request *request, const struct strv *settings, struct error *err);
-/* The values of `env`; those that it does not give are this process's. */
+/* The values of `env` and of the secrets; those that it does not give are this process's. For a
+ * fork, each secret is empty. */
 int request_variables(const struct request *request, struct strmap *variables, struct error *err);

@@ -119,7 +119,7 @@ static int outlive_owner(struct daemon *daemon, void *context, struct error *err
 /* Returns whether the allocation is ready to be entered. */
 static bool await_allocation(struct shell *shell)
 {
-    struct log_follower *display = log_follower_open(false, LOOK_PAUSE);
+    struct log_follower *display = log_follower_open(&shell->run.spec.masked, false, LOOK_PAUSE);
     AUTO(progress) struct progress progress = {0};
     bool ready = false;
 

@@ -216,6 +216,27 @@ static int read_reporting(struct repository *repository, const struct yaml_node 
     return yaml_node_is_empty(publish) ? 0 : yaml_node_bool(publish, &repository->publishes, err);
 }
 
+static int read_secrets(const struct site *site, const struct yaml_node *map,
+                        struct strmap *secrets, struct error *err)
+{
+    if (!map)
+        return 0;
+    if (yaml_node_map(map, NULL, err) < 0)
+        return -1;
+    VEC_EACH (entry, &map->children) {
+        AUTO_FREE char *path = NULL;
+
+        if (read_path(site, entry, &path, err) < 0)
+            return -1;
+        if (!path || !text_is_identifier(entry->key))
+            return yaml_node_fail(entry, err,
+                                  "expected a variable's name and the file with its value, as in "
+                                  "HF_TOKEN: ~/.secrets/hf");
+        strmap_set(secrets, entry->key, path);
+    }
+    return 0;
+}
+
 static int read_repositories(struct site *site, const struct yaml_node *map, struct error *err)
 {
     if (!map)
@@ -228,10 +249,12 @@ static int read_repositories(struct site *site, const struct yaml_node *map, str
         repository->name = xstrdup(entry->key);
         if (!is_repository_name(entry->key))
             return yaml_node_fail(entry, err, "a repository is named OWNER/NAME");
-        if (yaml_node_map(entry, "url branches pull-requests tracking-issue comment publish", err) <
-                0 ||
+        if (yaml_node_map(entry,
+                          "url branches secrets pull-requests tracking-issue comment publish",
+                          err) < 0 ||
             yaml_node_text(yaml_node_get(entry, "url"), &repository->url, err) < 0 ||
             read_reporting(repository, entry, err) < 0 ||
+            read_secrets(site, yaml_node_get(entry, "secrets"), &repository->secrets, err) < 0 ||
             branch_list_read(yaml_node_get(entry, "branches"), &repository->branches, err) < 0 ||
             yaml_node_bool(yaml_node_get(entry, "pull-requests"), &repository->pull_requests, err) <
                 0 ||
@@ -356,6 +379,7 @@ void site_clear(struct site *site)
     VEC_EACH (repository, &site->repositories) {
         free(repository->name);
         free(repository->url);
+        strmap_clear(&repository->secrets);
         strv_clear(&repository->branches);
     }
     free(site->repositories.items);

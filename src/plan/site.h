@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/strmap.h"
 #include "base/strv.h"
 #include "plan/site_publish.h"
 
@@ -41,6 +42,7 @@ struct repository {
     char *name; /* OWNER/NAME */
     char *url;  /* to fetch from; NULL for GitHub's */
     struct strv branches;
+    struct strmap secrets; /* from a variable's name to the file with its value */
     bool pull_requests;
     bool nightly_issue;
     bool comments;  /* `comment: on-failure` */

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/masked_file.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "engine/engine.h"
@@ -26,7 +27,9 @@ static const double CANCEL_PATIENCE = 30;
 
 struct sent_file {
     struct file_message message;
-    long offset;
+    long offset; /* of what the near side has, which is masked */
+    long passed; /* how much of that we have read, and up to where in the file itself */
+    off_t source;
     bool announced;
     bool done;
 };
@@ -91,6 +94,23 @@ static void announce(struct sender *sender, struct sent_file *file, bool complet
     file->done = complete;
 }
 
+/* After a lost connection, a masked log is read from its start to find the place. */
+static void send_chunk(struct sender *sender, struct sent_file *file, const char *chunk,
+                       long length)
+{
+    long known = file->offset - file->passed;
+    char head[OFFSET_DIGITS + 1];
+
+    file->passed += length;
+    if (known >= length)
+        return;
+    if (sender->current != (size_t)(file - sender->files.items) + 1)
+        announce(sender, file, false);
+    snprintf(head, sizeof(head), "%016lx", (unsigned long)file->offset);
+    link_put(&sender->session->link, FRAME_DATA, head, chunk + known, (size_t)(length - known));
+    file->offset = file->passed;
+}
+
 /* Returns whether it has sent all that the file has. */
 static bool send_file(struct sender *sender, struct sent_file *file, double deadline)
 {
@@ -98,17 +118,18 @@ static bool send_file(struct sender *sender, struct sent_file *file, double dead
     struct session *session = sender->session;
     AUTO_FREE char *path = path_join(sender->run->folder, file->message.name);
     AUTO_CLOSE int fd = file_open_untrusted(path);
-    char head[OFFSET_DIGITS + 1];
+    bool is_log = file->message.job != UNKNOWN;
+    struct masked_file masked = {is_log ? &sender->run->spec.masked : NULL, fd, file->source,
+                                 .growing = !file->message.complete};
     ssize_t got;
 
+    if (!secrets_any(masked.secrets))
+        masked.at = file->passed = file->offset;
     if (!file->announced)
         announce(sender, file, false);
-    while ((got = pread(fd, chunk, sizeof(chunk), file->offset)) > 0) {
-        if (sender->current != (size_t)(file - sender->files.items) + 1)
-            announce(sender, file, false);
-        snprintf(head, sizeof(head), "%016lx", (unsigned long)file->offset);
-        link_put(&session->link, FRAME_DATA, head, chunk, (size_t)got);
-        file->offset += got;
+    while ((got = masked_read(&masked, chunk, sizeof(chunk))) > 0) {
+        file->source = masked.at;
+        send_chunk(sender, file, chunk, got);
         while (link_backlog(&session->link) > FRAME_CHUNK && !session_is_over(session))
             session_wait(session, 0.1);
         if (session_is_over(session) || clock_now() > deadline)

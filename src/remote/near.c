@@ -145,15 +145,23 @@ void near_send_file(char **path, const char *name, struct strmap *files)
     strmap_set(files, *path, source);
 }
 
+/* Makes each NAME a NAME=VALUE. */
+static void spell_out(struct strv *list, const struct strmap *variables)
+{
+    VEC_EACH (given, list) {
+        (*given)[strcspn(*given, "=")] = '\0';
+        replace(given, xasprintf("%s=%s", *given, strmap_get(variables, *given)));
+    }
+}
+
 /* The far side has none of our variables, nor our folder's name. */
 static int prepare_request(struct request *request, struct strmap *variables, struct error *err)
 {
     if (request_variables(request, variables, err) < 0)
         return -1;
-    strv_clear(&request->env);
     strv_clear(&request->settings);
-    VEC_EACH (variable, variables)
-        strv_pushf(&request->env, "%s=%s", variable->key, variable->value);
+    spell_out(&request->env, variables);
+    spell_out(&request->secrets, variables);
     if (!request->origin.repository)
         replace(&request->origin.folder, path_absolute("."));
     return 0;

@@ -26,6 +26,8 @@ static const struct field spec_fields[] = {
     FIELD(BOOL, named_variables),
     FIELD(STRV, variable_names),
     FIELD(STRUCT, secrets, .shape = &secrets_shape),
+    FIELD(STRV, secret_names),
+    FIELD(BOOL, site_secrets),
     FIELD(STRUCT, masked, .shape = &secrets_shape),
     FIELD(STRMAP, cache_settings),
     FIELD(BOOL, has_environment),

@@ -23,7 +23,9 @@ struct run_spec {
     bool named_variables;       /* the folder has a file `env` with the values of --env */
     struct strv variable_names; /* of --env; format 1 may lack them */
     struct secrets secrets;     /* of those values; format 1 may lack them */
-    struct secrets masked;      /* the values of --secret, which nothing may show */
+    struct strv secret_names;   /* of --secret */
+    bool site_secrets;          /* it has those of its repository in the site file too */
+    struct secrets masked;      /* the values of both, which nothing may show */
     bool has_environment;       /* see run_environment.h */
     char *base_commit;          /* of a pull request, or NULL */
     char *sandbox;              /* the folder of the sandbox that it was created in, or NULL */

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/masked_file.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/say.h"
@@ -24,7 +25,9 @@ struct item {
     char *title;
     char *text;    /* of a log, its heading */
     bool complete; /* of a text, that all logs are */
+    bool ended;    /* the job writes no more; we may stop following before that */
     off_t offset;
+    struct buf half_line;
 };
 
 struct items {
@@ -33,6 +36,7 @@ struct items {
 };
 
 struct log_follower {
+    struct secrets secrets; /* a copy, since the thread may outlive the run */
     bool several;
     double pause;
     int wake;
@@ -56,6 +60,22 @@ static void item_clear(struct item *item)
     free(item->prefix);
     free(item->title);
     free(item->text);
+    buf_clear(&item->half_line);
+}
+
+/* Among other jobs' lines, half a line waits for its rest. */
+static void put_lines(struct streams *streams, struct item *log, const char *bytes, size_t length)
+{
+    struct buf *half = &log->half_line;
+    const char *last = memrchr(bytes, '\n', length);
+    size_t whole = last ? (size_t)(last + 1 - bytes) : 0;
+
+    buf_add(half, bytes, whole);
+    if (whole || half->length >= CHUNK) {
+        streams_output(streams, log->prefix, half->data, half->length);
+        buf_clear(half);
+    }
+    buf_add(half, bytes + whole, length - whole);
 }
 
 static void copy_log(struct log_follower *follower, struct item *log)
@@ -63,26 +83,23 @@ static void copy_log(struct log_follower *follower, struct item *log)
     struct streams *streams = &follower->streams;
     AUTO_CLOSE int fd = file_open_untrusted(log->path);
     off_t end = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
-    const char *prefix = streams->workflow ? NULL : log->prefix;
+    struct masked_file file = {&follower->secrets, fd, log->offset, .growing = !log->ended};
+    ssize_t got;
 
     streams_begin_log(streams, log->title);
     if (log->text && !streams->workflow)
         streams_text(streams, log->text);
     replace(&log->text, NULL);
-    while (log->offset < end && !streams->broken) {
-        ssize_t got = pread(fd, follower->chunk, CHUNK, log->offset);
-
-        if (got <= 0)
-            return;
-        /* Among other jobs' lines, half a line waits for its rest. */
-        const char *last = prefix ? memrchr(follower->chunk, '\n', (size_t)got) : NULL;
-        if (last)
-            got = last + 1 - follower->chunk;
-        else if (prefix && got < CHUNK && !log->complete)
-            return;
-        streams_output(streams, prefix, follower->chunk, (size_t)got);
-        log->offset += got;
+    while (file.at < end && !streams->broken &&
+           (got = masked_read(&file, follower->chunk, CHUNK)) > 0) {
+        if (log->prefix && !streams->workflow)
+            put_lines(streams, log, follower->chunk, (size_t)got);
+        else
+            streams_output(streams, NULL, follower->chunk, (size_t)got);
     }
+    log->offset = file.at;
+    if (log->complete)
+        streams_output(streams, log->prefix, log->half_line.data, log->half_line.length);
 }
 
 /* A workflow's groups cannot interleave, so there each log waits for the one before it. */
@@ -118,7 +135,7 @@ static void take_item(struct log_follower *follower, struct item *item)
     }
     VEC_EACH (log, &follower->logs) {
         if (text_same(log->path, item->path)) {
-            log->complete = item->complete;
+            log->complete = log->ended = item->complete;
             item_clear(item);
             return;
         }
@@ -170,10 +187,11 @@ static void post_said(void *follower, const char *line)
     log_follower_text(follower, line);
 }
 
-struct log_follower *log_follower_open(bool several, double pause)
+struct log_follower *log_follower_open(const struct secrets *secrets, bool several, double pause)
 {
     struct log_follower *follower = xcalloc(1, sizeof(*follower));
 
+    shape_copy(&secrets_shape, &follower->secrets, secrets);
     follower->several = several;
     follower->pause = pause;
     follower->wake = eventfd(0, EFD_CLOEXEC);
@@ -196,6 +214,7 @@ void log_follower_log(struct log_follower *follower, const char *job, const char
                        .title = xstrdup(title),
                        .text = xstrdup(heading),
                        .complete = complete,
+                       .ended = complete,
                    });
 }
 
@@ -240,6 +259,7 @@ bool log_follower_close(struct log_follower *follower)
     close(follower->wake);
     close(follower->done);
     pthread_mutex_destroy(&follower->lock);
+    secrets_clear(&follower->secrets);
     free(follower->logs.items);
     free(follower);
     return whole;

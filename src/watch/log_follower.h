@@ -2,11 +2,11 @@
  * gone holds up nothing else. What is handed over here appears in that order. */
 #pragma once
 
-#include "base/error.h"
+#include "base/secrets.h"
 
 /* With `several` jobs, each line says whose it is. Until log_follower_close(), say() comes here
  * too. */
-struct log_follower *log_follower_open(bool several, double pause);
+struct log_follower *log_follower_open(const struct secrets *secrets, bool several, double pause);
 /* Follows the log at `path` until it is said to be complete. `heading` may be NULL. */
 void log_follower_log(struct log_follower *follower, const char *job, const char *title,
                       const char *heading, const char *path, bool complete);

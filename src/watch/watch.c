@@ -91,7 +91,8 @@ static void watcher_open(struct watcher *watcher, struct context *context, bool 
     VEC_EACH (job, &watcher->run->spec.plan.jobs)
         shown += job_has_name(job, watcher->only);
     if (shows)
-        watcher->display = log_follower_open(shown > 1, context->site.poll_interval * 2);
+        watcher->display = log_follower_open(&watcher->run->spec.masked, shown > 1,
+                                             context->site.poll_interval * 2);
     if (watcher->relay)
         watcher->relay->start(watcher->relay->context, &hooks);
     else

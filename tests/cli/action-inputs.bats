@@ -22,6 +22,16 @@ SH
     PROGRAM=program=$PWD/recorder
 }
 
+@test "secrets reach slurm-ci by name alone" {
+    action_setup "$PROGRAM" $'secrets=A,\n B'
+    A=one B='' run -8 action_main
+    assert_equal "$(head -n 1 "$HOME/calls")" '[submit][--secret=A][--secret=B]'
+    grep -qx A=one "$HOME/env"
+    action_setup "$PROGRAM" secrets=hunter2
+    run -64 action_main
+    refute_contains "$output" hunter2
+}
+
 @test "inputs become arguments, with nothing expanded" {
     action_setup "$PROGRAM" subcommand=compare $'jobs=a\n b/1' mode=full 'key=-k $x' token=hush \
         "args=--env 'A=b c' \"\\\"\$HOME\"x\\ y '' \\"$'\n*'

@@ -30,9 +30,12 @@ END
         runs=$((runs + 1))
         for name in $(seq 20); do head -c 15000 /dev/urandom >"noise-$name"; done
         status=0
-        near submit --archive ../a.tgz >../out 2>../err || status=$?
+        # A mask makes the log shorter, and the place to go on from another.
+        ((runs % 2)) && shown='***' secret=(--secret PIN) || shown=1234 secret=()
+        PIN=1234 near submit "${secret[@]}" --archive ../a.tgz >../out 2>../err || status=$?
         output=$(<../err) assert_status 5
-        cmp ../out <(cat noise-* | sha256sum && for part in 1 2 3 4; do seq -f "$part %g" 20000; done)
+        cmp ../out <({ cat noise-* | sha256sum && for part in 1 2 3 4; do seq -f "$part %g" 20000; done; } |
+            sed "s/1234/$shown/g")
         cmp ../a.tgz "$(far status --json last | jq -r .archive)"
         assert_equal "$(wc -l <"$FAR/ran") $(find "$FAR/state/runs" -name run.json | wc -l)" "$runs $runs"
     done

@@ -233,7 +233,7 @@ TEST(a_ctest_test_quotes_its_failing_case_however_much_follows)
 
         test_draft_append(&draft, &draft.output, text, strlen(text));
     }
-    test_draft_finish(&draft, NULL);
+    test_draft_finish(&draft, NULL, NULL);
     assert_contains(draft.test.message, "Buffer.Opens: Failure: C++ exception with description");
     assert_contains(draft.test.output, "[ RUN      ] Buffer.Opens\nunknown file: Failure\n");
 }

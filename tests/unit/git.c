@@ -189,6 +189,10 @@ TEST(addresses_lose_their_credentials)
         assert_false(git_url_has_password(address) || git_url_is_local(address));
     }
     assert_true(git_url_has_password(cases[1][0]));
+    assert_true(git_url_has_token("https://ghp_x@example.org/r"));
+    assert_true(git_url_has_token("https://0a1b2c3d4e5f6a7b8c9d0e1f@example.org/r"));
+    assert_true(git_url_has_token("https://example.org/r?private_token=x"));
+    assert_false(git_url_has_token("https://a-long-name-of-an-organisation@example.org/ghp_r"));
     assert_true(git_url_is_local("../a:b") && git_url_is_local("file:///r"));
 }
 
