@@ -29,6 +29,13 @@ enum {
     BINARY_SIGN_WITHIN = 8000 /* as git has it */
 };
 
+/* A later pattern may go through it, and then its name is that of a folder or a file. */
+struct late_link {
+    char *name;
+    char *text;
+    struct stat status;
+};
+
 struct pack {
     struct archive *archive;
     int fd;
@@ -37,6 +44,7 @@ struct pack {
     struct lookup_table kinds;     /* the same for the "SIZE MODE" of each match */
     struct lookup_table originals; /* from "SIZE MODE DIGEST" to the name that has the content */
     struct lookup_table links;     /* from that name to the number of links to it */
+    VEC(struct late_link) late_links;
     struct pack_totals totals;
     const struct secrets *secrets;
     long room; /* bytes of content */
@@ -48,6 +56,9 @@ struct walk {
     struct pack *pack;
     struct strv pattern; /* its names */
     struct tree_mark except;
+    const char *except_path; /* these two without links; either may be NULL */
+    const char *top;
+    VEC(char *) way; /* the folders whose links have led here */
     bool matching;
     int depth;
     long files;
@@ -275,6 +286,11 @@ static int put_link(struct walk *walk, int parent, const char *leaf, const char 
         return 0;
     secrets_hide_in(walk->pack->secrets, &link);
     walk->files++;
+    if (walk->matching && has_room(walk->pack, 0)) {
+        *VEC_PUSH(&walk->pack->late_links) =
+            (struct late_link){xstrdup(name), STEAL(link), *status};
+        return 0;
+    }
     return admit(walk->pack, name, 0) ? put_header(walk->pack, name, status, link, walk->err) : 0;
 }
 
@@ -357,19 +373,78 @@ static void reach(const struct strv *pattern, bool *reached, size_t position)
         reached[++position] = true;
 }
 
-/* The positions after one more name, or NULL if there are none. */
-static bool *advance(const struct strv *pattern, const bool *reached, const char *leaf)
+/* The positions after one more name, or NULL if there are none. No ** goes through a link. */
+static bool *advance(const struct strv *pattern, const bool *reached, const char *leaf,
+                     bool is_link)
 {
     AUTO_FREE bool *next = xcalloc(pattern->count + 1, sizeof(*next));
     bool any = false;
 
     for (size_t i = 0; i < pattern->count; i++) {
-        if (reached[i] && fnmatch(pattern->items[i], leaf, FNM_PERIOD) == 0) {
-            reach(pattern, next, text_same(pattern->items[i], "**") ? i : i + 1);
+        bool stays = text_same(pattern->items[i], "**");
+
+        if (reached[i] && !(stays && is_link) &&
+            fnmatch(pattern->items[i], leaf, FNM_PERIOD) == 0) {
+            reach(pattern, next, stays ? i : i + 1);
             any = true;
         }
     }
     return any ? STEAL(next) : NULL;
+}
+
+/* A link is followed to what a pattern could name without it, unless that leads back to where the
+ * walk has come from. */
+static bool may_follow(const struct walk *walk, const char *target)
+{
+    const char *inside = path_below(target, walk->top);
+    AUTO_FREE char *framed = xasprintf("/%s/", text_or(inside, ""));
+
+    VEC_EACH (folder, &walk->way)
+        if (path_below(*folder, target))
+            return false;
+    return inside && !strstr(framed, "/.git/") &&
+           !(walk->except_path && path_below(walk->except_path, walk->top) &&
+             path_below(target, walk->except_path));
+}
+
+static int put_matches(struct walk *walk, int parent, const char *leaf, const char *name,
+                       const bool *reached);
+
+/* The target is opened from the top and through no link, whatever has changed meanwhile. */
+static int put_target(struct walk *walk, const char *target, const char *name, const bool *reached)
+{
+    AUTO_FREE char *above = path_folder(path_below(target, walk->top));
+    AUTO_CLOSE int parent = tree_open_below(walk->top, above);
+    long before = walk->files;
+
+    if (parent >= 0 && put_matches(walk, parent, basename(target), name, reached) < 0)
+        return -1;
+    if (walk->files > before)
+        lookup_set(&walk->pack->names, name, "");
+    return 0;
+}
+
+/* `reached` is that of the folder. */
+static int put_entry(struct walk *walk, int folder, const char *leaf, const char *folder_name,
+                     const bool *reached)
+{
+    AUTO_FREE bool *next = advance(&walk->pattern, reached, leaf, false);
+
+    if (!next || is_left_out(walk, leaf))
+        return 0;
+    AUTO_FREE char *name = name_below(walk, folder_name, leaf);
+    AUTO_FREE bool *through = advance(&walk->pattern, reached, leaf, true);
+    AUTO_FREE char *link = through && walk->top ? tree_link_text(folder, leaf) : NULL;
+    AUTO_FREE char *target = link ? tree_real_path(folder, leaf) : NULL;
+    char *here = target ? tree_real_path(folder, ".") : NULL;
+
+    if (!here)
+        return put_matches(walk, folder, leaf, name, next);
+    *VEC_PUSH(&walk->way) = here;
+    int outcome = may_follow(walk, target) ? put_target(walk, target, name, through)
+                                           : put_matches(walk, folder, leaf, name, next);
+    free(walk->way.items[--walk->way.count]);
+    return outcome;
 }
 
 static int put_matches(struct walk *walk, int parent, const char *leaf, const char *name,
@@ -383,15 +458,8 @@ static int put_matches(struct walk *walk, int parent, const char *leaf, const ch
     int outcome = 0;
 
     walk->depth++;
-    for (size_t i = 0; i < names.count && outcome >= 0; i++) {
-        AUTO_FREE bool *next = advance(&walk->pattern, reached, names.items[i]);
-
-        if (next && !is_left_out(walk, names.items[i])) {
-            AUTO_FREE char *inner = name_below(walk, name, names.items[i]);
-
-            outcome = put_matches(walk, folder, names.items[i], inner, next);
-        }
-    }
+    for (size_t i = 0; i < names.count && outcome >= 0; i++)
+        outcome = put_entry(walk, folder, names.items[i], name, reached);
     walk->depth--;
     return outcome;
 }
@@ -399,7 +467,14 @@ static int put_matches(struct walk *walk, int parent, const char *leaf, const ch
 long pack_matching(struct pack *pack, const char *name, int top, const char *pattern,
                    const char *except, struct error *err)
 {
-    struct walk walk = {.pack = pack, .except = tree_mark(except), .matching = true, .err = err};
+    AUTO_FREE char *except_path = except ? realpath(except, NULL) : NULL;
+    AUTO_FREE char *top_path = tree_real_path(top, ".");
+    struct walk walk = {.pack = pack,
+                        .except = tree_mark(except),
+                        .except_path = except_path,
+                        .top = top_path,
+                        .matching = true,
+                        .err = err};
     AUTO(strv) struct strv parts = {0};
 
     if (top < 0 || !*pattern)
@@ -413,11 +488,16 @@ long pack_matching(struct pack *pack, const char *name, int top, const char *pat
     reach(&walk.pattern, reached, 0);
     int outcome = put_matches(&walk, top, ".", name, reached);
     strv_clear(&walk.pattern);
+    free(walk.way.items);
     return outcome < 0 ? -1 : walk.files;
 }
 
 int pack_finish(struct pack *pack, struct error *err)
 {
+    VEC_EACH (link, &pack->late_links)
+        if (!lookup_get(&pack->names, link->name) &&
+            put_header(pack, link->name, &link->status, link->text, err) < 0)
+            return -1;
     return check(pack, archive_write_close(pack->archive), err);
 }
 
@@ -432,6 +512,11 @@ void pack_destroy(struct pack *pack)
     lookup_table_clear(&pack->kinds);
     lookup_table_clear(&pack->originals);
     lookup_table_clear(&pack->links);
+    VEC_EACH (link, &pack->late_links) {
+        free(link->name);
+        free(link->text);
+    }
+    free(pack->late_links.items);
     strv_clear(&pack->totals.left_out_names);
     free(pack);
 }

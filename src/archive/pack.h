@@ -1,4 +1,4 @@
-/* Writing a .tar.gz from untrusted trees. No link is followed: one is stored as a link. Devices,
+/* Writing a .tar.gz from untrusted trees. No link is followed out of a tree. Devices,
  * FIFOs and sockets are left out, and a file that changes while it is read keeps its first size. */
 #pragma once
 
@@ -25,6 +25,8 @@ long pack_tree(struct pack *pack, const char *name, const char *root, const char
  * only once. A pattern has * ? [] within a name and ** for any folders; a matching folder is stored
  * whole. As in a shell, no wildcard matches a leading '.'. What an earlier call stored is counted
  * too. Left out are `.git`, where a checkout may keep a token, and the folder `except` (or NULL).
+ * A link that the pattern names, other than by **, is followed if it stays below `top` and makes no
+ * loop. Any other is stored as a link.
  * A file with the content and mode of an earlier match becomes a hard link to that. */
 long pack_matching(struct pack *pack, const char *name, int top, const char *pattern,
                    const char *except, struct error *err);

@@ -51,6 +51,13 @@ char *tree_link_text(int parent, const char *name)
     return length < 0 ? NULL : xstrndup(text, (size_t)length);
 }
 
+char *tree_real_path(int folder, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("/proc/self/fd/%d/%s", folder, name);
+
+    return realpath(path, NULL);
+}
+
 int tree_names(int folder, struct strv *names)
 {
     int fd = tree_open_folder(folder, ".");

@@ -41,6 +41,36 @@ END
     assert_no_copies
 }
 
+@test "a pattern follows the links that stay inside, in the job's copy as in the workspace" {
+    mkdir -p ../outside real/v1 other out .git
+    touch ../outside/key .git/config other/o.xml
+    echo one >real/v1/r.xml
+    ln -s v1 real/latest
+    ln -s "$PWD/real/latest" out/absolute
+    ln -s ../real/v1/r.xml out/file.log
+    ln -s ../other out/unnamed
+    ln -s ../../outside out/leaves
+    ln -s ../.git out/git
+    ln -s .. out/up
+    ln -s self out/self
+    ln -s ../../other real/v1/there
+    ln -s ../real/v1 other/back
+    local expected stored when
+    expected='other/back/r.xml other/o.xml out/absolute/r.xml out/absolute/there/o.xml out/file.log out/git@ '
+    expected+='out/leaves@ out/self@ out/unnamed@ out/up@ real/latest/r.xml real/latest/there@ real/v1/r.xml '
+    # Without its record of a copy, a job's artifacts come from the workspace.
+    for when in true 'ln -s stop "$SLURM_CI_OUT/../stop"'; do
+        run -0 slurm-ci submit --artifact=out --artifact='out/*.log' --artifact=real/latest \
+            --artifact='out/'{leaves,git,up,self}'/*' --artifact='out/absolute/*.xml' --artifact='**/*.xml' \
+            --artifact='out/absolute/*/*.xml' --artifact='out/absolute/there/back/*' \
+            --artifact=other/back/r.xml -- bash -c "$when"
+        stored=$(tar -tvzf "$(last_result .archive)" |
+            sed -n '/^d/d; s| -> .*|@|; s| link to .*||; s|.* jobs/[^/]*/artifacts/||p' | LC_ALL=C sort | tr '\n' ' ')
+        assert_equal "$stored" "$expected"
+        assert_equal "$(archived_file jobs/test/artifacts/out/file.log)" one
+    done
+}
+
 @test "a failed job keeps its artifacts with nobody watching" {
     echo 'jobs: {a: {artifacts: core, steps: echo then >core; exit 3}}' >.slurm-ci.yml
     run_unwatched
