@@ -40,6 +40,14 @@ void cron_announce(struct cron *cron, const struct result *result)
     fputs(buf_text(&text), stderr);
 }
 
+/* Often it is for our owner to mend, who does not look at the commit's status. */
+void cron_tell_if_refused(struct cron *cron, const struct run *run, const struct result *result)
+{
+    if (result->verdict == VERDICT_REFUSED && text_same(run->spec.origin.trigger, "poll"))
+        notify(&cron->warnings, "%s: run %s was refused: %s", run->spec.origin.repository, run->id,
+               result->reason);
+}
+
 void cron_fail(struct cron *cron, const char *subject, const struct error *err)
 {
     notify(&cron->warnings, "%s%s%s", text_or(subject, ""), subject ? ": " : "", err->text);
@@ -89,11 +97,8 @@ int cron_advance(struct cron *cron, struct run *run, enum waiting waiting, struc
         watch_once(run, &cron->context, result);
     else if (wait_for(cron, run, waiting == WAIT_SHOWING, result, err) < 0)
         return -1;
-    /* Often it is for our owner to mend, who does not look at the commit's status. */
-    if (!finished && result->verdict == VERDICT_REFUSED &&
-        text_same(run->spec.origin.trigger, "poll"))
-        notify(&cron->warnings, "%s: run %s was refused: %s", run->spec.origin.repository, run->id,
-               result->reason);
+    if (!finished)
+        cron_tell_if_refused(cron, run, result);
     return result->state == STATE_FINISHED;
 }
 

@@ -34,6 +34,8 @@ int cron_status(const struct cron *cron);
 void cron_fail(struct cron *cron, const char *subject, const struct error *err);
 /* Tells of a night that did not pass, and that nobody has seen. */
 void cron_announce(struct cron *cron, const struct result *result);
+/* For a run that has just ended. */
+void cron_tell_if_refused(struct cron *cron, const struct run *run, const struct result *result);
 /* Fails where sbatch is not found, with the cure for cron's PATH. */
 int cron_needs_slurm(struct error *err);
 /* Returns 1 with the final result, or 0 while the run is unfinished. */

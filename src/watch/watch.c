@@ -331,6 +331,31 @@ void watch_until_submitted(struct run *run, struct context *context, const struc
     move_on(run, context, INFINITY, stop, result);
 }
 
+struct watcher *watcher_create(struct run *run, struct context *context)
+{
+    struct watcher *watcher = xcalloc(1, sizeof(*watcher));
+
+    watcher->run = run;
+    watcher_open(watcher, context, false);
+    return watcher;
+}
+
+double watcher_move_on(struct watcher *watcher, const struct result **result)
+{
+    double pause = watcher_step(watcher);
+
+    watcher_finish(watcher, false, false);
+    *result = current(watcher);
+    return fmin(pause, 1);
+}
+
+void watcher_destroy(struct watcher *watcher)
+{
+    if (watcher)
+        watcher_clear(watcher);
+    free(watcher);
+}
+
 bool watch_are_chosen_finished(const struct run *run, const struct result *result, const char *name)
 {
     for (size_t i = 0; i < result->jobs.count; i++)

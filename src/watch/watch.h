@@ -57,5 +57,14 @@ void watch_until_submitted(struct run *run, struct context *context, const struc
 /* Fills `result` with the run as it stands, and changes nothing. With `ask`, Slurm is asked. */
 int watch_peek(struct run *run, struct context *context, bool ask, struct result *result,
                struct error *err);
+/* For a process that moves several runs on in turn, as watch_once() does but with the pauses of a
+ * watcher. Borrows its arguments. */
+struct watcher *watcher_create(struct run *run, struct context *context);
+/* Does what is due, and returns the seconds until more is. The result is good until the next call.
+ */
+double watcher_move_on(struct watcher *watcher, const struct result **result);
+/* Accepts NULL. */
+void watcher_destroy(struct watcher *watcher);
+
 /* Sends what a finished run has not yet reported. False if GitHub still lacks some of it. */
 bool watch_report(struct run *run, struct context *context);

@@ -46,6 +46,37 @@ head_statuses() {
     assert_equal "$(find "$SLURM_CI_HOME/runs" -name run.json | wc -l)" 1
 }
 
+@test "poll --for sees a chain through, and holds up no later pass" {
+    site_file_for_poll "branches: [main], url: $PWD"
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  a: {steps: 'echo >>~/ran; while [ -e ~/hold ]; do sleep 0.1; done'}
+  b: {needs: a, steps: echo >>~/ran}
+END
+    touch "$HOME/hold"
+    push_to_main
+    run -0 slurm-ci poll --for 1s
+    wait_for 60 has_lines "$HOME/ran" 1
+    stand_in squeue <<<'echo >>~/asked; exec "$real" "$@"'
+    SLURM_CI_BACKEND=commands start_watcher poll --for 10m
+    wait_for 60 has_lines "$HOME/asked" 2
+
+    mock_forget_rules
+    mock_rule '{path: "/repo(/issues/comments)?$", json: []}'
+    push_to_main
+    run -0 slurm-ci poll --verbose --for 10m
+    assert_contains "$output" 'started run'
+    assert_contains "$output" 'an earlier pass still moves the runs on'
+    rm "$HOME/hold"
+    wait_for_watcher
+    assert_status 0
+    has_run 4
+    assert_prints_nothing ls "$SLURM_CI_HOME/active"
+    assert_contains "$(head_statuses slurm-ci | tail -n 1)" success
+    # Looking at the files takes twenty turns a second; these are a few for each job's end.
+    (($(wc -l <"$HOME/asked") < 50))
+}
+
 @test "a broken job file fails its commit once, whatever else is wrong" {
     site_file "repositories:" "  owner/missing: {branches: [main]}" \
         "  owner/repo: {branches: [gone, main], url: $PWD}"
