@@ -36,11 +36,12 @@ const struct kind kinds[] = {
      .sanitizer = true},
     {RANK_NONE, ANY("^========= ")},
 
-    /* Test frameworks: GoogleTest, Catch2, doctest, Boost.Test, pytest, Julia's Test */
+    /* Test frameworks: GoogleTest, Catch2, doctest, Julia's, Rust's, pytest */
     {RANK_ERROR, ANY("^unknown file: Failure$"), "Failure:", .more = 6, .fails_case = true},
     {RANK_ERROR, ANY("^%s:%d: Failure$", "^%s:%d: FAILED:$"), "$1:$2:", .more = 6,
      .fails_case = true},
     {RANK_ERROR, ANY(":%d: ERROR: ", ":%d: FATAL ERROR: ", ": Test Failed at "), .more = 2},
+    {RANK_ERROR, ANY("^thread '%s panicked at "), .more = 1},
     {.patterns = ANY("^____%s %s ___"), "$2", ROLE_PLACE, FAMILY_PYTEST},
     {RANK_ERROR, ANY("^E   %s$"), "$1", .family = FAMILY_PYTEST},
     {RANK_SUSPECT, ANY("^FAILED %s.py::")},
@@ -90,7 +91,7 @@ const struct kind kinds[] = {
      ANY("forrtl: severe (", "forrtl: error (", "^FIO-F-%d", "^ERROR STOP %a",
          "Assertion `%s failed", ": error while loading shared libraries: ",
          ": symbol lookup error: ", "' not found (required by ", "^ERROR: LoadError: ")},
-    {RANK_ERROR, ANY("terminate called after throwing", "^thread '%s panicked at "), .more = 1},
+    {RANK_ERROR, ANY("terminate called after throwing"), .more = 1},
 
     /* GPUs */
     {RANK_ERROR,

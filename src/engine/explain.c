@@ -87,7 +87,7 @@ void explain_attempt(const struct engine *engine, const struct task *task, struc
         AUTO_FREE char *log = attempt_step_path(task->attempt.folder, i, STEP_LOG);
         struct cause_source source = {log, workspace, &engine->run->spec.masked};
 
-        if (step == red)
+        if (red && step == red)
             find_cause(job, step, &task->attempt.records.steps.items[i], &source);
         if (step->exit_code == 0)
             note_sanitizer(job, step, &source);

@@ -61,7 +61,7 @@ static void each_recording(void (*check)(const char *name, const char *log, cons
         AUTO(buf) struct buf log = {0};
 
         assert_int_equal(file_read(file, 1 << 20, &log, NULL), 0);
-        check(name, log.data, expected);
+        check(name, buf_text(&log), expected);
     }
 }
 
@@ -89,7 +89,7 @@ static void check_among_ranks(const char *name, const char *log, const char *exp
     for (const char *end; (end = strchr(log, '\n')); log = end + 1)
         buf_printf(&mixed, " 3: step 7, error 1e-9\r\n12: %.*s\r\n", (int)(end - log), log);
     AUTO_FREE char *moved = line ? xasprintf("%ld%s", 2 * line, text) : xstrdup(expected);
-    check_plain(name, mixed.data, moved);
+    check_plain(name, buf_text(&mixed), moved);
 }
 
 TEST(other_ranks_lines_do_not_get_in_the_way)
@@ -143,7 +143,7 @@ static const char *far_apart(const char *first, const char *second)
     for (int i = 0; i < 500; i++)
         buf_puts(&log, "working\n");
     buf_puts(&log, second);
-    return of_text(log.data);
+    return of_text(buf_text(&log));
 }
 
 TEST(what_a_program_has_outlived_gives_way)
@@ -182,7 +182,7 @@ TEST(lines_are_counted_as_an_editor_does)
         while (log.length < dots)
             buf_putc(&log, '.');
         buf_puts(&log, "Segmentation fault (core dumped)");
-        assert_string_equal(of_text(log.data), "2 ...Segmentation fault (core dumped)");
+        assert_string_equal(of_text(buf_text(&log)), "2 ...Segmentation fault (core dumped)");
     }
 }
 
