@@ -26,6 +26,7 @@ struct attempt {
     char *folder;
     double since[PHASE_COUNT]; /* when we saw it enter each phase */
     struct intent intent;
+    double submitted_at; /* when that was written */
     char *id;
     char *cluster; /* that has the job, once sbatch has said so or it has been seen there */
     struct records records;

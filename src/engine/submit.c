@@ -280,12 +280,11 @@ bool submit_ready(struct engine *engine)
     return engine->version != version;
 }
 
-static bool is_submitter_done(const struct engine *engine, const struct attempt *attempt)
+static bool is_submitter_done(const struct attempt *attempt)
 {
     enum liveness liveness = process_liveness(text_or(attempt->intent.owner, ""));
 
-    return liveness == PROCESS_GONE ||
-           clock_now() - engine_moment(engine, attempt->folder, ATTEMPT_INTENT) > FOREIGN_PATIENCE;
+    return liveness == PROCESS_GONE || clock_now() - attempt->submitted_at > FOREIGN_PATIENCE;
 }
 
 static const char *advice(const char *complaint)
@@ -341,7 +340,7 @@ void submit_look(struct engine *engine, struct task *task)
     for (enum sbatch_answer answer = SBATCH_UNCLEAR; word && answer <= SBATCH_REFUSED; answer++)
         if (text_same(word, answer_words[answer]))
             take_complaint(attempt, answer, text_or(text, "-"));
-    if (!attempt->since[PHASE_UNSURE] && is_submitter_done(engine, attempt))
+    if (!attempt->since[PHASE_UNSURE] && is_submitter_done(attempt))
         attempt_enter(attempt, PHASE_UNSURE);
 }
 

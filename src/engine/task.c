@@ -135,12 +135,13 @@ static bool load_attempt(struct engine *engine, struct task *task)
     struct error err;
 
     if (!attempt_is_live(attempt)) {
-        if (file_exists(intent))
+        attempt->submitted_at = engine_moment(engine, attempt->folder, ATTEMPT_INTENT);
+        if (!isnan(attempt->submitted_at))
             attempt_enter(attempt, PHASE_SUBMITTING);
         shape_load(&intent_shape, &attempt->intent, intent, NULL);
     }
     if (attempt_is_live(attempt) && !task->waiting_since)
-        task->waiting_since = engine_moment(engine, attempt->folder, ATTEMPT_INTENT);
+        task->waiting_since = attempt->submitted_at;
     int found = shape_load(&outcome_shape, &outcome, path, &err);
     if (found < 0 || (!found && attempt_is_live(attempt) && !attempt->intent.name)) {
         shape_clear(&outcome_shape, &outcome);

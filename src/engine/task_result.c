@@ -3,8 +3,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/dir.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "engine/internal.h"
 #include "engine/names.h"
@@ -42,13 +40,13 @@ static void fill_times(const struct engine *engine, const struct task *task,
 {
     const struct attempt *attempt = &task->attempt;
     const struct slurm_job *slurm = &attempt->slurm;
-    double submitted = engine_moment(engine, attempt->folder, ATTEMPT_INTENT);
-    double started = engine_moment(engine, attempt->folder, ATTEMPT_CLAIM);
+    double submitted = attempt->submitted_at;
 
     if (isnan(attempt->records.started)) {
         result->queue_seconds = to_milliseconds(clock_now() - submitted);
         return;
     }
+    double started = engine_moment(engine, attempt->folder, ATTEMPT_CLAIM);
     result->queue_seconds = to_milliseconds(started - submitted);
     result->run_seconds = to_milliseconds(attempt->records.ended - attempt->records.started);
     if (isnan(result->run_seconds) && slurm_is_over(slurm) && slurm->start_time != UNKNOWN)
@@ -96,11 +94,11 @@ void task_fill_result(const struct engine *engine, const struct task *task,
         xstrdup(text_or(slurm->partition, strmap_get(&job->slurm, "partition")));
     fill_times(engine, task, result);
 
-    AUTO_FREE char *intent = path_join(attempt->folder, ATTEMPT_INTENT);
     struct attempt_result *entry = shape_push(&attempt_result_shape, &result->attempts);
     entry->slurm_id = xstrdup(attempt->id);
     entry->nodes = xstrdup(result->slurm.nodes);
-    entry->submitted = to_milliseconds(file_time(intent) - engine->created);
+    entry->submitted =
+        to_milliseconds(attempt->submitted_at - engine->file_clock - engine->created);
     entry->queue_seconds = result->queue_seconds;
     entry->run_seconds = result->run_seconds;
     entry->folder = names_job_folder(job, 0);
