@@ -134,7 +134,6 @@ struct listing {
     struct file_index *index;
     const char *top;
     struct tree_mark except;
-    bool with_git;
     int signals;
 };
 
@@ -154,8 +153,7 @@ static int list_folder(const struct listing *listing, const char *folder, struct
 
         if (signals_count() != listing->signals)
             return fail_as(err, ERROR_STOPPED, "stopped");
-        if ((!listing->with_git && text_same(*name, ".git")) ||
-            (is_folder && tree_is_marked(&listing->except, &status)))
+        if (text_same(*name, ".git") || (is_folder && tree_is_marked(&listing->except, &status)))
             continue;
         if (file_list_add(listing->index->lists, source, path_below(source, listing->top), &digest,
                           err) < 0 ||
@@ -166,9 +164,9 @@ static int list_folder(const struct listing *listing, const char *folder, struct
 }
 
 int file_index_of_folder(struct file_index *index, const char *folder, const char *except,
-                         bool with_git, struct error *err)
+                         struct error *err)
 {
-    struct listing listing = {index, folder, tree_mark(except), with_git, signals_count()};
+    struct listing listing = {index, folder, tree_mark(except), signals_count()};
 
     return list_folder(&listing, folder, err) < 0 ? -1 : file_index_sort(index, err);
 }

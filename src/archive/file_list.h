@@ -54,7 +54,7 @@ struct file_index {
 int file_index_sort(struct file_index *index, struct error *err);
 /* Fills `index`, which is all zeros, with what tree_copy() would copy. */
 int file_index_of_folder(struct file_index *index, const char *folder, const char *except,
-                         bool with_git, struct error *err);
+                         struct error *err);
 const struct list_entry *file_index_find(const struct file_index *index, const char *path);
 /* Writes it as one list. */
 int file_index_save(const struct file_index *index, const char *path, struct error *err);

@@ -7,6 +7,7 @@
 #include "cmd/options.h"
 #include "cmd/ssh_option.h"
 #include "git/commits.h"
+#include "git/history.h"
 #include "github/api.h"
 #include "launch/checkout.h"
 #include "launch/dry_run.h"
@@ -79,14 +80,25 @@ static int check_out_sides(struct run *run, const struct context *context, struc
         return 0;
     if (commit_pair_choose(&pair, &args->operands, &trigger, err) < 0 ||
         settle_origin(request, &pair, args, err) < 0 ||
-        launch_check_out(context, &request->origin, ".", pair.head, run->spec.workspace, err) < 0)
+        launch_check_out(context, &request->origin, ".", pair.head, run->spec.workspace,
+                         CHECKOUT_FILES, err) < 0)
         return -1;
     for (size_t i = pair.operands; !trigger.jobs.count && i < args->operands.count; i++)
         strv_push(&request->jobs, args->operands.items[i]);
     request->compared_commit = xstrdup(pair.base);
     request->rounds = args_number(args, "repeat", ROUNDS_DEFAULT);
     request->expect_red_green = args_has(args, "expect");
-    return launch_check_out(context, &request->origin, ".", pair.base, before, err);
+    if (launch_check_out(context, &request->origin, ".", pair.base, before, CHECKOUT_FILES, err) <
+        0)
+        return -1;
+    if (!launch_wants_git_history(request, run->spec.workspace))
+        return 0;
+    if (launch_check_out(context, &request->origin, ".", pair.head, run->spec.workspace,
+                         CHECKOUT_HISTORY, err) < 0)
+        return -1;
+    git_history_check(run->spec.workspace, &say_notifier);
+    return launch_check_out(context, &request->origin, ".", pair.base, before, CHECKOUT_HISTORY,
+                            err);
 }
 
 static int publish(struct run *run, struct context *context, const struct request *request,

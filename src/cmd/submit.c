@@ -8,6 +8,8 @@
 #include "cli/say.h"
 #include "cmd/options.h"
 #include "cmd/ssh_option.h"
+#include "engine/workspace_history.h"
+#include "git/history.h"
 #include "git/tree.h"
 #include "launch/cache.h"
 #include "launch/dry_run.h"
@@ -118,10 +120,13 @@ static int create(struct run *run, struct context *context, struct request *requ
         say("taking over run %s, which has the same key and plan", run->id);
     if (found != 0)
         return found;
+    if (plan->git_history && plan->jobs.count)
+        git_history_check(here, &say_notifier);
     launch_select(run, request, NULL, &context->site);
     if ((place_run(run, request, plan) &&
          (tree_copy(here, run->spec.workspace, context->store.home, err) < 0 ||
-          launch_trim_snapshot(run, err) < 0)) ||
+          launch_trim_snapshot(run, err) < 0 ||
+          workspace_history_add(run, here, run->spec.workspace, err) < 0)) ||
         launch_start(run, context, request, &say_notifier, err) < 0) {
         run_remove(&context->store, run->id, NULL);
         return -1;

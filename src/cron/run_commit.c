@@ -129,6 +129,9 @@ static enum run_commit_outcome try_to_start(struct run *run, struct cron *cron,
              request->event.name);
         return COMMIT_NO_JOBS;
     }
+    if (spec->plan.git_history && spec->plan.jobs.count && !request->dry_run &&
+        git_checkout_history(&access, mirror, remote->url, commit, spec->workspace, err) < 0)
+        return COMMIT_TRY_LATER;
     /* A night must leave the status of a push alone. */
     if (text_same(request->origin.trigger, "poll"))
         launch_select(run, request, spec->workspace, &cron->context.site);

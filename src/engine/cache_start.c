@@ -19,6 +19,7 @@
 #include "base/text.h"
 #include "engine/cache_end.h"
 #include "engine/cache_key.h"
+#include "engine/workspace_history.h"
 #include "plan/cache.h"
 #include "store/cache_scope.h"
 #include "store/workspace.h"
@@ -117,7 +118,7 @@ static int check_earlier_sources(const struct start *start, const char *path, st
     while (found >= 0 && (found = file_list_next(&list, &at, &then, why)) > 0) {
         const struct list_entry *now = file_index_find(&start->sources, then.path);
 
-        if (then.kind == ENTRY_FOLDER || cache_pattern_matches("**/.git", then.path, true))
+        if (then.kind == ENTRY_FOLDER)
             continue;
         if (!now || list_entry_is_file(now) != list_entry_is_file(&then))
             return fail(why, "'%.200s' is gone, and what was built from it might be left",
@@ -253,11 +254,13 @@ int cache_start(const struct run *run, const struct job *job, const char *source
         return -1;
     if (workspace_lasting(run, job, &taken))
         return 0;
-    if (file_index_of_folder(&start.sources, source, run->store.home, run->spec.plan.git_history,
-                             err) < 0)
+    if (file_index_of_folder(&start.sources, source, run->store.home, err) < 0)
         return -1;
     cache_key_make(&start.key, run, job, &start.sources);
     if (fill(&start, err) < 0)
+        return -1;
+    AUTO_FREE char *files = lasting_files(&start.lasting);
+    if (workspace_history_add(run, source, files, err) < 0)
         return -1;
     if (start.key.unmatched)
         replace(&start.result.reason, xasprintf("%s; nothing matches the key file '%s'",

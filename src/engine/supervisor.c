@@ -37,6 +37,7 @@
 #include "engine/engine.h"
 #include "engine/lease.h"
 #include "engine/verdict.h"
+#include "engine/workspace_history.h"
 #include "script/records.h"
 #include "store/attempt.h"
 
@@ -225,6 +226,8 @@ static int copy_workspace(const struct run *run, const struct job *job, struct e
     int copied =
         dir_make(copies, 0700, err) < 0 ? -1 : tree_copy(source, draft, run->store.home, err);
 
+    if (copied == 0)
+        copied = workspace_history_add(run, source, draft, err);
     if (copied == 0 && rename(draft, target) < 0 && !file_exists(target))
         copied = fail_errno(err, "cannot make '%s'", target);
     dir_remove(draft, NULL);

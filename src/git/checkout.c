@@ -7,16 +7,15 @@
 #include "base/text.h"
 #include "git/commits.h"
 #include "git/invoke.h"
+#include "git/local_fetch.h"
 #include "git/url.h"
-
-/* The far side of the fetch is ours too, and reads the source's config. */
-static const char upload_pack[] = "--upload-pack=GIT_ALLOW_PROTOCOL=none git "
-                                  "-c uploadpack.allowAnySHA1InWant=true upload-pack";
 
 struct source {
     const char *repository; /* a mirror, or the top of a working tree */
     const char *url;        /* what relative addresses of submodules start from */
     const char *commit;
+    bool is_mirror;
+    bool for_history; /* the files are there already */
 };
 
 static int check_out(const struct git_access *access, const struct source *source,
@@ -25,23 +24,28 @@ static int check_out(const struct git_access *access, const struct source *sourc
 static int copy_commit(const struct git_access *access, const struct source *source,
                        const char *folder, struct error *err)
 {
-    AUTO(process) struct process fetch = {0};
     AUTO(process) struct process checkout = {0};
-    AUTO_FREE char *address = git_url_public(source->url);
 
-    if (dir_make(folder, 0777, err) < 0 || git_do(folder, err, "init", "--quiet", NULL) < 0 ||
-        git_do(folder, err, "remote", "add", "--", "origin", address, NULL) < 0)
+    if (local_init(folder, source->url, err) < 0 ||
+        local_fetch_commit(folder, source->repository, source->commit, err) < 0)
         return -1;
-    git_begin(&fetch, folder);
-    git_go_online(&fetch, &(struct git_access){0});
-    git_set(&fetch, "fetch.unpackLimit=1"); /* one pack spares the file system's inodes */
-    git_set(&fetch, "gc.auto=0");
-    strv_push_all(&fetch.argv, "fetch", "--quiet", "--depth=1", "--no-tags", upload_pack, "--",
-                  source->repository, source->commit, NULL);
     git_begin(&checkout, folder);
     git_go_online(&checkout, access); /* for Git LFS, where the user has set it up */
     strv_push_all(&checkout.argv, "checkout", "--quiet", "--detach", source->commit, "--", NULL);
-    return git_finish(&fetch, err) < 0 ? -1 : git_finish(&checkout, err);
+    return git_finish(&checkout, err);
+}
+
+/* A mirror has no names of its own, so it is told the remote's as they are now. */
+static int add_history(const struct git_access *access, const struct source *source,
+                       const char *folder, struct error *err)
+{
+    AUTO(git_names) struct git_names names = {0};
+
+    if (source->is_mirror && git_fetch_names(&names, access, source->url, err) < 0)
+        return -1;
+    return local_fetch_history(
+        folder, source->repository, source->commit,
+        (struct local_refs){text_or(names.tags, "refs/tags/*"), names.branches}, err);
 }
 
 /* NULL where the commit has no submodule at exactly that path. */
@@ -83,7 +87,8 @@ static int add_submodule(const struct git_access *access, const struct source *p
 
     AUTO_FREE char *repository = path_join(parent->repository, path);
     AUTO_FREE char *marker = path_join(repository, ".git");
-    if (!file_exists(marker) || !git_has_commit(repository, commit)) {
+    bool is_mirror = !file_exists(marker) || !git_has_commit(repository, commit);
+    if (is_mirror) {
         if (git_url_is_local(url) && !git_url_is_local(parent->url))
             return fail(err, "a remote repository may not name the local folder '%s'", url);
         replace(&repository, git_mirror(access, url, err));
@@ -91,7 +96,9 @@ static int add_submodule(const struct git_access *access, const struct source *p
             return -1;
     }
     AUTO_FREE char *target = path_join(folder, path);
-    return check_out(access, &(struct source){repository, url, commit}, target, err);
+    return check_out(access,
+                     &(struct source){repository, url, commit, is_mirror, parent->for_history},
+                     target, err);
 }
 
 static int check_out(const struct git_access *access, const struct source *source,
@@ -101,7 +108,7 @@ static int check_out(const struct git_access *access, const struct source *sourc
     AUTO(strv) struct strv items = {0};
     AUTO_FREE char *list = path_join(folder, ".gitmodules");
 
-    if (copy_commit(access, source, folder, err) < 0)
+    if ((source->for_history ? add_history : copy_commit)(access, source, folder, err) < 0)
         return -1;
     if (!file_exists(list))
         return 0;
@@ -123,17 +130,32 @@ static int check_out(const struct git_access *access, const struct source *sourc
     return 0;
 }
 
+static int check_out_top(const struct git_access *access, struct source source, const char *folder,
+                         struct error *err)
+{
+    AUTO_FREE char *top = git_ask(source.repository, NULL, "rev-parse", "--show-toplevel", NULL);
+    AUTO_FREE char *url = git_ask(source.repository, NULL, "config", "remote.origin.url", NULL);
+    AUTO_FREE char *absolute = path_absolute(text_or(top, source.repository));
+
+    source.repository = absolute;
+    source.url = text_or(source.url, text_or(url, absolute));
+    source.is_mirror = !text_or(top, NULL);
+    if (!git_is_commit_id(source.commit))
+        return fail(err, "'%s' is no commit id", source.commit);
+    if (check_out(access, &source, folder, err) < 0)
+        return fail_context(err, "cannot check out %s", git_short_id(source.commit).text);
+    return 0;
+}
+
 int git_checkout(const struct git_access *access, const char *repository, const char *commit,
                  const char *folder, struct error *err)
 {
-    AUTO_FREE char *top = git_ask(repository, NULL, "rev-parse", "--show-toplevel", NULL);
-    AUTO_FREE char *url = git_ask(repository, NULL, "config", "remote.origin.url", NULL);
-    AUTO_FREE char *absolute = path_absolute(text_or(top, repository));
-    struct source source = {absolute, text_or(url, absolute), commit};
+    return check_out_top(access, (struct source){repository, NULL, commit}, folder, err);
+}
 
-    if (!git_is_commit_id(commit))
-        return fail(err, "'%s' is no commit id", commit);
-    if (check_out(access, &source, folder, err) < 0)
-        return fail_context(err, "cannot check out %s", git_short_id(commit).text);
-    return 0;
+int git_checkout_history(const struct git_access *access, const char *repository, const char *url,
+                         const char *commit, const char *folder, struct error *err)
+{
+    return check_out_top(access, (struct source){repository, url, commit, .for_history = true},
+                         folder, err);
 }

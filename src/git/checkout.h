@@ -9,3 +9,7 @@
  * has them, and else through mirrors. */
 int git_checkout(const struct git_access *access, const char *repository, const char *commit,
                  const char *folder, struct error *err);
+/* Adds history, branches and tags to such a checkout and its submodules. A mirror fetches those
+ * from `url`, or with NULL from its own address. */
+int git_checkout_history(const struct git_access *access, const char *repository, const char *url,
+                         const char *commit, const char *folder, struct error *err);

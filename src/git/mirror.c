@@ -222,6 +222,30 @@ int git_fetch_commit(const struct git_access *access, const char *url, const cha
     return fail(err, "there is no commit %s in '%s'", commit, address);
 }
 
+int git_fetch_names(struct git_names *names, const struct git_access *access, const char *url,
+                    struct error *err)
+{
+    names->mirror = git_mirror(access, url, err);
+    names->branches = names->mirror ? fetch(access, names->mirror, url, "refs/heads/*", err) : NULL;
+    names->tags = names->branches ? fetch(access, names->mirror, url, "refs/tags/*", err) : NULL;
+    return names->tags ? 0 : -1;
+}
+
+/* Each ref is a file, and a project may have thousands of tags. */
+void git_names_clear(struct git_names *names)
+{
+    char *patterns[] = {names->branches, names->tags};
+
+    for (size_t i = 0; i < COUNT_OF(patterns) && patterns[i]; i++) {
+        AUTO_FREE char *refs = path_folder(patterns[i]);
+        AUTO_FREE char *folder = path_join(names->mirror, refs);
+
+        dir_remove(folder, NULL);
+        free(patterns[i]);
+    }
+    free(names->mirror);
+}
+
 char *git_default_branch(const struct git_access *access, const char *url, struct error *err)
 {
     static const char prefix[] = "ref: refs/heads/";

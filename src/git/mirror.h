@@ -25,3 +25,16 @@ int git_fetch_commit(const struct git_access *access, const char *url, const cha
                      const char *hint, struct error *err);
 /* Asks the remote for the name of its default branch. */
 char *git_default_branch(const struct git_access *access, const char *url, struct error *err);
+
+/* Patterns of the refs that a remote's branches and tags have in its mirror, until this is cleared.
+ */
+struct git_names {
+    char *mirror;
+    char *branches;
+    char *tags;
+};
+
+int git_fetch_names(struct git_names *names, const struct git_access *access, const char *url,
+                    struct error *err);
+/* Accepts all zeros. */
+void git_names_clear(struct git_names *names);

@@ -6,9 +6,17 @@
 #include "git/tree.h"
 #include "github/client.h"
 
+static int take(const struct git_access *access, const char *repository, const char *commit,
+                const char *folder, enum checkout_part part, struct error *err)
+{
+    if (part == CHECKOUT_FILES)
+        return git_checkout(access, repository, commit, folder, err);
+    return git_checkout_history(access, repository, NULL, commit, folder, err);
+}
+
 int launch_check_out(const struct context *context, const struct origin *origin,
                      const char *repository, const char *commit, const char *folder,
-                     struct error *err)
+                     enum checkout_part part, struct error *err)
 {
     AUTO_FREE char *mirrors = store_path(&context->store, STORE_MIRRORS);
     AUTO(client) struct client client = {0};
@@ -21,7 +29,7 @@ int launch_check_out(const struct context *context, const struct origin *origin,
         access.server = client.server_url;
     access.ca_file = client.http.ca_file;
     if (git_has_commit(repository, commit))
-        return git_checkout(&access, repository, commit, folder, err);
+        return take(&access, repository, commit, folder, part, err);
     git_describe(&tree, repository);
     if (!tree.remote)
         return fail(err, "the repository here lacks commit %s, and has no remote to ask", commit);
@@ -31,5 +39,5 @@ int launch_check_out(const struct context *context, const struct origin *origin,
     if (git_fetch_commit(&access, tree.remote, commit, hint, err) < 0)
         return -1;
     AUTO_FREE char *mirror = git_mirror(&access, tree.remote, err);
-    return mirror ? git_checkout(&access, mirror, commit, folder, err) : -1;
+    return mirror ? take(&access, mirror, commit, folder, part, err) : -1;
 }

@@ -73,6 +73,14 @@ int launch_plan(struct plan *plan, const struct request *request, const char *fo
     return fail_from(err, &why);
 }
 
+bool launch_wants_git_history(const struct request *request, const char *folder)
+{
+    AUTO_FREE char *file = job_file_path(request, folder);
+
+    return !request->script && !request->command.count && !request->skip_reason &&
+           !request->dry_run && plan_wants_git_history(file);
+}
+
 void launch_select(struct run *run, const struct request *request, const char *folder,
                    const struct site *site)
 {

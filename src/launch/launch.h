@@ -7,6 +7,8 @@
 /* Fills `plan`, which is all zeros. The job file is looked for in `folder`, or with NULL here. */
 int launch_plan(struct plan *plan, const struct request *request, const char *folder,
                 const struct site *site, const struct notifier *notifier, struct error *err);
+/* Whether the run will have `git-history`, for those who must know before it is planned. */
+bool launch_wants_git_history(const struct request *request, const char *folder);
 /* Lets a run that is not yet published keep its commit's overall status. `folder` is as above. */
 void launch_select(struct run *run, const struct request *request, const char *folder,
                    const struct site *site);

@@ -65,7 +65,12 @@ static int check_out(struct place *place, const struct context *context, struct 
                        text_or(origin->command, "slurm-ci submit"));
     place->run->spec.workspace =
         origin->subfolder ? path_join(top, origin->subfolder) : xstrdup(top);
-    return launch_check_out(context, origin, repository, origin->commit, top, err);
+    if (launch_check_out(context, origin, repository, origin->commit, top, CHECKOUT_FILES, err) < 0)
+        return -1;
+    if (!place->earlier->spec.plan.git_history)
+        return 0;
+    return launch_check_out(context, origin, repository, origin->commit, top, CHECKOUT_HISTORY,
+                            err);
 }
 
 static void use_earlier(struct place *place)

@@ -18,7 +18,8 @@ int job_file_parse(struct job_file *file, const char *bytes, size_t length, stru
     AUTO(strv) struct strv modes = {0};
 
     if (yaml_read(&file->root, bytes, length, err) < 0 ||
-        yaml_node_map(&file->root, "jobs defaults fail-fast", err) < 0 ||
+        yaml_node_map(&file->root, "jobs defaults fail-fast git-history", err) < 0 ||
+        yaml_node_bool(yaml_node_get(&file->root, "git-history"), &file->git_history, err) < 0 ||
         yaml_node_bool(yaml_node_get(&file->root, "fail-fast"), &file->fail_fast, err) < 0 ||
         layer_check(yaml_node_get(&file->root, "defaults"), LAYER_FILE_DEFAULTS, err) < 0)
         return -1;

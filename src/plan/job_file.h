@@ -32,6 +32,7 @@ struct group {
 struct job_file {
     struct yaml_node root;
     bool fail_fast;
+    bool git_history;
     VEC(struct group) groups; /* in the file's order */
 };
 

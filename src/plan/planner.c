@@ -273,6 +273,14 @@ int plan_modes(const char *file, struct strv *modes, struct error *err)
     return 0;
 }
 
+bool plan_wants_git_history(const char *file)
+{
+    AUTO(job_file) struct job_file loaded = {0};
+    struct error why;
+
+    return load_file(&loaded, file, &why) == 0 && loaded.git_history;
+}
+
 /* A workflow gets an output JOB_STEP_rc for each step. */
 static int check_outputs(const struct plan *plan, struct error *err)
 {
@@ -295,6 +303,7 @@ static int plan_file(struct planner *planner, struct error *err)
     if (load_file(&file, request->file, err) < 0)
         return -1;
     planner->plan->fail_fast = file.fail_fast;
+    planner->plan->git_history = file.git_history;
     if (request->every_job) {
         unexpanded_warn(&file.root, request->file, &request->notifier);
         unexpanded_warn(&planner->site->layers->root, planner->site->path, &request->notifier);

@@ -58,5 +58,7 @@ int plan_make(struct plan *plan, const struct plan_request *request, const struc
  */
 void plan_select(struct event_jobs *selection, const struct plan_request *request,
                  const struct site *site);
+/* Whether the job file can be read, and has `git-history`. */
+bool plan_wants_git_history(const char *file);
 /* Appends the modes of a job file, starting with "smoke". */
 int plan_modes(const char *file, struct strv *modes, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,14 +36,14 @@ void mirror_store(struct store *store, const char *destination)
     replace(&store->home, store_path(store, STORE_SSH "/%s", name));
 }
 
-/* No gc runs on this side. */
+/* No gc runs on this side. A run that was never published counts from its id. */
 static void remove_old_copies(const struct store *store)
 {
     AUTO(strv) struct strv ids = {0};
 
     store_runs(store, &ids, NULL);
     VEC_EACH (id, &ids)
-        if (clock_wall() - store_run_published(store, *id) > COPIES_KEPT)
+        if (clock_wall() - fmax(store_run_published(store, *id), run_id_time(*id)) > COPIES_KEPT)
             run_remove(store, *id, NULL);
 }
 

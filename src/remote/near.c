@@ -8,6 +8,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/say.h"
+#include "git/history.h"
+#include "launch/launch.h"
 #include "launch/variables_used.h"
 #include "remote/caller.h"
 #include "report/workflow.h"
@@ -167,12 +169,29 @@ static int prepare_request(struct request *request, struct strmap *variables, st
     return 0;
 }
 
-static int add_folders(struct caller *caller, const struct selection *folders, size_t count,
-                       struct error *err)
+/* The .git of each folder is made in an unpublished run, which goes when the call has ended. */
+struct histories {
+    struct run run;
+};
+
+static void histories_clear(struct histories *histories)
+{
+    if (histories->run.id)
+        run_remove(&histories->run.store, histories->run.id, NULL);
+    run_clear(&histories->run);
+}
+
+static int add_folders(struct caller *caller, struct histories *histories,
+                       const struct selection *folders, size_t count, struct error *err)
 {
     struct request *request = &caller->call.request;
     AUTO(strmap) struct strmap files = {0};
 
+    if (launch_wants_git_history(request, folders->folder) &&
+        run_begin(&histories->run, caller->mirror.store, err) < 0)
+        return -1;
+    if (histories->run.id && count == 1)
+        git_history_check(folders->folder, &say_notifier);
     /* These go even if git ignores them. A comparison's job file is that of its commit. */
     if (count == 1 && !request->script && !request->command.count && !request->file)
         request->file = xstrdup(".slurm-ci.yml");
@@ -182,7 +201,12 @@ static int add_folders(struct caller *caller, const struct selection *folders, s
     }
     for (size_t i = 0; i < count; i++) {
         struct selection selection = folders[i];
+        AUTO_FREE char *history = histories->run.id ? run_path(&histories->run, "%zu", i) : NULL;
 
+        if (history && (dir_make(history, 0700, err) < 0 ||
+                        git_history_copy(selection.folder, history, err) < 0))
+            return -1;
+        selection.history = history;
         selection.extra = &files;
         selection.folder = request->skip_reason ? NULL : selection.folder;
         if (upload_add(&caller->upload, &caller->call, &selection, err) < 0)
@@ -224,12 +248,13 @@ int near_submit(struct context *context, const char *destination, const struct r
     struct caller caller = {destination, .mirror = {&context->store, destination, request}};
     struct watch how = {.cancels = true, .outputs = *outputs};
     AUTO(strmap) struct strmap variables = {0};
+    AUTO(histories) struct histories histories = {0};
     AUTO(result) struct result result = {0};
 
     caller.call.token = random_token(24);
     shape_copy(&request_shape, &caller.call.request, request);
     if (prepare_request(&caller.call.request, &variables, err) < 0 ||
-        add_folders(&caller, folders, count, err) < 0)
+        add_folders(&caller, &histories, folders, count, err) < 0)
         return signals_count() ? EXIT_CANCELLED : -1;
     call(&caller, false);
     if (!caller.mirror.run.id)

@@ -18,6 +18,7 @@ struct walk {
     const struct selection *selection;
     char *state; /* the folder that is never sent, without links */
     char *top;
+    bool only_git; /* what is in a .git, in place of all else */
     struct strv paths;
 };
 
@@ -36,9 +37,11 @@ static int add_path(struct walk *walk, const char *path, bool whole, struct erro
     AUTO_FREE char *repository = path_join(source, ".git");
     struct stat status;
 
-    if (text_same(basename(path), ".git") || (walk->state && path_below(source, walk->state)))
+    if ((!walk->only_git && text_same(basename(path), ".git")) ||
+        (walk->state && path_below(source, walk->state)))
         return 0;
-    strv_push(&walk->paths, path);
+    if (!walk->only_git || text_starts(path, ".git") || strstr(path, "/.git"))
+        strv_push(&walk->paths, path);
     if (lstat(source, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
     return whole || file_exists(repository) ? add_children(walk, path, whole, err) : 0;
@@ -147,6 +150,14 @@ static int by_digest(const void *left, const void *right)
                    DIGEST_LENGTH);
 }
 
+static int add_history(struct upload_queue *queue, struct buf *lists, const char *folder,
+                       struct error *err)
+{
+    AUTO(walk) struct walk walk = {&(struct selection){folder, .whole = true}, .only_git = true};
+
+    return find_paths(&walk, err) < 0 ? -1 : add_files(queue, lists, &walk, err);
+}
+
 int upload_add(struct upload_queue *queue, struct call_message *call,
                const struct selection *selection, struct error *err)
 {
@@ -155,6 +166,8 @@ int upload_add(struct upload_queue *queue, struct call_message *call,
     struct buf lists[FILE_LISTS] = {0};
     int status = find_paths(&walk, err) < 0 ? -1 : add_files(queue, lists, &walk, err);
 
+    if (status == 0 && selection->history)
+        status = add_history(queue, lists, selection->history, err);
     for (size_t i = 0; i < FILE_LISTS; i++) {
         struct digest digest = {0};
 

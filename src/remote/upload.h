@@ -27,6 +27,7 @@ struct selection {
     const struct strv *patterns; /* what these match is sent too; may be NULL */
     const struct strmap *extra;  /* further files: their path there, and here; may be NULL */
     const char *except;          /* a folder that is never sent */
+    const char *history; /* a folder with what git_history_copy() has made for it, or NULL */
 };
 
 /* Adds the folder to the call. */

@@ -131,7 +131,7 @@ static void assert_holds(const char *path, const char *text)
 TEST(an_update_touches_only_what_differs_and_follows_no_link)
 {
     const char *const names[] = {"same",       "edited", "tool",      "linked/file",
-                                 "was-folder", "twin",   ".git/HEAD", "out/build/tracked"};
+                                 "was-folder", "twin",   ".hid/HEAD", "out/build/tracked"};
     AUTO(file_index) struct file_index index = {0};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -153,7 +153,7 @@ TEST(an_update_touches_only_what_differs_and_follows_no_link)
                      0);
     double same = file_time("old/same");
 
-    assert_int_equal(file_index_of_folder(&index, "new", NULL, true, NULL), 0);
+    assert_int_equal(file_index_of_folder(&index, "new", NULL, NULL), 0);
     AUTO(update)
     struct update update = {"old", &index, "new", open_in_new, true, keeps_build, INFINITY};
     assert_int_equal(update_remove(&update, NULL), 0);
