@@ -1,10 +1,13 @@
 #include "watch/streams.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -12,7 +15,8 @@
 #include "report/workflow.h"
 
 enum {
-    ESCAPE_MAX = 48
+    ESCAPE_MAX = 48,
+    READER_PATIENCE = 10, /* seconds in which it has read nothing */
 };
 
 void streams_open(struct streams *streams)
@@ -170,10 +174,32 @@ void streams_text(struct streams *streams, const char *text)
     put_error(text);
 }
 
+/* GitHub's runner drops what it has not read five seconds after our exit, and on a busy host that
+ * can be the end of a long log and the verdict. */
+static void await_reader(void)
+{
+    double progress_at = clock_now();
+    struct stat status;
+    int before = 0;
+    int unread;
+
+    if (fstat(1, &status) < 0 || !S_ISFIFO(status.st_mode))
+        return;
+    while (ioctl(1, FIONREAD, &unread) == 0 && unread > PIPE_BUF &&
+           clock_now() - progress_at < READER_PATIENCE) {
+        if (unread != before)
+            progress_at = clock_now();
+        before = unread;
+        clock_sleep(0.005);
+    }
+}
+
 void streams_clear(struct streams *streams)
 {
     streams_status(streams, NULL);
     if (streams->token || streams->mid_line)
         streams_end_log(streams);
+    if (streams->workflow && !streams->broken)
+        await_reader();
     buf_clear(&streams->escape);
 }

@@ -105,3 +105,18 @@ hide_job_file() {
     assert_equal "${lines[*]:5:2}" "::$token:: ::endgroup::"
     refute_contains "$stderr" '##['
 }
+
+@test "in a workflow, submit does not exit while a slow runner has much left to read" {
+    mkfifo pipe
+    GITHUB_ACTIONS=true slurm-ci submit -- seq 5000 >pipe 3>&- &
+    pid=$!
+    exec {reader}<pipe
+    wait_for 60 compgen -G "$SLURM_CI_HOME/runs/*/result.json"
+    # Like the runner, this gives up soon after the exit: here after one more block.
+    until process_gone "$pid"; do
+        head -c 1024 <&"$reader" >>seen
+        sleep 0.05
+    done
+    head -c 4096 <&"$reader" >>seen
+    assert_contains "$(<seen)" "archive  "
+}
