@@ -70,8 +70,8 @@ function chartControls(unordered, { left, top }, show) {
 
 /**
  * Layers are {kind, tone, points}, where kind is curve, guide, area, dots or columns (with a width)
- * and a point is {x, y, says, leads, tone, marked}. The pointer or the arrow keys choose one, to show
- * what it says; a click or Enter goes where it leads.
+ * and a point is {x, y, says, leads, tone, marked}. The pointer or the arrow keys choose one, to
+ * show what it says; a click or Enter goes where it leads.
  */
 function chart({ title, value, remark, note, x, y, layers }) {
   const left = (point) => x.at(point.x);
@@ -153,7 +153,13 @@ function trendChart(trend, title, leadsTo) {
     y: run.value,
     tone: run.regressed ? 'bad' : 'plain',
     marked: i === last || run.regressed,
-    says: joined(number(run.value), run.regressed && 'regressed', dayText(runTime(run.run)), shortCommit(run.commit), run.run),
+    says: joined(
+      number(run.value),
+      run.regressed && 'regressed',
+      dayText(runTime(run.run)),
+      shortCommit(run.commit),
+      run.run,
+    ),
     leads: leadsTo(run),
   }));
   const oneDay = runs[0].run.slice(0, 8) === runs[last].run.slice(0, 8);

@@ -2,7 +2,7 @@
 
 const NIGHTS_MAX = 400;
 
-/** Each has its nights, newest first. Those of older releases do not say which series they are of. */
+/** Each has its nights, newest first. Those of older releases do not name their series. */
 function nightlySeries() {
   const nights = runs.filter((run) => run.trigger === 'nightly');
   const titleOf = (night) => joined(several && night.repository, night.branch, night.name);
@@ -107,7 +107,7 @@ function nightsSection(all) {
   const legend = [
     ['good', 'passed'],
     ['bad', 'the code failed'],
-    ['fault', 'cluster fault'],
+    ['fault', 'cluster fault (!) or flaky (✓)'],
     ['quiet', 'skipped or cancelled'],
   ].map(([tone, word]) => el('span', el(`i.${tone}`), word));
   const isRed = (series) => series.red?.length > 0;

@@ -5,11 +5,12 @@ readRecords({ history: (value) => (past = value) });
 
 const { runs, usage } = past;
 // Runs of older releases do not name their server, so they take that of their repository's others.
-const servers = new Map(runs.filter((run) => run.server).map((run) => [run.repository, run.server]));
+const servers = new Map(
+  runs.filter((run) => run.server).map((run) => [run.repository, run.server]),
+);
 for (const run of runs) run.server ??= servers.get(run.repository);
 const runById = new Map(runs.map((run) => [run.run, run]));
 const rowsAddress = (words) => `#${new URLSearchParams({ runs: words })}`;
-const logsUrl = (run) => (isWebAddress(run.logs_url) && run.logs_url) || workflowUrl(run);
 /** Of a run, or whatever names one: its logs, else its commit, else its row in this page. */
 function addressOf({ run: id }) {
   const run = runById.get(id);
@@ -214,10 +215,18 @@ function runCells(run) {
     el(
       'span',
       link(logsUrl(run) || commitUrl(run), run.run),
-      el('small.reason', joined(run.trigger, run.name), run.rerun_of && ` · rerun of ${run.rerun_of}`),
+      el(
+        'small.reason',
+        joined(run.trigger, run.name),
+        run.rerun_of && ` · rerun of ${run.rerun_of}`,
+      ),
     ),
     { text: lookOf(run).word, tone: lookOf(run).tone },
-    source.length > 0 && el('span', source.map((part, i) => [i > 0 && ' · ', part])),
+    source.length > 0 &&
+      el(
+        'span',
+        source.map((part, i) => [i > 0 && ' · ', part]),
+      ),
     duration(run.queue_seconds),
     duration(run.run_seconds),
     run.verdict !== 'passed' && el('span', run.reason, run.cause && el('code.reason', run.cause)),

@@ -61,17 +61,22 @@ const isWebAddress = (address) => /^https?:\/\//i.test(address);
 
 /** Plain text where there is nowhere to go. Only this page and the web are gone to. */
 function link(address, ...content) {
-  return isWebAddress(address) || /^#/.test(address) ? el('a', { href: address }, content) : el('span', content);
+  return isWebAddress(address) || /^#/.test(address)
+    ? el('a', { href: address }, content)
+    : el('span', content);
 }
 
 /** These take a run, or whatever has its keys, and give a false value where it is not on GitHub. */
 function repositoryUrl({ server, repository }, ...path) {
   const valid = isWebAddress(server) && /^[\w.-]+\/[\w.-]+$/.test(repository);
-  return valid && path.every(Boolean) && [server, repository, ...path.map(encodeURIComponent)].join('/');
+  return (
+    valid && path.every(Boolean) && [server, repository, ...path.map(encodeURIComponent)].join('/')
+  );
 }
 const commitUrl = (run, commit = run.commit) => repositoryUrl(run, 'commit', commit);
 const pullUrl = (run) => repositoryUrl(run, 'pull', run.pull_request);
-const changesUrl = (run, from, to) => repositoryUrl(run, 'compare', from && to && `${from}...${to}`);
+const changesUrl = (run, from, to) =>
+  repositoryUrl(run, 'compare', from && to && `${from}...${to}`);
 const workflowUrl = (run) =>
   repositoryUrl(
     run,
@@ -80,6 +85,7 @@ const workflowUrl = (run) =>
     run.workflow_run,
     ...(run.workflow_attempt > 1 ? ['attempts', run.workflow_attempt] : []),
   );
+const logsUrl = (run) => (isWebAddress(run.logs_url) && run.logs_url) || workflowUrl(run);
 
 function runTime(id) {
   return Date.parse(id.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z')) / 1000;

@@ -10,7 +10,8 @@ function sideCard(title, commit, some) {
     el('p.outcome', sign(look), el('span.toned', some.length > 1 ? tally(some) : look.word)),
     wentWrong(worst) && el('p', joined(some.length > 1 && worst.name, worst.reason)),
     worst.cause && el('p.why', worst.cause.text),
-    log && el('p', logLink(log, some.length > 1 ? `Open the log of ${worst.name}` : 'Open the log')),
+    log &&
+      el('p', logLink(log, some.length > 1 ? `Open the log of ${worst.name}` : 'Open the log')),
   );
 }
 
@@ -20,7 +21,9 @@ function changedTestLink([change, ...rest], byName) {
   const name = rest.at(-1).text;
   const test = byName
     .get(name)
-    ?.find(({ job }) => job.side === side && (rest.length < 2 || job.name === `${side}/${rest[0].text}`));
+    ?.find(
+      ({ job }) => job.side === side && (rest.length < 2 || job.name === `${side}/${rest[0].text}`),
+    );
   return [change, ...rest.slice(0, -1), link(test && testAddress(test), name)];
 }
 

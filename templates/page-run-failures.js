@@ -19,7 +19,11 @@ function jobTags(job) {
 
 const carriedNote = (job) =>
   job.carried_from &&
-  el('p.aside', `It did not run again. This is its result in run ${job.carried_from}, which has its logs.`);
+  el(
+    'p.aside',
+    ['It did not run again. This is its result in run ', earlierLink(job.carried_from)],
+    ', which has its logs.',
+  );
 
 /** The cause in its log, or else the log's end. */
 function evidence(cause, log) {
@@ -34,6 +38,15 @@ function evidence(cause, log) {
         el('small', ` · ${joined(logName(log), count(log.lines, 'line'))}`),
       ),
     ],
+  ];
+}
+
+function jobEvidence(job) {
+  const silent = job.logs.some((log) => log.step) && !redLog(job);
+  return [
+    evidence(job.cause?.text, redLog(job)),
+    silent && el('p.aside', 'The step wrote nothing to its log.'),
+    carriedNote(job),
   ];
 }
 
@@ -58,8 +71,7 @@ function failureEntry([job, ...alike], position) {
       ),
     ],
     () => [
-      evidence(job.cause?.text, redLog(job)),
-      carriedNote(job),
+      jobEvidence(job),
       alike.length > 0 && el('p.aside', 'Likewise: ', jobList(alike)),
       blocked.length > 0 && el('p.aside', 'So these did not run: ', jobList(blocked)),
     ],
@@ -69,15 +81,20 @@ function failureEntry([job, ...alike], position) {
 
 function failuresSection() {
   const red = redJobs();
-  const keyOf = (job) => JSON.stringify([job.allow_failure, job.cause?.text ?? [job.base, job.reason]]);
+  const keyOf = (job) =>
+    JSON.stringify([job.allow_failure, job.cause?.text ?? [job.base, job.reason]]);
   const kinds = [...groupBy(red, keyOf).values()];
   const title = wentWrong(run) ? 'What went wrong' : 'Failures that are allowed';
   if (jobs.length > 1)
     return (
       red.length > 0 &&
-      section(title, el('small', `in ${whole(red.length)} of ${count(counted.length, 'job')}`), pager(kinds, 5, failureEntry))
+      section(
+        title,
+        el('small', `in ${whole(red.length)} of ${count(counted.length, 'job')}`),
+        pager(kinds, 5, failureEntry),
+      )
     );
-  const told = present(red.map((job) => [evidence(job.cause?.text, redLog(job)), carriedNote(job)]));
+  const told = present(red.map(jobEvidence));
   return told.length > 0 && section(title, null, told);
 }
 
@@ -115,12 +132,7 @@ function commandLine(...words) {
 
 function shellCommand(job) {
   const step = redLog(job)?.step;
-  return commandLine(
-    'shell',
-    job.carried_from ?? run.run,
-    job.name,
-    step && (step.startsWith('-') ? `--step=${step}` : ['--step', step]),
-  );
+  return commandLine('shell', job.carried_from ?? run.run, job.name, step && ['--step', step]);
 }
 
 function command(purpose, text) {
@@ -140,15 +152,18 @@ function command(purpose, text) {
 }
 
 function commandsSection() {
-  const [red] = redJobs().filter((job) => job.slurm.id);
-  const unfinished = counted.some((job) => job.verdict !== 'passed');
+  const [red] = redJobs().filter((job) => job.slurm.nodes);
+  // rerun takes no comparison, whose sides are measured together.
+  const repeatable = !run.comparison.base && jobs.some((job) => job.verdict !== 'passed');
+  const polled = run.trigger === 'poll' && run.pull_request;
   const commands = present([
-    unfinished && command('Run again the jobs that did not pass', commandLine('rerun', run.run)),
-    unfinished &&
-      run.trigger === 'poll' &&
-      run.pull_request &&
-      command('The same as a comment on the pull request', '/slurm-ci rerun'),
-    red && command(`Open a shell on a node like that of ${red.name}, in its workspace`, shellCommand(red)),
+    repeatable && command('Run again the jobs that did not pass', commandLine('rerun', run.run)),
+    repeatable && polled && command('The same as a comment on the pull request', '/slurm-ci rerun'),
+    red &&
+      command(
+        `Open a shell on a compute node, in the workspace of job ‘${red.name}’`,
+        shellCommand(red),
+      ),
     run.command &&
       command(
         `Run it all afresh${run.commit ? `, in a checkout of ${shortCommit(run.commit)}` : ''}`,
@@ -164,7 +179,8 @@ function commandsSection() {
       heading.came_over_ssh &&
         el(
           'p.aside',
-          'This run came over ssh. DESTINATION is how you reach the cluster, as in user@login.example.org; on the cluster itself, leave --ssh out.',
+          'This run came over ssh. DESTINATION is how you reach the cluster, as in ',
+          'user@login.example.org. On the cluster itself, leave --ssh out.',
         ),
     )
   );

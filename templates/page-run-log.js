@@ -7,7 +7,8 @@ const WINDOW_ROWS = 400;
 const logPath = (log) => log.file.split('/').map(encodeURIComponent).join('/');
 
 function logAddress(log, lines, query) {
-  return `#${logPath(log)}${lines ? `:${lines}` : ''}${query ? `?${new URLSearchParams(query)}` : ''}`;
+  const asked = query ? `?${new URLSearchParams(query)}` : '';
+  return `#${logPath(log)}${lines ? `:${lines}` : ''}${asked}`;
 }
 
 /** The lines that the page has of it, and their numbers. */
@@ -250,7 +251,8 @@ function logViewer(log, dialog) {
     at = first ?? look(find)[0] ?? log.cause_line ?? (log.red ? log.lines : 1);
     const place = look(find).indexOf(at) + 1;
     if (document.activeElement !== search) search.value = find;
-    tallied.textContent = find && `${place ? `${whole(place)} of ` : ''}${count(found.length, 'line')}`;
+    tallied.textContent =
+      find && `${place ? `${whole(place)} of ` : ''}${count(found.length, 'line')}`;
     pane.show(at, last ?? (first || place ? at : 0), find);
   }
   const choosing = document.activeElement.matches('dialog select');

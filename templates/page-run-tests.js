@@ -66,7 +66,12 @@ function testEntry(test, open) {
 
 const missingTests = (amount) =>
   amount > 0 &&
-  el('p.aside', `${whole(amount)} more are in the archive${run.rerun_of ? ' of this run or an earlier one' : ''}.`);
+  el(
+    'p.aside',
+    `${whole(amount)} more are in the archive`,
+    run.rerun_of && ' of this run or an earlier one',
+    '.',
+  );
 
 /** Of those that are 'failed' or 'flaky'. */
 function troubledTestsSection(status, title, remark, total = 0) {
@@ -77,7 +82,10 @@ function troubledTestsSection(status, title, remark, total = 0) {
     some.length + total > 0 &&
     section(
       title,
-      [remark && el('small', remark), some.length > 10 && searchBox(list, some, textOf, `a ${status} test`)],
+      [
+        remark && el('small', remark),
+        some.length > 10 && searchBox(list, some, textOf, `a ${status} test`),
+      ],
       some.length > 0 && list,
       missingTests(total - some.length),
     )

@@ -71,14 +71,15 @@ function stepsTable(job) {
 function logLinks(some) {
   return some
     .filter((log) => log.bytes > 0)
-    .map((log) => [' · ', logLink(log, partName(log))]);
+    .map((log) => [' · ', logLink(log, log.step && 'log of ', partName(log))]);
 }
 
 function earlierAttempt(job, attempt, i) {
   return el(
     'p.aside',
     el(`span.toned.${lookOf(attempt).tone}`, `Attempt ${i + 1}`),
-    ` ${joined(attempt.reason, attempt.nodes, attempt.slurm_id && `Slurm job ${attempt.slurm_id}`)}`,
+    ' ',
+    joined(attempt.reason, attempt.nodes, attempt.slurm_id && `Slurm job ${attempt.slurm_id}`),
     logLinks(job.logs.filter((log) => log.attempt === i)),
   );
 }
@@ -96,7 +97,8 @@ function slurmLine(job) {
 function jobDetails(job) {
   const look = lookOf(job);
   return [
-    jobs.length > 1 && el('p', el(`span.toned.${look.tone}`, look.word), ` ${job.reason ?? ''}`),
+    jobs.length > 1 &&
+      el('p', el(`span.toned.${look.tone}`, look.word), job.reason && ` · ${job.reason}`),
     carriedNote(job),
     slurmLine(job),
     job.attempts.slice(0, -1).map((attempt, i) => earlierAttempt(job, attempt, i)),
@@ -106,7 +108,7 @@ function jobDetails(job) {
     job.workspace && el('p.aside', 'Workspace: ', el('code', job.workspace)),
     jobs.length > 1 &&
       wentWrong(job) &&
-      job.slurm.id &&
+      job.slurm.nodes &&
       command('Open a shell in its workspace', shellCommand(job)),
   ];
 }

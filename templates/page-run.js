@@ -6,20 +6,27 @@ const logs = [];
 const trends = [];
 const sheets = {};
 const pieces = [];
+const earlierRuns = new Map();
 let run, heading, studies;
 
 const keepSheet = (kind) => [kind, (sheet) => (sheets[kind] = sheet.tables)];
 readRecords({
   run: (value) => (run = value),
   heading: (value) => (heading = value),
+  earlier: (value) => earlierRuns.set(value.run, value),
   scaling: (value) => (studies = value.studies),
   job: (job) => jobs.push({ ...job, samples: [], logs: [] }),
   test: (test) => tests.push(readTest(jobs.at(-1), test)),
   gpu: (points) => jobs.at(-1).samples.push(...points),
   piece: (piece) => pieces.push(piece),
   log: (log) => {
-    logs.push({ ...log, job: jobs[log.job], pieces: pieces.splice(0) });
-    jobs[log.job].logs.push(logs.at(-1));
+    const job = jobs[log.job];
+    // One `prepare` serves all the shards of a job.
+    const owners = known(log.attempt)
+      ? [job]
+      : jobs.filter((one) => one.group === job.group && !one.carried_from);
+    logs.push({ ...log, job, pieces: pieces.splice(0) });
+    for (const owner of owners) owner.logs.push(logs.at(-1));
   },
   trend: (trend) => trends.push(trend),
   ...Object.fromEntries(['sides', 'metrics', 'variants', 'notes', 'facts'].map(keepSheet)),
@@ -29,6 +36,7 @@ readRecords({
 const counted = jobs.filter((job) => job.side !== 'before');
 const ranHere = jobs.filter((job) => !job.carried_from);
 const nameOf = (job) => jobs.length > 1 && job.name;
+const earlierLink = (id) => link(logsUrl(earlierRuns.get(id) ?? {}), id);
 const valuesOf = (some, pick) => some.map(pick).filter(known);
 const worstFirst = (some) =>
   [...some].sort((a, b) => RANKS.indexOf(lookOf(a)) - RANKS.indexOf(lookOf(b)));
@@ -54,7 +62,7 @@ function verdictLines() {
     run.rerun_of &&
       el(
         'p.aside',
-        `A rerun of ${run.rerun_of}`,
+        ['A rerun of ', earlierLink(run.rerun_of)],
         carried > 0 && `, with the results of ${count(carried, 'job')} carried over`,
       ),
   ];

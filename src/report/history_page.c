@@ -36,6 +36,7 @@ static const struct field run_fields[] = {
     FIELD(TEXT, logs_url),
     FIELD(BOOL, flaky),
     FIELD(TEXT, cause),
+    FIELD(TEXT, rerun_of),
 };
 static const struct shape run_shape = SHAPE(run_fields);
 #undef SHAPE_OF
@@ -70,13 +71,17 @@ static void walk_clear(struct walk *walk)
 static void add_run(struct history_page *page, const struct result *result)
 {
     const struct origin *origin = &result->origin;
-    const struct job_result *worst = jobs_worst(result->jobs.items, result->jobs.count, result);
     AUTO(view) struct view view = {0};
-    bool flaky = false;
+    double queue_seconds = NAN;
+    double run_seconds = NAN;
 
     view_open(&view, result, NULL);
-    VEC_EACH (job, &result->jobs)
-        flaky |= job->flaky;
+    VEC_EACH (job, &result->jobs) {
+        if (job->carried_from)
+            continue;
+        queue_seconds = fmax(queue_seconds, job->queue_seconds);
+        run_seconds = fmax(run_seconds, job->run_seconds);
+    }
     *VEC_PUSH(&page->runs) = (struct history_page_run){
         .run = xstrdup(result->run),
         .name = xstrdup(origin->name),
@@ -90,15 +95,14 @@ static void add_run(struct history_page *page, const struct result *result)
         .pull_request = origin->pull_request,
         .workflow_run = xstrdup(origin->workflow_run),
         .workflow_attempt = origin->workflow_attempt,
+        .rerun_of = xstrdup(origin->rerun_of),
         .logs_url = xstrdup(result->logs_url),
         .verdict = result->verdict,
-        .flaky = flaky,
+        .flaky = view.flaky,
         .reason = text_line(view.reason, REASON_MAX),
-        .cause = worst && verdict_is_bad(result->verdict) && !job_is_allowed(worst)
-                     ? xstrdup(worst->cause.text)
-                     : NULL,
-        .queue_seconds = view.queue_seconds.most,
-        .run_seconds = view.run_seconds.most,
+        .cause = view.explained ? xstrdup(view.explained->cause.text) : NULL,
+        .queue_seconds = queue_seconds,
+        .run_seconds = run_seconds,
         .gpu_seconds = result->gpu_seconds,
     };
 }

@@ -22,12 +22,13 @@ struct history_page_run {
     long pull_request;
     char *workflow_run;
     long workflow_attempt;
+    char *rerun_of;
     char *logs_url;
     enum verdict verdict;
     bool flaky; /* some job passed only on a retry */
     char *reason;
     char *cause;
-    double queue_seconds; /* the longest of its jobs' */
+    double queue_seconds; /* the longest of its jobs', but for carried ones */
     double run_seconds;   /* likewise */
     double gpu_seconds;
 };

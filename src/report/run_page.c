@@ -62,17 +62,39 @@ static const struct field heading_fields[] = {
 static const struct shape heading_shape = SHAPE(heading_fields);
 #undef SHAPE_OF
 
-static void put_run(struct page *page, const struct view *view)
+static void put_head(struct page *page, const char *kind, const struct result *result)
 {
-    const struct heading heading = {words_title(view->state, view->verdict), view->reason,
-                                    words_caveat(view->verdict), page->run->spec.came_over_ssh};
-    struct result head = *page->result;
+    struct result head = *result;
 
     head.jobs.count = 0;
     head.comparison.jobs.count = 0;
     head.archive = NULL;
-    html_record(&page->html, "run", &result_shape, &head);
+    html_record(&page->html, kind, &result_shape, &head);
+}
+
+static void put_run(struct page *page, const struct view *view)
+{
+    const struct heading heading = {words_title(view->state, view->verdict), view->reason,
+                                    words_caveat(view->verdict), page->run->spec.came_over_ssh};
+
+    put_head(page, "run", page->result);
     html_record(&page->html, "heading", &heading_shape, &heading);
+}
+
+/* The runs that a rerun builds on, so that the page can link to their logs. */
+static void put_earlier_runs(struct page *page)
+{
+    AUTO(strv) struct strv ids = {0};
+    AUTO(result) struct result earlier = {0};
+
+    if (page->result->origin.rerun_of)
+        strv_push(&ids, page->result->origin.rerun_of);
+    VEC_EACH (job, &page->result->jobs)
+        if (job->carried_from && !strv_has(&ids, job->carried_from))
+            strv_push(&ids, job->carried_from);
+    VEC_EACH (id, &ids)
+        if (history_load(&page->run->store, *id, &earlier))
+            put_head(page, "earlier", &earlier);
 }
 
 /* Empties `tables`, for the next set. */
@@ -145,6 +167,16 @@ static void put_tests(struct page *page, size_t position)
     fclose(file);
 }
 
+/* Of a carried job, this run knows only the tests that its result names. */
+static void put_carried_tests(struct page *page, const struct job_result *job)
+{
+    VEC_EACH (test, &job->failed_tests) {
+        AUTO_FREE char *line = shape_format(&test_case_shape, test, SHAPE_LINE);
+
+        put_test(page, line);
+    }
+}
+
 static void add_real(struct buf *json, double value)
 {
     if (isfinite(value))
@@ -190,9 +222,10 @@ static void put_job(struct page *page, const struct job_result *job)
 
     brief.failed_tests.count = 0;
     brief.flaky_tests.count = 0;
-    brief.workspace = NULL;
     html_record(&page->html, "job", &job_result_shape, &brief);
-    if (job->tests.total > 0)
+    if (job->carried_from)
+        put_carried_tests(page, job);
+    else if (job->tests.total > 0)
         put_tests(page, position);
     if (sampled && page->gpu_jobs < GPU_JOBS)
         page->gpu_jobs += put_gpu_use(page, job, position);
@@ -258,6 +291,7 @@ int run_page_write(const struct run *run, const struct result *result, int fd)
     terminal_summary(&plain, result, false);
     html_begin(&page.html, fd, title, scripts, plain.data);
     put_run(&page, &view);
+    put_earlier_runs(&page);
     put_tables(&page, &view);
     VEC_EACH (job, &result->jobs)
         put_job(&page, job);

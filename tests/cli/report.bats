@@ -128,6 +128,75 @@ END
     assert_contains "$output" "slurm-ci submit"
 }
 
+@test "a red run's page opens on the cause, and the keyboard reaches each log, try and command" {
+    need_browser
+    need git
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  build:
+    steps:
+      - name: make all
+        run: 'seq 1500; echo "a.c:4:2: error: no $TOKEN here"; seq 1502 3000; exit 2'
+  unit:
+    steps:
+      - junit: r.xml
+        run: |
+          printf '%s\n' 'sum_all FAILED' 'sum started' 'sum FAILED'
+          echo "<testsuite><testcase classname='tests.math' name='sum'>
+            <failure>$TOKEN</failure></testcase></testsuite>" >r.xml
+  racy:
+    retries: 1
+    steps: 'test -e tried || { touch tried; echo the first try; exit 1; }'
+END
+    git init -q -b main
+    local commit repository=https://ghe.invalid/o/r
+    commit=$(commit_all first)
+    use_workflow_files
+    in_workflow pull_request "$commit" refs/pull/5/merge '{pull_request: {number: 5,
+        head: {$sha, repo: {id: 1}}, base: {ref: "main", repo: {id: 1}}}}' --arg sha "$commit"
+    export GITHUB_SERVER_URL=https://ghe.invalid GITHUB_REPOSITORY=o/r TOKEN=hunter2hunter2
+    run -2 slurm-ci submit --secret TOKEN
+    archived_file report.html >page.html
+    archived_file jobs/racy/attempt-1/steps/01-test.log
+    refute_contains "$(<page.html)" "$TOKEN"
+
+    run browse --width 390 --theme dark page.html "$WEB_LINKS" \
+        'document.elementsFromPoint(195, document.querySelector(".why").offsetTop + 9)[0].innerText' \
+        'tab-to:Open the log at line' press:Enter "$CHOSEN_LINES" \
+        press:/ type:299 press:Enter "$CHOSEN_LINES" press:Shift+Enter press:Shift+Enter \
+        'location.hash + " " + document.querySelector("[role=status]").innerText' "$PAGE_FAULTS" \
+        tab-to:Close press:Enter 'document.activeElement.innerText' \
+        'tab-to:Find it in the log' press:Enter "$CHOSEN_LINES" press:Escape \
+        'tab-to:Open the log at its end' press:Enter \
+        'location.hash + " " + document.querySelector(".pane .row span").innerText' \
+        '[...document.querySelectorAll(".command code")].slice(0, 2).map((one) => one.textContent).join("\n")'
+    assert_status 0
+    assert_equal "$output" "$repository $repository/pull/5 $repository/commit/$commit $repository/actions/runs/77
+a.c:4:2: error: no *** here
+1501: a.c:4:2: error: no ************** here
+2990: 2990
+#jobs/build/steps/01-make-all.log:1299?find=299 2 of 13 lines
+none
+Open the log at line 1,501
+3: sum FAILED
+#jobs/racy/attempt-1/steps/01-test.log the first try
+slurm-ci rerun $(last_result .run)
+slurm-ci shell $(last_result .run) build --step 'make all'"
+
+    local first
+    first=$(last_result .run)
+    run -2 slurm-ci rerun last build
+    archived_file report.html >page.html
+    run browse page.html "$PAGE_FAULTS" 'document.querySelector("header .aside").innerText' \
+        'document.querySelector("header a").href' document.body.innerText
+    assert_status 0
+    assert_equal "${lines[*]:0:3}" \
+        "none A rerun of $first, with the results of 2 jobs carried over $repository/actions/runs/77"
+    assert_contains "$output" "unit carried over"
+    assert_contains "$output" "This is its result in run $first, which has its logs"
+    assert_contains "$output" "tests.math.sum"
+}
+
 @test "a job that the cluster never started reads as the cluster's fault everywhere" {
     use_workflow_files
     run slurm-ci submit --sbatch=--begin=now+1hour --queue-timeout 1s -- true
@@ -136,6 +205,29 @@ END
     assert_contains "$(cat "$GITHUB_STEP_SUMMARY")" "The cluster is at fault, not the code."
     assert_equal "$(workflow_output verdict)/$(workflow_output test_rc)" infrastructure/
     assert_contains "$(tar xzOf "$(workflow_output archive)" report.html)" "<title>Cluster fault: "
+}
+
+@test "a comparison's page has both sides, and a changed test leads to its side's log" {
+    need_browser
+    need git
+    git init -q -b main
+    git remote add origin https://ghe.invalid/o/r.git
+    site_file 'github: {server-url: "https://ghe.invalid"}'
+    echo 'jobs: {fix: {steps: [{run: cat r.xml; cp r.xml out.xml, junit: out.xml}]}}' >.slurm-ci.yml
+    local base head
+    echo '<testsuite><testcase name="halo"><failure/></testcase></testsuite>' >r.xml
+    base=$(commit_all broken)
+    echo '<testsuite><testcase name="halo"/></testsuite>' >r.xml
+    head=$(commit_all mended)
+    run -0 slurm-ci compare HEAD~1 HEAD --expect red-green
+    archived_file report.html >page.html
+    run browse --width 390 page.html "$WEB_LINKS" document.body.innerText "$PAGE_FAULTS" \
+        tab-to:halo press:Enter location.hash
+    assert_status 0
+    assert_contains "${lines[0]}" "https://ghe.invalid/o/r/compare/$base...$head https://ghe.invalid/o/r/commit/$base"
+    assert_equal "${lines[*]: -2}" "none #before/fix/steps/01-test.log?test=halo"
+    assert_contains "$output" "exit code of test"
+    refute_contains "$output" "slurm-ci rerun"
 }
 
 @test "the pages of 50,000 tests and of a huge log draw little, and find any test and line" {

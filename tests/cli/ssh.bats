@@ -24,6 +24,7 @@ setup() {
     assert_contains "$stderr" 'failed (exit status 7)'
     assert_equal "$(tar -xzOf a.tgz jobs/t/artifacts/made)" 'a b'
     assert_equal "$(jq -c 'del(.archive)' r.json)" "$(far status --json last | jq -c 'del(.archive)')"
+    assert_contains "$(tar -xzOf a.tgz report.html | grep '^heading ')" '"came_over_ssh":true'
     cmp a.tgz "$(far status --json last | jq -r .archive)"
     assert_prints_nothing find "$FAR/state/active" "$FAR/state/uploads" -name '2*-*' -o -name '.draft*'
 }
