@@ -13,6 +13,7 @@ ci_hold() {
     while [[ ! $ci_stopped && -e $ci_dir/intent.json ]]; do
         ci_pause 0.5
     done
+    rm -f "$ci_dir"/steps/{environment,state}
 }
 
 # Sets the variables by which sbatch hands its plugins' options on to srun.

@@ -62,6 +62,7 @@ void finish_run(struct engine *engine)
     struct result *result = &engine->result;
     AUTO_FREE char *path = run_path(run, RUN_RESULT);
     AUTO_FREE char *archive = run_archive_path(run);
+    AUTO_FREE char *shell_of = run_shell_of(run);
     struct error err;
 
     if (finish_load(engine))
@@ -75,8 +76,9 @@ void finish_run(struct engine *engine)
     if (result->comparison.base)
         compare_conclude(run, result);
     result->finished = clock_format(end_time(engine));
-    result->archive = STEAL(archive);
-    if (!file_exists(result->archive) && run_archive_write(run, result, &engine->hooks, &err) < 0) {
+    result->archive = shell_of ? NULL : STEAL(archive);
+    if (result->archive && !file_exists(result->archive) &&
+        run_archive_write(run, result, &engine->hooks, &err) < 0) {
         notify(&engine->hooks.notifier, "no archive: %s; the logs stay in '%s'", err.text,
                run->folder);
         replace(&result->archive, NULL);

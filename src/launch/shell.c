@@ -122,10 +122,16 @@ static bool await_allocation(struct shell *shell)
     struct log_follower *display = log_follower_open(&shell->run.spec.masked, false, LOOK_PAUSE);
     AUTO(progress) struct progress progress = {0};
     bool ready = false;
+    unsigned version = 0;
+    double shown_at = 0;
 
     while (!ready && !is_over(shell) && !is_unwanted(shell)) {
         step(shell);
-        progress_show(&progress, display, engine_result(shell->engine));
+        if (version != engine_version(shell->engine) || clock_now() - shown_at >= 1) {
+            progress_show(&progress, display, engine_result(shell->engine));
+            version = engine_version(shell->engine);
+            shown_at = clock_now();
+        }
         const struct job_result *job = job_of(shell);
         ready = job->state == STATE_RUNNING && !isnan(job->steps.items->started);
     }

@@ -139,15 +139,16 @@ END
 
     start_watcher shell last -- bash -c "trap 'exit 0' TERM; $GATED"
     await_start 2
-    scancel "$JOB"
+    slurm-ci cancel "$(slurm-ci status --json | jq -r '.runs[] | select(.trigger == "shell").run')"
     wait_for_watcher
     assert_status 130
-    assert_contains "$stderr" 'cancelled in Slurm'
+    assert_contains "$stderr" "ended with 'slurm-ci cancel'"
+    assert_equal "$(slurm-ci artifacts list --json | jq -r '.artifacts[].run')" "$RUN"
 }
 
 @test "a shell goes through the site's sbatch, keeps to its limits, and says when srun is refused" {
     red_run -p v100 --gpus-per-node 4 -t 1 --sbatch=--exclusive
-    site_file 'limits: {time: 10m, jobs: 1, gpu-hours-per-day: 0.1}'
+    site_file 'limits: {time: 10m, gpu-hours-per-day: 0.1}'
     assert_refused "over the limit 'time" slurm-ci shell last -t 1h -- true
     assert_refused gpu-hours-per-day slurm-ci shell last -t 5m -- true
 
@@ -214,6 +215,18 @@ END
     run -0 --separate-stderr slurm-ci shell last -- bash -c 'echo $SLURM_JOB_NAME $SLURM_ARRAY_TASK_ID $NAMED $PWD'
     assert_equal "$output" "solver 4 here $PWD/sub"
     assert_equal "$(<sub/kept.log)" here
+}
+
+@test "a shell has the job's caches, keeps its lasting workspace from later runs, or finds it taken" {
+    local where='echo "$PWD $SLURM_CI_CACHE"' first second
+    echo "jobs: {b: {cache: [build], steps: '$where'}}" >.slurm-ci.yml
+    first=$(slurm-ci submit --snapshot)
+    RUN=$(last_result .run)
+    assert_equal "$(slurm-ci submit --snapshot)" "$first"
+    assert_refused 'has gone to a later run' slurm-ci shell "$RUN" -- true
+    assert_equal "$(slurm-ci shell last -- bash -c "$where")" "$first"
+    second=$(slurm-ci submit --snapshot)
+    refute_contains "$second" "${first% *}"
 }
 
 @test "what no shell can be like is refused with the cure" {

@@ -67,6 +67,8 @@ assert_ran_once_on_other() {
     site_file "defaults: {slurm: {clusters: other}}"
     run slurm-ci submit -- bash -c "$WHERE"
     assert_ran_once_on_other
+    slurm-ci shell last -- bash -c "$WHERE"
+    assert_equal "$(cat ran)" other
     assert_equal "$(controller_requests JOB)" "$before"
     run -0 slurm-ci doctor -p far
 }
