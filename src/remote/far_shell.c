@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -91,9 +90,9 @@ static void set_window(int terminal, const struct frame *frame)
 }
 
 /* Returns whether there may be more of the child's output. */
-static bool relay(struct session *session, struct tunnel *tunnel, pid_t child, double seconds)
+static bool relay(struct session *session, struct tunnel *tunnel, pid_t child)
 {
-    bool busy = tunnel_move(tunnel, seconds);
+    bool busy = tunnel_move(tunnel, 0.05);
     struct frame frame;
 
     while (tunnel_next(tunnel, &frame)) {
@@ -107,12 +106,30 @@ static bool relay(struct session *session, struct tunnel *tunnel, pid_t child, d
     return busy;
 }
 
+/* Returns the child's status. */
+static int attend(struct session *session, struct tunnel *tunnel, pid_t child)
+{
+    int status = 0;
+
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        relay(session, tunnel, child);
+        if (!session_is_over(session))
+            continue;
+        kill(child, SIGTERM);
+        tunnel_clear(tunnel); /* or it might wait to be read */
+        TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+        break;
+    }
+    while (!session_is_over(session) && relay(session, tunnel, 0))
+        continue;
+    return process_status(status);
+}
+
 int far_shell(struct session *session, struct error *err)
 {
     const struct shell_request *request = &session->call.shell;
     struct ends ends = {{-1, -1, -1}, {-1, -1, -1}};
     AUTO(tunnel) struct tunnel tunnel = {0};
-    int status = 0;
 
     if (request->lease < 1)
         return fail_as(err, ERROR_INPUT, "the near side has sent no lease");
@@ -129,14 +146,5 @@ int far_shell(struct session *session, struct error *err)
         return -1;
     for (int i = 0; i < TUNNEL_STREAMS; i++)
         fcntl(ends.ours[i], F_SETFL, O_NONBLOCK);
-    while (!session_is_over(session) && waitpid(child, &status, WNOHANG) == 0)
-        relay(session, &tunnel, child, 0.05);
-    if (session_is_over(session)) {
-        kill(child, SIGTERM);
-        tunnel_clear(&tunnel);
-        TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    }
-    while (!session_is_over(session) && relay(session, &tunnel, 0, 0.05))
-        continue;
-    return process_status(status);
+    return attend(session, &tunnel, child);
 }

@@ -229,6 +229,16 @@ END
     refute_contains "$second" "${first% *}"
 }
 
+@test "a rerun never tests what was changed in a shell" {
+    git init -q
+    echo 'jobs: {build: {steps: touch built}, test: {needs: build, steps: test -e mended}}' >.slurm-ci.yml
+    commit_all
+    run -1 slurm-ci submit --snapshot
+    slurm-ci shell last -- touch mended
+    run -1 slurm-ci rerun last
+    assert_contains "$output" 'a shell has been in it'
+}
+
 @test "what no shell can be like is refused with the cure" {
     echo "jobs: {a: {steps: [{name: one, run: 'true'}]}, b: {steps: 'cd ~; $GATED'}}" >.slurm-ci.yml
     start_watcher submit --snapshot
