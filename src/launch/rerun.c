@@ -61,6 +61,8 @@ static int complete_request(struct request *request, const struct run *earlier,
     const struct run_spec *spec = &earlier->spec;
     bool names_commit = request->report && !request->origin.workflow_run;
 
+    if (text_same(spec->origin.trigger, TRIGGER_SHELL))
+        return fail_as(err, ERROR_INPUT, "it was a shell");
     if (spec->plan.base_commit)
         return fail_as(err, ERROR_INPUT,
                        "it is a comparison, whose two sides are measured together; start a new "

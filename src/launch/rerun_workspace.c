@@ -131,7 +131,7 @@ static bool prefers_earlier(struct place *place)
     else if (fresh_is_same && !is_any_needed(place))
         return false;
     else if (!workspace_hold(earlier, &(struct job){0}, place->run))
-        place->why_gone = xstrdup("its workspace is gone");
+        place->why_gone = xstrdup("its workspace is gone, or a shell has been in it");
     return !place->why_gone;
 }
 

@@ -248,7 +248,7 @@ static void introduce(const struct shell_origin *origin)
     say("asking for an allocation like that of job '%s' in run %s, for step '%s'",
         origin->job->name, origin->run.id, origin->step->name);
     if (origin->result.state != STATE_FINISHED)
-        say("that run goes on, so its other jobs may be using the workspace");
+        say("that run goes on, so its other jobs may see what you change in the workspace");
 }
 
 int shell_open(struct context *context, const struct shell_request *request, struct error *err)

@@ -52,6 +52,7 @@
 /* Its marks. */
 #define RUN_CREATOR "creator"
 #define RUN_SHELL "shell"
+#define RUN_ENTERED "entered"
 #define RUN_CANCEL "cancel"
 #define RUN_RESERVE_CANCEL "reserve-cancel"
 #define RUN_FIRST_RED "first-red"

@@ -117,6 +117,9 @@ bool workspace_hold(const struct run *run, const struct job *job, const struct r
     /* Before we look, since workspace_remove() looks for users after it has set its mark. */
     if (file_exists(owners_folder))
         users_add(owners_folder, heir ? heir->id : NULL);
+    AUTO_FREE char *entered = mark_get(owners_folder, RUN_ENTERED);
+    if (heir ? entered != NULL : !mark_set(owners_folder, RUN_ENTERED, "-"))
+        return false;
     if (job->lasting)
         return hold_lasting(run, job, heir);
     return workspace_has_files(run, job) &&

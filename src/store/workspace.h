@@ -11,7 +11,8 @@ bool workspace_has_files(const struct run *run, const struct job *job);
  * for a shell, for a day. Returns false if they are gone.
  *
  * A copy or a lasting workspace becomes the heir's: its jobs with the same `workspace` work there,
- * and nothing is brought up to date. After a shell, no later push starts from it. */
+ * and nothing is brought up to date. After a shell, which may have changed the sources, no heir
+ * gets any of the run's files, and no later push starts from them. */
 bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir);
 /* Whether anyone holds files of the run in that way. */
 bool workspace_is_held(const struct run *run);
