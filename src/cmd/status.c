@@ -40,23 +40,31 @@ static void overview_clear(struct overview *overview)
     shape_clear(&overview_shape, overview);
 }
 
-/* A row for each folder, since a job's shards share one. */
+static void add_user(struct strmap *users, const struct run *run, const struct job *job)
+{
+    AUTO_FREE char *folder = run_workspace(run, job);
+    bool gone = run_is_finished(run) && !workspace_has_files(run, job);
+    AUTO_FREE char *place = xasprintf("%s%s", folder, gone ? " (its files are gone)" : "");
+    const char *before = strmap_get(users, place);
+    AUTO_FREE char *names =
+        xasprintf("%s%s%s", text_or(before, ""), before ? ", " : "", job->group);
+
+    strmap_set(users, place, names);
+}
+
+/* A row for each folder. A job's shards share one, and a carried job has none in this run. */
 static void put_workspaces(struct buf *text, const struct run *run)
 {
     AUTO(tables) struct tables tables = {0};
     struct table *table = tables_add(&tables, "Workspaces", "|");
     AUTO(strmap) struct strmap users = {0};
+    const char *group = NULL;
 
     VEC_EACH (job, &run->spec.plan.jobs) {
-        AUTO_FREE char *folder = run_workspace(run, job);
-        bool gone = run_is_finished(run) && !workspace_has_files(run, job);
-        AUTO_FREE char *place = xasprintf("%s%s", folder, gone ? " (its files are gone)" : "");
-        const char *before = strmap_get(&users, place);
-        AUTO_FREE char *names =
-            xasprintf("%s%s%s", text_or(before, ""), before ? ", " : "", job->group);
-
-        if (job == run->spec.plan.jobs.items || !text_same(job[-1].group, job->group))
-            strmap_set(&users, place, names);
+        if (job->carried || text_same(job->group, group))
+            continue;
+        add_user(&users, run, job);
+        group = job->group;
     }
     VEC_EACH (pair, &users) {
         AUTO_FREE char *names = text_line(pair->value, NAMES_MAX);
