@@ -22,7 +22,7 @@ deps_for_check=(
     slurmdbd mariadb-server-core:mariadb-install-db mariadb-client-core:my_print_defaults
     # What the tests' jobs use
     g++:g++ gfortran:gfortran libgtest-dev python3-pytest:pytest openmpi-bin libopenmpi-dev
-    libpmix-dev lmod locales tcl squashfs-tools doctest-dev meson:meson
+    libpmix-dev lmod locales tcl squashfs-tools doctest-dev meson:meson ninja-build:ninja
     # Over ssh
     openssh-client:ssh openssh-server:sshd tcsh:tcsh
     # What reads our output

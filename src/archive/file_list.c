@@ -22,8 +22,9 @@ enum entry_kind file_list_kind(const struct stat *status)
     return status->st_mode & S_IXUSR ? ENTRY_PROGRAM : ENTRY_FILE;
 }
 
-char *file_list_digest(int fd, long *size)
+char *file_list_digest(const char *source, long *size)
 {
+    AUTO_CLOSE int fd = file_open_untrusted(source);
     AUTO(digest) struct digest digest = {0};
     char chunk[65536];
     ssize_t got = -1;
@@ -45,38 +46,56 @@ static size_t list_of(const char *path)
 }
 
 /* An entry is its kind and size, its content and its path, each with a NUL after it. */
-int file_list_add(struct buf lists[FILE_LISTS], const char *source, const char *path, char **digest,
-                  struct error *err)
+static int put_entry(struct buf lists[FILE_LISTS], const struct list_entry *entry,
+                     struct error *err)
 {
-    struct buf *list = &lists[list_of(path)];
-    AUTO_FREE char *link = NULL;
-    enum entry_kind kind = ENTRY_FOLDER;
-    struct stat status;
-    long size = 0;
+    struct buf *list = &lists[list_of(entry->path)];
+    AUTO_FREE char *head = xasprintf("%c%ld", entry->kind, entry->size);
+    const char *fields[] = {head, text_or(entry->content, ""), entry->path};
 
-    if (lstat(source, &status) < 0)
-        return errno == ENOENT || errno == ENOTDIR ? 0
-                                                   : fail_errno(err, "cannot read '%s'", source);
-    if (S_ISREG(status.st_mode)) {
-        AUTO_CLOSE int fd = file_open_untrusted(source);
-
-        kind = file_list_kind(&status);
-        *digest = file_list_digest(fd, &size);
-    } else if (S_ISLNK(status.st_mode)) {
-        kind = ENTRY_LINK;
-        link = file_link_text(source);
-    } else if (!S_ISDIR(status.st_mode)) {
-        return 0;
-    }
-    if (kind != ENTRY_FOLDER && !link && !*digest)
-        return fail_errno(err, "cannot read '%s'", source);
-    AUTO_FREE char *head = xasprintf("%c%ld", kind, size);
-    const char *fields[] = {head, text_or(link, text_or(*digest, "")), path};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         buf_add(list, fields[i], strlen(fields[i]) + 1);
     if (list->length > FILE_LIST_BYTES_MAX)
         return fail_as(err, ERROR_TOO_LARGE, "there are too many files to list");
     return 0;
+}
+
+/* Without `digest`, a file is not read. */
+static int add_found(struct buf lists[FILE_LISTS], const char *source, const char *path,
+                     const struct stat *status, char **digest, struct error *err)
+{
+    struct list_entry entry = {ENTRY_FOLDER, path};
+    AUTO_FREE char *link = NULL;
+
+    if (S_ISLNK(status->st_mode)) {
+        entry.kind = ENTRY_LINK;
+        entry.content = link = file_link_text(source);
+    } else if (S_ISREG(status->st_mode) && digest) {
+        entry.kind = file_list_kind(status);
+        entry.content = *digest = file_list_digest(source, &entry.size);
+    } else if (S_ISREG(status->st_mode)) {
+        entry = (struct list_entry){file_list_kind(status), path, "", status->st_size};
+    } else if (!S_ISDIR(status->st_mode)) {
+        return 0;
+    }
+    if (entry.kind != ENTRY_FOLDER && !entry.content)
+        return fail_errno(err, "cannot read '%s'", source);
+    return put_entry(lists, &entry, err);
+}
+
+static int fail_unless_missing(const char *source, struct error *err)
+{
+    return errno == ENOENT || errno == ENOTDIR ? 0 : fail_errno(err, "cannot read '%s'", source);
+}
+
+int file_list_add(struct buf lists[FILE_LISTS], const char *source, const char *path, char **digest,
+                  struct error *err)
+{
+    struct stat status;
+
+    if (lstat(source, &status) < 0)
+        return fail_unless_missing(source, err);
+    return add_found(lists, source, path, &status, digest, err);
 }
 
 static bool stays_inside(const char *path)
@@ -137,29 +156,36 @@ struct listing {
     int signals;
 };
 
+static int list_folder(const struct listing *listing, const char *folder, struct error *err);
+
+static int list_name(const struct listing *listing, int fd, const char *folder, const char *name,
+                     struct error *err)
+{
+    AUTO_FREE char *source = path_join(folder, name);
+    const char *path = path_below(source, listing->top);
+    struct stat status;
+
+    if (fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return fail_unless_missing(source, err);
+    if (text_same(name, ".git") || tree_is_marked(&listing->except, &status))
+        return 0;
+    if (add_found(listing->index->lists, source, path, &status, NULL, err) < 0)
+        return -1;
+    return S_ISDIR(status.st_mode) ? list_folder(listing, source, err) : 0;
+}
+
 static int list_folder(const struct listing *listing, const char *folder, struct error *err)
 {
     AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     AUTO(strv) struct strv names = {0};
-    struct stat status;
 
+    if (signals_count() != listing->signals)
+        return fail_as(err, ERROR_STOPPED, "stopped");
     if (fd < 0 || tree_names(fd, &names) < 0)
         return fail_errno(err, "cannot read '%s'", folder);
-    VEC_EACH (name, &names) {
-        AUTO_FREE char *source = path_join(folder, *name);
-        AUTO_FREE char *digest = NULL;
-        bool is_folder =
-            fstatat(fd, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
-
-        if (signals_count() != listing->signals)
-            return fail_as(err, ERROR_STOPPED, "stopped");
-        if (text_same(*name, ".git") || (is_folder && tree_is_marked(&listing->except, &status)))
-            continue;
-        if (file_list_add(listing->index->lists, source, path_below(source, listing->top), &digest,
-                          err) < 0 ||
-            (is_folder && list_folder(listing, source, err) < 0))
+    VEC_EACH (name, &names)
+        if (list_name(listing, fd, folder, *name, err) < 0)
             return -1;
-    }
     return 0;
 }
 

@@ -38,10 +38,9 @@ int file_list_add(struct buf lists[FILE_LISTS], const char *source, const char *
 /* Reads the entry at *at and moves past it. Returns 1, 0 at the end, or -1 for a list that is
  * damaged or has a path that leads outside. */
 int file_list_next(const struct buf *list, size_t *at, struct list_entry *entry, struct error *err);
-/* What a list says of a regular file. The digest is of all that is left to read, which is added to
- * `size`; NULL if that fails. */
+/* What a list says of a regular file. The second adds its bytes to `size`, or returns NULL. */
 enum entry_kind file_list_kind(const struct stat *status);
-char *file_list_digest(int fd, long *size);
+char *file_list_digest(const char *source, long *size);
 
 /* The entries of some lists, sorted by path. */
 struct file_index {
@@ -52,7 +51,7 @@ struct file_index {
 
 /* Makes the entries, once the caller has filled the lists. */
 int file_index_sort(struct file_index *index, struct error *err);
-/* Fills `index`, which is all zeros, with what tree_copy() would copy. */
+/* Fills `index`, which is all zeros, with what tree_copy() would copy, but without digests. */
 int file_index_of_folder(struct file_index *index, const char *folder, const char *except,
                          struct error *err);
 const struct list_entry *file_index_find(const struct file_index *index, const char *path);

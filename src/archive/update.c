@@ -12,6 +12,10 @@
 #include "base/signals.h"
 #include "base/text.h"
 
+enum {
+    CHUNK_SIZE = 65536
+};
+
 struct walk {
     struct update *update;
     struct buf path; /* from the root; after a failure, of what failed */
@@ -19,24 +23,43 @@ struct walk {
     int signals;
 };
 
+/* A read that falls short makes them differ, which does no harm. */
+static bool have_same_bytes(int a, int b, long size)
+{
+    char left[CHUNK_SIZE];
+    char right[CHUNK_SIZE];
+
+    for (;;) {
+        ssize_t got = read(a, left, sizeof(left));
+
+        if (got < 0 || read(b, right, sizeof(right)) != got ||
+            memcmp(left, right, (size_t)got) != 0)
+            return false;
+        size -= got;
+        if (got < CHUNK_SIZE)
+            return size == 0;
+    }
+}
+
 static bool is_same_file(const struct update *update, int folder, const char *name,
                          const struct list_entry *entry)
 {
     struct stat status;
     /* Opened first, or NFS might tell what it remembers. */
     AUTO_CLOSE int fd = tree_open_file(folder, name, &status);
-    long size = 0;
 
     if (fd < 0 || status.st_size != entry->size || file_list_kind(&status) != entry->kind ||
         clock_seconds(status.st_ctim) > update->untouched_since)
         return false;
-    AUTO_FREE char *digest = file_list_digest(fd, &size);
-    return text_same(digest, entry->content);
+    AUTO_CLOSE int content = update->open_content(update->context, entry);
+    return content >= 0 && have_same_bytes(fd, content, entry->size);
 }
 
 static bool is_same(const struct update *update, int folder, const char *name,
                     const struct stat *status, const struct list_entry *entry)
 {
+    if (update->renews && update->renews(update->context, entry))
+        return false;
     if (S_ISREG(status->st_mode))
         return is_same_file(update, folder, name, entry);
     AUTO_FREE char *text = entry->kind == ENTRY_LINK ? tree_link_text(folder, name) : NULL;

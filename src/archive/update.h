@@ -19,6 +19,8 @@ struct update {
     bool (*keeps)(void *context, const char *path, bool is_folder);
     /* A file that anything was done to after this time differs, whatever it holds now. */
     double untouched_since;
+    /* Whether an entry is to be written anew although it does not differ; NULL for no. */
+    bool (*renews)(void *context, const struct list_entry *entry);
 
     /* Set by update_remove(). */
     bool *present;     /* for each wanted entry */

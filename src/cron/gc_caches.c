@@ -79,9 +79,11 @@ void gc_workspaces(struct cron *cron, struct gc *gc)
         if (workspace_is_gone(store, *id) || run_open(&run, store, *id, NULL) < 0 ||
             !are_files_due(&run, keep) || !may_remove_files(&run))
             continue;
+        AUTO_FREE char *copies = run_path(&run, RUN_COPIES);
+        bool has_any = path_below(run.spec.workspace, run.folder) || file_exists(copies);
         if (!gc->dry_run && workspace_remove(&run, &err) < 0)
             cron_fail(cron, *id, &err);
-        else
+        else if (has_any)
             gc_tell_removal(cron, gc, "the workspace of run", *id);
     }
 }
@@ -99,7 +101,6 @@ static bool remove_cache(struct census *census, struct lasting *lasting)
 {
     AUTO_FREE char *run = xstrdup(lasting->run);
     AUTO_FREE char *aside = xasprintf("%s" ASIDE_ENDING, lasting->folder);
-    AUTO_FREE char *above = path_folder(lasting->folder);
 
     if (!census->gc->dry_run && (run ? !lasting_change(lasting, LASTING_GONE, run)
                                      : users_remain(census->store, lasting->folder)))
@@ -108,8 +109,6 @@ static bool remove_cache(struct census *census, struct lasting *lasting)
         remove_folder(census, aside);
     else
         remove_folder(census, lasting->folder);
-    if (!census->gc->dry_run && run)
-        rmdir(above);
     gc_tell_removal(census->cron, census->gc, "cache",
                     path_below(lasting->folder, census->store->home));
     return true;
@@ -201,6 +200,8 @@ static void look_at_family(struct census *census, const char *family)
         else if (lasting->run || clock_wall() - file_time(lasting->folder) > MAKING_SECONDS)
             remove_folder(census, lasting->folder);
     }
+    if (!census->gc->dry_run)
+        rmdir(family); /* if it is empty */
 }
 
 static void look_at_shared(struct census *census, const char *folder)

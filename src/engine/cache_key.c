@@ -58,7 +58,7 @@ static void add_job_settings(struct cache_key *key, const struct job *job)
     add_setting(key, "the constraint", strmap_get(&job->slurm, "constraint"));
 }
 
-static void add_key_files(struct cache_key *key, const char *pattern,
+static void add_key_files(struct cache_key *key, const char *pattern, const char *folder,
                           const struct file_index *sources)
 {
     AUTO_FREE char *name = xasprintf("the key file '%s'", pattern);
@@ -70,8 +70,11 @@ static void add_key_files(struct cache_key *key, const char *pattern,
     VEC_EACH (entry, sources) {
         if (!cache_pattern_matches(pattern, entry->path, true))
             continue;
+        AUTO_FREE char *path = path_join(folder, entry->path);
+        AUTO_FREE char *real = realpath(path, NULL); /* a lock file may be a link to one */
+        AUTO_FREE char *digest = real ? file_list_digest(real, &(long){0}) : NULL;
         add_setting(key, name, entry->path);
-        add_setting(key, name, entry->content);
+        add_setting(key, name, text_or(digest, entry->content));
         matched = true;
     }
     if (!matched)
@@ -95,14 +98,14 @@ static void add_report(struct cache_key *key, const char *pattern)
         strv_push(&key->reports, buf_text(&text));
 }
 
-static void add_patterns(struct cache_key *key, const struct job *job,
+static void add_patterns(struct cache_key *key, const struct job *job, const char *folder,
                          const struct file_index *sources)
 {
     VEC_EACH (path, &job->cache.paths)
         if (!strv_has(&key->paths, *path))
             strv_push(&key->paths, *path);
     VEC_EACH (pattern, &job->cache.key_files)
-        add_key_files(key, *pattern, sources);
+        add_key_files(key, *pattern, folder, sources);
     VEC_EACH (step, &job->steps) {
         VEC_EACH (pattern, &step->junit)
             add_report(key, *pattern);
@@ -141,7 +144,7 @@ static void add_jobs(struct cache_key *key, struct buf *family, const struct pla
 }
 
 void cache_key_make(struct cache_key *key, const struct run *run, const struct job *job,
-                    const struct file_index *sources)
+                    const char *folder, const struct file_index *sources)
 {
     const struct run_spec *spec = &run->spec;
     AUTO_FREE char *scope = cache_scope(&spec->origin);
@@ -153,7 +156,7 @@ void cache_key_make(struct cache_key *key, const struct run *run, const struct j
     strmap_merge(&key->settings, &spec->cache_settings);
     VEC_EACH (other, &spec->plan.jobs)
         if (text_same(other->workspace, job->workspace))
-            add_patterns(key, other, sources);
+            add_patterns(key, other, folder, sources);
     AUTO_FREE char *digest = digest_of(buf_text(&family));
     key->family = store_path(&run->store, STORE_CACHES "/%.32s", digest);
 }

@@ -14,9 +14,10 @@ struct cache_key {
     char *unmatched;        /* a pattern of `key-files` that matches nothing, or NULL */
 };
 
-/* Fills `key`, which is all zeros, for the workspace that the job works in. */
+/* Fills `key`, which is all zeros, for the workspace that the job works in. `sources` lists
+ * `folder`. */
 void cache_key_make(struct cache_key *key, const struct run *run, const struct job *job,
-                    const struct file_index *sources);
+                    const char *folder, const struct file_index *sources);
 void cache_key_clear(struct cache_key *key);
 
 int cache_key_save(const struct cache_key *key, const char *folder, struct error *err);

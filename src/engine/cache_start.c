@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/keys.h"
 #include "base/lock.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -38,6 +39,7 @@ struct start {
     struct lasting lasting;
     char *earlier_run;     /* that left it; NULL for a new one */
     struct strv cut_short; /* see cache_end.h */
+    struct keys new_names; /* of the files that the earlier run had not, without their folders */
     struct cache_result result;
 };
 
@@ -48,6 +50,7 @@ static void start_clear(struct start *start)
     lasting_clear(&start->lasting);
     free(start->earlier_run);
     strv_clear(&start->cut_short);
+    keys_clear(&start->new_names);
     free(start->result.reason);
 }
 
@@ -107,9 +110,21 @@ static void spoil_free(const struct start *start)
     }
 }
 
-/* Fails for the first of the earlier sources whose change no time can show. */
-static int check_earlier_sources(const struct start *start, const char *path, struct error *why)
+/* Fails for a change that no time can show. */
+static int check_change(const struct list_entry *then, const struct list_entry *now,
+                        struct error *why)
 {
+    if (!now || list_entry_is_file(now) != list_entry_is_file(then))
+        return fail(why, "'%.200s' is gone, and what was built from it might be left", then->path);
+    if (!list_entry_is_file(now) && !text_same(now->content, then->content))
+        return fail(why, "the link '%.200s' leads elsewhere, which no build notices", then->path);
+    return 0;
+}
+
+static int compare_with_earlier_sources(struct start *start, struct error *why)
+{
+    AUTO_FREE char *path = path_join(start->lasting.folder, LASTING_SOURCES);
+    AUTO_FREE bool *known = xcalloc(start->sources.count, sizeof(*known));
     AUTO(buf) struct buf list = {0};
     struct list_entry then;
     size_t at = 0;
@@ -118,24 +133,45 @@ static int check_earlier_sources(const struct start *start, const char *path, st
     while (found >= 0 && (found = file_list_next(&list, &at, &then, why)) > 0) {
         const struct list_entry *now = file_index_find(&start->sources, then.path);
 
-        if (then.kind == ENTRY_FOLDER)
-            continue;
-        if (!now || list_entry_is_file(now) != list_entry_is_file(&then))
-            return fail(why, "'%.200s' is gone, and what was built from it might be left",
-                        then.path);
-        if (!list_entry_is_file(now) && !text_same(now->content, then.content))
-            return fail(why, "the link '%.200s' leads elsewhere, which no build notices",
-                        then.path);
+        if (check_change(&then, now, why) == 0)
+            known[now - start->sources.items] = true;
+        else if (then.kind != ENTRY_FOLDER)
+            return -1;
+    }
+    VEC_EACH (entry, &start->sources) {
+        const char *name = basename(entry->path);
+
+        if (!known[entry - start->sources.items] && entry->kind != ENTRY_FOLDER)
+            keys_number(&start->new_names, &name, 1, true);
     }
     return found;
+}
+
+/* A new header may hide one of its name, and only what depends on that one would notice. */
+static bool renews(void *context, const struct list_entry *entry)
+{
+    const char *name = basename(entry->path);
+
+    return keys_number(&((struct start *)context)->new_names, &name, 1, false) != UNKNOWN;
+}
+
+/* With git-history, the sources' own .git is made anew. One that a build has cloned may stay. */
+static bool is_history(const struct start *start, const char *path)
+{
+    if (!start->run->spec.plan.git_history)
+        return false;
+    AUTO_FREE char *framed = xasprintf("/%s/", path);
+    char *git = strstr(framed, "/.git/");
+    if (git)
+        *git = '\0';
+    return git && (git == framed || file_index_find(&start->sources, framed + 1));
 }
 
 static bool keeps(void *context, const char *path, bool is_folder)
 {
     const struct start *start = context;
 
-    if (!cache_patterns_match(&start->key.paths, path, true) ||
-        (start->run->spec.plan.git_history && path_below(path, ".git")))
+    if (!cache_patterns_match(&start->key.paths, path, true) || is_history(start, path))
         return false;
     return is_folder || (!cache_patterns_match(&start->key.reports, path, false) &&
                          !cache_is_cut_short(&start->cut_short, path));
@@ -171,7 +207,6 @@ static int await_later_time(const struct update *update, struct timespec *now, s
 static int bring_up_to_date(struct start *start, struct error *why)
 {
     AUTO_FREE char *files = lasting_files(&start->lasting);
-    AUTO_FREE char *sources = path_join(start->lasting.folder, LASTING_SOURCES);
     AUTO(update)
     struct update update = {files,
                             &start->sources,
@@ -179,11 +214,12 @@ static int bring_up_to_date(struct start *start, struct error *why)
                             open_source,
                             .from_folder = true,
                             .keeps = keeps,
+                            .renews = renews,
                             .untouched_since = start->lasting.used};
     struct timespec now;
 
     cache_read_cut_short(start->lasting.folder, &start->cut_short);
-    if (check_earlier_sources(start, sources, why) < 0 || update_remove(&update, why) < 0 ||
+    if (compare_with_earlier_sources(start, why) < 0 || update_remove(&update, why) < 0 ||
         await_later_time(&update, &now, why) < 0 || update_add(&update, now, why) < 0)
         return -1;
     start->result.warm = true;
@@ -256,7 +292,7 @@ int cache_start(const struct run *run, const struct job *job, const char *source
         return 0;
     if (file_index_of_folder(&start.sources, source, run->store.home, err) < 0)
         return -1;
-    cache_key_make(&start.key, run, job, &start.sources);
+    cache_key_make(&start.key, run, job, source, &start.sources);
     if (fill(&start, err) < 0)
         return -1;
     AUTO_FREE char *files = lasting_files(&start.lasting);

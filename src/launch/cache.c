@@ -75,8 +75,9 @@ int launch_open_caches(struct run *run, const struct request *request, const str
     VEC_EACH (variable, &variables) {
         AUTO_FREE char *name = xasprintf("--env %s", variable->key);
 
-        /* A token may be new for each run. */
-        if (!is_credential(variable->key, variable->value))
+        /* A secret or a token is no setting, and may be new for each run. */
+        if (strv_has(&spec->variable_names, variable->key) &&
+            !is_credential(variable->key, variable->value))
             add_setting(spec, name, variable->value);
     }
     return 0;

@@ -108,9 +108,12 @@ static void redactor_clear(struct redactor *redactor)
     strv_clear(&redactor->places.workspaces);
 }
 
-static void work_in(struct redactor *redactor, const struct run *run, size_t job)
+/* On the near side of --ssh, only the result knows of a lasting workspace. */
+static void work_in(struct redactor *redactor, const struct run *run, size_t job, const char *known)
 {
     strv_clear(&redactor->places.workspaces);
+    if (text_or(known, NULL))
+        strv_push(&redactor->places.workspaces, known);
     if (job < run->spec.plan.jobs.count)
         strv_push_owned(&redactor->places.workspaces,
                         run_workspace(run, &run->spec.plan.jobs.items[job]));
@@ -204,7 +207,7 @@ void redact_run(struct redacted *redacted, const struct run *run, const struct r
     VEC_EACH (excerpt, excerpts)
         shape_copy(&excerpt_shape, VEC_PUSH(&redacted->excerpts), excerpt);
     for (size_t i = 0; i < copy->jobs.count; i++) {
-        work_in(&redactor, run, i);
+        work_in(&redactor, run, i, copy->jobs.items[i].workspace);
         redact_job(&redactor, &copy->jobs.items[i]);
         redact_excerpt(&redactor, &redacted->excerpts.items[i]);
     }

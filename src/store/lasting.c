@@ -77,7 +77,8 @@ int lasting_make(struct lasting *lasting, const char *family, const char *run, s
     AUTO_FREE char *mark = mark_name(LASTING_HELD, run);
 
     *lasting = (struct lasting){path_join(family, token), LASTING_HELD, xstrdup(run)};
-    if (dir_make(lasting->folder, 0700, err) < 0)
+    /* gc may remove the family's folder while it is empty. */
+    if (dir_make(lasting->folder, 0700, NULL) < 0 && dir_make(lasting->folder, 0700, err) < 0)
         return -1;
     if (!mark_set(lasting->folder, mark, "-"))
         return fail_errno(err, "cannot write in '%s'", lasting->folder);

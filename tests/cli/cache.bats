@@ -60,7 +60,7 @@ has_lasting() {
 }
 
 @test "a second run builds only what has changed, and sees nothing else of the first" {
-    printf '%s\n' 'all: build/a.o build/b.o build/junit.xml' 'build/%.o: %.c; cp $< $@' \
+    printf '%s\n' 'all: build/a.o build/b.o build/c.o build/junit.xml' 'build/%.o: %.c; cp $< $@' \
         'build/junit.xml:; echo "<testsuite><testcase name=\"t\"/></testsuite>" >$@' >Makefile
     cat >.slurm-ci.yml <<'YAML'
 jobs:
@@ -72,20 +72,22 @@ jobs:
   copies: {needs: build, variants: {v: {}}, steps: test -e build/a.o}
   apart: {steps: test ! -e build}
 YAML
-    echo one | tee a.c b.c README
+    echo one | tee a.c b.c c.c README
     mkdir build && echo mine >build/b.o
     run -0 slurm-ci submit --snapshot
     assert_contains "$output" 'started cold: no run by hand'
     refute_contains "$output" mine
     first=$(job_result build .workspace)
     echo two >a.c && touch -d 2001-01-01 a.c && touch b.c && echo more >README
+    mkdir first && touch first/c.c
     run -0 slurm-ci submit --snapshot test
-    assert_contains "$output" 'started warm: 2 files have changed since run'
+    assert_contains "$output" 'started warm: 4 files have changed since run'
     assert_contains "$output" 'cp a.c'
+    assert_contains "$output" 'cp c.c'
     refute_contains "$output" 'cp b.c'
     assert_equal "$(job_result test .workspace) $(job_result build .tests.total)" "$first 1"
     assert_equal "$(job_result test .cache)" '{"warm":false,"reason":null}'
-    assert_equal "$(cat "$first"/build/*.o)" $'two\none'
+    assert_equal "$(cat "$first"/build/*.o)" $'two\none\none'
 
     run -0 slurm-ci submit build
     assert_start build cold 'only a run with --snapshot'

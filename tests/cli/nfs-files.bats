@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Artifacts, snapshots and gc where each host is an NFS client with its own caches.
+# Artifacts, snapshots, caches and gc where each host is an NFS client with its own caches.
 # lab: nfs3 nfs4
 
 load ../support/common
@@ -47,4 +47,12 @@ END
     assert_status 0
     assert_contains "$output" 'removed run'
     assert_contains "$output" '.nfs is left'
+}
+
+@test "a warm run ends as a cold one does" {
+    install -m 644 "$SUPPORT_DIR/cache_property.py" "$LAB_DIR"
+    seeds=${SLURM_CI_TEST_SEEDS:-1}
+    in_lab <<<"SLURM_CI_TEST_PUSHES=${SLURM_CI_TEST_PUSHES:-4} python3 /out/cache_property.py ${seeds//$'\n'/ }"
+    assert_status 0
+    assert_contains "$output" 'were spared some work'
 }

@@ -238,3 +238,19 @@ has_overall() {
     comment 1 "/slurm-ci run sha=$head"
     assert_contains "$(last_jobs), $(overall)" "issue_comment gpu, success: "
 }
+
+@test "a pull request's next push starts warm, but not from what a fork has left" {
+    site_file_for_poll "pull-requests: true, url: $PWD"
+    echo 'jobs: {t: {cache: build, steps: "true"}}' >.slurm-ci.yml
+    head=$(commit_all)
+    pull 'head: {repo: {id: 2}}'
+    settle
+    comment 1 "/slurm-ci run sha=$head"
+    assert_equal "$(last_result .fork)" true
+    for warm in false true; do
+        head=$(commit_all)
+        pull ''
+        settle
+        assert_equal "$(last_result '[.commit, .fork, .jobs[0].cache.warm] | join(" ")')" "$head false $warm"
+    done
+}

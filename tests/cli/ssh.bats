@@ -211,3 +211,14 @@ setup() {
     grep -aq 'cannot be run over ssh' answer
     assert_prints_nothing find "$FAR" -name escaped
 }
+
+@test "a job with a cache starts warm over ssh" {
+    echo 'jobs: {t: {cache: build, steps: "mkdir -p build; cp -uv a b build"}}' >.slurm-ci.yml
+    touch a b
+    near submit
+    echo changed >a
+    run -0 near submit
+    assert_contains "$output" 'started warm: 1 file has changed'
+    assert_contains "$output" "'build/a'"
+    refute_contains "$output" "'build/b'"
+}
