@@ -137,6 +137,35 @@ TEST(slurm_is_asked_ever_more_rarely_but_at_once_when_a_job_ends)
     }
 }
 
+static double due_after_a_shards_end(struct job job, bool fail_fast, long exit_code)
+{
+    struct step_record step = {.exit_code = exit_code};
+    struct job_result result = {0};
+    struct task tasks[] = {{0, &job, &result, attempt_in(PHASE_ENDING)},
+                           {1, &job, &result, attempt_in(PHASE_RUNNING)}};
+    struct run run = {.spec.plan.fail_fast = fail_fast};
+    struct engine engine = {.run = &run,
+                            .site = &(struct site){0},
+                            .tasks = tasks,
+                            .count = COUNT_OF(tasks),
+                            .backoff_start = START,
+                            .asked_at = START - 1};
+
+    tasks->attempt.records.steps.items = &step;
+    tasks->attempt.records.steps.count = 1;
+    return query_due(&engine) - START;
+}
+
+TEST(a_shard_that_will_set_off_fail_fast_does_not_wait_for_the_next_round)
+{
+    assert_true(due_after_a_shards_end((struct job){0}, true, 1) < 0.1);
+    assert_true(due_after_a_shards_end((struct job){0}, true, 0) > 0.9);
+    assert_true(due_after_a_shards_end((struct job){0}, false, 1) > 0.9);
+    assert_true(due_after_a_shards_end((struct job){.retries = 1}, true, 1) > 0.9);
+    assert_true(due_after_a_shards_end((struct job){.allow_failure = true}, true, 1) > 0.9);
+}
+
 UNIT_TESTS(attempt, cmocka_unit_test(an_attempt_is_in_the_highest_phase_that_it_has_entered),
            cmocka_unit_test(an_attempt_is_over_when_waiting_could_not_change_its_verdict),
-           cmocka_unit_test(slurm_is_asked_ever_more_rarely_but_at_once_when_a_job_ends))
+           cmocka_unit_test(slurm_is_asked_ever_more_rarely_but_at_once_when_a_job_ends),
+           cmocka_unit_test(a_shard_that_will_set_off_fail_fast_does_not_wait_for_the_next_round))
