@@ -104,7 +104,8 @@ schemas() {
 @test "the example projects are valid, and render for the example site" {
     export SLURM_CI_CONFIG=$EXAMPLES/config.yml
     for file in "$EXAMPLES"/*/.slurm-ci.yml; do
-        slurm-ci check --offline -f "$file"
+        # Those with a site file of their own are in example-pipelines.bats.
+        compgen -G "${file%/*}/site*.yml" >/dev/null || slurm-ci check --offline -f "$file"
     done
     run slurm-ci submit --dry-run -f "$EXAMPLES/dbcsr/.slurm-ci.yml" --mode full
     assert_status 0
