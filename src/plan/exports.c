@@ -133,6 +133,9 @@ static int place_uses(struct sorter *sorter, const char *export, struct error *e
 
         if (!used || sets(export, used) || !exports_have(sorter->exports, used))
             continue;
+        if (strv_has(&sorter->open, used))
+            return fail(err, "'export' builds %s and %.*s from each other", used,
+                        (int)strcspn(export, "="), export);
         if (place(sorter, used, err) < 0)
             return -1;
     }
@@ -145,9 +148,6 @@ static int place(struct sorter *sorter, const char *name, struct error *err)
 
     if (exports_have(&sorter->sorted, name))
         return 0;
-    if (strv_has(open, name))
-        return fail(err, "'export' builds %s and %s from each other", name,
-                    open->items[open->count - 1]);
     strv_push(open, name);
     VEC_EACH (export, sorter->exports)
         if (sets(*export, name) && place_uses(sorter, *export, err) < 0)
