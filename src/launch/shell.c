@@ -23,6 +23,7 @@
 #include "cli/say.h"
 #include "engine/engine.h"
 #include "engine/lease.h"
+#include "launch/shell_output.h"
 #include "launch/shell_run.h"
 #include "store/attempt.h"
 #include "watch/progress.h"
@@ -158,7 +159,7 @@ static void srun_command(const struct shell *shell, const char *srun, struct str
 }
 
 /* Unlike our other children it has our streams, and stays in the terminal's process group. */
-static pid_t start_srun(const struct shell *shell, const char *srun)
+static pid_t start_srun(const struct shell *shell, const char *srun, struct shell_output *output)
 {
     AUTO(strv) struct strv argv = {0};
     AUTO(strv) struct strv env = {0};
@@ -166,6 +167,7 @@ static pid_t start_srun(const struct shell *shell, const char *srun)
     srun_command(shell, srun, &argv);
     strv_pushf(&env, "TERM=%s", text_or(shell->request->terminal, "dumb"));
     pid_t pid = fork();
+    shell_output_connect(output, pid);
     if (pid != 0)
         return pid;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -180,7 +182,9 @@ static int run_srun(struct shell *shell, const char *srun)
 {
     struct termios modes;
     bool has_modes = shell->request->terminal && tcgetattr(STDIN_FILENO, &modes) == 0;
-    pid_t pid = start_srun(shell, srun);
+    AUTO(shell_output) struct shell_output output;
+    int opened = shell_output_open(&output, &shell->run.spec.masked, shell->request->terminal);
+    pid_t pid = opened < 0 ? -1 : start_srun(shell, srun, &output);
     double due = 0;
     int status = 0;
 
@@ -193,7 +197,7 @@ static int run_srun(struct shell *shell, const char *srun)
             engine_step(shell->engine);
             due = clock_now() + 1;
         }
-        clock_sleep(LOOK_PAUSE / 2);
+        shell_output_pass(&output, LOOK_PAUSE / 2);
     }
     if (has_modes && WIFSIGNALED(status))
         tcsetattr(STDIN_FILENO, TCSANOW, &modes);

@@ -6,6 +6,7 @@ load ../support/common
 load ../support/github
 load ../support/cron
 load ../support/ssh
+load ../support/terminal
 
 setup_file() {
     file_needs sshd ssh python3 || return 0
@@ -78,6 +79,7 @@ assert_clean() {
     assert_contains "$output" '[t] split *** end'
     assert_contains "$output" '[t] size 31 ***0'
     assert_contains "$output" '[t] prepare ***'
+    assert_equal "$(job_result t .cause.text)" 'heat.cu:12: error: bad token ***'
     assert_contains "$(job_result values .reason)" "'***' is not a number"
     assert_equal "$(last_result .command)" 'slurm-ci submit --secret TOKEN --secret ODD'
     assert_equal "$(archived_file 'jobs/t/out/***.txt')" '***'
@@ -91,7 +93,29 @@ assert_clean() {
     slurm-ci logs last &>../seen/logs
     slurm-ci status last &>../seen/status
     slurm-ci report --output ../seen/page.html
+    grep -q "split \*\*\*" "$folder/report.html"
     assert_clean ../seen "$SLURM_CI_HOME/history" "$folder"/{run.json,result.json,report.html,logs.tar.gz}
+}
+
+@test "rerun and shell get a secret again, and mask it" {
+    run -1 slurm-ci submit --secret TOKEN --snapshot -- bash -c 'echo "has $TOKEN"; exit 1'
+    run -1 slurm-ci rerun last
+    assert_contains "$output" 'has ***'
+    run -0 --separate-stderr slurm-ci shell last -- bash -c \
+        'printf %s "${TOKEN:0:5}"; sleep 0.3; echo "${TOKEN:5}"; printf "error $TOKEN" >&2'
+    assert_equal "$output" '***'
+    assert_contains "$stderr" 'error ***'
+
+    terminal_start slurm-ci shell last
+    terminal_shows '(slurm-ci) '
+    terminal_answers 'echo "${#TOKEN} $TOKEN"' '31 ***'
+    terminal resize 31 99
+    terminal_answers 'until [[ $(stty size) == 31* ]]; do sleep 0.1; done; stty size' '31 99'
+    terminal type 'exit 5\r'
+    terminal_ends 5
+    assert_clean "$TERMINAL/screen"
+    unset TOKEN
+    assert_refused 'the run had --secret TOKEN' slurm-ci rerun last
 }
 
 @test "over ssh a secret never comes back" {
