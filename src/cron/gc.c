@@ -16,6 +16,7 @@
 #include "engine/engine.h"
 #include "engine/lease.h"
 #include "store/history.h"
+#include "store/workspace.h"
 #include "watch/run_reporter.h"
 
 enum {
@@ -124,7 +125,8 @@ static bool run_is_garbage(const struct store *store, const char *id, long keep)
     /* `keep` counts from the end. A full disk may hide that age, and must not stop us. */
     return age >= (double)keep && file_exists(result) && !(file_age(result) < (double)keep) &&
            run_open(&run, store, id, NULL) == 0 && !lease_is_watched(&run) &&
-           !run_report_is_pending(&run) && (run.spec.sandbox || !current_sandbox());
+           !run_report_is_pending(&run) && !workspace_is_held(&run) &&
+           (run.spec.sandbox || !current_sandbox());
 }
 
 static void remove_runs(struct cron *cron, struct gc *gc)

@@ -11,7 +11,6 @@
 #include "plan/amounts.h"
 #include "plan/site_limits.h"
 #include "slurm/sbatch.h"
-#include "store/users.h"
 #include "store/workspace.h"
 
 /* What a person would type to run the step again; nothing for a script. */
@@ -197,9 +196,7 @@ static void withhold_secrets(struct strmap *env, struct batch *batch,
 static int hold_workspace(const struct run *run, const struct shell_origin *origin,
                           struct error *err)
 {
-    users_add(origin->run.folder, run->id); /* for a shell that outlasts the day */
-    return workspace_hold(&origin->run, origin->job, NULL) ? 0
-                                                           : shell_origin_fail_gone(origin, err);
+    return workspace_lend(&origin->run, origin->job, run) ? 0 : shell_origin_fail_gone(origin, err);
 }
 
 static int publish(struct run *run, struct context *context, const struct shell_origin *origin,

@@ -1,10 +1,9 @@
-/* Who uses a folder that gc might remove: a mark for each, in a folder `users` inside it. */
+/* The runs that use a folder that gc might remove: a mark for each, in its folder `users`. */
 #pragma once
 
 #include "store/store.h"
 
-/* `run` is the id of a run, which counts until it is over. NULL is a person, who counts for a day.
- */
+/* The run of that id counts until it is over. */
 void users_add(const char *folder, const char *run);
 /* Whether any of them still counts. */
 bool users_remain(const struct store *store, const char *folder);

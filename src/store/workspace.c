@@ -96,34 +96,54 @@ static bool hold_lasting(const struct run *run, const struct job *job, const str
     AUTO(lasting) struct lasting lasting = {0};
     AUTO(lasting) struct lasting inherited = {0};
 
-    if (heir && workspace_lasting(heir, job, &inherited))
+    if (workspace_lasting(heir, job, &inherited))
         return true;
     if (!workspace_lasting(run, job, &lasting))
         return false;
-    if (!heir)
-        return lasting_change(&lasting, LASTING_SPOILT, run->id);
     AUTO_FREE char *reason = xasprintf("it has the files of run %s as they stand", run->id);
     return lasting_change(&lasting, lasting.state == LASTING_FREE ? LASTING_HELD : LASTING_SPOILT,
                           heir->id) &&
            workspace_attach(heir, job, &lasting, &(struct cache_result){true, reason}, NULL) == 0;
 }
 
-bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir)
+/* Returns the folder of the run that the job's files belong to, which now has that user. This comes
+ * before any look at them, since workspace_remove() looks for users after it has set its mark. */
+static char *add_user(const struct run *run, const struct job *job, const struct run *user)
 {
     AUTO_FREE char *folder = run_workspace(run, job);
     AUTO_FREE char *owner = owner_of(&run->store, folder);
-    AUTO_FREE char *owners_folder = store_run_path(&run->store, text_or(owner, run->id), NULL);
+    char *owners_folder = store_run_path(&run->store, text_or(owner, run->id), NULL);
 
-    /* Before we look, since workspace_remove() looks for users after it has set its mark. */
     if (file_exists(owners_folder))
-        users_add(owners_folder, heir ? heir->id : NULL);
+        users_add(owners_folder, user->id);
+    return owners_folder;
+}
+
+bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir)
+{
+    AUTO_FREE char *owners_folder = add_user(run, job, heir);
     AUTO_FREE char *entered = mark_get(owners_folder, RUN_ENTERED);
-    if (heir ? entered != NULL : !mark_set(owners_folder, RUN_ENTERED, "-"))
+    AUTO_FREE char *folder = run_workspace(run, job);
+
+    if (entered)
         return false;
     if (job->lasting)
         return hold_lasting(run, job, heir);
     return workspace_has_files(run, job) &&
-           (!heir || !job->workspace || link_copy(heir, job, folder, NULL) == 0);
+           (!job->workspace || link_copy(heir, job, folder, NULL) == 0);
+}
+
+bool workspace_lend(const struct run *run, const struct job *job, const struct run *shell)
+{
+    AUTO_FREE char *owners_folder = add_user(run, job, shell);
+    AUTO(lasting) struct lasting lasting = {0};
+
+    if (!mark_set(owners_folder, RUN_ENTERED, "-"))
+        return false;
+    if (!job->lasting)
+        return workspace_has_files(run, job);
+    return workspace_lasting(run, job, &lasting) &&
+           lasting_change(&lasting, LASTING_SPOILT, run->id);
 }
 
 bool workspace_is_held(const struct run *run)

@@ -7,14 +7,14 @@
 /* Whether run_workspace() still leads to the job's files: they were made, `keep-workspace` has not
  * removed them, and no later run has taken their lasting workspace. */
 bool workspace_has_files(const struct run *run, const struct job *job);
-/* Keeps them as they stand for a new run `heir` from run_begin(), until that is over; with NULL,
- * for a shell, for a day. Returns false if they are gone.
- *
- * A copy or a lasting workspace becomes the heir's: its jobs with the same `workspace` work there,
- * and nothing is brought up to date. After a shell, which may have changed the sources, no heir
- * gets any of the run's files, and no later push starts from them. */
+/* Keeps them as they stand for a new run `heir` from run_begin(), until that is over. Returns false
+ * if they are gone. A copy or a lasting workspace becomes the heir's: its jobs with the same
+ * `workspace` work there, and nothing is brought up to date. */
 bool workspace_hold(const struct run *run, const struct job *job, const struct run *heir);
-/* Whether anyone holds files of the run in that way. */
+/* The same for the run of a shell, but they stay those of `run`. Since the sources may be changed
+ * there, no heir gets any of the run's files afterwards, and no later push starts from them. */
+bool workspace_lend(const struct run *run, const struct job *job, const struct run *shell);
+/* Whether anyone holds files of the run in either way. */
 bool workspace_is_held(const struct run *run);
 
 /* Whether the run has the job's lasting workspace, in any state. Fills what is all zeros. */

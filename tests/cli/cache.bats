@@ -96,6 +96,7 @@ YAML
 
 @test "a run that cannot trust the cache starts cold, and says why" {
     write_trail
+    touch old && ln -s deps.lock link
     submit_word a
     mkdir sub && touch sub/new.lock
     submit_word b
@@ -117,6 +118,12 @@ YAML
     assert_start t cold --no-cache
     submit_word h
     assert_equal "$output" 'g h / a b c d e f h'
+    rm old
+    submit_word i
+    assert_start t cold "'old' is gone"
+    ln -sf word link
+    submit_word j
+    assert_start t cold "the link 'link' leads elsewhere"
 }
 
 @test "what a failed recipe of make has written is not taken for built" {

@@ -198,11 +198,11 @@ TEST(one_run_at_a_time_has_a_lasting_workspace)
     lasting_read(&rival, lasting.folder);
     assert_true(workspace_hold(&first, &job, &heir));
     assert_false(lasting_change(&rival, LASTING_HELD, "another"));
-    assert_false(workspace_has_files(&first, &job) || workspace_hold(&first, &job, NULL));
+    assert_false(workspace_has_files(&first, &job) || workspace_lend(&first, &job, &heir));
     AUTO_FREE char *inherited = run_workspace(&heir, &job);
     assert_string_equal(inherited, files);
 
-    assert_true(workspace_hold(&heir, &job, NULL) && workspace_is_held(&heir));
+    assert_true(workspace_lend(&heir, &job, &first) && workspace_is_held(&heir));
     lasting_clear(&lasting);
     assert_true(workspace_lasting(&heir, &job, &lasting) && lasting.state == LASTING_SPOILT);
 }
