@@ -176,7 +176,7 @@ int options_request(struct request *request, struct trigger *trigger, const char
         trigger_resolve(trigger, &wanted, site, err) < 0 || take_trigger(request, trigger, err) < 0)
         return -1;
     if (repository_is_valid(request->origin.repository))
-        replace(&request->origin.server, client_server_url(site));
+        replace(&request->origin.server, address_of_server(site));
     request->origin.command = typed_command(verb, args);
     request->detach = args_has(args, "detach");
     request->dry_run = wanted.dry_run;

@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/digest.h"
 #include "base/dir.h"
-#include "base/file.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "github/cached.h"
 #include "http/curl.h"
 #include "http/json.h"
 #include "http/url.h"
@@ -20,90 +19,6 @@ enum {
     RENEWAL_MARGIN = 600,
     FRESH_TOKEN_SECONDS = 6,
 };
-
-#define PUBLIC_SERVER "https://github.com"
-#define PUBLIC_API "https://api.github.com"
-
-static size_t name_length(const char *text)
-{
-    size_t length =
-        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-
-    return length > 100 || strspn(text, ".") == length ? 0 : length;
-}
-
-bool repository_is_valid(const char *text)
-{
-    size_t owner = text ? name_length(text) : 0;
-    size_t name = owner && text[owner] == '/' ? name_length(text + owner + 1) : 0;
-
-    return name && !text[owner + 1 + name];
-}
-
-static char *without_slash(const char *url)
-{
-    size_t length = strlen(url);
-
-    while (length > 0 && url[length - 1] == '/')
-        length--;
-    return xstrndup(url, length);
-}
-
-static char *api_of(const char *server_url)
-{
-    AUTO_FREE char *server = without_slash(server_url);
-
-    if (url_same_origin(server, PUBLIC_SERVER))
-        return xstrdup(PUBLIC_API);
-    if (text_starts(server, "https://") && text_ends(server, ".ghe.com"))
-        return xasprintf("https://api.%s", server + strlen("https://"));
-    return xasprintf("%s/api/v3", server);
-}
-
-static char *server_of(const char *api)
-{
-    if (text_ends(api, "/api/v3") || text_ends(api, "/api/v1"))
-        return xstrndup(api, strlen(api) - strlen("/api/v3"));
-    if (text_starts(api, "https://api."))
-        return xasprintf("https://%s", api + strlen("https://api."));
-    return xstrdup(api);
-}
-
-/* Each of the two follows from the other where it is not given. */
-static int set_hosts(struct client *client, const struct github_settings *settings,
-                     struct error *err)
-{
-    const char *api = text_or(getenv("GITHUB_API_URL"), NULL);
-    const char *server = text_or(getenv("GITHUB_SERVER_URL"), NULL);
-
-    if (!api && !server) {
-        api = settings->api_url;
-        server = settings->server_url;
-    }
-    client->api_url = api ? without_slash(api) : api_of(text_or(server, PUBLIC_SERVER));
-    client->server_url = server ? without_slash(server) : server_of(client->api_url);
-    if (!url_same_origin(client->api_url, client->api_url) ||
-        !url_same_origin(client->server_url, client->server_url))
-        return fail(err, "GitHub's address must be an http or https URL without a user's name; "
-                         "check GITHUB_API_URL, GITHUB_SERVER_URL and the site file");
-    return 0;
-}
-
-char *client_server_url(const struct site *site)
-{
-    AUTO(client) struct client client = {0};
-
-    return set_hosts(&client, &site->github, NULL) < 0 ? NULL : STEAL(client.server_url);
-}
-
-/* A site file that names its host keeps its credentials for that host. */
-static bool settings_apply(const struct github_settings *settings, const char *api_url)
-{
-    AUTO_FREE char *implied = settings->server_url ? api_of(settings->server_url) : NULL;
-    const char *named = text_or(settings->api_url, implied);
-
-    return !named || url_same_origin(named, api_url);
-}
 
 int client_open(struct client *client, const struct site *site, const char *repository,
                 struct error *err)
@@ -120,10 +35,10 @@ int client_open(struct client *client, const struct site *site, const char *repo
         return fail(err, "'%s' is no repository on GitHub; write it as OWNER/NAME", shown);
     }
     client->repository = xstrdup(repository);
-    if (set_hosts(client, settings, err) < 0)
+    if (address_find(settings, &client->api_url, &client->server_url, err) < 0)
         return -1;
     credentials_find(&client->credentials,
-                     settings_apply(settings, client->api_url) ? settings : NULL);
+                     address_takes_credentials(settings, client->api_url) ? settings : NULL);
     return 0;
 }
 
@@ -142,52 +57,6 @@ void call_clear(struct call *call)
     json_release(&call->body);
     json_release(&call->json);
     http_reply_clear(&call->reply);
-}
-
-/* A file of the cache has the ETag on its first line, the Link header on its second, and then the
- * body. */
-struct cached {
-    char *path;
-    struct buf text;
-    const char *etag; /* NULL where there is none */
-    const char *link;
-    const char *body;
-};
-
-static void cached_clear(struct cached *cached)
-{
-    free(cached->path);
-    buf_clear(&cached->text);
-}
-
-static void cached_load(struct cached *cached, const char *folder, const char *url)
-{
-    AUTO_FREE char *name = digest_of(url);
-    char *rest;
-
-    cached->path = path_join(folder, name);
-    if (file_read(cached->path, (size_t)2 * HTTP_BODY_MAX, &cached->text, NULL) < 0)
-        return;
-    rest = cached->text.data;
-    cached->etag = strsep(&rest, "\n");
-    cached->link = strsep(&rest, "\n");
-    cached->body = rest;
-    if (!rest || strchr(cached->etag, '\r'))
-        cached->etag = NULL;
-}
-
-/* A cache that cannot be written only costs time. */
-static void cached_store(const struct cached *cached, const char *folder,
-                         const struct http_reply *reply)
-{
-    const char *etag = strmap_get(&reply->headers, "etag");
-    AUTO_FREE char *text = NULL;
-
-    if (!etag || dir_make(folder, 0700, NULL) < 0)
-        return;
-    text = xasprintf("%s\n%s\n%s", etag, text_or(strmap_get(&reply->headers, "link"), ""),
-                     buf_text(&reply->body));
-    file_replace(cached->path, text, NULL);
 }
 
 static char *refusal_cure(const struct client *client, const struct http_reply *reply)

@@ -1,11 +1,11 @@
 /* GitHub's REST API for one repository. Gitea answers the same calls.
  *
- * Hosts come from GITHUB_API_URL and GITHUB_SERVER_URL, else the site file, else github.com.
  * Credentials are GITHUB_TOKEN, else GH_TOKEN, else the site file's token-file, else its App. */
 #pragma once
 
 #include <jansson.h>
 
+#include "github/address.h"
 #include "github/credentials.h"
 #include "http/http.h"
 #include "plan/site.h"
@@ -21,12 +21,6 @@ struct client {
     struct credentials credentials;
     struct http http;
 };
-
-/* Whether `text` is OWNER/NAME, and fit to stand in a URL. Accepts NULL. */
-bool repository_is_valid(const char *text);
-
-/* The address of GitHub for browsers and git, or NULL where it is set wrongly. */
-char *client_server_url(const struct site *site);
 
 /* Reads no file and asks nothing. Having no credentials is no error: see credentials.kind. A NULL
  * repository means $GITHUB_REPOSITORY. Borrows the site. */

@@ -63,7 +63,7 @@ static bool has_credentials(const struct resolver *resolver)
 
 static char *find_repository(const struct resolver *resolver)
 {
-    AUTO_FREE char *server = client_server_url(resolver->site);
+    AUTO_FREE char *server = address_of_server(resolver->site);
     const char *remote = resolver->tree.remote;
     AUTO_FREE char *name = remote && server ? url_repository(remote, server) : NULL;
 
