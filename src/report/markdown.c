@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "report/run_facts.h"
 #include "report/run_tables.h"
 #include "report/words.h"
 
@@ -267,7 +268,7 @@ void markdown_report(struct buf *out, const struct excerpts *excerpts, const str
 
     view_open(&view, result, group);
     run_tables_all(&tables, &view, ROWS);
-    run_tables_facts(&tables, &view)->title = xstrdup("Details");
+    run_facts_add(&tables, &view)->title = xstrdup("Details");
     put_verdict(&document, &view);
     /* The tables leave room for one tail. */
     if (excerpts && verdict_is_bad(view.verdict))

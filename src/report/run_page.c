@@ -10,6 +10,7 @@
 #include "report/compare_tables.h"
 #include "report/html.h"
 #include "report/page_logs.h"
+#include "report/run_facts.h"
 #include "report/run_tables.h"
 #include "report/scaling.h"
 #include "report/terminal.h"
@@ -123,7 +124,7 @@ static void put_tables(struct page *page, const struct view *view)
     put_table_set(page, "variants", &tables);
     run_tables_notes(&tables, view, ROWS);
     put_table_set(page, "notes", &tables);
-    run_tables_facts(&tables, view);
+    run_facts_add(&tables, view);
     put_table_set(page, "facts", &tables);
 }
 

@@ -10,5 +10,3 @@ void run_tables_metrics(struct tables *tables, const struct view *view, size_t r
 void run_tables_notes(struct tables *tables, const struct view *view, size_t rows);
 /* Jobs, steps, failed tests, variants and the above, or the sides of a comparison; tidied. */
 void run_tables_all(struct tables *tables, const struct view *view, size_t rows);
-/* Names and values: where the run comes from, where it ran and what it cost. */
-struct table *run_tables_facts(struct tables *tables, const struct view *view);

@@ -7,6 +7,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 #include "git/commits.h"
+#include "report/run_facts.h"
 #include "report/run_tables.h"
 #include "report/words.h"
 
@@ -150,7 +151,7 @@ void terminal_summary(struct buf *out, const struct result *result, bool colour)
     view_open(&view, result, NULL);
     put_verdict(out, &view, colour);
     run_tables_all(&tables, &view, ROWS);
-    struct table *facts = run_tables_facts(&tables, &view);
+    struct table *facts = run_facts_add(&tables, &view);
     if (result->archive) {
         table_cell(facts, TONE_QUIET, "archive");
         table_text(facts, result->archive);
