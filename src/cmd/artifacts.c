@@ -3,15 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "artifact/download.h"
 #include "artifact/find.h"
 #include "artifact/upload.h"
-#include "base/clock.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/progress_line.h"
 #include "cli/say.h"
 #include "cmd/ssh_option.h"
 #include "remote/mirror.h"
@@ -31,50 +30,6 @@ static const struct option_spec query_options[] = {
     {"pr", 0, OPTION_COUNT, "N", "only those of this pull request; on GitHub, of its head"},
     {0},
 };
-
-struct size_text {
-    char text[32];
-};
-
-static struct size_text size_text(long bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    struct size_text size = {"-"};
-    double value = (double)bytes;
-    size_t unit = 0;
-
-    for (; value >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        value /= 1024;
-    if (bytes != UNKNOWN)
-        snprintf(size.text, sizeof(size.text), "%.*f %s", unit > 0, value, units[unit]);
-    return size;
-}
-
-/* One line on a terminal that shows how far a transfer is. */
-struct progress_line {
-    double shown_at; /* 0 while nothing is shown */
-};
-
-static void progress_line_show(void *context, long done, long total)
-{
-    struct progress_line *progress_line = context;
-
-    if (clock_now() - progress_line->shown_at < 0.1)
-        return;
-    progress_line->shown_at = clock_now();
-    fprintf(stderr, "\rslurm-ci: %s of %s\033[K", size_text(done).text, size_text(total).text);
-}
-
-static struct byte_progress progress_line_hook(struct progress_line *progress_line)
-{
-    return (struct byte_progress){isatty(STDERR_FILENO) ? progress_line_show : NULL, progress_line};
-}
-
-static void progress_line_erase(const struct progress_line *progress_line)
-{
-    if (progress_line->shown_at > 0)
-        fputs("\r\033[K", stderr);
-}
 
 /* For a failure that is no fault of the command line. */
 static int give_up(const struct error *err)
