@@ -11,7 +11,7 @@ struct engine_hooks {
      * come in order. `step` is NULL for Slurm's own. */
     void (*log)(void *context, size_t job, const char *step, const char *path, bool open);
     /* Writes the page that the archive holds as report.html. */
-    int (*page)(void *context, const struct result *result, int fd);
+    int (*page)(const struct run *run, const struct result *result, int fd);
     void *context;
     bool read_only; /* it will only be asked to look and to ask, and must leave no trace */
 };

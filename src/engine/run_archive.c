@@ -181,7 +181,7 @@ static void write_page(const struct run *run, const struct result *result,
     AUTO(draft) struct draft draft = {0};
 
     if (hooks->page && draft_open(&draft, path, 0600, NULL) == 0 &&
-        hooks->page(hooks->context, result, draft.fd) == 0)
+        hooks->page(run, result, draft.fd) == 0)
         draft_replace(&draft, NULL);
 }
 

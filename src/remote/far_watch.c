@@ -78,11 +78,6 @@ static void note_log(void *context, size_t job, const char *step, const char *pa
                                                 (char *)step, !open});
 }
 
-static int write_page(void *context, const struct result *result, int fd)
-{
-    return run_page_write(((struct sender *)context)->run, result, fd);
-}
-
 static void announce(struct sender *sender, struct sent_file *file, bool complete)
 {
     struct file_message message = file->message;
@@ -255,7 +250,7 @@ static void deactivate_if_done(const struct run *run)
 void far_watch(struct session *session, struct run *run)
 {
     AUTO(sender) struct sender sender = {session, run};
-    struct engine_hooks hooks = {say_notifier, note_log, write_page, &sender};
+    struct engine_hooks hooks = {say_notifier, note_log, run_page_write, &sender};
     struct lease *lease = session->call.verb == VERB_LOGS ? NULL : lease_hold(run);
 
     session->patience = silence_limit(run->spec.lease);

@@ -10,7 +10,7 @@ enum {
     CELL_MAX = 4096 /* a whole path */
 };
 
-const char *const tone_names[TONE_COUNT] = {"plain", "quiet", "good", "bad", "fault"};
+static const char *const tone_names[TONE_COUNT] = {"plain", "quiet", "good", "bad", "fault"};
 
 #define SHAPE_OF struct cell
 static const struct field cell_fields[] = {

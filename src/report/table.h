@@ -11,7 +11,6 @@ enum tone {
     TONE_FAULT, /* the cluster is */
     TONE_COUNT
 };
-extern const char *const tone_names[TONE_COUNT];
 
 /* One line of valid UTF-8, without control characters. */
 struct cell {

@@ -184,7 +184,7 @@ static void post(struct log_follower *follower, struct item item)
 
 static void post_said(void *follower, const char *line)
 {
-    log_follower_text(follower, line);
+    post(follower, (struct item){.text = xstrdup(line)});
 }
 
 struct log_follower *log_follower_open(const struct secrets *secrets, bool several, double pause)
@@ -216,11 +216,6 @@ void log_follower_log(struct log_follower *follower, const char *job, const char
                        .complete = complete,
                        .ended = complete,
                    });
-}
-
-void log_follower_text(struct log_follower *follower, const char *text)
-{
-    post(follower, (struct item){.text = xstrdup(text)});
 }
 
 void log_follower_conclude(struct log_follower *follower, const char *text)

@@ -10,7 +10,6 @@ struct log_follower *log_follower_open(const struct secrets *secrets, bool sever
 /* Follows the log at `path` until it is said to be complete. `heading` may be NULL. */
 void log_follower_log(struct log_follower *follower, const char *job, const char *title,
                       const char *heading, const char *path, bool complete);
-void log_follower_text(struct log_follower *follower, const char *text);
 /* Writes the rest of every log, and then the text. See streams_text() for where it goes. */
 void log_follower_conclude(struct log_follower *follower, const char *text);
 /* The line that a terminal shows while nothing else happens, or NULL. */

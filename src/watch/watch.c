@@ -78,14 +78,9 @@ static void show_log(void *context, size_t index, const char *step, const char *
     log_follower_log(watcher->display, job->name, title, headed ? heading : NULL, path, !open);
 }
 
-static int write_page(void *context, const struct result *result, int fd)
-{
-    return run_page_write(((struct watcher *)context)->run, result, fd);
-}
-
 static void watcher_open(struct watcher *watcher, struct context *context, bool shows)
 {
-    struct engine_hooks hooks = {say_notifier, shows ? show_log : NULL, write_page, watcher};
+    struct engine_hooks hooks = {say_notifier, shows ? show_log : NULL, run_page_write, watcher};
     size_t shown = 0;
 
     VEC_EACH (job, &watcher->run->spec.plan.jobs)
