@@ -5,11 +5,13 @@
 #include "cli/say.h"
 #include "git/commits.h"
 #include "github/client.h"
+#include "launch/launch.h"
 #include "launch/recall.h"
 #include "launch/rerun_jobs.h"
 #include "launch/rerun_workspace.h"
 #include "plan/site_limits.h"
 #include "store/attempt.h"
+#include "store/workspace.h"
 
 bool rerun_take_origin(struct request *request, const struct run_spec *earlier, const char *id)
 {
@@ -115,7 +117,7 @@ static int fill_run(struct run *run, struct earlier *earlier, const struct conte
     return 0;
 }
 
-int rerun_prepare(struct run *run, const struct context *context, struct request *request,
+int rerun_publish(struct run *run, struct context *context, struct request *request,
                   const struct notifier *progress, struct error *err)
 {
     AUTO(earlier) struct earlier earlier = {0};
@@ -123,8 +125,11 @@ int rerun_prepare(struct run *run, const struct context *context, struct request
     if (rerun_find(&earlier, &context->store, request, err) < 0)
         return -1;
     if (complete_request(request, &earlier.run, &context->site, err) < 0 ||
-        fill_run(run, &earlier, context, request, progress, err) < 0)
+        fill_run(run, &earlier, context, request, progress, err) < 0 ||
+        launch_publish(run, context, request, err) < 0) {
+        workspace_give_back(&earlier.run, run);
         return fail_context(err, "cannot repeat run %s", earlier.run.id);
+    }
     size_t all = run->spec.plan.jobs.count;
     notify(progress, "running %zu of the %zu jobs of run %s again",
            all - rerun_count_carried(&run->spec.plan), all, earlier.run.id);

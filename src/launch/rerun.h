@@ -7,8 +7,8 @@
 #include "launch/request.h"
 
 /* For a request with `rerun`, and a run from run_begin() that may have a workspace with the
- * commit's files. Completes both for launch_publish(). A refusal is ERROR_INPUT or ERROR_SETUP. */
-int rerun_prepare(struct run *run, const struct context *context, struct request *request,
+ * commit's files. Completes both, and then does as launch_publish(). */
+int rerun_publish(struct run *run, struct context *context, struct request *request,
                   const struct notifier *progress, struct error *err);
 /* Gives the request the earlier run's origin. Returns whether it reports on that run's commit in
  * its own right, as a comment's does; then it keeps where its report goes. */

@@ -59,12 +59,49 @@ static void take_failure(struct job_result *known, const struct result *later)
     }
 }
 
+/* Whether what a job does in the other run counts for the same job of ours. */
+static bool tests_the_same(const struct result *ours, const struct origin *other, const char *mode)
+{
+    AUTO_FREE char *key = job_key_text(job_key_of(&ours->origin, ours->mode, NULL));
+    AUTO_FREE char *its_key = job_key_text(job_key_of(other, mode, NULL));
+
+    return other->commit && text_same(other->commit, ours->origin.commit) && !other->uncommitted &&
+           !text_same(other->trigger, TRIGGER_SHELL) && text_same(key, its_key);
+}
+
+static bool has_job(const struct plan *plan, const char *name)
+{
+    VEC_EACH (job, &plan->jobs)
+        if (job_has_name(job, name))
+            return true;
+    return false;
+}
+
+/* Such a run may have reported a failure already, and has no entry in the history to find it by. */
+static int refuse_while_tested(const struct earlier *earlier, struct error *err)
+{
+    AUTO(strv) struct strv ids = {0};
+
+    store_active_runs(&earlier->run.store, &ids, NULL);
+    VEC_EACH (id, &ids) {
+        AUTO(run) struct run run = {0};
+
+        if (run_open(&run, &earlier->run.store, *id, NULL) < 0 || run_is_finished(&run) ||
+            !tests_the_same(&earlier->result, &run.spec.origin, run.spec.plan.mode))
+            continue;
+        VEC_EACH (job, &earlier->result.jobs)
+            if (job->verdict == VERDICT_PASSED && has_job(&run.spec.plan, job->name))
+                return fail_as(err, ERROR_INPUT,
+                               "run %s is testing the same commit; wait for it, or cancel it", *id);
+    }
+    return 0;
+}
+
 /* A pass that is carried over must not paint over a failure that the commit has had since. */
 static void take_later_failures(struct earlier *earlier)
 {
     struct result *result = &earlier->result;
     const struct store *store = &earlier->run.store;
-    AUTO_FREE char *key = job_key_text(job_key_of(&result->origin, result->mode, NULL));
     AUTO(history_reader) struct history_reader history = {0};
     AUTO(result) struct result other = {0};
     const char *oldest = result->run;
@@ -74,11 +111,9 @@ static void take_later_failures(struct earlier *earlier)
             oldest = job->carried_from;
     history_reader_open(&history, store, run_id_time(oldest), NULL);
     while (result->origin.commit && history_next_head(&history, &other)) {
-        AUTO_FREE char *its_key = job_key_text(job_key_of(&other.origin, other.mode, NULL));
         AUTO_FREE char *id = xstrdup(other.run);
 
-        if (!text_same(key, its_key) || !text_same(other.origin.commit, result->origin.commit) ||
-            other.origin.uncommitted || !history_load(store, id, &other))
+        if (!tests_the_same(result, &other.origin, other.mode) || !history_load(store, id, &other))
             continue;
         VEC_EACH (job, &result->jobs)
             if (job->verdict == VERDICT_PASSED &&
@@ -91,18 +126,11 @@ static void take_later_failures(struct earlier *earlier)
 static int open_earlier(struct earlier *earlier, const struct store *store, const char *id,
                         struct error *err)
 {
-    if (open_last(earlier, store, id, err) < 0)
+    /* In this order, since a run enters the history before it counts as finished. */
+    if (open_last(earlier, store, id, err) < 0 || refuse_while_tested(earlier, err) < 0)
         return -1;
     take_later_failures(earlier);
     return 0;
-}
-
-static bool has_job(const struct plan *plan, const char *name)
-{
-    VEC_EACH (job, &plan->jobs)
-        if (job_has_name(job, name))
-            return true;
-    return false;
 }
 
 /* Each leg of a workflow's matrix hears the comment, and must find its own run. */

@@ -72,7 +72,9 @@ static bool follows(struct bases *bases, const struct job *job, const struct job
         any_runs |= base_named(bases, *need)->runs;
         any_blocks |= base_named(bases, *need)->blocks;
     }
-    return any_runs && (job->always || (before->verdict == VERDICT_SKIPPED && !any_blocks));
+    /* fail-fast cancels what waits. */
+    bool was_held_up = before->verdict == VERDICT_SKIPPED || before->verdict == VERDICT_CANCELLED;
+    return any_runs && (job->always || (was_held_up && !any_blocks));
 }
 
 /* Returns whether it has added any. */

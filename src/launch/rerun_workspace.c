@@ -19,14 +19,16 @@ struct place {
     struct job_result *results; /* the earlier ones; without a workspace, a job has left no files */
     const struct notifier *progress;
     bool *needed;
-    bool is_kept;   /* the earlier run's workspace is ours, with all that its jobs made */
-    char *why_gone; /* or NULL */
+    bool is_kept;         /* the earlier run's workspace is ours, with all that its jobs made */
+    char *why_gone;       /* or NULL */
+    struct strmap copies; /* for each that has been looked at: "" if it is ours, else why not */
 };
 
 static void place_clear(struct place *place)
 {
     free(place->needed);
     free(place->why_gone);
+    strmap_clear(&place->copies);
 }
 
 static bool has_whole_commit(const struct origin *origin)
@@ -82,20 +84,35 @@ static void use_earlier(struct place *place)
     place->is_kept = !place->why_gone;
 }
 
+static char *describe_change(const struct run *earlier, const struct job *job)
+{
+    AUTO_FREE char *change = workspace_first_change(earlier, job);
+
+    return change ? xasprintf("'%s' has changed since", change) : NULL;
+}
+
+/* Takes a folder of ours over, or returns why not. `status` shows its path, so a person may have
+ * mended the sources there. */
+static char *take_over(const struct place *place, const struct job *job)
+{
+    const struct run *earlier = place->earlier;
+    char *change = workspace_has_files(earlier, job) ? describe_change(earlier, job) : NULL;
+
+    if (change || workspace_hold(earlier, job, place->run))
+        return change;
+    return xstrdup("its workspace was removed, or has gone to a shell or a later run");
+}
+
 /* Returns whether the user's folder has the earlier run's sources, or there is no result that other
  * sources could spoil. */
 static bool look_in_place(struct place *place)
 {
     const struct run_spec *spec = &place->earlier->spec;
-    AUTO_FREE char *change = workspace_first_change(place->earlier);
     AUTO(git_tree) struct git_tree tree = {0};
 
-    if (change)
-        place->why_gone =
-            xasprintf("'%s%s%s' has changed since", spec->workspace,
-                      text_same(change, ".") ? "" : "/", text_same(change, ".") ? "" : change);
+    place->why_gone = describe_change(place->earlier, &(struct job){0});
     if (!has_whole_commit(&spec->origin))
-        return !change || (!rerun_count_carried(&place->run->spec.plan) && !spec->site_id);
+        return !place->why_gone || (!rerun_count_carried(&place->run->spec.plan) && !spec->site_id);
     git_describe(&tree, spec->workspace);
     if (tree.clean && text_same(tree.commit, spec->origin.commit))
         return true;
@@ -130,26 +147,44 @@ static bool prefers_earlier(struct place *place)
         return look_in_place(place);
     else if (fresh_is_same && !is_any_needed(place))
         return false;
-    else if (!workspace_hold(earlier, &(struct job){0}, place->run))
-        place->why_gone = xstrdup("its workspace is gone, or a shell has been in it");
+    else
+        place->why_gone = take_over(place, &(struct job){0});
     return !place->why_gone;
 }
 
+static bool take_copy_over(struct place *place, const struct job *job)
+{
+    if (!strmap_get(&place->copies, job->workspace)) {
+        AUTO_FREE char *why_not = take_over(place, job);
+
+        strmap_set(&place->copies, job->workspace, text_or(why_not, ""));
+    }
+    return !*strmap_get(&place->copies, job->workspace);
+}
+
+static const char *why_files_are_gone(const struct place *place, const struct job *job)
+{
+    const char *why = job->workspace ? strmap_get(&place->copies, job->workspace) : place->why_gone;
+
+    return text_or(why, "the earlier run has not kept them");
+}
+
 /* A new copy of a workspace that has been worked in would differ from the first. */
-static bool keeps_files(const struct place *place, size_t index)
+static bool keeps_files(struct place *place, size_t index)
 {
     const struct job *job = &place->run->spec.plan.jobs.items[index];
 
     if (!job->workspace)
         return place->is_kept;
     return (place->needed[index] || (place->is_kept && !job->carried)) &&
-           workspace_hold(place->earlier, job, place->run);
+           take_copy_over(place, job);
 }
 
-static void run_again_what_is_gone(const struct place *place)
+static void run_again_what_is_gone(struct place *place)
 {
     struct plan *plan = &place->run->spec.plan;
     AUTO(strv) struct strv names = {0};
+    const char *why = NULL;
 
     for (size_t i = 0; i < plan->jobs.count; i++) {
         struct job *job = &plan->jobs.items[i];
@@ -159,14 +194,14 @@ static void run_again_what_is_gone(const struct place *place)
         if (place->results[i].workspace || !place->needed[i])
             continue;
         job->carried = false;
+        why = why_files_are_gone(place, job);
         if (!strv_has(&names, job->base))
             strv_push(&names, job->base);
     }
     AUTO_FREE char *list = strv_join(&names, ", ");
     if (names.count)
-        notify(
-            place->progress, "the files of needed jobs are gone (%s), so these run again too: %s",
-            text_or(place->why_gone, "their workspace was removed, or taken by a later run"), list);
+        notify(place->progress,
+               "the files of needed jobs are gone (%s), so these run again too: %s", why, list);
 }
 
 int rerun_place(struct run *run, struct earlier *earlier, const struct context *context,

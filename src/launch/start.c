@@ -16,7 +16,7 @@ int launch_start(struct run *run, struct context *context, struct request *reque
                 xasprintf("the comment has cancelled %ld run%s of pull request %ld", count,
                           count == 1 ? "" : "s", origin->pull_request));
     }
-    if (request->rerun && rerun_prepare(run, context, request, progress, err) < 0)
-        return -1;
+    if (request->rerun)
+        return rerun_publish(run, context, request, progress, err);
     return launch_publish(run, context, request, err);
 }

@@ -151,6 +151,17 @@ bool workspace_is_held(const struct run *run)
     return users_remain(&run->store, run->folder);
 }
 
+void workspace_give_back(const struct run *run, const struct run *heir)
+{
+    VEC_EACH (job, &heir->spec.plan.jobs) {
+        AUTO(lasting) struct lasting lasting = {0};
+
+        if (workspace_lasting(heir, job, &lasting))
+            lasting_change(&lasting, lasting.state == LASTING_HELD ? LASTING_FREE : LASTING_SPOILT,
+                           run->id);
+    }
+}
+
 int workspace_remove(const struct run *run, struct error *err)
 {
     AUTO_FREE char *mark = run_path(run, RUN_FILES_REMOVED);

@@ -16,6 +16,8 @@ bool workspace_hold(const struct run *run, const struct job *job, const struct r
 bool workspace_lend(const struct run *run, const struct job *job, const struct run *shell);
 /* Whether anyone holds files of the run in either way. */
 bool workspace_is_held(const struct run *run);
+/* For an heir that will never be published: its lasting workspaces are the run's again. */
+void workspace_give_back(const struct run *run, const struct run *heir);
 
 /* Whether the run has the job's lasting workspace, in any state. Fills what is all zeros. */
 bool workspace_lasting(const struct run *run, const struct job *job, struct lasting *lasting);

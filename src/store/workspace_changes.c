@@ -87,23 +87,26 @@ static char *first_newer(char *top, double since, const struct tree_mark *except
     return found;
 }
 
-char *workspace_first_change(const struct run *run)
+char *workspace_first_change(const struct run *run, const struct job *job)
 {
+    AUTO_FREE char *folder = run_workspace(run, job);
     AUTO_FREE char *path = run_path(run, RUN_WORKSPACE_NAMES);
     struct tree_mark state = tree_mark(run->store.home);
     AUTO(strv) struct strv names = {0};
     AUTO(buf) struct buf text = {0};
     double since = end_of(run);
 
-    if (!file_exists(run->spec.workspace) || file_read(path, NAMES_BYTES_MAX, &text, NULL) < 0)
-        return xstrdup(".");
+    if (job->workspace || !workspace_is_in_place(run))
+        return first_newer(folder, since, &state);
+    if (!file_exists(folder) || file_read(path, NAMES_BYTES_MAX, &text, NULL) < 0)
+        return STEAL(folder);
     strv_split(&names, buf_text(&text), "/");
     VEC_EACH (name, &names) {
-        AUTO_FREE char *top = path_join(run->spec.workspace, *name);
-        AUTO_FREE char *found = text_same(*name, ".git") ? NULL : first_newer(top, since, &state);
+        AUTO_FREE char *top = path_join(folder, *name);
+        char *found = text_same(*name, ".git") ? NULL : first_newer(top, since, &state);
 
         if (found)
-            return xstrdup(path_below(found, run->spec.workspace));
+            return found;
     }
     return NULL;
 }

@@ -43,6 +43,8 @@ setup() {
     assert_equal "$(last_result '[.rerun_of, (.jobs[] | .carried_from // "-")] | join(" ")')" \
         "$second $first $second - $first -"
     assert_equal "$(archived_file jobs/test/1/steps/01-test.log)" "tested 1"
+    run -0 slurm-ci logs last test
+    assert_contains "$output" "job 'test/2' was carried over; run $first has its logs"
     run -64 slurm-ci rerun "$first"
     assert_contains "$output" "every job of run $first has passed by run"
     run -64 slurm-ci rerun last tset
@@ -90,11 +92,35 @@ setup() {
     run -8 slurm-ci rerun last
     assert_equal "$(ran) $(sort -u "$HOME/copies" | wc -l)" "test/0 test/0 1"
 
+    # What is mended by hand, where `status` points, is not the commit.
+    echo 2 >"$(tail -n 1 "$HOME/copies")/source"
+    run -8 slurm-ci rerun last other
+    assert_equal "$(sort -u "$HOME/copies" | wc -l)" 2
+    echo 2 >"$(job_result build .workspace)/source"
+    run -8 slurm-ci rerun last test/0
+    assert_contains "$output" "/source' has changed since), so these run again too: build"
+    assert_equal "$(ran), $(archived_file jobs/test/0/steps/01-test.log)" "build test/0, tested 1"
+
     site_file 'keep-workspace: {failed: 0s}'
     slurm-ci gc
     break_shards
     run -0 slurm-ci rerun last
     assert_equal "$(ran)" "build sum test/0 test/1 test/2"
+}
+
+@test "a rerun that the day's budget refuses leaves the lasting workspace to the next" {
+    sed -i 's|^defaults: {|&cache: {paths: [build]}, slurm: {partition: v100, gpus: 1, time: 1h}, |' .slurm-ci.yml
+    commit_all
+    break_shards 1
+    run -8 slurm-ci submit --snapshot
+    ran
+    site_file 'limits: {gpu-hours-per-day: 1}'
+    run -64 slurm-ci rerun last
+    assert_contains "$output" "could cost 2 GPU-hours"
+    refute_contains "$output" running
+    site_file 'limits: {gpu-hours-per-day: 3}'
+    run -8 slurm-ci rerun last
+    assert_equal "$(ran)" test/1
 }
 
 @test "a pass is not carried over a failure that the commit has had since" {
@@ -103,9 +129,15 @@ setup() {
     run -8 slurm-ci submit --snapshot
     first=$(last_result .run)
     break_shards 2
-    run -8 slurm-ci submit --snapshot
-    ran
+    touch "$HOME/hold"
+    start_watcher submit --snapshot
+    wait_for 60 has_lines "$HOME/ran" 6
     unset GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_RUN_ID
+    run -64 slurm-ci rerun "$first" build
+    assert_contains "$output" "is testing the same commit"
+    rm "$HOME/hold"
+    wait_for_watcher
+    ran
     run -8 slurm-ci rerun "$first"
     assert_equal "$(ran)" "test/0 test/2"
     assert_contains "$(mock_page)" "slurm-ci: failure"

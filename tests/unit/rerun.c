@@ -35,6 +35,7 @@ TEST(a_rerun_takes_what_did_not_pass_and_what_that_blocked)
         {"ppffspf", "test/0", "nnRn-R-"}, {"ppffspf", "test", "nnRRRR-"},
         {"ppppppp", "build", "nR-----"},  {"pfsssfp", "deploy", "nRRRRR-"},
         {"ppffsfp", "table", "nnnn-R-"},  {"ppppprf", "lint", "nnnn-RR"},
+        {"pfcccpp", "build", "nRRRRR-"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
