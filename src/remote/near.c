@@ -187,7 +187,7 @@ static int add_folders(struct caller *caller, struct histories *histories,
     struct request *request = &caller->call.request;
     AUTO(strmap) struct strmap files = {0};
 
-    if (launch_wants_git_history(request, folders->folder) &&
+    if (count && launch_wants_git_history(request, folders->folder) &&
         run_begin(&histories->run, caller->mirror.store, err) < 0)
         return -1;
     if (histories->run.id && count == 1)
