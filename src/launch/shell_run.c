@@ -123,7 +123,6 @@ static int make_request(struct request *request, const struct shell_origin *orig
                         const struct shell_request *shell, struct error *err)
 {
     const struct run_spec *earlier = &origin->run.spec;
-    struct run_spec without_secrets = *earlier;
 
     request_init(request);
     shape_copy(&origin_shape, &request->origin, &earlier->origin);
@@ -132,9 +131,7 @@ static int make_request(struct request *request, const struct shell_origin *orig
     request->base_commit = xstrdup(text_or(earlier->plan.base_commit, earlier->base_commit));
     request->lease = shell->lease;
     strv_extend(&request->env, &shell->env);
-    without_secrets.secret_names = (struct strv){0};
-    without_secrets.site_secrets = false;
-    return launch_recall_variables(request, &without_secrets, err);
+    return launch_recall_variables(request, earlier, err);
 }
 
 static void tell_missing_modules(const char *wanted, const char *loaded)
@@ -169,29 +166,6 @@ static int recall_environment(struct strmap *env, struct run_spec *spec,
     return 0;
 }
 
-/* The code may be a fork's, and nothing masks what it prints. `pass-env` or a script's --export
- * could name them too. */
-static void withhold_secrets(struct strmap *env, struct batch *batch,
-                             const struct run_spec *earlier, const struct site *site)
-{
-    const struct repository *repository = site_repository(site, earlier->origin.repository);
-    AUTO(strv) struct strv exported = batch->exported_names;
-    AUTO(strv) struct strv names = {0};
-
-    strv_extend(&names, &earlier->secret_names);
-    for (size_t i = 0; earlier->site_secrets && repository && i < repository->secrets.count; i++)
-        strv_push(&names, repository->secrets.items[i].key);
-    VEC_EACH (name, &names)
-        strmap_set(env, *name, NULL);
-    batch->exported_names = (struct strv){0};
-    VEC_EACH (name, &exported)
-        if (!strv_has(&names, *name))
-            strv_push(&batch->exported_names, *name);
-    AUTO_FREE char *list = strv_join(&names, ", ");
-    if (names.count)
-        say("a shell gets the run's secrets only through --env: %s", list);
-}
-
 /* Last, since no later run starts warm from a lasting workspace that a shell has held. */
 static int hold_workspace(const struct run *run, const struct shell_origin *origin,
                           struct error *err)
@@ -203,17 +177,15 @@ static int publish(struct run *run, struct context *context, const struct shell_
                    const struct shell_request *shell, struct error *err)
 {
     const struct site *site = &context->site;
-    struct plan *plan = &run->spec.plan;
     AUTO(request) struct request request = {0};
     AUTO(strmap) struct strmap env = {0};
 
     run->spec.workspace = xstrdup(origin->workspace);
     if (make_request(&request, origin, shell, err) < 0 ||
         run_make_shell(run, origin->run.id, err) < 0 ||
-        make_plan(plan, site, origin, shell, err) < 0 ||
+        make_plan(&run->spec.plan, site, origin, shell, err) < 0 ||
         recall_environment(&env, &run->spec, origin, site, err) < 0)
         return -1;
-    withhold_secrets(&env, &plan->jobs.items->steps.items->batch, &origin->run.spec, site);
     return launch_publish_with(run, context, &request, &env, err);
 }
 

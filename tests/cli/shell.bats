@@ -207,15 +207,14 @@ END
     terminal_ends 0
 }
 
-@test "a script's shell has its variables and folder, but no secret, and leaves its log alone" {
+@test "a script's shell has its variables and folder, masks its secret, and leaves its log alone" {
     mkdir sub
     printf '%s\n' '#!/bin/bash' '#SBATCH -J solver -D sub -o kept.log --array=4 --export=ALL,HIDDEN' \
         'echo "$NAMED"; test -n "$HIDDEN" && exit 2' >job.sh
-    export NAMED=here HIDDEN=not-for-a-shell
+    export NAMED=here HIDDEN=not-to-be-shown
     run -2 slurm-ci submit --script job.sh --secret HIDDEN
     run -0 --separate-stderr slurm-ci shell last -- bash -c 'echo $SLURM_JOB_NAME $SLURM_ARRAY_TASK_ID $NAMED $PWD $HIDDEN'
-    assert_equal "$output" "solver 4 here $PWD/sub"
-    assert_contains "$stderr" 'only through --env: HIDDEN'
+    assert_equal "$output" "solver 4 here $PWD/sub ***"
     assert_equal "$(<sub/kept.log)" here
 }
 
