@@ -14,10 +14,10 @@ static int recall_secrets(struct request *request, const struct run_spec *earlie
     request->origin.fork |= earlier->origin.fork;
     VEC_EACH (name, &earlier->secret_names) {
         if (!strmap_get(given, *name) && !getenv(*name) && !request->origin.fork)
-            return fail_as(
-                err, ERROR_SETUP,
-                "the run had --secret %s, and values are not kept; export it, if need be empty",
-                *name);
+            return fail_as(err, ERROR_SETUP,
+                           "the run had --secret %s, and values are not kept; export it, if need "
+                           "be empty, and over ssh add --env %s",
+                           *name, *name);
         /* Given with --env now, it is still a secret. */
         if (strmap_get(given, *name))
             strv_pushf(&request->secrets, "%s=%s", *name, strmap_get(given, *name));
