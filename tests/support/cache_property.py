@@ -1,8 +1,9 @@
 """cache_property.py SEED...: a cache never changes a verdict.
 
-For each seed, and with make and with Ninja, it pushes random changes to a small project on a few
-branches, cancels some runs and overlaps others. The status and the program of every run are held
-against those of the same steps in a fresh folder. The files' times in a checkout are random.
+For each seed, and with make and with Ninja, it pushes random changes to a small project on two
+branches and in a fork, cancels some runs and overlaps others. The status and the program of every
+run must be those of the same steps in a fresh folder, and it must find nothing that another branch
+has left. The files' times in a checkout are random.
 """
 import concurrent.futures
 import json
@@ -17,20 +18,25 @@ import tempfile
 import time
 
 PUSHES = int(os.environ.get("SLURM_CI_TEST_PUSHES", 10))
+ACTIONS = ["push"] * 5 + ["patch", "cancel", "overlap", "again", "slip"]
+COMMIT = "a" * 40
+FORK = "main7"  # its branch is called main too, and its pull request has the number 7
+PULL = {"number": 7, "head": {"sha": COMMIT, "ref": "main", "repo": {"id": 2}},
+        "base": {"sha": COMMIT, "ref": "main", "repo": {"id": 1}}}
 # Like many a generator, it writes its output before it finds a mistake.
 COMPILER = """#!/bin/bash
 echo "compiling $1"
 echo partial >"$2"
 if [[ $(<mood) == hang ]]; then echo hanging; sleep 300; fi
-! grep -q error "$1" && cat "$1" config.h >"$2"
+! grep -q error "$1" - <<<"$3" && cat "$1" config.h - <<<"$3" >"$2"
 """
 MAKEFILE = """build/app: $(patsubst src/%.c,build/%.o,$(sort $(wildcard src/*.c)))
 \tcat $^ >$@
-build/%.o: src/%.c config.h
-\tbash compile $< $@
+build/%.o: src/%.c config.h flags
+\tbash compile $< $@ $$(cat flags)
 """
 CONFIGURE = r"""exec >build/build.ninja
-printf 'builddir = build\nrule cc\n  command = bash compile $in $out\n'
+printf 'builddir = build\nrule cc\n  command = bash compile $in $out %s\n' "$(<flags)"
 printf 'rule link\n  command = cat $in >$out\n  pool = console\n'
 for file in src/*.c; do
     name=${file#src/} objects+=" build/${name%.c}.o"
@@ -40,7 +46,7 @@ echo "build build/app: link $objects"
 """
 BUILD = {"make": "make", "ninja": "bash configure && ninja -f build/build.ninja"}
 STEPS = """mkdir -p build
-echo "$SLURM_CI_BRANCH" | tee -a build/trail >>"${SLURM_CI_CACHE:-build}/trail"
+echo "$SLURM_CI_BRANCH$SLURM_CI_PR" | tee -a build/trail >>"${SLURM_CI_CACHE:-build}/trail"
 sed 's/^/left by /' build/trail "${SLURM_CI_CACHE:-build}/trail"
 if [[ $(<mood) == patch ]]; then sed -i s/$/patched/ src/*.c; fi
 %s
@@ -56,24 +62,32 @@ class Project:
         self.top = pathlib.Path(tempfile.mkdtemp(dir=".")).resolve()
         self.steps = STEPS % f"{BUILD[tool]} || exit"
         files = {f"src/{name}.c": name for name in "abc"}
-        files.update({"one.h": "1", "two.h": "2", "config.h": ("one.h",), "README": "text"})
-        self.branches = {"main": [files], "topic": [files]}
+        files.update({"one.h": "1", "two.h": "2", "config.h": ("one.h",), "README": "text",
+                      "flags": "-O"})
+        self.branches = {"main": [files], "topic": [files], FORK: [files]}
         self.branch = "main"
         self.story = []
         self.warm = 0
 
-    def change(self):
+    def change(self, kind=None):
         versions = self.branches[self.branch]
         files = dict(versions[-1])
         units = sorted(name for name in files if name.startswith("src/"))
         unit = self.random.choice(units)
         word = f"{self.random.randrange(10000):04}"
-        kind = self.random.choice(["edit"] * 3 + ["revert"] * 3 + [
-            "header", "readme", "error", "bug", "add", "rename", "delete", "swap", "link"])
+        kind = kind or self.random.choice(["edit"] * 3 + ["revert"] * 2 + [
+            "header", "readme", "error", "bug", "add", "rename", "delete", "swap", "link", "flags",
+            "reset"])
         if kind in ("edit", "error", "bug"):
             files[unit] = f"{kind} {word}"
         elif kind == "revert":
             files = self.random.choice(versions[-3:])
+        elif kind == "undo":
+            files = versions[-2]
+        elif kind == "reset":
+            files = self.random.choice(list(self.branches.values()))[-1]
+        elif kind in ("flags", "error in flags"):
+            files["flags"] = kind.split()[0] + word
         elif kind in ("header", "readme"):
             files[files["config.h"][0] if kind == "header" else "README"] = word
         elif kind in ("add", "rename"):
@@ -106,26 +120,31 @@ class Project:
     def push(self, mood):
         folder = self.check_out(mood)
         event = folder.with_suffix(".event")
-        event.write_text('{"repository": {"default_branch": "main"}}')
+        event.write_text(json.dumps({"repository": {"default_branch": "main"},
+                                     "pull_request": PULL}))
         env = {**os.environ, "GITHUB_EVENT_NAME": "push", "GITHUB_EVENT_PATH": str(event),
-               "GITHUB_SHA": "a" * 40, "GITHUB_REF": "refs/heads/" + self.branch,
+               "GITHUB_SHA": COMMIT, "GITHUB_REF": "refs/heads/" + self.branch,
                "GITHUB_REPOSITORY": "owner/" + self.top.name}
         command = ["slurm-ci", "submit", "--result", folder.with_suffix(".json")]
+        if self.branch == FORK:
+            env.update(GITHUB_EVENT_NAME="pull_request", GITHUB_REF="refs/pull/7/merge")
+            command += ["--sha", COMMIT]
         return folder, subprocess.Popen(command, cwd=folder, env=env, text=True,
                                         stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
-    def judge(self, folder, watcher, output=""):
+    def judge(self, folder, watcher, output="", stopped=False):
         output += watcher.stdout.read()
         watcher.wait()
         assert folder.with_suffix(".json").exists(), output
         job = json.loads(folder.with_suffix(".json").read_text())["jobs"][0]
         self.story.append(f"  {job['verdict']}, {job['cache']}")
         report = "\n".join([self.name, *self.story, output])
-        assert set(re.findall(r"left by (\S+)", output)) <= {self.branch}, report
-        if job["verdict"] == "cancelled":
+        if stopped and job["verdict"] == "cancelled":
             return
+        assert set(re.findall(r"left by (\S+)", output)) == {self.branch}, report
         fresh = shutil.copytree(folder, folder.with_suffix(".cold"), symlinks=True)
-        cold = subprocess.run(["bash", "-ec", self.steps], cwd=fresh, text=True, capture_output=True)
+        cold = subprocess.run(["bash", "-ec", self.steps], cwd=fresh, text=True,
+                              capture_output=True)
         assert (watcher.returncode, re.findall("program .*", output)) == (
             cold.returncode, re.findall("program .*", cold.stdout)), f"{report}\ncold: {cold}"
         self.warm += job["cache"]["warm"] and "compiling src" in cold.stdout and (
@@ -133,21 +152,25 @@ class Project:
 
     def cancel(self):
         folder, watcher = self.push("hang")
+        moment = self.random.choice(["hanging"] * 3 + ["is being copied", "is queued"])
         output = ""
         for line in watcher.stdout:
             output += line
-            if "hanging" in line:
+            if moment in line or "hanging" in line:
                 watcher.terminate()
                 break
-        self.judge(folder, watcher, output)
+        self.judge(folder, watcher, output, stopped=True)
 
     def play(self):
         for _ in range(PUSHES):
-            action = self.random.choice(["push"] * 6 + ["patch", "cancel", "overlap", "again"])
-            if self.random.random() < 0.15:
-                self.branch = "topic" if self.branch == "main" else "main"
+            action = self.random.choice(ACTIONS)
+            if self.random.random() < 0.2:
+                self.branch = self.random.choice(sorted(set(self.branches) - {self.branch}))
+            if action == "slip":
+                self.change(self.random.choice(["error", "error in flags"]))
+                self.judge(*self.push("calm"))
             if action != "again":
-                self.change()
+                self.change("undo" if action == "slip" else None)
             self.story.append(f"  {action}")
             if action == "cancel":
                 self.cancel()
