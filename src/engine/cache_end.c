@@ -10,12 +10,15 @@
 #include "base/file.h"
 #include "base/mark.h"
 #include "base/text.h"
+#include "engine/cache_key.h"
 #include "script/records.h"
 #include "store/attempt.h"
 #include "store/workspace.h"
 
+#define END_OF_COLOUR "\033[0m"
+
 enum {
-    LOG_TAIL = 1 << 20, /* where make's last words are */
+    LOG_TAIL = 1 << 20, /* where a build's last words are */
     TARGETS_MAX = 100,
     TARGETS_BYTES_MAX = 1 << 20,
 };
@@ -26,7 +29,52 @@ static bool was_killed(long status)
            status == 128 + SIGHUP;
 }
 
+static void add_target(struct strv *targets, const char *target)
+{
+    while (text_starts(target, "./") || text_starts(target, "../"))
+        target = strchr(target, '/') + 1;
+    if (*target && targets->count <= TARGETS_MAX && !strv_has(targets, target))
+        strv_push(targets, target);
+}
+
 /* In every language, the line has "*** [FILE:LINE: TARGET]", or before make 4.2 "*** [TARGET]". */
+static void add_targets_of_make(const char *text, struct strv *targets)
+{
+    for (const char *at = text; (at = strstr(at, "*** ["));) {
+        at += strlen("*** [");
+        AUTO_FREE char *inside = xstrndup(at, strcspn(at, "]\n"));
+        const char *place = strstr(inside, ": ");
+
+        at += strlen(inside);
+        add_target(targets, place ? place + 2 : inside);
+    }
+}
+
+/* The line is "FAILED: ", from Ninja 1.13 on "[code=N] ", and each output with a space after it.
+ * That last space tells it from a test's line. Nothing marks a space inside a name. */
+static void add_targets_of_ninja(const char *text, struct strv *targets)
+{
+    for (const char *at = text; (at = strstr(at, "FAILED: "));) {
+        at += strlen("FAILED: ");
+        AUTO_FREE char *line = xstrndup(at, strcspn(at, "\r\n"));
+        AUTO(strv) struct strv outputs = {0};
+        char *rest = line;
+
+        at += strlen(line);
+        /* A step may take its build folder for configured. Ninja tries that one again anyway. */
+        if (!text_ends(line, " ") || strstr(line, "build.ninja "))
+            continue;
+        if (text_starts(rest, "[code="))
+            rest += strcspn(rest, " ") + 1;
+        if (text_starts(rest, END_OF_COLOUR))
+            rest += strlen(END_OF_COLOUR);
+        add_target(targets, text_trim(rest));
+        strv_split(&outputs, rest, " ");
+        VEC_EACH (output, &outputs)
+            add_target(targets, *output);
+    }
+}
+
 static void add_failed_targets(const char *log, struct strv *targets)
 {
     AUTO_CLOSE int fd = file_open_untrusted(log);
@@ -36,18 +84,8 @@ static void add_failed_targets(const char *log, struct strv *targets)
         fd_read(fd, 2 * (size_t)LOG_TAIL, &tail) < 0)
         return;
     AUTO_FREE char *text = text_utf8(buf_text(&tail), tail.length);
-    for (const char *at = text; targets->count <= TARGETS_MAX && (at = strstr(at, "*** ["));) {
-        at += strlen("*** [");
-        AUTO_FREE char *inside = xstrndup(at, strcspn(at, "]\n"));
-        const char *place = strstr(inside, ": ");
-        const char *target = place ? place + 2 : inside;
-
-        at += strlen(inside);
-        while (text_starts(target, "./") || text_starts(target, "../"))
-            target = strchr(target, '/') + 1;
-        if (*target && !strv_has(targets, target))
-            strv_push(targets, target);
-    }
+    add_targets_of_make(text, targets);
+    add_targets_of_ninja(text, targets);
 }
 
 static bool attempt_ended_by_itself(const struct job *job, const char *folder, struct strv *targets)
@@ -123,6 +161,10 @@ static void release(const struct run *run, const struct result *result, const st
 
     if (!workspace_lasting(run, job, &lasting) || lasting.state != LASTING_HELD)
         return;
+    if (!cache_key_has_settings_of(lasting.folder, run)) {
+        lasting_change(&lasting, LASTING_SPOILT, run->id);
+        return;
+    }
     cache_read_cut_short(lasting.folder, &targets); /* a rerun has removed none of them */
     for (size_t i = 0; i < plan->jobs.count; i++)
         if (text_same(plan->jobs.items[i].workspace, job->workspace) &&

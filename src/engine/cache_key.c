@@ -176,12 +176,26 @@ static const char *first_not_in(const struct strmap *settings, const struct strm
     return NULL;
 }
 
-char *cache_key_difference(const struct cache_key *key, const char *folder)
+static void load(struct cache_key *key, const char *folder)
 {
     AUTO_FREE char *path = path_join(folder, LASTING_KEY);
+
+    shape_load(&saved_shape, key, path, NULL);
+}
+
+bool cache_key_has_settings_of(const char *folder, const struct run *run)
+{
     AUTO(cache_key) struct cache_key saved = {0};
 
-    shape_load(&saved_shape, &saved, path, NULL);
+    load(&saved, folder);
+    return !first_not_in(&run->spec.cache_settings, &saved.settings);
+}
+
+char *cache_key_difference(const struct cache_key *key, const char *folder)
+{
+    AUTO(cache_key) struct cache_key saved = {0};
+
+    load(&saved, folder);
     return xstrdup(text_or(first_not_in(&key->settings, &saved.settings),
                            first_not_in(&saved.settings, &key->settings)));
 }

@@ -23,3 +23,6 @@ void cache_key_clear(struct cache_key *key);
 int cache_key_save(const struct cache_key *key, const char *folder, struct error *err);
 /* The name of a setting that was otherwise when one was saved in `folder`, or NULL. */
 char *cache_key_difference(const struct cache_key *key, const char *folder);
+/* Whether that one has the run's own settings. A rerun takes a workspace over as it stands, and may
+ * have been given others. */
+bool cache_key_has_settings_of(const char *folder, const struct run *run);

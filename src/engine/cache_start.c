@@ -59,7 +59,9 @@ static char *why_not_free(const struct store *store, const struct lasting *lasti
     if (!store_run_is_over(store, lasting->run))
         return xasprintf("run %s is still using the workspace", lasting->run);
     if (lasting->state == LASTING_SPOILT)
-        return xasprintf("the workspace of run %s was set aside, as for a shell", lasting->run);
+        return xasprintf("the workspace of run %s was set aside, by a shell, --no-cache or a rerun "
+                         "with other settings",
+                         lasting->run);
     return xasprintf("a job of run %s did not end by itself", lasting->run);
 }
 

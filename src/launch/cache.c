@@ -56,6 +56,20 @@ static void add_setting(struct run_spec *spec, const char *name, const char *val
     strmap_set(&spec->cache_settings, name, digest);
 }
 
+/* The value of a secret or a token is no setting, and may be new for each run. But a build may keep
+ * a secret in its files, where a run without it would not mask it. */
+static void add_variable(struct run_spec *spec, const struct pair *variable)
+{
+    bool is_secret = !strv_has(&spec->variable_names, variable->key);
+    AUTO_FREE char *name =
+        xasprintf(is_secret ? "whether the secret %s is given" : "--env %s", variable->key);
+
+    if (is_secret)
+        add_setting(spec, name, *variable->value ? "yes" : "no");
+    else if (!is_credential(variable->key, variable->value))
+        add_setting(spec, name, variable->value);
+}
+
 int launch_open_caches(struct run *run, const struct request *request, const struct strmap *env,
                        struct error *err)
 {
@@ -72,13 +86,10 @@ int launch_open_caches(struct run *run, const struct request *request, const str
         return -1;
     add_setting(spec, "the list of modules that were loaded at submission",
                 strmap_get(env, "LOADEDMODULES"));
-    VEC_EACH (variable, &variables) {
-        AUTO_FREE char *name = xasprintf("--env %s", variable->key);
-
-        /* A secret or a token is no setting, and may be new for each run. */
-        if (strv_has(&spec->variable_names, variable->key) &&
-            !is_credential(variable->key, variable->value))
-            add_setting(spec, name, variable->value);
-    }
+    /* A comment may repeat a branch's run for a pull request, with that one's $SLURM_CI_CACHE. */
+    AUTO_FREE char *scope = cache_scope(&spec->origin);
+    add_setting(spec, "the scope", scope);
+    VEC_EACH (variable, &variables)
+        add_variable(spec, variable);
     return 0;
 }

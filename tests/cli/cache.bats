@@ -6,7 +6,7 @@ load ../support/common
 load ../support/workflow
 
 setup_file() {
-    file_needs git jq make || return 0
+    file_needs git jq make ninja || return 0
     sandbox_start
 }
 
@@ -133,6 +133,33 @@ YAML
     run -2 slurm-ci submit --snapshot
     assert_start t warm '0 files'
     refute_contains "$output" 'echo >good'
+}
+
+@test "nor is what a failed command of Ninja has written, when the earlier command comes back" {
+    echo 'jobs: {t: {cache: build, steps: "CLICOLOR_FORCE=1 ninja; cat build/one build/two"}}' >.slurm-ci.yml
+    for command in 'echo good' false 'echo good'; do
+        printf '%s\n' 'builddir = build' 'rule write' "  command = $command | tee \$out | grep -q ." \
+            'build build/one build/two: write' >build.ninja
+        run --separate-stderr slurm-ci submit --snapshot
+    done
+    assert_equal "$(tail -n 2 <<<"$output")" $'good\ngood'
+    assert_start t warm '1 file'
+}
+
+@test "what was made with other settings in a rerun, or with a secret, is not started from" {
+    write_trail
+    echo '  check: {needs: t, steps: "echo $CC >>build/trail; false"}' >>.slurm-ci.yml
+    submit_word a --env CC=gcc
+    run -1 slurm-ci rerun last --env CC=gcc
+    submit_word b --env CC=gcc
+    assert_contains "$output" 'a gcc gcc b / a b'
+    run -1 slurm-ci rerun last --env CC=clang
+    HIDDEN=first submit_word c --env CC=gcc --secret HIDDEN t
+    assert_start t cold 'the secret HIDDEN'
+    HIDDEN=second submit_word d --env CC=gcc --secret HIDDEN t
+    assert_start t warm '1 file'
+    submit_word e --env CC=gcc t
+    assert_start t cold 'a rerun with other settings'
 }
 
 @test "nothing that a fork, a branch, a pull request or a person has left reaches anyone else" {
