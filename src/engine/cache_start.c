@@ -218,7 +218,7 @@ static int bring_up_to_date(struct start *start, struct error *why)
                             .keeps = keeps,
                             .renews = renews,
                             .untouched_since = start->lasting.used};
-    struct timespec now;
+    struct timespec now = {0};
 
     cache_read_cut_short(start->lasting.folder, &start->cut_short);
     if (compare_with_earlier_sources(start, why) < 0 || update_remove(&update, why) < 0 ||

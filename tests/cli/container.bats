@@ -234,7 +234,8 @@ run_with_real_pyxis() {
     run cat "$HOME/asked"
     assert_equal "${lines[0]}" 'enroot import --output docker://registry.example#nvidia/nvhpc:25.11'
     assert_equal "${lines[1]}" "all --container-image=$(echo "$SLURM_CI_HOME"/images/nvhpc*.sqsh)"
-    assert_contains "${lines[2]}" "all --container-mounts=$PWD:$PWD,$SLURM_CI_HOME/"
+    assert_contains "${lines[2]}" "all --container-mounts=$SLURM_CI_HOME/cache-folders/"
+    assert_contains "${lines[2]}" ",$PWD:$PWD,$SLURM_CI_HOME/runs/"
     assert_equal "${lines[3]}" "all --container-workdir=$PWD"
     assert_equal "${#lines[@]}" 7
 }

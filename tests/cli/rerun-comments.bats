@@ -80,7 +80,7 @@ comment_event() {
     in_workflow issue_comment "$MAIN" refs/heads/main \
         '{action: "created", $comment, issue: {number: 1, pull_request: {}}}' \
         --argjson comment "$(gitea_comment 1 "$1")"
-    GITHUB_RUN_ID=78
+    export GITHUB_RUN_ID=78
 }
 
 @test "in a workflow, each leg of a matrix repeats its own run, in the runner's new checkout" {

@@ -84,7 +84,7 @@ assert_clean() {
     assert_equal "$(last_result .command)" 'slurm-ci submit --secret TOKEN --secret ODD'
     assert_equal "$(archived_file 'jobs/t/out/***.txt')" '***'
     assert_equal "$(archived_file jobs/t/artifacts/binary | tr '\0' 0)" "0${TOKEN//?/*}0"
-    local folder=$SLURM_CI_HOME/runs/$(last_result .run)
+    folder=$SLURM_CI_HOME/runs/$(last_result .run)
     assert_equal "$(archived_file 'jobs/t/steps/01-test.log' | wc -l)" "$(wc -l <"$folder/jobs/0/1/steps/1.log")"
 
     slurm-ci submit --dry-run --secret TOKEN -- echo "$TOKEN" &>../seen/dry
