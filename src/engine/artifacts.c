@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "archive/pack_tree.h"
 #include "archive/tree.h"
 #include "base/dir.h"
 #include "base/text.h"

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "archive/pack.h"
+#include "archive/pack_tree.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/text.h"

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "archive/pack.h"
+#include "archive/pack_tree.h"
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/install.h"

@@ -1,4 +1,4 @@
-#include "archive/pack.h"
+#include "archive/pack_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
