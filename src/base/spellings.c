@@ -1,6 +1,7 @@
 #include "base/spellings.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <openssl/evp.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,6 +14,7 @@ enum {
     BASE64_LINE = 76
 };
 
+#define TRACED_IN_QUOTES "!\"$&'()*;<>?[\\]^`{|}"
 #define SHELL_SPECIAL " !\"$&'()*,;<>?[\\]^`{|}"
 
 static void put_backslashed(struct buf *out, unsigned char byte)
@@ -69,6 +71,42 @@ static char *in_address(const char *line)
     return buf_take(&out);
 }
 
+/* As Python writes JSON: \u and small hexadecimal digits for all beyond ASCII. */
+static char *in_ascii_json(const char *line)
+{
+    json_t *string = json_string(line);
+    AUTO_FREE char *text = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+
+    json_decref(string);
+    if (!text)
+        return xstrdup(line);
+    for (char *at = text; (at = strchr(at, '\\')); at += 2)
+        for (size_t i = 2; at[1] == 'u' && i < 6; i++)
+            at[i] = (char)tolower((unsigned char)at[i]);
+    return xstrndup(text + 1, strlen(text) - 2);
+}
+
+/* As `set -x` shows a variable without quotes: each word in the quotes that it needs. */
+static char *traced_by_word(const char *line, bool in_c_locale)
+{
+    static const struct quoting octal = {"\\'", put_backslashed, true};
+    AUTO(strv) struct strv words = {0};
+
+    strv_split(&words, line, " \t");
+    VEC_EACH (word, &words) {
+        AUTO_FREE char *escaped = spell(*word, &octal);
+        AUTO_FREE char *ascii = spell(*word, &(struct quoting){"\\'", put_backslashed});
+
+        if (in_c_locale && !text_same(escaped, ascii))
+            replace(word, xasprintf("$'%s'", escaped));
+        else if (strpbrk(*word, TRACED_IN_QUOTES) || strchr("#~", **word))
+            replace(word, quoted(*word));
+    }
+    AUTO_FREE char *text = strv_join(&words, " ");
+    const char *start = text + (text_starts(text, "$'") ? 2 : *text == '\'');
+    return xstrndup(start, strlen(start) - text_ends(start, "'"));
+}
+
 /* `set -x` puts its own quotes around any of them. */
 static void add(struct strv *spellings, char *owned)
 {
@@ -84,6 +122,9 @@ void spellings_of_line(const char *line, struct strv *spellings)
     add(spellings, xstrdup(line));
     add(spellings, text_line(line, 3 * strlen(line) + 4));
     add(spellings, in_address(line));
+    add(spellings, in_ascii_json(line));
+    strv_push_owned(spellings, traced_by_word(line, false));
+    strv_push_owned(spellings, traced_by_word(line, true));
     for (size_t i = 0; i < COUNT_OF(quotings); i++)
         add(spellings, spell(line, &quotings[i]));
 }
