@@ -80,6 +80,9 @@ int yaml_node_map(const struct yaml_node *node, const char *keys, struct error *
 
     if (yaml_node_is_empty(node))
         return 0;
+    if (node->kind == NODE_TEXT && strstr(node->text, ":\xc2\xa0"))
+        return yaml_node_fail(node, err,
+                              "a no-break space follows the colon; type an ordinary one");
     if (node->kind != NODE_MAP)
         return yaml_node_fail(node, err, "expected 'key: value' entries, found %s", describe(node));
     if (!keys)

@@ -224,6 +224,7 @@ TEST(an_error_names_the_line_the_key_and_the_cause)
              "x"),
          "no-break space"},
         {"jobs:\n  a:\n    target:\xc2\xa0x\n    steps: x\n", "line 3: it holds a no-break space"},
+        {"defaults:\n  target:\xc2\xa0x\n" JOB(), "a no-break space follows the colon"},
         {"```yaml\n" JOB(), "line 1: it is a Markdown fence"},
         {STEP("metrics: {m: {match: a}}"), "needs a group"},
         {STEP("metrics: {m: {file: f}}"), "either 'match', or 'file' and 'benchmark'"},
