@@ -64,8 +64,10 @@ assert_has() {
     assert_equal "$(job_result cached .cache.warm)" true
 }
 
-@test "the checkouts of nightly and compare have it" {
+@test "the checkouts of nightly, rerun and compare have it" {
     run -0 slurm-ci nightly --verbose --url .
+    assert_has 1 'v1 3 inner-1 ='
+    run -0 slurm-ci rerun last plain
     assert_has 1 'v1 3 inner-1 ='
     add_credentials
     run -0 slurm-ci compare HEAD~1 HEAD
