@@ -113,7 +113,7 @@ static bool link_to_earlier(struct copy *copy, int to, const char *name, const s
 static int copy_file(struct copy *copy, int from, int to, const char *name)
 {
     struct stat status;
-    AUTO_CLOSE int source = tree_open_file(from, name, &status);
+    AUTO_CLOSE int source = file_open_untrusted_at(from, name, &status);
 
     if (source < 0)
         return errno == ENOENT ? 0 : -1;
@@ -130,7 +130,7 @@ static int copy_file(struct copy *copy, int from, int to, const char *name)
 
 static int copy_link(int from, int to, const char *name, const struct stat *status)
 {
-    AUTO_FREE char *text = tree_link_text(from, name);
+    AUTO_FREE char *text = file_link_text_at(from, name);
 
     if (!text || symlinkat(text, to, name) < 0)
         return -1;

@@ -27,7 +27,7 @@ struct walk {
 static int put_file(struct walk *walk, int parent, const char *leaf, const char *name)
 {
     struct stat status;
-    AUTO_CLOSE int fd = tree_open_file(parent, leaf, &status);
+    AUTO_CLOSE int fd = file_open_untrusted_at(parent, leaf, &status);
 
     if (fd < 0)
         return 0;
@@ -38,7 +38,7 @@ static int put_file(struct walk *walk, int parent, const char *leaf, const char 
 static int put_link(struct walk *walk, int parent, const char *leaf, const char *name,
                     const struct stat *status)
 {
-    AUTO_FREE char *text = tree_link_text(parent, leaf);
+    AUTO_FREE char *text = file_link_text_at(parent, leaf);
 
     if (!text)
         return 0;
@@ -186,7 +186,7 @@ static int put_entry(struct walk *walk, int folder, const char *leaf, const char
         return 0;
     AUTO_FREE char *name = name_below(walk, folder_name, leaf);
     AUTO_FREE bool *through = advance(&walk->pattern, reached, leaf, true);
-    AUTO_FREE char *link = through && walk->top ? tree_link_text(folder, leaf) : NULL;
+    AUTO_FREE char *link = through && walk->top ? file_link_text_at(folder, leaf) : NULL;
     AUTO_FREE char *target = link ? tree_real_path(folder, leaf) : NULL;
     char *here = target ? tree_real_path(folder, ".") : NULL;
 

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -29,26 +28,6 @@ int tree_open_below(const char *root, const char *relative)
         folder = tree_open_folder(outer, parts.items[i]);
     }
     return folder;
-}
-
-int tree_open_file(int parent, const char *name, struct stat *status)
-{
-    int fd = openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-
-    if (fd >= 0 && (fstat(fd, status) < 0 || !S_ISREG(status->st_mode))) {
-        close(fd);
-        errno = EINVAL;
-        return -1;
-    }
-    return fd;
-}
-
-char *tree_link_text(int parent, const char *name)
-{
-    char text[PATH_MAX];
-    ssize_t length = readlinkat(parent, name, text, sizeof(text));
-
-    return length < 0 ? NULL : xstrndup(text, (size_t)length);
 }
 
 char *tree_real_path(int folder, const char *name)

@@ -14,10 +14,6 @@ enum {
 int tree_open_folder(int parent, const char *name);
 /* Opens the folder `relative` below `root`, which alone may be or hold a link. */
 int tree_open_below(const char *root, const char *relative);
-/* Opens a regular file for reading, and tells what it opened. */
-int tree_open_file(int parent, const char *name, struct stat *status);
-/* What the symbolic link says, or NULL. */
-char *tree_link_text(int parent, const char *name);
 /* The path without links of the open folder, or of a name in it; NULL if that leads nowhere. */
 char *tree_real_path(int folder, const char *name);
 /* Appends the folder's names, hidden ones too, sorted. */

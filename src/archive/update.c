@@ -46,7 +46,7 @@ static bool is_same_file(const struct update *update, int folder, const char *na
 {
     struct stat status;
     /* Opened first, or NFS might tell what it remembers. */
-    AUTO_CLOSE int fd = tree_open_file(folder, name, &status);
+    AUTO_CLOSE int fd = file_open_untrusted_at(folder, name, &status);
 
     if (fd < 0 || status.st_size != entry->size || file_list_kind(&status) != entry->kind ||
         clock_seconds(status.st_ctim) > update->untouched_since)
@@ -62,7 +62,7 @@ static bool is_same(const struct update *update, int folder, const char *name,
         return false;
     if (S_ISREG(status->st_mode))
         return is_same_file(update, folder, name, entry);
-    AUTO_FREE char *text = entry->kind == ENTRY_LINK ? tree_link_text(folder, name) : NULL;
+    AUTO_FREE char *text = entry->kind == ENTRY_LINK ? file_link_text_at(folder, name) : NULL;
     return text_same(text, entry->content);
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
@@ -80,12 +81,11 @@ int file_read(const char *path, size_t max, struct buf *out, struct error *err)
     return fail_errno(err, "cannot read '%s'", path);
 }
 
-int file_open_untrusted(const char *path)
+int file_open_untrusted_at(int folder, const char *name, struct stat *status)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 
-    if (fd >= 0 && (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))) {
+    if (fd >= 0 && (fstat(fd, status) < 0 || !S_ISREG(status->st_mode))) {
         close(fd);
         errno = EINVAL;
         return -1;
@@ -93,12 +93,24 @@ int file_open_untrusted(const char *path)
     return fd;
 }
 
-char *file_link_text(const char *path)
+int file_open_untrusted(const char *path)
 {
-    char text[4096];
-    ssize_t length = readlink(path, text, sizeof(text));
+    struct stat status;
+
+    return file_open_untrusted_at(AT_FDCWD, path, &status);
+}
+
+char *file_link_text_at(int folder, const char *name)
+{
+    char text[PATH_MAX];
+    ssize_t length = readlinkat(folder, name, text, sizeof(text));
 
     return length < 0 ? NULL : xstrndup(text, (size_t)length);
+}
+
+char *file_link_text(const char *path)
+{
+    return file_link_text_at(AT_FDCWD, path);
 }
 
 long file_size(const char *path)

@@ -1,7 +1,7 @@
 /* Single files, handled in ways that are safe on NFS and Lustre. Failures leave errno set. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/buf.h"
 #include "base/error.h"
@@ -20,6 +20,9 @@ int file_read(const char *path, size_t max, struct buf *out, struct error *err);
 int file_open_untrusted(const char *path);
 /* What the symbolic link says, or NULL. */
 char *file_link_text(const char *path);
+/* The same two in an open folder. The first also tells what it opened. */
+int file_open_untrusted_at(int folder, const char *name, struct stat *status);
+char *file_link_text_at(int folder, const char *name);
 /* The size of a regular file as its server has it now, or UNKNOWN. */
 long file_size(const char *path);
 
