@@ -26,6 +26,14 @@ void strmap_set(struct strmap *map, const char *key, const char *value)
     }
 }
 
+void strmap_assign(struct strmap *map, const char *assignment)
+{
+    size_t length = strcspn(assignment, "=");
+    AUTO_FREE char *key = xstrndup(assignment, length);
+
+    strmap_set(map, key, assignment[length] ? assignment + length + 1 : NULL);
+}
+
 const char *strmap_get(const struct strmap *map, const char *key)
 {
     const struct pair *pair = find(map, key);

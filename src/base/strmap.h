@@ -15,6 +15,8 @@ struct strmap {
 
 /* A NULL value removes the key. */
 void strmap_set(struct strmap *map, const char *key, const char *value);
+/* Sets it from NAME=VALUE; a bare NAME removes the key. */
+void strmap_assign(struct strmap *map, const char *assignment);
 /* NULL where the key is missing. */
 const char *strmap_get(const struct strmap *map, const char *key);
 void strmap_merge(struct strmap *map, const struct strmap *over);

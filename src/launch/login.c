@@ -22,13 +22,12 @@ void shell_state_clear(struct shell_state *state)
 static bool read_list(const struct buf *output, size_t *at, struct strmap *variables)
 {
     while (*at < output->length) {
-        char *value = output->data + *at;
+        const char *entry = output->data + *at;
 
-        *at += strlen(value) + 1;
-        if (!*value)
+        *at += strlen(entry) + 1;
+        if (!*entry)
             return true;
-        const char *name = strsep(&value, "=");
-        strmap_set(variables, name, value);
+        strmap_assign(variables, entry);
     }
     return false;
 }

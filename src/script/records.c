@@ -156,11 +156,6 @@ void records_variables(const char *path, struct strmap *variables)
 
     if (fd < 0 || fd_read(fd, VARIABLES_MAX_BYTES, &text) < 0)
         return;
-    for (size_t at = 0; at < text.length;) {
-        char *value = text.data + at;
-
-        at += strlen(value) + 1;
-        const char *name = strsep(&value, "=");
-        strmap_set(variables, name, value);
-    }
+    for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1)
+        strmap_assign(variables, text.data + at);
 }

@@ -23,11 +23,8 @@ static void read_partition(char *line, struct partitions *partitions)
 {
     AUTO(strmap) struct strmap values = {0};
 
-    for (char *word; (word = strsep(&line, " "));) {
-        const char *key = strsep(&word, "=");
-
-        strmap_set(&values, key, word);
-    }
+    for (char *word; (word = strsep(&line, " "));)
+        strmap_assign(&values, word);
     if (!strmap_get(&values, "PartitionName"))
         return;
     *VEC_PUSH(partitions) = (struct partition){

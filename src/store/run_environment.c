@@ -34,13 +34,8 @@ int run_environment_load(const struct run *run, struct strmap *env, struct error
     strmap_merge(env, &run->spec.inherited);
     if (run->spec.has_environment && file_read(path, BYTES_MAX, &text, err) < 0)
         return -1;
-    for (size_t at = 0; at < text.length;) {
-        char *value = text.data + at;
-
-        at += strlen(value) + 1;
-        const char *name = strsep(&value, "=");
-        strmap_set(env, name, value);
-    }
+    for (size_t at = 0; at < text.length; at += strlen(text.data + at) + 1)
+        strmap_assign(env, text.data + at);
     return 0;
 }
 
