@@ -51,7 +51,7 @@ static int check_names(const struct job *job, const struct partitions *partition
     AUTO(strv) struct strv wanted = {0};
     AUTO(strv) struct strv names = {0};
 
-    strv_split(&wanted, text_or(strmap_get(&job->slurm, "partition"), ""), ",");
+    job_partitions(job, &wanted);
     VEC_EACH (partition, partitions)
         strv_push(&names, partition->name);
     AUTO_FREE char *list = strv_join(&names, ", ");
@@ -151,7 +151,7 @@ static bool is_trial_stricter(struct preflight *preflight, const struct job *job
     AUTO(strv) struct strv wanted = {0};
     bool known = false;
 
-    strv_split(&wanted, text_or(named, ""), ",");
+    job_partitions(job, &wanted);
     for (size_t i = 0; partitions && i < partitions->count; i++) {
         const struct partition *partition = &partitions->items[i];
 

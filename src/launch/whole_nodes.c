@@ -18,7 +18,7 @@ static long most_node_gpus(const struct job *job, const struct partitions *parti
     AUTO(strv) struct strv names = {0};
     long most = 0;
 
-    strv_split(&names, text_or(strmap_get(&job->slurm, "partition"), ""), ",");
+    job_partitions(job, &names);
     VEC_EACH (partition, partitions)
         if (names.count ? strv_has(&names, partition->name) : partition->is_default)
             most = MAX(most, partition->gpus_per_node);

@@ -121,6 +121,11 @@ long job_most_gpus(const struct job *job)
     return MAX(asked_gpus_on(job, nodes), nodes * MAX(job->node_gpus, job->most_node_gpus));
 }
 
+void job_partitions(const struct job *job, struct strv *names)
+{
+    strv_split(names, text_or(strmap_get(&job->slurm, "partition"), ""), ",");
+}
+
 long job_time_limit(const struct job *job)
 {
     const char *text = strmap_get(&job->slurm, "time");

@@ -20,6 +20,8 @@ long job_gpus_per_task(const struct job *job);
 bool job_has_whole_nodes(const struct job *job);
 /* Also true where only its nodes can tell. */
 bool job_may_have_gpus(const struct job *job);
+/* Appends the partitions that it names; none where it takes the default one. */
+void job_partitions(const struct job *job, struct strv *names);
 /* Its time limit in seconds, or UNKNOWN where it sets none. */
 long job_time_limit(const struct job *job);
 /* The most that the jobs cost if none is retried; INFINITY when a GPU job has no time limit. */

@@ -1,7 +1,6 @@
 #include "slurm/fit.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "plan/amounts.h"
 #include "plan/resources.h"
 #include "slurm/setup.h"
@@ -32,7 +31,7 @@ int job_fits(const struct job *job, const struct cluster *cluster,
     AUTO(strv) struct strv names = {0};
     size_t too_small = 0;
 
-    strv_split(&names, text_or(strmap_get(&job->slurm, "partition"), ""), ",");
+    job_partitions(job, &names);
     VEC_EACH (partition, partitions)
         if (names.count ? strv_has(&names, partition->name) : partition->is_default)
             too_small += fits(job, cluster, partition, err) < 0;
