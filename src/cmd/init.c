@@ -7,11 +7,11 @@
 #include "cli/say.h"
 #include "cmd/init_files.h"
 #include "git/tree.h"
+#include "plan/job_file.h"
 #include "plan/names.h"
 #include "plan/site.h"
 #include "slurm/cluster.h"
 
-#define JOB_FILE ".slurm-ci.yml"
 #define WORKFLOWS ".github/workflows"
 #define WORKFLOW WORKFLOWS "/slurm-ci.yml"
 
@@ -92,9 +92,9 @@ static int run(const struct args *args, struct error *err)
         .minutes = MINUTES,
     };
 
-    if (!force && (file_exists(JOB_FILE) || file_exists(WORKFLOW)))
+    if (!force && (file_exists(DEFAULT_JOB_FILE) || file_exists(WORKFLOW)))
         return fail(err, "'%s' exists, so nothing was written; --force replaces it",
-                    file_exists(JOB_FILE) ? JOB_FILE : WORKFLOW);
+                    file_exists(DEFAULT_JOB_FILE) ? DEFAULT_JOB_FILE : WORKFLOW);
     if ((settings.target && name_check(settings.target, err) < 0) || site_load(&site, err) < 0)
         return -1;
     if (site.limits.time != UNKNOWN)
@@ -111,7 +111,7 @@ static int run(const struct args *args, struct error *err)
     AUTO_FREE char *job_file = init_files_job_file(&settings, err);
     AUTO_FREE char *workflow = init_files_workflow(&settings);
     if (!job_file || dir_make(WORKFLOWS, 0777, err) < 0 ||
-        write_file(JOB_FILE, job_file, force, err) < 0 ||
+        write_file(DEFAULT_JOB_FILE, job_file, force, err) < 0 ||
         write_file(WORKFLOW, workflow, force, err) < 0)
         return -1;
     say("next: 'slurm-ci check', then 'slurm-ci submit'");
@@ -122,11 +122,12 @@ const struct command init_command = {
     .name = "init",
     .summary = "write a first job file and workflow",
     .usage = "[OPTIONS]",
-    .description = "Writes " JOB_FILE " and " WORKFLOW " for the CMake, make or pytest project in "
-                   "this folder. The job asks for one GPU, in a partition that has some.\n"
-                   "The workflow covers pushes, pull requests, merge queues and comments. It runs "
-                   "slurm-ci in a plain step and uploads the logs. With --action it uses the "
-                   "action from that place instead.",
+    .description =
+        "Writes " DEFAULT_JOB_FILE " and " WORKFLOW " for the CMake, make or pytest project in "
+        "this folder. The job asks for one GPU, in a partition that has some.\n"
+        "The workflow covers pushes, pull requests, merge queues and comments. It runs "
+        "slurm-ci in a plain step and uploads the logs. With --action it uses the "
+        "action from that place instead.",
     .examples = "slurm-ci init\n"
                 "slurm-ci init --kind pytest --target v100",
     .groups = {{"Options", options}},

@@ -31,7 +31,7 @@ static void tidy_up(void)
 
     if (context_load(&cron.context, NULL) < 0)
         return;
-    AUTO_FREE char *stamp = store_path(&cron.context.store, STORE_UPLOADS "/tidied");
+    AUTO_FREE char *stamp = store_path(&cron.context.store, STORE_UPLOADS_TIDIED);
     if (file_age(stamp) < TIDY_EVERY || file_replace(stamp, "", NULL) < 0)
         return;
     struct gc gc = {.keep = cron.context.site.keep, .brief = true};

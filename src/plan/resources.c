@@ -32,7 +32,7 @@ long job_gpus_per_task(const struct job *job)
     return MAX(gpus(job, "gpus-per-task"), gres(job, "tres-per-task"));
 }
 
-long job_asked_gpus_per_node(const struct job *job)
+static long asked_gpus_per_node(const struct job *job)
 {
     long by_socket = gpus(job, "gpus-per-socket") * MAX(amount(job, "sockets-per-node"), 1);
     long by_node = MAX(gpus(job, "gpus-per-node"), gres(job, "gres"));
@@ -42,7 +42,7 @@ long job_asked_gpus_per_node(const struct job *job)
 
 long job_gpus_per_node(const struct job *job)
 {
-    return MAX(job_asked_gpus_per_node(job), job->node_gpus);
+    return MAX(asked_gpus_per_node(job), job->node_gpus);
 }
 
 bool job_has_whole_nodes(const struct job *job)
@@ -66,7 +66,7 @@ static long asked_gpus_on(const struct job *job, long nodes)
         tasks = nodes * MAX(amount(job, "ntasks-per-node"), 1);
     long by_task = tasks * job_gpus_per_task(job);
     long by_sharing = parts(amount(job, "ntasks"), amount(job, "ntasks-per-gpu"));
-    long by_node = nodes * job_asked_gpus_per_node(job);
+    long by_node = nodes * asked_gpus_per_node(job);
     long in_all = gpus(job, "gpus");
     return MAX(MAX(by_task, by_sharing), MAX(by_node, in_all));
 }
@@ -79,7 +79,7 @@ static void node_range(const struct job *job, long *fewest, long *most)
     if (nodes && node_range_parse(nodes, fewest, most))
         return;
     long for_tasks = parts(amount(job, "ntasks"), amount(job, "ntasks-per-node"));
-    long by_node = job_asked_gpus_per_node(job);
+    long by_node = asked_gpus_per_node(job);
     long for_gpus = by_node ? parts(gpus(job, "gpus"), by_node)
                             : parts(asked_gpus_on(job, 1), MAX(job->node_gpus, 0));
     long listed = list ? host_list_count(list) : 0;

@@ -14,7 +14,6 @@ long job_most_gpus(const struct job *job);
 long job_gpus_per_node(const struct job *job);
 /* What its options alone ask for. */
 long job_asked_gpus(const struct job *job);
-long job_asked_gpus_per_node(const struct job *job);
 long job_gpus_per_task(const struct job *job);
 /* Whether it gets all that its nodes have, by `node-gpus` or --exclusive. */
 bool job_has_whole_nodes(const struct job *job);

@@ -67,8 +67,10 @@ static char *read_clean(struct masked_file file, size_t bytes)
 }
 
 /* NULL if it is missing or blank. */
-static char *read_tail(const struct secrets *secrets, const char *path, size_t lines, size_t bytes)
+static char *read_tail(const struct secrets *secrets, const char *path)
 {
+    const size_t bytes = EXCERPTS_BYTES;
+    size_t lines = EXCERPTS_LINES;
     AUTO_CLOSE int fd = file_open_untrusted(path);
     off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     off_t from = size > (off_t)bytes ? size - (off_t)bytes : 0;
@@ -95,23 +97,24 @@ static char *read_tail(const struct secrets *secrets, const char *path, size_t l
     return xstrndup(text + start, end - start);
 }
 
-bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct result *result,
-                  const struct job_result *job, size_t lines, size_t bytes)
+/* Reads at most EXCERPTS_BYTES, whatever the log's size. False where there is nothing to show. */
+static bool read_end(struct excerpt *excerpt, const struct run *run, const struct result *result,
+                     const struct job_result *job)
 {
     const struct step_result *step = job_deciding_step(job);
     size_t position = (size_t)(job - result->jobs.items);
 
-    excerpt_clear(excerpt);
+    shape_clear(&excerpt_shape, excerpt);
     if (step) {
         AUTO_FREE char *path = evidence_step_log(run, position, (size_t)(step - job->steps.items));
 
-        excerpt->text = read_tail(&run->spec.masked, path, lines, bytes);
+        excerpt->text = read_tail(&run->spec.masked, path);
         excerpt->step = excerpt->text ? xstrdup(step->name) : NULL;
     }
     if (!excerpt->text) {
         AUTO_FREE char *path = evidence_slurm_log(run, position);
 
-        excerpt->text = read_tail(&run->spec.masked, path, lines, bytes);
+        excerpt->text = read_tail(&run->spec.masked, path);
     }
     return excerpt->text;
 }
@@ -179,11 +182,6 @@ static bool read_around(struct excerpt *excerpt, const struct run *run, size_t p
     return true;
 }
 
-void excerpt_clear(struct excerpt *excerpt)
-{
-    shape_clear(&excerpt_shape, excerpt);
-}
-
 void excerpts_read(struct excerpts *excerpts, const struct run *run, const struct result *result)
 {
     while (excerpts->count < result->jobs.count)
@@ -194,7 +192,7 @@ void excerpts_read(struct excerpts *excerpts, const struct run *run, const struc
         if (!verdict_is_bad(job->verdict) || excerpt->text ||
             (job->cause.text && read_around(excerpt, run, (size_t)(job - result->jobs.items), job)))
             continue;
-        if (!excerpt_read(excerpt, run, result, job, EXCERPTS_LINES, EXCERPTS_BYTES))
+        if (!read_end(excerpt, run, result, job))
             excerpt->text = xstrdup("");
     }
 }
@@ -228,7 +226,7 @@ char *excerpt_within(const struct excerpt *excerpt, size_t bytes)
 void excerpts_clear(struct excerpts *excerpts)
 {
     VEC_EACH (excerpt, excerpts)
-        excerpt_clear(excerpt);
+        shape_clear(&excerpt_shape, excerpt);
     free(excerpts->items);
     *excerpts = (struct excerpts){0};
 }

@@ -19,11 +19,6 @@ struct excerpt {
 
 extern const struct shape excerpt_shape;
 
-/* Reads the end: at most `bytes`, whatever the log's size. False where there is nothing to show. */
-bool excerpt_read(struct excerpt *excerpt, const struct run *run, const struct result *result,
-                  const struct job_result *job, size_t lines, size_t bytes);
-void excerpt_clear(struct excerpt *excerpt);
-
 enum {
     EXCERPTS_LINES = 60,
     EXCERPTS_BYTES = 8192

@@ -21,6 +21,7 @@
 #define STORE_TIDY_LOCK "tidy.lock"
 #define STORE_TIDIED "tidied"
 #define STORE_UPLOADS "uploads"
+#define STORE_UPLOADS_TIDIED STORE_UPLOADS "/tidied"
 #define STORE_SSH "ssh"
 #define STORE_CRON "cron"
 #define STORE_LAST_SEEN STORE_CRON "/pulses"
@@ -59,7 +60,6 @@
 #define RUN_UNREACHABLE "unreachable"
 #define RUN_COLLECTED "collected"
 #define RUN_FILES_REMOVED "files-removed"
-#define RUN_ARRAY "array" /* set by templates/job-script.sh */
 
 /* In the folder of a lasting workspace; that of a $SLURM_CI_CACHE has some of them. */
 #define LASTING_FILES "files"

@@ -130,17 +130,12 @@ int run_remove(const struct store *store, const char *id, struct error *err)
     return dir_remove(folder, err);
 }
 
-void run_spec_clear(struct run_spec *spec)
-{
-    shape_clear(&run_spec_shape, spec);
-}
-
 void run_clear(struct run *run)
 {
     store_clear(&run->store);
     replace(&run->id, NULL);
     replace(&run->folder, NULL);
-    run_spec_clear(&run->spec);
+    shape_clear(&run_spec_shape, &run->spec);
 }
 
 char *run_path(const struct run *run, const char *format, ...)

@@ -52,7 +52,6 @@ struct run {
 };
 
 extern const struct shape run_spec_shape;
-void run_spec_clear(struct run_spec *spec);
 
 /* Takes a new id and makes its folder, leaving `spec` to be filled. Until run_publish() no other
  * process acts on the run. */
