@@ -14,6 +14,7 @@
 #include "launch/preflight.h"
 #include "plan/resources.h"
 #include "plan/site_limits.h"
+#include "result/run_verdict.h"
 
 static const struct notifier silent;
 

@@ -15,6 +15,7 @@
 #include "launch/launch.h"
 #include "report/markdown.h"
 #include "report/redact.h"
+#include "result/run_verdict.h"
 #include "store/logs_url.h"
 #include "store/site_id.h"
 #include "watch/run_reporter.h"

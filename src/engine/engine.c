@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "engine/baseline.h"
 #include "engine/internal.h"
+#include "result/run_verdict.h"
 
 /* How long a job that has recorded its end may keep its own verdict once the run is cancelled. */
 static const double CANCEL_GRACE = 1.5;

@@ -5,6 +5,7 @@
 #include "base/mark.h"
 #include "base/text.h"
 #include "engine/internal.h"
+#include "result/run_verdict.h"
 
 /* What a rerun has carried over must not stop the jobs that it runs again. */
 static bool is_red(const struct job_result *job)

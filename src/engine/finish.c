@@ -9,6 +9,7 @@
 #include "engine/internal.h"
 #include "engine/run_archive.h"
 #include "engine/tidy.h"
+#include "result/run_verdict.h"
 #include "store/history.h"
 #include "store/reserve.h"
 #include "store/run_environment.h"

@@ -9,6 +9,7 @@
 #include "http/json.h"
 #include "report/markdown.h"
 #include "result/job_key.h"
+#include "result/run_verdict.h"
 #include "result/test_place.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "result/run_verdict.h"
 #include "store/workspace.h"
 #include "watch/watch.h"
 

@@ -9,6 +9,7 @@
 #include "report/compare_tables.h"
 #include "report/scaling.h"
 #include "report/words.h"
+#include "result/run_verdict.h"
 
 enum {
     MESSAGE_MAX = 200,

@@ -10,6 +10,7 @@
 #include "report/run_facts.h"
 #include "report/run_tables.h"
 #include "report/words.h"
+#include "result/run_verdict.h"
 
 enum {
     ROWS = 16,

@@ -5,6 +5,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "report/words.h"
+#include "result/run_verdict.h"
 
 const char *job_group(const struct job_result *job)
 {

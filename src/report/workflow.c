@@ -12,6 +12,7 @@
 #include "report/markdown.h"
 #include "report/view.h"
 #include "report/words.h"
+#include "result/run_verdict.h"
 #include "result/test_place.h"
 #include "store/run.h"
 

@@ -216,23 +216,9 @@ void test_case_clear(struct test_case *test);
 void cause_clear(struct cause *cause);
 void job_result_clear(struct job_result *job);
 
-/* Sets the run's state and cost from its jobs, and once all are finished its verdict. In a
- * comparison the jobs of the side "before" do not count. */
-void result_conclude(struct result *result);
-/* FINISHED once all are, else that of the one that is furthest, up to RUNNING. */
-enum state jobs_state(const struct job_result *jobs, size_t count);
-/* The first of the finished jobs with the worst verdict; NULL for none. `first_red` ranks before
- * all others, and an allowed failure after them, unless it kept a required job of `run` from
- * running. `run` may be NULL. */
-const struct job_result *jobs_worst(const struct job_result *jobs, size_t count,
-                                    const struct result *run);
-/* What follows "passed" where some are flaky, from its comma on; else "". */
-char *jobs_flaky_words(const struct job_result *jobs, size_t count);
 /* The step that shows best how the job ended: the first bad one, else the last begun; or NULL. */
 const struct step_result *job_deciding_step(const struct job_result *job);
 /* Marks the result of a job that ran in `run` as carried over, unless it is already. */
 void job_result_carry(struct job_result *job, const char *run);
-/* Whether it ended badly, but allow-failure or its side keeps that from the run's verdict. */
-bool job_is_allowed(const struct job_result *job);
 /* Adds `more` to `sum`, where it is known. */
 void test_totals_add(struct test_totals *sum, const struct test_totals *more);

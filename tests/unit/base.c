@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "result/job_key.h"
 #include "result/result.h"
+#include "result/run_verdict.h"
 #include "unit.h"
 
 static char *random_bytes(uint64_t *seed)

@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "base/dir.h"
+#include "result/run_verdict.h"
 #include "unit.h"
 
 void sample_result(struct result *result, const char *json)
