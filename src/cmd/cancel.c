@@ -51,7 +51,7 @@ static int run_cancel(const struct args *args, struct error *err)
 const struct command cancel_command = {
     .name = "cancel",
     .summary = "end a run and free its GPUs",
-    .usage = "RUN",
+    .usage = "[OPTIONS] RUN",
     .description = "Cancels the run's jobs in Slurm and packs the logs that they have written. A "
                    "run that has ended already stays as it is.\n"
                    "RUN is an id, a unique prefix of one, or 'last'.",

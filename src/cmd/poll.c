@@ -28,7 +28,7 @@ const struct command poll_command = {
         "Makes one pass and exits. It moves on each run that nobody watches, and sends the reports "
         "that are pending. For the site file's repositories it starts a run for each new head of a "
         "followed branch or pull request, for each entry of a merge queue, and for each "
-        "'/slurm-ci run' comment.\n"
+        "'/slurm-ci run' or '/slurm-ci rerun' comment. It obeys '/slurm-ci cancel' too.\n"
         "With --for it then stays while runs are unfinished, so that a job starts as soon as those "
         "that it needs have passed.\n"
         "It may overlap with itself and be killed at any moment. Off a terminal it prints only "

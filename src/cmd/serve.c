@@ -56,11 +56,11 @@ static int run(const struct args *args, struct error *err)
 const struct command serve_command = {
     .name = "serve",
     .summary = "the cluster's side of --ssh",
-    .usage = "",
+    .usage = "[--help]",
     .description = "Reads the login files, and answers one call of --ssh on standard input and "
                    "output. It is fit to be a key's forced command. Whoever has that key can run "
                    "any job, and any 'prepare' on this host, as you.",
-    .examples =
-        "echo 'restrict,command=\"slurm-ci serve\" ssh-ed25519 AAAA...'  # for authorized_keys",
+    .examples = "echo 'restrict,command=\"~/.local/bin/slurm-ci serve\" ssh-ed25519 AAAA...'"
+                "  # for authorized_keys",
     .run = run,
 };

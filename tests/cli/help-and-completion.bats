@@ -28,6 +28,7 @@ bash_completions() {
     for command in "${commands[@]}"; do
         read -ra words <<<"$command"
         help=$(slurm-ci "${words[@]}" --help)
+        assert_contains "$help" "Usage: slurm-ci $command "
         mapfile -t given < <(sed -nE '/^Examples:/q; s/^  (-., |    )(--[a-z-]+)/\2/; T
             s/ DURATION( .*)?$/=1s/; s/^(\S+) \S.*/\1=1/; s/ .*//; p' <<<"$help")
         assert_equal "${#given[@]}" "$(help_options "$command" | wc -l)"
