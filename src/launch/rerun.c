@@ -26,6 +26,7 @@ bool rerun_take_origin(struct request *request, const struct run_spec *earlier, 
     origin->workflow_attempt = own ? asked.workflow_attempt : UNKNOWN;
     if (own) {
         origin->pull_request = asked.pull_request;
+        origin->fork |= asked.fork && asked.pull_request > 0; /* format 1 may not say so */
         replace(&origin->server, STEAL(asked.server));
     }
     replace(&request->name, xstrdup(origin->name));

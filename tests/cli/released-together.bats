@@ -9,6 +9,7 @@ load ../support/common
 load ../support/github
 load ../support/cron
 load ../support/released
+load ../support/workflow
 
 setup_file() {
     released_setup_file
@@ -203,4 +204,26 @@ report_lock() {
 
 @test "the release understands the lock on a run's reports" {
     report_lock "$NEW" "$OLD"
+}
+
+# comment_on_fork VERB: the workflow of a maintainer's comment that approves HEAD.
+comment_on_fork() {
+    local head
+    head=$(git rev-parse HEAD)
+    mock_rule "{path: \"/pulls/7$\", json: {number: 7, state: \"open\",
+        head: {sha: \"$head\", repo: {id: 2}}, base: {ref: \"main\", repo: {id: 1}}}}"
+    mock_rule '{path: "/(reactions|permission)$", json: {permission: "write"}}'
+    in_workflow issue_comment "$head" refs/heads/main '{action: "created",
+        issue: {number: 7, pull_request: {}}, comment: {id: 1, user: {login: "me"}, $body}}' \
+        --arg body "/slurm-ci $1 sha=$head"
+}
+
+@test "a fork's run that the release has stored gets no secret when it is run again" {
+    echo 'jobs: {t: {steps: "echo ${TOKEN-none}; exit 3"}}' >.slurm-ci.yml
+    commit_all
+    comment_on_fork run
+    run -3 "$OLD" submit
+    comment_on_fork rerun
+    TOKEN=open-sesame run -3 "$NEW" submit --secret TOKEN
+    assert_equal "$(archived_file jobs/t/steps/01-test.log)" none
 }
