@@ -132,7 +132,7 @@ function commandLine(...words) {
 
 function shellCommand(job) {
   const step = redLog(job)?.step;
-  return commandLine('shell', job.carried_from ?? run.run, job.name, step && ['--step', step]);
+  return commandLine('shell', run.run, job.name, step && ['--step', step]);
 }
 
 function command(purpose, text) {

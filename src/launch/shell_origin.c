@@ -101,7 +101,8 @@ int shell_origin_fail_gone(const struct shell_origin *origin, struct error *err)
 {
     const char *why = origin->job->lasting ? "has gone to a later run, or was removed" : "is gone";
 
-    if (origin->job->workspace && !origin->outcome->attempts.count)
+    if (origin->job->workspace && !origin->outcome->attempts.count &&
+        !origin->outcome->carried_from)
         why = "is not there, since the job never got that far";
     return fail(err, "the workspace of job '%s' (%s) %s; run the job again first",
                 origin->job->name, origin->workspace, why);
@@ -117,7 +118,14 @@ static int find_job(struct shell_origin *origin, struct context *context, const 
     return choose_job(origin, job, err);
 }
 
-/* A rerun has only the result of such a job. */
+/* A rerun that works in a carried job's files may have taken them from the earlier run. */
+static bool has_only_result(const struct shell_origin *origin)
+{
+    AUTO_FREE char *folder = run_workspace(&origin->run, origin->job);
+
+    return origin->outcome->carried_from && !text_same(origin->outcome->workspace, folder);
+}
+
 static int follow_carried(struct shell_origin *origin, struct context *context, struct error *err)
 {
     AUTO(shell_origin) struct shell_origin rerun = *origin;
@@ -132,7 +140,7 @@ int shell_origin_find(struct shell_origin *origin, struct context *context,
                       const struct shell_request *request, struct error *err)
 {
     if (find_job(origin, context, text_or(request->run, ""), request->job, err) < 0 ||
-        (origin->outcome->carried_from && follow_carried(origin, context, err) < 0) ||
+        (has_only_result(origin) && follow_carried(origin, context, err) < 0) ||
         choose_step(origin, request->step, err) < 0)
         return -1;
     origin->workspace = run_workspace(&origin->run, origin->job);

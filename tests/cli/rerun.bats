@@ -121,6 +121,8 @@ setup() {
     site_file 'limits: {gpu-hours-per-day: 3}'
     run -8 slurm-ci rerun last
     assert_equal "$(ran)" test/1
+    run -0 --separate-stderr slurm-ci shell last build -- cat build/where
+    assert_equal "$output" "$(job_result test/1 .workspace)"
 }
 
 @test "a pass is not carried over a failure that the commit has had since" {
