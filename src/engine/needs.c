@@ -34,7 +34,7 @@ void needs_link(struct engine *engine)
 
 static void skip(struct engine *engine, struct task *task, const char *blocker)
 {
-    AUTO_FREE char *reason = xasprintf("not run, because job '%s' did not pass", blocker);
+    AUTO_FREE char *reason = job_blocked_reason(blocker);
 
     task_abandon(engine, task, VERDICT_SKIPPED, 0, reason, blocker);
 }

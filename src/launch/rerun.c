@@ -112,6 +112,7 @@ static int fill_run(struct run *run, struct earlier *earlier, const struct conte
         return -1;
     if (limits_check_plan(&context->site, plan, err) < 0)
         return fail_kind(err, ERROR_INPUT);
+    rerun_name_blockers(plan, &earlier->result);
     for (size_t i = 0; i < plan->jobs.count; i++)
         if (plan->jobs.items[i].carried && carry(run, i, &earlier->result, err) < 0)
             return -1;

@@ -5,9 +5,9 @@
 
 /* What `needs` names: the jobs with one base. */
 struct base {
-    bool runs;    /* some of them run again */
-    bool blocks;  /* some that do not have not passed */
-    bool reached; /* from a job that runs again */
+    bool runs;           /* some of them run again */
+    const char *blocker; /* one that does not, and has not passed */
+    bool reached;        /* from a job that runs again */
 };
 
 struct bases {
@@ -58,27 +58,33 @@ static void bases_read(struct bases *bases, const struct plan *plan, const struc
         struct base *base = &bases->items[keys_number(&bases->names, &name, 1, true)];
 
         base->runs |= !job->carried;
-        base->blocks |= job->carried && earlier && earlier->jobs.items[i].verdict != VERDICT_PASSED;
+        if (!base->blocker && job->carried && earlier &&
+            earlier->jobs.items[i].verdict != VERDICT_PASSED)
+            base->blocker = job->name;
     }
+}
+
+static const char *blocker_of(struct bases *bases, const struct job *job)
+{
+    VEC_EACH (need, &job->needs)
+        if (base_named(bases, *need)->blocker)
+            return base_named(bases, *need)->blocker;
+    return NULL;
 }
 
 /* Whether a job can start now that could not before, or sums up others that run again. */
 static bool follows(struct bases *bases, const struct job *job, const struct job_result *before)
 {
     bool any_runs = false;
-    bool any_blocks = false;
 
-    VEC_EACH (need, &job->needs) {
+    VEC_EACH (need, &job->needs)
         any_runs |= base_named(bases, *need)->runs;
-        any_blocks |= base_named(bases, *need)->blocks;
-    }
     /* fail-fast cancels what waits. */
     bool was_held_up = before->verdict == VERDICT_SKIPPED || before->verdict == VERDICT_CANCELLED;
-    return any_runs && (job->always || (was_held_up && !any_blocks));
+    return any_runs && (job->always || (was_held_up && !blocker_of(bases, job)));
 }
 
-/* Returns whether it has added any. */
-static bool add_neighbours(struct plan *plan, const struct result *earlier)
+bool rerun_add_neighbours(struct plan *plan, const struct result *earlier)
 {
     AUTO(bases) struct bases bases = {0};
     bool added = false;
@@ -125,9 +131,25 @@ int rerun_choose(struct plan *plan, const struct result *earlier, const struct s
     VEC_EACH (name, names)
         if (choose_named(plan, *name, err) < 0)
             return -1;
-    while (add_neighbours(plan, earlier))
+    while (rerun_add_neighbours(plan, earlier))
         continue;
     return 0;
+}
+
+void rerun_name_blockers(const struct plan *plan, struct result *earlier)
+{
+    AUTO(bases) struct bases bases = {0};
+
+    bases_read(&bases, plan, earlier);
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        struct job_result *job = &earlier->jobs.items[i];
+        const char *blocker = job->blocked_by ? blocker_of(&bases, &plan->jobs.items[i]) : NULL;
+
+        if (!blocker)
+            continue;
+        replace(&job->blocked_by, xstrdup(blocker));
+        replace(&job->reason, job_blocked_reason(blocker));
+    }
 }
 
 void rerun_find_needed(const struct plan *plan, bool *needed)

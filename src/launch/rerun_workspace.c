@@ -216,5 +216,9 @@ int rerun_place(struct run *run, struct earlier *earlier, const struct context *
     else if (!run->spec.workspace && check_out(&place, context, err) < 0)
         return -1;
     run_again_what_is_gone(&place);
+    while (rerun_add_neighbours(&run->spec.plan, &earlier->result)) {
+        rerun_find_needed(&run->spec.plan, place.needed);
+        run_again_what_is_gone(&place);
+    }
     return 0;
 }

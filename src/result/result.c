@@ -269,3 +269,8 @@ void job_result_carry(struct job_result *job, const char *run)
         shape_clear(&attempt_result_shape, attempt);
     job->attempts.count = 0;
 }
+
+char *job_blocked_reason(const char *blocker)
+{
+    return xasprintf("not run, because job '%s' did not pass", blocker);
+}

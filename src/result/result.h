@@ -220,5 +220,7 @@ void job_result_clear(struct job_result *job);
 const struct step_result *job_deciding_step(const struct job_result *job);
 /* Marks the result of a job that ran in `run` as carried over, unless it is already. */
 void job_result_carry(struct job_result *job, const char *run);
+/* The `reason` that goes with a `blocked_by`. */
+char *job_blocked_reason(const char *blocker);
 /* Adds `more` to `sum`, where it is known. */
 void test_totals_add(struct test_totals *sum, const struct test_totals *more);

@@ -108,6 +108,28 @@ setup() {
     assert_equal "$(ran)" "build sum test/0 test/1 test/2"
 }
 
+@test "a job that has never run keeps a rerun from passing" {
+    cat >.slurm-ci.yml <<'END'
+jobs:
+  build: {steps: test -e ~/mended}
+  optional: {allow-failure: true, prepare: 'until test -e ~/go; do sleep 0.1; done', steps: exit 3}
+  test: {needs: build, steps: exit 4}
+  both: {needs: [build, optional], steps: 'true'}
+  table: {needs: build, always: true, steps: touch ~/go}
+END
+    commit_all
+    run -1 slurm-ci submit --snapshot
+    touch "$HOME/mended" "$(job_result build .workspace)/changed"
+    run -3 slurm-ci rerun last table
+    assert_equal "$(job_result test .exit_code)" 4
+    assert_equal "$(job_result both '[.verdict, .blocked_by]')" '["skipped","optional"]'
+
+    rm "$HOME"/{mended,go}
+    run -1 slurm-ci submit --snapshot build optional both table
+    touch "$HOME/mended"
+    run -3 slurm-ci rerun last build
+}
+
 @test "a rerun that the day's budget refuses leaves the lasting workspace to the next" {
     sed -i 's|^defaults: {|&cache: {paths: [build]}, slurm: {partition: v100, gpus: 1, time: 1h}, |' .slurm-ci.yml
     commit_all
