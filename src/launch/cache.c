@@ -86,9 +86,6 @@ int launch_open_caches(struct run *run, const struct request *request, const str
         return -1;
     add_setting(spec, "the list of modules that were loaded at submission",
                 strmap_get(env, "LOADEDMODULES"));
-    /* A comment may repeat a branch's run for a pull request, with that one's $SLURM_CI_CACHE. */
-    AUTO_FREE char *scope = cache_scope(&spec->origin);
-    add_setting(spec, "the scope", scope);
     VEC_EACH (variable, &variables)
         add_variable(spec, variable);
     return 0;

@@ -11,7 +11,6 @@ static int recall_secrets(struct request *request, const struct run_spec *earlie
 {
     AUTO(site) struct site site = {0};
 
-    request->origin.fork |= earlier->origin.fork;
     VEC_EACH (name, &earlier->secret_names) {
         if (!strmap_get(given, *name) && !getenv(*name) && !request->origin.fork)
             return fail_as(err, ERROR_SETUP,

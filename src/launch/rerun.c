@@ -25,8 +25,8 @@ bool rerun_take_origin(struct request *request, const struct run_spec *earlier, 
     replace(&origin->workflow_run, own ? STEAL(asked.workflow_run) : NULL);
     origin->workflow_attempt = own ? asked.workflow_attempt : UNKNOWN;
     if (own) {
-        origin->pull_request = asked.pull_request;
-        origin->fork |= asked.fork && asked.pull_request > 0; /* format 1 may not say so */
+        /* Format 1 may not say so. A push's run stays that, since it has a push's jobs. */
+        origin->fork |= asked.fork && asked.pull_request > 0 && origin->pull_request > 0;
         replace(&origin->server, STEAL(asked.server));
     }
     replace(&request->name, xstrdup(origin->name));

@@ -153,11 +153,20 @@ static bool is_of_request(const struct run_spec *spec, const struct request *req
     return fits;
 }
 
-static bool has_work(const struct earlier *earlier, const struct request *request)
+/* `passed` has the keys of the jobs that newer runs have passed, and gets this one's. */
+static bool has_work(const struct earlier *earlier, const struct request *request,
+                     struct strmap *passed)
 {
-    VEC_EACH (job, &earlier->result.jobs)
-        if (job->verdict != VERDICT_PASSED)
+    const struct result *result = &earlier->result;
+
+    VEC_EACH (job, &result->jobs) {
+        AUTO_FREE char *key = job_key_label(result, job->name, job->target, NULL);
+
+        if (job->verdict == VERDICT_PASSED)
+            strmap_set(passed, key, "");
+        else if (!strmap_get(passed, key))
             return true;
+    }
     return request->rerun_jobs.count;
 }
 
@@ -166,6 +175,7 @@ static int find_on_commit(struct earlier *earlier, const struct store *store,
 {
     const char *commit = request->origin.commit;
     AUTO(strv) struct strv ids = {0};
+    AUTO(strmap) struct strmap passed = {0};
     bool any = false;
 
     if (store_runs(store, &ids, err) < 0)
@@ -177,7 +187,7 @@ static int find_on_commit(struct earlier *earlier, const struct store *store,
             continue;
         if (open_earlier(earlier, store, run.id, err) < 0)
             return -1;
-        if (has_work(earlier, request))
+        if (has_work(earlier, request, &passed))
             return 0;
         any = true;
     }
@@ -195,12 +205,13 @@ int rerun_find(struct earlier *earlier, const struct store *store, const struct 
 {
     const char *name = request->origin.rerun_of;
     AUTO_FREE char *id = name ? store_find_run(store, name, err) : NULL;
+    AUTO(strmap) struct strmap passed = {0};
 
     if (!name)
         return find_on_commit(earlier, store, request, err);
     if (!id || open_earlier(earlier, store, id, err) < 0)
         return fail_kind(err, ERROR_INPUT);
-    if (has_work(earlier, request))
+    if (has_work(earlier, request, &passed))
         return 0;
     return fail_as(err, ERROR_INPUT, "every job of run %s has passed%s%s; name those to run again",
                    id, text_same(id, earlier->run.id) ? "" : " by run ",

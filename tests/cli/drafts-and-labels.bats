@@ -49,6 +49,34 @@ jobs_for() {
     assert_equal "$(jobs_for 'labels: [{name: "GPU"}]')" "lint ready gpu"
 }
 
+comment_rerun() {
+    mock_rule "{path: \"/pulls/7$\", json: $(pull '')}"
+    mock_rule '{path: "/(reactions|permission|comments)$", json: {permission: "write"}}'
+    in_workflow issue_comment "$head" refs/heads/main '{action: "created", issue: {number: 7,
+        pull_request: {}}, comment: {id: 1, user: {login: "me"}, body: "/slurm-ci rerun"}}'
+    slurm-ci submit
+}
+
+@test "a rerun by comment neither ends a draft's wait, nor brings it back" {
+    sed -i 's|lint: {steps: "true"}|lint: {steps: "test ! -e ~/broken"}|' .slurm-ci.yml
+    head=$(commit_all)
+    assert_equal "$(jobs_for 'draft: true')" lint
+    touch ~/broken
+    in_workflow push "$head" refs/heads/topic
+    run -1 slurm-ci submit
+    rm ~/broken
+    comment_rerun
+    assert_equal "$(mock_page | xargs)" "slurm-ci/lint: success slurm-ci: pending"
+
+    touch ~/broken
+    run -1 jobs_for 'draft: true'
+    rm ~/broken
+    assert_equal "$(jobs_for '')" "lint ready"
+    run -64 comment_rerun
+    assert_contains "$output" "every job has passed"
+    assert_contains "$(mock_page)" "slurm-ci: success"
+}
+
 @test "a re-run goes by the pull request as it is now, and runs all where that is not known" {
     export GITHUB_RUN_ATTEMPT=2
     assert_equal "$(jobs_for 'draft: true')" "lint ready gpu"
