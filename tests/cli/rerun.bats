@@ -98,8 +98,9 @@ setup() {
     assert_equal "$(sort -u "$HOME/copies" | wc -l)" 2
     echo 2 >"$(job_result build .workspace)/source"
     run -8 slurm-ci rerun last test/0
-    assert_contains "$output" "/source' has changed since), so these run again too: build"
-    assert_equal "$(ran), $(archived_file jobs/test/0/steps/01-test.log)" "build test/0, tested 1"
+    assert_contains "$output" "/source' has changed since), so these run again too: build, test"
+    assert_equal "$(ran), $(archived_file jobs/test/0/steps/01-test.log)" \
+        "build test/0 test/1 test/2, tested 1"
 
     site_file 'keep-workspace: {failed: 0s}'
     slurm-ci gc

@@ -235,9 +235,11 @@ END
     echo 'jobs: {build: {steps: touch built}, test: {needs: build, steps: test -e mended}}' >.slurm-ci.yml
     commit_all
     run -1 slurm-ci submit --snapshot
+    slurm-ci shell last -- true # one that is still open could change it at any time
+    run -1 slurm-ci rerun last
+    assert_contains "$output" 'has gone to a shell'
     slurm-ci shell last -- touch mended
     run -1 slurm-ci rerun last
-    assert_contains "$output" 'a shell has been in it'
 }
 
 @test "what no shell can be like is refused with the cure" {
