@@ -156,9 +156,10 @@ function commandsSection() {
   // rerun takes no comparison, whose sides are measured together.
   const repeatable = !run.comparison.base && jobs.some((job) => job.verdict !== 'passed');
   const polled = run.trigger === 'poll' && run.pull_request;
+  const comment = `/slurm-ci rerun${run.fork ? ` sha=${run.commit}` : ''}`;
   const commands = present([
     repeatable && command('Run again the jobs that did not pass', commandLine('rerun', run.run)),
-    repeatable && polled && command('The same as a comment on the pull request', '/slurm-ci rerun'),
+    repeatable && polled && command('The same as a comment on the pull request', comment),
     red &&
       command(
         `Open a shell on a compute node, in the workspace of job ‘${red.name}’`,
