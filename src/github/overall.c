@@ -7,6 +7,9 @@
 #include "github/overall.h"
 
 #include "base/text.h"
+#include "report/view.h"
+
+#define PASSED_ON_RETRY "Passed" VIEW_FLAKY_SUFFIX
 
 char *overall_name(const char *site, const char *label)
 {
@@ -24,12 +27,15 @@ struct tally {
     const char *name;                 /* of a job in that state */
     const struct page_report *report; /* its report, if the page has it */
     const char *missing;              /* a job that nobody is known to run */
+    const char *flaky;                /* a job that has passed only on a retry */
     bool unstamped;                   /* a job that is not green counts for this run alone */
 };
 
 static void count(struct tally *tally, const char *name, enum commit_state state,
                   const struct page_report *report)
 {
+    if (!tally->flaky && report && text_starts(report->text, PASSED_ON_RETRY))
+        tally->flaky = name;
     if (state <= tally->state)
         return;
     tally->state = state;
@@ -78,6 +84,8 @@ static void count_jobs(struct tally *tally, struct commit_page *page,
 
 static char *describe(const struct tally *tally, const struct overall_input *input)
 {
+    if (tally->state == COMMIT_SUCCESS && tally->flaky)
+        return xasprintf(PASSED_ON_RETRY ": %s is flaky", tally->flaky);
     if (tally->state == COMMIT_SUCCESS)
         return xstrdup(input->selection->known && !input->required->count
                            ? "No job applies to this event"

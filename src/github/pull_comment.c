@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "github/overall.h"
 #include "report/markdown.h"
+#include "result/run_verdict.h"
 
 #define NOTE_START "<!-- run "
 
@@ -123,13 +124,16 @@ static char *make_text(const struct update *update)
 {
     const struct report_pass *pass = update->pass;
     AUTO_FREE char *digests = strv_join(&update->failures, " ");
+    AUTO_FREE char *flaky = jobs_flaky_words(pass->result->jobs.items, pass->result->jobs.count);
     struct buf out = {0};
 
     buf_printf(&out, NOTE_START "%s %s -->\n\n", pass->subject->run_id, digests);
     markdown_code(&out, update->name);
-    buf_printf(&out, "%s on %s.",
+    buf_printf(&out, "%s on %s",
                update->failures.count ? " has failed" : ": what had failed passes now,",
                update->origin->commit);
+    markdown_text(&out, update->failures.count ? NULL : flaky);
+    buf_putc(&out, '.');
     if (pass->result->logs_url)
         buf_printf(&out, " [The report and all logs](%s).", pass->result->logs_url);
     if (pass->poster->url && !text_same(pass->poster->url, pass->result->logs_url))

@@ -144,7 +144,7 @@ static void put_verdict(struct document *document, const struct view *view)
     struct buf *out = document->out;
 
     buf_printf(out, "### %s %s%s\n", sign_of(view), words_title(view->state, view->verdict),
-               view_allowed_suffix(view));
+               view_title_suffix(view));
     keep(document);
     if (view->explained) {
         AUTO_FREE char *cause = text_line(view->explained->cause.text, CAUSE_MAX);
@@ -290,7 +290,7 @@ char *markdown_description(const struct result *result, const char *group)
     view_open(&view, result, group);
     const struct step_result *step = view.count == 1 ? job_deciding_step(view.items) : NULL;
     buf_puts(&text, words_title(view.state, view.verdict));
-    buf_puts(&text, view_allowed_suffix(&view));
+    buf_puts(&text, view_title_suffix(&view));
     if (view.verdict == VERDICT_INFRASTRUCTURE) {
         buf_puts(&text, ", not the code's");
     } else if (step && step->exit_code != UNKNOWN &&
@@ -304,6 +304,8 @@ char *markdown_description(const struct result *result, const char *group)
         buf_printf(&text, ", %s", carried);
     if (view.explained && view.count > 1)
         buf_printf(&text, ": job '%s'", view.explained->name);
+    if (view.explained && view.state != STATE_FINISHED)
+        buf_printf(&text, " %s", words_ending(view.explained->verdict));
     if (view.explained || *view.reason)
         buf_printf(&text, ": %s", view.explained ? view.explained->cause.text : view.reason);
     if (view.state == STATE_FINISHED && view.tests.total != UNKNOWN)

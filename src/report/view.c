@@ -17,8 +17,10 @@ bool view_includes(const struct view *view, const struct job_result *job)
     return !view->whole || job->side != SIDE_BEFORE;
 }
 
-const char *view_allowed_suffix(const struct view *view)
+const char *view_title_suffix(const struct view *view)
 {
+    if (view->flaky && view->verdict == VERDICT_PASSED)
+        return VIEW_FLAKY_SUFFIX;
     if (!view->allowed)
         return "";
     return view->items->side == SIDE_BEFORE ? ", on the base commit"
@@ -42,8 +44,10 @@ static void find_explained(struct view *view)
     const struct job_result *worst =
         jobs_worst(view->items, view->count, view->whole ? view->result : NULL);
 
-    if (view->state == STATE_FINISHED && worst && worst->cause.text &&
-        worst->verdict == view->verdict && view_includes(view, worst))
+    if (!worst || !worst->cause.text || !view_includes(view, worst))
+        return;
+    bool is_red = verdict_is_bad(worst->verdict) && !job_is_allowed(worst);
+    if (view->state == STATE_FINISHED ? worst->verdict == view->verdict : is_red)
         view->explained = worst;
 }
 
@@ -92,7 +96,7 @@ static void add_up(struct view *view)
     VEC_EACH (job, view) {
         if (view_includes(view, job))
             test_totals_add(&view->tests, &job->tests);
-        view->flaky |= job->flaky;
+        view->flaky |= job->flaky && view_includes(view, job);
         view->carried += job->carried_from != NULL;
         widen(&view->queue_seconds, job->queue_seconds);
         widen(&view->run_seconds, job->run_seconds);

@@ -3,6 +3,9 @@
 
 #include "result/result.h"
 
+/* The overall status knows another run's flaky job by this, so it must not change. */
+#define VIEW_FLAKY_SUFFIX " on a retry"
+
 struct span {
     double least;
     double most; /* both NAN where nothing is known */
@@ -16,11 +19,12 @@ struct view {
     enum state state;
     enum verdict verdict; /* of a group, the worst, whatever allow-failure says */
     long exit_code;
-    bool allowed;                       /* bad, but see job_is_allowed() */
-    bool flaky;                         /* one of them has passed only on a retry */
-    size_t carried;                     /* how many have their result from an earlier run */
-    char *reason;                       /* never NULL */
-    const struct job_result *explained; /* the job that gives the verdict, if it has a cause */
+    bool allowed;   /* bad, but see job_is_allowed() */
+    bool flaky;     /* one of them has passed only on a retry */
+    size_t carried; /* how many have their result from an earlier run */
+    char *reason;   /* never NULL */
+    const struct job_result
+        *explained; /* the job that gives the verdict or is red already, if it has a cause */
     struct test_totals tests;
     struct span queue_seconds;
     struct span run_seconds;
@@ -35,8 +39,9 @@ void view_clear(struct view *view);
 
 /* Whether the job bears on the view's verdict: the side "before" has no say in a run's. */
 bool view_includes(const struct view *view, const struct job_result *job);
-/* What follows the title of an allowed verdict, as in ", on the base commit"; else "". */
-const char *view_allowed_suffix(const struct view *view);
+/* What follows the title of a flaky or an allowed verdict, as in ", on the base commit"; else "".
+ */
+const char *view_title_suffix(const struct view *view);
 /* Where the cause of `explained` is, as in "line 7 of the log of step 'build'". */
 char *view_cause_place(const struct view *view);
 /* As in "carried over" or "2 of 3 carried over"; NULL if none is. */

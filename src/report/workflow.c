@@ -163,7 +163,7 @@ static void annotate_verdict(struct buf *out, const char *level, const struct vi
     const char *caveat = words_caveat(view->verdict);
     AUTO_FREE char *title =
         xasprintf("%s: %s%s", view->whole ? "slurm-ci" : job_group(view->items),
-                  words_title(view->state, view->verdict), view_allowed_suffix(view));
+                  words_title(view->state, view->verdict), view_title_suffix(view));
     AUTO_FREE char *message =
         xasprintf("%s%s%s", view->reason, caveat ? "\n" : "", text_or(caveat, ""));
 

@@ -395,7 +395,8 @@ comments() {
     site_file 'github: {retry-time: 0s}' 'repositories: {owner/repo: {comment: on-failure}}' \
         "$(publish_line 'test -e $HOME/works')"
     # shellcheck disable=SC2016
-    printf '%s\n' 'jobs:' '  b: {steps: "true"}' '  a:' '    steps: |' \
+    printf '%s\n' 'jobs:' '  b: {steps: "true"}' '  a:' '    retries: 1' '    steps: |' \
+        '      if ((CODE == 0)) && mkdir ~/tried; then exit 1; fi' \
         '      echo "$PWD/x.c:1:5: error: $KEY \`\`\` @all"; exit $CODE' >.slurm-ci.yml
     GITHUB_TOKEN=ghs_workflow
     commit_all && in_pull_workflow
@@ -413,7 +414,7 @@ comments() {
     assert_contains "$(comments)" "has failed"
     slurm-ci submit a --env CODE=0
     cured=$(comments)
-    assert_contains "$cured" "passes now, on $GITHUB_SHA"
+    assert_contains "$cured" "passes now, on $GITHUB_SHA, but 1 is flaky: 'a' passed only on a retry."
     # The old run comes back with its link, and its commit is even the head again.
     touch "$HOME/works"
     mock_pull "$(git rev-parse HEAD^)"

@@ -16,6 +16,10 @@ verdicts() {
     last_result '[.jobs[] | "\(.name)=\(.verdict)"] | join(" ")'
 }
 
+overall_text() {
+    mock_state '[.checks[] | select(.name == "slurm-ci")] | last.output.title'
+}
+
 @test "a pass on retry is flaky in every report, and each try keeps its log and artifacts" {
     use_mock
     git init -q
@@ -44,7 +48,7 @@ END
         '[true,"infrastructure","failed","passed","adds"]'
     assert_equal "$(job_result steady .flaky)" false
     assert_contains "$output" "1 is flaky: 'wobbly'"
-    assert_contains "$output" '::warning title=wobbly%3A Passed::flaky'
+    assert_contains "$output" '::warning title=wobbly%3A Passed on a retry::flaky'
     assert_contains "$(<"$GITHUB_STEP_SUMMARY")" 'attempt 2 failed and was repeated'
     assert_contains "$(mock_state '[.statuses[] | select(.context == "slurm-ci/wobbly").description] +
         [.checks[] | select(.name == "slurm-ci/wobbly").output.title] | last')" flaky
@@ -53,6 +57,12 @@ END
     assert_equal "$(archived_file jobs/wobbly/attempt-2/steps/01-test.log)" 'try 2'
     assert_equal "$(archived_file jobs/wobbly/steps/01-test.log)" 'try 3'
     assert_equal "$(archived_file jobs/wobbly/attempt-2/artifacts/tries | wc -l)" 2
+    assert_contains "$(head -n 1 "$GITHUB_STEP_SUMMARY")" 'Passed on a retry'
+    assert_contains "$(overall_text)" 'Passed on a retry'
+
+    # So it stays when another run has the last word.
+    slurm-ci submit steady
+    assert_equal "$(overall_text)" 'Passed on a retry: slurm-ci/wobbly is flaky'
 }
 
 @test "only a failure is retried, and never judged by the files of the try before" {

@@ -99,6 +99,23 @@ TEST(the_cause_leads_the_report_and_the_log_is_shown_around_it)
     assert_true(text_ends(text, "line 9999\n```\n"));
 }
 
+TEST(a_shards_cause_leads_while_the_others_still_run)
+{
+    AUTO(result) struct result result = {0};
+
+    sample_result(&result, "{'jobs':[{'name':'a/0','group':'a','state':'running'},"
+                           "{'name':'a/1','group':'a','verdict':'failed',"
+                           "'cause':{'step':'test','line':7,'text':'a.c:1: error'}}]}");
+    AUTO_FREE char *description = markdown_description(&result, "a");
+    AUTO_FREE char *text = report_of(NULL, &result, "a");
+    assert_string_equal(description, "Running: job 'a/1' failed: a.c:1: error");
+    assert_contains(text, "Running\n\n`a.c:1: error`\n\n1 running, 1 failed; see line 7");
+
+    result.jobs.items[1].allow_failure = true;
+    replace(&description, markdown_description(&result, "a"));
+    assert_string_equal(description, "Running: 1 running, 1 failed");
+}
+
 TEST(a_log_that_is_a_link_is_not_followed)
 {
     AUTO(result) struct result result = {0};
@@ -246,6 +263,7 @@ TEST(a_log_loses_its_colours_and_redrawn_lines)
 UNIT_TESTS(markdown, cmocka_unit_test(a_failure_ends_with_the_tail_of_the_failing_step),
            cmocka_unit_test(an_excerpt_is_shortened_to_whole_lines_or_else_whole_characters),
            cmocka_unit_test(the_cause_leads_the_report_and_the_log_is_shown_around_it),
+           cmocka_unit_test(a_shards_cause_leads_while_the_others_still_run),
            cmocka_unit_test(a_log_that_is_a_link_is_not_followed),
            cmocka_unit_test(any_limit_is_kept_and_cuts_no_row_or_block),
            cmocka_unit_test(a_group_has_its_own_verdict_and_only_its_own_jobs),
