@@ -18,16 +18,17 @@ import tempfile
 import time
 
 PUSHES = int(os.environ.get("SLURM_CI_TEST_PUSHES", 10))
-ACTIONS = ["push"] * 5 + ["patch", "cancel", "overlap", "again", "slip"]
+KINDS_OF_ACTIONS = ["error", "error in flags", "rename"]
+ACTIONS = KINDS_OF_ACTIONS + ["push", "push", "push", "patch", "cancel", "overlap", "switch"]
 COMMIT = "a" * 40
 FORK = "main7"  # its branch is called main too, and its pull request has the number 7
 PULL = {"number": 7, "head": {"sha": COMMIT, "ref": "main", "repo": {"id": 2}},
         "base": {"sha": COMMIT, "ref": "main", "repo": {"id": 1}}}
-# Like many a generator, it writes its output before it finds a mistake.
+# Like many a generator, it writes its output before it finds a mistake. Killed, it leaves a lock.
 COMPILER = """#!/bin/bash
 echo "compiling $1"
 echo partial >"$2"
-if [[ $(<mood) == hang ]]; then echo hanging; sleep 300; fi
+if [[ $(<mood) == hang ]]; then touch build/lock; echo hanging; sleep 300; fi
 ! grep -q error "$1" - <<<"$3" && cat "$1" config.h - <<<"$3" >"$2"
 """
 MAKEFILE = """build/app: $(patsubst src/%.c,build/%.o,$(sort $(wildcard src/*.c)))
@@ -48,6 +49,7 @@ BUILD = {"make": "make", "ninja": "bash configure && ninja -f build/build.ninja"
 STEPS = """mkdir -p build
 echo "$SLURM_CI_BRANCH$SLURM_CI_PR" | tee -a build/trail >>"${SLURM_CI_CACHE:-build}/trail"
 sed 's/^/left by /' build/trail "${SLURM_CI_CACHE:-build}/trail"
+test ! -e build/lock
 if [[ $(<mood) == patch ]]; then sed -i s/$/patched/ src/*.c; fi
 %s
 echo "program $(cksum <build/app) from" build/*.o
@@ -76,7 +78,7 @@ class Project:
         unit = self.random.choice(units)
         word = f"{self.random.randrange(10000):04}"
         kind = kind or self.random.choice(["edit"] * 3 + ["revert"] * 2 + [
-            "header", "readme", "error", "bug", "add", "rename", "delete", "swap", "link", "flags",
+            "header", "readme", "bug", "add", "rename", "delete", "swap", "link", "flags",
             "reset"])
         if kind in ("edit", "error", "bug"):
             files[unit] = f"{kind} {word}"
@@ -161,25 +163,37 @@ class Project:
                 break
         self.judge(folder, watcher, output, stopped=True)
 
+    def act(self, action):
+        self.change(action if action in KINDS_OF_ACTIONS else None)
+        if action == "cancel":
+            self.change("edit")
+            self.cancel()
+        runs = [self.push("patch" if action == "patch" else "calm")]
+        if action == "overlap":
+            self.change()
+            runs.append(self.push("calm"))
+        for run in runs:
+            self.judge(*run)
+        if action == "error in flags":
+            self.change("undo")
+        if action.startswith("error"):
+            self.judge(*self.push("calm"))
+        if action == "error":
+            self.change("undo")
+
     def play(self):
+        """Actions are dealt as from a pack of cards, so that even one seed has each."""
+        pack = []
+        self.judge(*self.push("calm"))
         for _ in range(PUSHES):
-            action = self.random.choice(ACTIONS)
-            if self.random.random() < 0.2:
-                self.branch = self.random.choice(sorted(set(self.branches) - {self.branch}))
-            if action == "slip":
-                self.change(self.random.choice(["error", "error in flags"]))
-                self.judge(*self.push("calm"))
-            if action != "again":
-                self.change("undo" if action == "slip" else None)
+            pack = pack or self.random.sample(ACTIONS, len(ACTIONS))
+            action = pack.pop()
             self.story.append(f"  {action}")
-            if action == "cancel":
-                self.cancel()
-            runs = [self.push("patch" if action == "patch" else "calm")]
-            if action == "overlap":
-                self.change()
-                runs.append(self.push("calm"))
-            for run in runs:
-                self.judge(*run)
+            if action == "switch":
+                self.branch = self.random.choice(sorted(set(self.branches) - {self.branch}))
+                self.judge(*self.push("calm"))
+            else:
+                self.act(action)
         print(f"{self.name}: {self.warm} runs were spared some work")
         return self.warm
 
