@@ -15,17 +15,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "checks/log_lines.h"
-
-/* What tools draw before each line of a report. */
-#define DECORATION "=*> "
+#include "checks/cause_line.h"
 
 enum {
-    NUMBERED_VOICES = 256, /* beyond that, labels share one */
-    NAMED_VOICES = 64,
-    LABEL_MAX = 80,
     PART_MAX = 150,      /* of a case's name or a place */
-    LEAD_MAX = 250,      /* of a line, before the words that it is known by */
     SURVIVED_AFTER = 100 /* lines without another candidate */
 };
 
@@ -55,18 +48,8 @@ struct reader {
     bool sanitizers_only;
     struct candidate best;
     char *test_ending; /* what ctest said of the last test, if that failed */
-    struct voice voices[1 + NUMBERED_VOICES + NAMED_VOICES];
+    struct voice voices[VOICE_COUNT];
     struct log_lines lines;
-};
-
-/* A line, without its labels and indentation. */
-struct line {
-    struct voice *voice;
-    long number;
-    const char *text;
-    bool indented;
-    bool whole;              /* it has its start */
-    struct kind_match match; /* `kind` is NULL for none */
 };
 
 /* Choosing between candidates */
@@ -112,65 +95,25 @@ static bool contest(struct candidate *held, struct candidate *rival)
     return wins;
 }
 
-/* Quoting */
+/* Messages */
 
-/* At most `max` bytes of it, with relative paths. */
-static char *shorten(const struct reader *reader, const char *text, size_t max)
+static char *compose(const struct reader *reader, const struct cause_line *line)
 {
-    size_t length = strlen(text_or(reader->workspace, ""));
-    AUTO(buf) struct buf out = {0};
-
-    for (const char *at = text; *at && out.length <= max; at++) {
-        if (length > 1 && text_starts(at, reader->workspace) && at[length] == '/' &&
-            (at == text || !isalnum((unsigned char)at[-1]) || at[-1] == 'I'))
-            at += length;
-        else
-            buf_putc(&out, *at);
-    }
-    return text_trim(text_line(buf_text(&out), max));
-}
-
-/* A long line is cut only before our own words, and so not within a secret. */
-static char *quote(const struct reader *reader, const struct line *line, size_t max)
-{
-    const struct kind_match *match = &line->match;
-    size_t lead_max = LEAD_MAX + strlen(text_or(reader->workspace, ""));
-    AUTO(buf) struct buf text = {0};
-
-    if (match->kind->form)
-        kind_put_form(&text, match->kind->form, match);
-    else if (!line->whole || (size_t)(match->key - line->text) > lead_max)
-        buf_printf(&text, "...%s", match->key);
-    else
-        buf_puts(&text, line->text + strspn(line->text, DECORATION));
-    return shorten(reader, buf_text(&text), max);
-}
-
-static void append(char **text, const char *separator, const char *more)
-{
-    AUTO_FREE char *joined = xasprintf("%s%s%s", text_or(*text, ""),
-                                       text_or(*text, NULL) && *more ? separator : "", more);
-
-    replace(text, text_line(joined, CAUSE_MAX));
-}
-
-static char *compose(const struct reader *reader, const struct line *line)
-{
-    const struct voice *voice = line->voice;
+    const struct voice *voice = &reader->voices[line->voice];
     enum family family = line->match.kind->family;
-    AUTO_FREE char *quoted = quote(reader, line, CAUSE_MAX);
+    AUTO_FREE char *quoted = cause_quote(reader->workspace, line, CAUSE_MAX);
     char *text = xstrdup(voice->case_name);
 
     if (family && family == voice->family)
-        append(&text, ": ", voice->place);
-    append(&text, ": ", quoted);
+        cause_append(&text, ": ", voice->place);
+    cause_append(&text, ": ", quoted);
     return text;
 }
 
-static void offer(struct reader *reader, const struct line *line)
+static void offer(struct reader *reader, const struct cause_line *line)
 {
     const struct kind *kind = line->match.kind;
-    struct voice *voice = line->voice;
+    struct voice *voice = &reader->voices[line->voice];
     /* A sanitizer fails the program at its end, when the case has long passed. */
     struct candidate *held = voice->case_name && !kind->sanitizer ? &voice->in_case : &voice->best;
     struct candidate rival = {kind, line->number, line->number,
@@ -184,11 +127,11 @@ static void offer(struct reader *reader, const struct line *line)
 }
 
 /* Adds the line to the message before it, if it is part of that. */
-static bool continue_message(const struct reader *reader, const struct line *line)
+static bool continue_message(struct reader *reader, const struct cause_line *line)
 {
-    struct voice *voice = line->voice;
+    struct voice *voice = &reader->voices[line->voice];
     const struct kind *kind = line->match.kind;
-    const char *text = line->text + strspn(line->text, DECORATION);
+    const char *text = cause_undecorated(line->text);
 
     if (voice->more-- <= 0 || !*text || !line->whole || text_starts(text, "Call Stack (") ||
         text_starts(text, "Saved host backtrace") ||
@@ -196,23 +139,23 @@ static bool continue_message(const struct reader *reader, const struct line *lin
         voice->more = 0;
         return false;
     }
-    AUTO_FREE char *part = shorten(reader, text, CAUSE_MAX);
-    append(&voice->growing->text, " ", part);
+    AUTO_FREE char *part = cause_shorten(reader->workspace, text, CAUSE_MAX);
+    cause_append(&voice->growing->text, " ", part);
     return true;
 }
 
 /* Places */
 
-static void remember_place(const struct reader *reader, const struct line *line)
+static void remember_place(struct reader *reader, const struct cause_line *line)
 {
-    struct voice *voice = line->voice;
+    struct voice *voice = &reader->voices[line->voice];
     enum family family = line->match.kind->family;
 
     /* Of a traceback, the last frame that is the project's own. */
     if (family != FAMILY_PYTHON || voice->family != FAMILY_PYTHON ||
         !(strstr(line->text, "-packages/") || strstr(line->text, "/lib/python") ||
           strstr(line->text, ".pyx\"")))
-        replace(&voice->place, quote(reader, line, PART_MAX));
+        replace(&voice->place, cause_quote(reader->workspace, line, PART_MAX));
     voice->family = family;
     voice->lines_since_place = 0;
 }
@@ -230,9 +173,8 @@ static bool names_exception(const char *text)
 }
 
 /* A traceback and pytest's report show source code, which may have any words. */
-static bool is_source_code(const struct line *line)
+static bool is_source_code(const struct cause_line *line, enum family family)
 {
-    enum family family = line->voice->family;
     const char *after_number = line->text + strspn(line->text, "0123456789");
 
     if (family == FAMILY_PYTHON || family == FAMILY_PYTEST)
@@ -240,16 +182,16 @@ static bool is_source_code(const struct line *line)
     return text_starts(after_number, " | ") || text_starts(line->text, "+ ");
 }
 
-static void take_candidate(struct reader *reader, struct line *line)
+static void take_candidate(struct reader *reader, struct cause_line *line)
 {
     /* How many lines there may be from a place to its error. */
     static const long reach[] = {[FAMILY_FORTRAN] = 8, [FAMILY_PYTHON] = 50, [FAMILY_PYTEST] = 999};
-    struct voice *voice = line->voice;
+    struct voice *voice = &reader->voices[line->voice];
     const struct kind *kind = line->match.kind;
 
     if (++voice->lines_since_place > reach[voice->family])
         voice->family = FAMILY_NONE;
-    if ((!kind && !voice->family) || is_source_code(line))
+    if ((!kind && !voice->family) || is_source_code(line, voice->family))
         return;
     bool ends_traceback = voice->family == FAMILY_PYTHON;
     if (ends_traceback && line->whole && names_exception(line->text) &&
@@ -279,7 +221,7 @@ static void abandon_case(const struct reader *reader, struct voice *voice)
 
     if (voice->case_name && (!voice->in_case.kind || voice->in_case.kind->rank <= RANK_TEST)) {
         replace(&voice->in_case.text, xasprintf("%s began and never ended", voice->case_name));
-        append(&voice->in_case.text, ": ", text_or(reader->test_ending, ""));
+        cause_append(&voice->in_case.text, ": ", text_or(reader->test_ending, ""));
         voice->in_case = (struct candidate){&unfinished, voice->case_line, voice->case_line,
                                             .text = voice->in_case.text};
     }
@@ -296,29 +238,25 @@ static void end_voice(struct reader *reader, struct voice *voice, bool passed)
     *voice = (struct voice){0};
 }
 
-static struct voice *numbered_voice(struct reader *reader, const char *digits)
-{
-    return &reader->voices[1 + strtoul(digits, NULL, 10) % NUMBERED_VOICES];
-}
-
 /* With -V a test's output comes before this line, under its number. With --output-on-failure it
  * comes after it, without a label. */
-static void end_test(struct reader *reader, const struct line *line, bool passed)
+static void end_test(struct reader *reader, const struct cause_line *line, bool passed)
 {
-    struct voice *test = numbered_voice(reader, line->match.parts[0].start);
+    struct voice *test = &reader->voices[cause_numbered_voice(line->match.parts[0].start)];
+    struct voice *voice = &reader->voices[line->voice];
 
-    abandon_case(reader, line->voice);
-    line->voice->best.survivable &= !reader->test_ending;
+    abandon_case(reader, voice);
+    voice->best.survivable &= !reader->test_ending;
     test->best.survivable = false;
-    replace(&reader->test_ending, passed ? NULL : quote(reader, line, PART_MAX));
-    if (test != line->voice)
+    replace(&reader->test_ending, passed ? NULL : cause_quote(reader->workspace, line, PART_MAX));
+    if (test != voice)
         end_voice(reader, test, passed);
     offer(reader, line);
 }
 
-static void take_line(struct reader *reader, struct line *line)
+static void take_line(struct reader *reader, struct cause_line *line)
 {
-    struct voice *voice = line->voice;
+    struct voice *voice = &reader->voices[line->voice];
     enum role role = line->match.kind ? line->match.kind->role : ROLE_CANDIDATE;
     struct candidate *held = voice->case_name ? &voice->in_case : &voice->best;
 
@@ -336,7 +274,7 @@ static void take_line(struct reader *reader, struct line *line)
     case ROLE_CASE_BEGINS:
         /* Each rank of an MPI program may print the line. */
         end_case(voice, false);
-        voice->case_name = quote(reader, line, PART_MAX);
+        voice->case_name = cause_quote(reader->workspace, line, PART_MAX);
         voice->case_line = line->number;
         break;
     case ROLE_CASE_PASSED:
@@ -352,56 +290,12 @@ static void take_line(struct reader *reader, struct line *line)
     }
 }
 
-/* Labels */
-
-/* Of srun's and ctest's "3: ", Open MPI's "[1,3]<stderr>:" and "[host:99] ", Hydra's "[3] " and
- * torchrun's "[rank3]: "; else 0. */
-static size_t label_length(const char *text)
-{
-    const char *at = text;
-
-    if (*at == '[') {
-        while (at - text < LABEL_MAX && *at && !strchr("] /", *at))
-            at++;
-        if (*at != ']' || !isdigit((unsigned char)at[-1]))
-            return 0;
-        at += 1 + (text_starts(at, "]<stderr>") || text_starts(at, "]<stdout>") ? 8 : 0);
-        at += *at == ':';
-        return (size_t)(at - text) + (*at == ' ' && at[-2] != '>');
-    }
-    while (*at == ' ')
-        at++;
-    if (!isdigit((unsigned char)*at))
-        return 0;
-    while (isdigit((unsigned char)*at))
-        at++;
-    return at[0] == ':' && at[1] == ' ' ? (size_t)(at + 2 - text) : 0;
-}
-
-static struct voice *voice_of(struct reader *reader, const char *label, size_t length)
-{
-    unsigned sum = 0;
-
-    if (*label != '[')
-        return numbered_voice(reader, label);
-    for (size_t i = 0; i < length; i++)
-        sum = sum * 31 + (unsigned char)label[i];
-    return &reader->voices[1 + NUMBERED_VOICES + sum % NAMED_VOICES];
-}
-
 static void take(void *context, const struct log_lines *window)
 {
     struct reader *reader = context;
-    struct line line = {reader->voices, window->line_feeds + 1, window->text};
+    struct cause_line line;
 
-    line.whole = !window->continued;
-    for (size_t length; line.whole && (length = label_length(line.text)); line.text += length)
-        if (line.text == window->text)
-            line.voice = voice_of(reader, line.text, length);
-    for (; *line.text == ' ' || *line.text == '\t'; line.text++)
-        line.indented = true;
-    kind_find(&line.match, line.text, window->length - (size_t)(line.text - window->text),
-              line.whole);
+    cause_line_read(&line, window);
     if (continue_message(reader, &line))
         return;
     if (!reader->sanitizers_only)
