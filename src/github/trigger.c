@@ -6,7 +6,7 @@
 #include "git/tree.h"
 #include "github/comment.h"
 #include "github/event.h"
-#include "github/workflow_file.h"
+#include "github/event_facts.h"
 #include "http/json.h"
 #include "http/url.h"
 #include "report/workflow.h"
@@ -319,58 +319,6 @@ static int decide(struct resolver *resolver, bool *needs_answer, struct error *e
     return trigger->skipped ? 0 : check_checkout(resolver, err);
 }
 
-static bool paths_from_git(struct resolver *resolver, struct strv *paths)
-{
-    const struct workflow_event *event = &resolver->event;
-    const char *folder = resolver->request->folder;
-    AUTO_FREE char *base = NULL;
-
-    if (!event->before || !resolver->tree.commit)
-        return false;
-    base = event->pull.head ? git_merge_base(folder, event->before, event->commit, NULL)
-                            : xstrdup(event->before);
-    return base && git_changed_paths(folder, base, event->commit, paths, NULL) == 0;
-}
-
-/* Where they cannot be learnt, every job runs, which is no cause for a warning. */
-static bool find_paths(struct resolver *resolver, struct strv *paths)
-{
-    const struct workflow_event *event = &resolver->event;
-    struct client *client = github(resolver, OPTIONAL_BUDGET, NULL);
-
-    if (paths_from_git(resolver, paths))
-        return true;
-    strv_clear(paths);
-    if (!client || !(has_credentials(resolver) || variable("GITHUB_API_URL")))
-        return false;
-    if (event->pull.head)
-        return text_same(event->commit, event->pull.head) &&
-               api_pull_request_paths(client, &event->pull, paths, NULL) == 1;
-    return api_push_paths(client, event->before, event->commit, paths, NULL) == 1;
-}
-
-/* The payload has the pull request as it was at the event, and a re-run may come days later. So
- * what either it or GitHub now says may select a job. */
-static void find_draft_and_labels(struct resolver *resolver, struct event *event)
-{
-    const struct pull_request *then = &resolver->event.pull;
-    AUTO(pull_request) struct pull_request now = {0};
-    struct client *client = github(resolver, OPTIONAL_BUDGET, NULL);
-    bool by_comment = resolver->event.comment != UNKNOWN;
-    bool answered = !by_comment && client &&
-                    (has_credentials(resolver) || variable("GITHUB_API_URL")) &&
-                    api_pull_request(client, then->number, &now, NULL) == 0;
-
-    if (!by_comment && !answered && resolver->trigger->origin.workflow_attempt > 1)
-        return;
-    event->draft = !by_comment && then->draft && (now.draft || !answered);
-    event->labels_known = true;
-    strv_extend(&event->labels, &then->labels);
-    strv_extend(&event->labels, &now.labels);
-    event->labels_unwatched =
-        !workflow_file_watches("labeled", resolver->request->folder, resolver->tree.commit);
-}
-
 /* A commit id alone does not say whose code it is. By hand, a branch that is pushed does. */
 static bool may_be_fork(const struct resolver *resolver)
 {
@@ -401,16 +349,16 @@ static void describe(struct resolver *resolver)
         return;
     }
     origin->default_branch = event->default_branch;
-    trigger->event.branch = xstrdup(event->pull.head ? event->pull.base_branch : event->branch);
-    trigger->event.tag = xstrdup(event->pull.head ? NULL : event->tag);
-    if (!trigger->skipped && event->commit)
-        trigger->event.paths_known = find_paths(resolver, &trigger->event.paths);
-    trigger->event.pull_follows =
-        event->branch && !text_same(origin->event, "merge_group") &&
-        workflow_file_watches("synchronize", resolver->request->folder, tree->commit);
-    /* A fork gets no run but the approved one, so that one cannot leave a job for later. */
-    if (!trigger->skipped && event->pull.head && !event->fork)
-        find_draft_and_labels(resolver, &trigger->event);
+    struct client *client = github(resolver, OPTIONAL_BUDGET, NULL);
+    struct event_lookup lookup = {
+        .event = event,
+        .folder = resolver->request->folder,
+        .checkout = tree->commit,
+        .client = has_credentials(resolver) || variable("GITHUB_API_URL") ? client : NULL,
+        .attempt = origin->workflow_attempt,
+        .skipped = trigger->skipped,
+    };
+    event_facts_find(&trigger->event, &lookup);
 }
 
 static void choose_report(struct resolver *resolver)
