@@ -99,6 +99,7 @@ static int remember(struct nightly_state *series, const struct run *run,
         redact_report(&report, run, result, REPORT_MAX);
     if (result->verdict == VERDICT_PASSED) {
         replace(&state->green, xstrdup(result->origin.commit));
+        replace(&state->flaky, jobs_flaky_words(result->jobs.items, result->jobs.count));
         replace(&state->failure, NULL);
         replace(&state->fault, NULL);
         state->issue.outdated = state->issue.marker && series->remote.reports;

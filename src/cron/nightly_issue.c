@@ -118,10 +118,13 @@ static int close_issue(struct nightly_state *series, struct error *err)
 {
     struct nightly_issue *issue = &series->state.issue;
     struct client *client = &series->remote.client;
-    AUTO_FREE char *words = xasprintf("The nightly is green again, at %s.", series->state.green);
+    AUTO(buf) struct buf words = {0};
 
+    buf_printf(&words, "The nightly is green again, at %s", series->state.green);
+    markdown_text(&words, series->state.flaky);
+    buf_putc(&words, '.');
     if (issue->number != UNKNOWN &&
-        (api_keep_comment(client, issue->number, "green", words, err) < 0 ||
+        (api_keep_comment(client, issue->number, "green", words.data, err) < 0 ||
          api_close_issue(client, issue->number, err) < 0) &&
         err->kind != ERROR_MISSING)
         return -1;

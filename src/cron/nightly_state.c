@@ -43,6 +43,7 @@ static const struct field state_fields[] = {
     FIELD(TEXT, run),
     FIELD(TEXT, noticed),
     FIELD(TEXT, green),
+    FIELD(TEXT, flaky),
     FIELD(TEXT, red),
     FIELD(TEXT, failure),
     FIELD(TEXT, fault),

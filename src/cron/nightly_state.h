@@ -41,6 +41,7 @@ struct nightly_stored {
 
     char *noticed; /* a commit whose status says that the nightly did not run, or NULL */
     char *green;   /* the commit of the last night that passed */
+    char *flaky;   /* jobs_flaky_words() of that night */
     /* Since then, in Markdown: the last night on which the code failed, and a cluster fault on the
      * latest night. Either may be NULL. */
     char *red;

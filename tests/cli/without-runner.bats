@@ -75,10 +75,13 @@ verdict_of() {
     refute_contains "$body" @someone
 
     tests_pass
+    echo '    retries: 1' >>.slurm-ci.yml
+    echo '! mkdir ~/tried' >build.sh
     commit_all
     gitea_push
     slurm-ci nightly --repo owner/story --bisect
     assert_equal "$(issues '.[].state')" closed
+    assert_contains "$(gitea_api GET /repos/owner/story/issues/1/comments)" "only on a retry"
     assert_not_in_files "$GITEA_TOKEN" "$SLURM_CI_HOME" "$HOME"
 
     # Other options make another series, with an issue of its own.
