@@ -18,6 +18,7 @@ AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 # Libraries, at the versions of RHEL 8
 PKG_CHECK_MODULES([DEPS], [jansson >= 2.11 libarchive >= 3.3 libcurl >= 7.61
                            libcrypto >= 1.1.1 yaml-0.1 expat zlib])
+SLURM_CI_ICONV
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
