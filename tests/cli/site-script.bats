@@ -69,8 +69,9 @@ agree() {
 @test "the options that sbatch gets make the same job" {
     local ours='JobName|Command|Std...?' varying='JobId|Priority|AllocNode:Sid|NodeList|BatchHost'
     varying+='|(Run|Submit|Eligible|Accrue|Start|End)Time|LastSchedEval|Scheduler'
+    # With a lower --time-min, the limit would depend on which of Slurm's schedulers starts the job.
     script '#SBATCH -W' '#SBATCH --mail-type=BEGIN' '#SBATCH --mail-type=FAIL --mail-user=nobody' \
-        '#SBATCH -p v100 -N 1-2 -n 4 -c 2 -t 9 --time-min=0:5:00 --mem-per-cpu=10 --mincpus=2' \
+        '#SBATCH -p v100 -N 1-2 -n 4 -c 2 -t 9 --time-min=0:9:00 --mem-per-cpu=10 --mincpus=2' \
         '#SBATCH --gres=gpu:1 --gres=gpu:2 --gres-flags=disable-binding -m cyclic -x cpu1 -A a' \
         '#SBATCH --comment=c --nice=5 -k --contiguous --wait-all-nodes=1 --propagate=CORE -b now' \
         '#SBATCH --kill-on-invalid-dep=yes --ignore-pbs --parsable --no-requeue --use-min-nodes' \
