@@ -69,7 +69,8 @@ static int add_found(struct buf lists[FILE_LISTS], const char *source, const cha
 
     if (S_ISLNK(status->st_mode)) {
         entry.kind = ENTRY_LINK;
-        entry.content = link = file_link_text(source);
+        link = file_link_text(source);
+        entry.content = link;
     } else if (S_ISREG(status->st_mode) && digest) {
         entry.kind = file_list_kind(status);
         entry.content = *digest = file_list_digest(source, &entry.size);

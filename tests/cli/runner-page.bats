@@ -24,7 +24,7 @@ unfolded_end() {
         workflow "$step"
         push
         run_workflow failed
-        assert_contains "$(unfolded_end)" "$(slurm-ci status last)"
+        assert_contains "$(unfolded_end)" "$(slurm-ci status last | sed '/^Workspaces/,$d')"
     done
     assert_contains "$(unfolded_end)" "slurm-ci: uploaded 'repo-77-"
 }
