@@ -217,8 +217,10 @@ static void finish(struct sender *sender)
     }
     while (!session_is_over(session) && !send_files(sender))
         continue;
-    if (session->call.verb == VERB_LOGS)
+    if (session->call.verb == VERB_LOGS) {
+        watch_point_to_carried_logs(sender->run, result, session->call.job);
         return;
+    }
     message_put(&session->link, FRAME_RESULT, &result_shape, result);
     while (!session_is_over(session) && !session->collected)
         session_wait(session, 1);

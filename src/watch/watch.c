@@ -374,10 +374,10 @@ int watch_check_chosen(const struct run *run, const char *name, struct error *er
     return name ? fail(err, "run %s has no job '%s'; it has: %s", run->id, name, list) : 0;
 }
 
-static void point_to_carried_logs(const struct run *run, const struct result *result,
-                                  const char *name)
+void watch_point_to_carried_logs(const struct run *run, const struct result *result,
+                                 const char *name)
 {
-    for (size_t i = 0; i < run->spec.plan.jobs.count && i < result->jobs.count; i++) {
+    for (size_t i = 0; name && i < run->spec.plan.jobs.count && i < result->jobs.count; i++) {
         const struct job_result *job = &result->jobs.items[i];
 
         if (job->carried_from && job_has_name(&run->spec.plan.jobs.items[i], name))
@@ -407,7 +407,7 @@ int watch_logs(struct run *run, struct context *context, const char *job, bool f
     }
     if (follow)
         watcher_finish(&watcher, false, false);
-    if (job)
-        point_to_carried_logs(run, current(&watcher), job);
+    if (!relay)
+        watch_point_to_carried_logs(run, current(&watcher), job);
     return log_follower_close(watcher.display) || signals_count() ? 0 : EXIT_FAILURE;
 }

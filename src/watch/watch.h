@@ -68,3 +68,6 @@ void watcher_destroy(struct watcher *watcher);
 
 /* Sends what a finished run has not yet reported. False if GitHub still lacks some of it. */
 bool watch_report(struct run *run, struct context *context);
+/* Says which run has the logs of each job of that name that was carried over; nothing for NULL. */
+void watch_point_to_carried_logs(const struct run *run, const struct result *result,
+                                 const char *name);

@@ -183,6 +183,10 @@ Open the log at line 1,501
 slurm-ci rerun $(last_result .run)
 slurm-ci shell $(last_result .run) build --step 'make all'"
 
+    sed 's/"trigger":"workflow"/"trigger":"poll"/; s/"fork":false/"fork":true/' page.html >fork.html
+    run -0 browse fork.html 'document.querySelectorAll(".command code")[1].textContent'
+    assert_equal "$output" "/slurm-ci rerun sha=$commit"
+
     local first
     first=$(last_result .run)
     run -2 slurm-ci rerun last build

@@ -190,6 +190,8 @@ slurm-ci: success"
     assert_contains "$output" "tested 1"
     assert_equal "$(ran)" "sum test/1"
     assert_contains "$(mock_page)" "slurm-ci: success"
+    run -0 near logs last build
+    assert_contains "$output" "job 'build' was carried over; run "
     run -64 near rerun last
     assert_contains "$output" "has passed"
 }
