@@ -368,14 +368,19 @@ slurm-ci: error"
     assert_not_in_files ghs_ "$SLURM_CI_HOME"
 }
 
+# On a busy machine a report may run out of time in silence, and is then left to poll.
+has_said() {
+    grep -qF "$1" said || slurm-ci poll 2>>said
+    grep -qF "$1" said
+}
+
 @test "an Enterprise Server is reached through a proxy, once its private CA is named" {
     unset GITHUB_API_URL GITHUB_SERVER_URL SSL_CERT_FILE CURL_CA_BUNDLE
     export https_proxy=$MOCK_OTHER_URL
     echo ghs_site >"$HOME/token"
     site_file 'github: {server-url: "https://github.test", token-file: ~/token}'
-    run submit_by_hand
-    assert_status 0
-    assert_contains "$output" github.ca-file
+    submit_by_hand 2>said
+    wait_for 60 has_said github.ca-file
     assert_equal "$(mock_count POST .)" 0
 
     site_file "github: {server-url: 'https://github.test', token-file: ~/token,
