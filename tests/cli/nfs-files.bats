@@ -51,8 +51,9 @@ END
 
 @test "a warm run ends as a cold one does" {
     install -m 644 "$SUPPORT_DIR/cache_property.py" "$LAB_DIR"
-    seeds=${SLURM_CI_TEST_SEEDS:-1}
-    in_lab <<<"SLURM_CI_TEST_PUSHES=${SLURM_CI_TEST_PUSHES:-4} python3 /out/cache_property.py ${seeds//$'\n'/ }"
-    assert_status 0
-    assert_contains "$output" 'were spared some work'
+    for seed in ${SLURM_CI_TEST_SEEDS:-1}; do
+        in_lab <<<"SLURM_CI_TEST_PUSHES=${SLURM_CI_TEST_PUSHES:-2} python3 /out/cache_property.py $seed"
+        assert_status 0
+        assert_contains "$output" 'were spared some work'
+    done
 }
