@@ -36,7 +36,7 @@ deps_for_lint=(clang-format clang-tidy shellcheck flake8:flake8)
 # PACKAGE=VERSION, and :PROGRAM where that has another name. Debian's Environment Modules cannot be
 # installed beside Lmod.
 deps_from_conda=(actionlint=1.7 apptainer=1.4 gitea=1.25 environment-modules=5:modulecmd rocm-smi=7.0)
-# For tests/support/runner.bash. The runner's old dependencies need a prefix of their own.
+# For tests/support/runner.bash.
 deps_from_conda_for_labs=(actions-runner=2.324 gh=2)
 
 deps_say() {
@@ -121,28 +121,26 @@ deps_use_cache() {
     export SLURM_CI_TEST_RELEASES=$deps_cache/releases
 }
 
-# deps_conda PREFIX SPEC...
+# deps_conda SPEC...: each gets a prefix of its own, since their dependencies conflict.
 deps_conda() {
-    local prefix=$deps_cache/$1 spec program missing=() programs=() verb=create
+    local spec program prefix status=0
 
-    for spec in "${@:2}"; do
-        program=${spec#*:}
-        deps_have "${program%=*}" || missing+=("${spec%:*}") programs+=("${program%=*}")
-    done
-    ((${#missing[@]})) || return 0
-    if ! deps_have micromamba; then
-        deps_say "there is no micromamba, so the tests that need these are skipped: ${missing[*]%=*}"
-        return
-    fi
-    deps_say "installing from conda-forge into $deps_cache: ${missing[*]}"
-    [[ ! -d $prefix/conda-meta ]] || verb=install
-    micromamba "$verb" --yes --quiet --root-prefix "$deps_cache/mamba" --prefix "$prefix" \
-        --override-channels --channel conda-forge "${missing[@]}" >/dev/null || return
-    # Only these, not the programs of their dependencies.
     mkdir -p "$deps_cache/bin"
-    for program in "${programs[@]}"; do
-        ln -sf "$prefix/bin/$program" "$deps_cache/bin/"
+    for spec; do
+        program=${spec#*:} spec=${spec%:*}
+        program=${program%=*} prefix=$deps_cache/conda-${spec%=*}
+        ! deps_have "$program" || continue
+        if ! deps_have micromamba; then
+            deps_say "there is no micromamba, so the tests that need ${spec%=*} are skipped"
+            continue
+        fi
+        deps_say "installing from conda-forge into $deps_cache: $spec"
+        # Only this program goes on PATH, not those of its dependencies.
+        micromamba create --yes --quiet --root-prefix "$deps_cache/mamba" --prefix "$prefix" \
+            --override-channels --channel conda-forge "$spec" >/dev/null &&
+            ln -sf "$prefix/bin/$program" "$deps_cache/bin/" || status=1
     done
+    return "$status"
 }
 
 # deps_npm FOLDER PACKAGE-FILE
@@ -168,11 +166,11 @@ deps_install() {
     [[ $1 == check || $1 == lint ]] || return 0
 
     deps_use_cache
-    deps_conda conda "${deps_from_conda[@]}" || deps_say "$skipped"
+    deps_conda "${deps_from_conda[@]}" || deps_say "$skipped"
     [[ $SLURM_CI_NODE_MODULES != "$deps_cache/npm/node_modules" ]] ||
         deps_npm npm tests/package.json || deps_say "$skipped"
     [[ ${TEST_LABS-} ]] || return 0
-    deps_conda conda-labs "${deps_from_conda_for_labs[@]}" || deps_say "$skipped"
+    deps_conda "${deps_from_conda_for_labs[@]}" || deps_say "$skipped"
     deps_npm npm-labs tests/support/actions/package.json || deps_say "$skipped"
 }
 
