@@ -40,6 +40,7 @@ gpu_ask_counts() {
 # they have equally many GPUs, else one for each.
 gpu_steps() {
     local others=$((SLURM_JOB_NUM_NODES - 1)) counts='' here count hosts host uneven=''
+    local option=--gres=gpu:
 
     here=$(gpu_granted_count)
     ((here == 0)) || gpu_is_asked_by_node || counts=$(gpu_ask_counts)
@@ -51,10 +52,12 @@ gpu_steps() {
         echo "--nodes=$others --ntasks=$others --exclude=$ci_gpu_node ${here:+--gres=gpu:$here}"
         return
     fi
+    # With --gres, 22.05 refuses all but the smallest node; with --gpus, 24.11 waits in vain.
+    [[ ! $(srun --version) =~ \ 2[0-2]\. ]] || option=--gpus=
     while read -r count hosts; do
         for host in $(scontrol show hostnames "$hosts"); do
             [[ $host == "$ci_gpu_node" ]] ||
-                echo "--nodes=1 --ntasks=1 --nodelist=$host --gpus=$count"
+                echo "--nodes=1 --ntasks=1 --nodelist=$host $option$count"
         done
     done < <(echo "$counts")
 }
