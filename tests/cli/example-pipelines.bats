@@ -69,7 +69,9 @@ go_over_ssh() {
     ssh_setup
     printf '%s\n' "export SLURM_CI_CONFIG=$SLURM_CI_CONFIG PATH=$BATS_TEST_TMPDIR/bin:\$PATH" \
         "source $PROJECTS/login.sh" >>"$FAR/.bash_profile"
-    unset SLURM_CI_SSH SLURM_CI_SSH_COMMAND SLURM_CI_CONFIG
+    unset SLURM_CI_SSH SLURM_CI_CONFIG
+    # In a user namespace the system's files are nobody's, and ssh refuses them.
+    export SLURM_CI_SSH_COMMAND='ssh -F /dev/null'
     NEAR=(SLURM_CONF=/nonexistent SLURM_CI_SANDBOX=)
 }
 

@@ -40,7 +40,8 @@ def search_path(text, path):
         elif path.is_dir():
             return sum(search_path(text, inner) for inner in path.iterdir())
         elif path.is_file():
-            search(text, path, path.read_bytes())
+            # munged's lock is empty, and only root can read it.
+            search(text, path, path.read_bytes() if path.stat().st_size else b"")
             return 1
     except FileNotFoundError:
         pass  # a running program has just renamed it
