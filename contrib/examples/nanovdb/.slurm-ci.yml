@@ -9,6 +9,7 @@ jobs:
   build:
     <<: *shared
     slurm: {cpus-per-task: 16, time: 30m}
+    cache: build # a pull request's next run compiles only what has changed
     prepare: >- # configuring downloads dependencies, and the nodes are offline
       cmake -S nanovdb/nanovdb -B build -DCMAKE_BUILD_TYPE=Release -DNANOVDB_BUILD_UNITTESTS=ON
       -DNANOVDB_USE_OPENVDB=OFF -DNANOVDB_USE_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=70
