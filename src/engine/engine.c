@@ -201,6 +201,7 @@ bool engine_can_step(const struct run *run)
 static double look_pause(const struct engine *engine)
 {
     double base = engine->site->poll_interval;
+    double quiet = clock_now() - fmax(engine->backoff_start, engine->began_preparing);
     double watched = 0;
     bool running = false;
 
@@ -208,7 +209,7 @@ static double look_pause(const struct engine *engine)
         watched += attempt_is_live(&task->attempt) && !attempt_has_ended(&task->attempt);
         running |= attempt_has_started(&task->attempt);
     }
-    if (!running && !engine->cancelled_at && clock_now() - engine->backoff_start > 10)
+    if (!running && !engine->cancelled_at && quiet > 10)
         base = fmax(base, 0.5);
     return fmax(base, fmin(base * watched / 8, 2));
 }

@@ -98,7 +98,7 @@ struct engine {
     struct baselines *baselines;
     unsigned version;
     bool finished;
-    bool began_preparing;
+    double began_preparing; /* when we last started a supervisor, or 0 */
 
     double file_clock;   /* clock_now() minus the file server's clock */
     double created;      /* the run's, by the file server's clock */

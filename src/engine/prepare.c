@@ -140,7 +140,7 @@ static bool keep_going(struct engine *engine, struct task *task, enum supervisor
         return false;
     if (alive)
         return true;
-    engine->began_preparing = true;
+    engine->began_preparing = clock_now();
     if (supervisor_start(&order, &err) == 0)
         return true;
     set_verdict(&task->preparation, VERDICT_INFRASTRUCTURE, UNKNOWN, err.text);
@@ -216,6 +216,6 @@ bool engine_is_preparing(const struct engine *engine)
 {
     EACH_TASK (task, engine)
         if (task->preparation.wait && task_is_waiting(task))
-            return engine->began_preparing;
+            return engine->began_preparing > 0;
     return false;
 }
