@@ -62,12 +62,6 @@ submit_pending() {
     slurm-ci submit --detach --sbatch=--begin=now+1hour "$@" -- true
 }
 
-# The same outside a workflow, with the site file's credentials.
-submit_by_hand() {
-    unset GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_TOKEN
-    submit_pending --sha "$COMMIT" "$@"
-}
-
 @test "Prism finds a request that GitHub's description does not allow" {
     curl -fsS -H 'Authorization: token any' -H 'Content-Type: application/json' \
         -d '{"state": "splendid"}' "$MOCK_URL/repos/owner/repo/statuses/$COMMIT"
@@ -379,7 +373,9 @@ has_said() {
     export https_proxy=$MOCK_OTHER_URL
     echo ghs_site >"$HOME/token"
     site_file 'github: {server-url: "https://github.test", token-file: ~/token}'
-    submit_by_hand 2>said
+    # Outside a workflow, so with the site file's credentials.
+    unset GITHUB_ACTIONS GITHUB_EVENT_NAME GITHUB_TOKEN
+    submit_pending --sha "$COMMIT" 2>said
     wait_for 60 has_said github.ca-file
     assert_equal "$(mock_count POST .)" 0
 
