@@ -93,7 +93,7 @@ sbatch_facts() {
     while read -r command; do
         echo "$command:"
         # shellcheck disable=SC2086
-        slurm-ci $command --help | sed -nE "/^Examples:/q
+        slurm-ci $command --help | sed -nE "/^Examples:/,\$d
             s/^  (-., |    )(--[a-z-]+)/\\1\\2/; T; s/^ +//
             s/ DURATION( .*)?\$/=1s/; s/(--[a-z-]+) \\S.*/\\1=1/; s/(--[a-z-]+)  .*/\\1/
             s/^(-.), (--[^=]*)(.*)/\\2\\3\\n$command: \\1 = \\2/; s/^/$command: /p"
