@@ -17,7 +17,8 @@ deps_for_demo=(slurm-client slurmctld slurmd munge cmake:cmake git:git)
 deps_for_check=(
     # Running the tests
     bats libcmocka-dev ca-certificates curl:curl iproute2 jq:jq openssl:openssl procps unzip:unzip
-    zip:zip bsdutils:script time python3 python3-jsonschema python3-yaml nodejs:node npm:npm
+    zip:zip bsdutils:script strace:strace time python3 python3-jsonschema python3-yaml nodejs:node
+    npm:npm
     # Accounting, without MariaDB's service
     slurmdbd mariadb-server-core:mariadb-install-db mariadb-client-core:my_print_defaults
     # What the tests' jobs use
