@@ -64,8 +64,9 @@ excluded_now() {
     wait_for 60 queue_is_empty
     scontrol update nodename='cpu[1-2]' state=idle
     run slurm-ci wait "$id"
-    # Later versions write no log, and only accounting could tell this from a scancel.
-    if [[ $(sinfo --version) =~ \ 2[0-2]\. ]]; then
+    # Later versions write no log, nor does a slurmd that is not root. Then only accounting could
+    # tell this from a scancel.
+    if [[ $EUID == 0 && $(sinfo --version) =~ \ 2[0-2]\. ]]; then
         assert_verdict infrastructure 125
         assert_contains "$(last_result .reason)" prolog
     else
