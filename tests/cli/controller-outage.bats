@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A controller that is away, and what Slurm does only on its own slow clock.
-# backends: both
+# lab: libslurm commands
 
 load ../support/common
 
