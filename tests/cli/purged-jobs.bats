@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Time limits, and jobs that Slurm has forgotten.
-# backends: both
+# lab: libslurm commands
 
 load ../support/common
 

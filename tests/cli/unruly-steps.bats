@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Steps that write late or without end, or that harm the processes and folders near them.
 # shellcheck disable=SC2016
+# lab: slow
 
 load ../support/common
 
