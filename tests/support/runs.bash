@@ -7,6 +7,8 @@ GATED='echo "$SLURM_JOB_ID $SLURMD_NODENAME" >>started; until [ -e go ]; do slee
 
 # start_watcher ARG...: starts `slurm-ci ARG...` with its streams in `out` and `err`, and sets WATCHER.
 start_watcher() {
+    # Emptied here, or a test could read the last watcher's output before the child has started.
+    : >out 2>err
     slurm-ci "$@" >out 2>err 3>&- &
     WATCHER=$!
 }
